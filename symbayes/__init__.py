@@ -1,0 +1,1 @@
+"""Symbolic derivations for Bayesian statistics."""

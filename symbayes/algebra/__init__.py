@@ -1,0 +1,1 @@
+"""Kernels, sums, and exact and high-precision evaluation. Knows no probability."""

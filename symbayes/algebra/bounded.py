@@ -1,0 +1,84 @@
+"""Build expressions from users' numbers without letting SymPy work out an enormous one."""
+
+import math
+from collections.abc import Callable
+
+import sympy as sp
+from sympy.printing.printer import Printer
+
+from symbayes.errors import LimitError
+from symbayes.limits import DIGITS
+
+_FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+_LARGEST_EXACT_FACTORIAL = 5000
+
+
+def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
+    """`function(*args)`, left unevaluated where the exact value would be too long to write down."""
+    if function is sp.Pow and _digits_of_power(*args) > DIGITS:
+        return Held(sp.Pow(*args, evaluate=False))
+    if function in _FACTORIAL_LIKE and _is_long_factorial(function, args):
+        return Held(function(*args, evaluate=False))
+    return function(*args)
+
+
+def substitute(expr: sp.Basic, values: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Like `xreplace`, but safe where the values make a huge power or factorial."""
+    if expr in values:
+        return values[expr]
+    if not expr.args:
+        return expr
+    args = tuple(substitute(arg, values) for arg in expr.args)
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    return build(expr.func, *args)
+
+
+class Held(sp.Expr):
+    """A power or factorial that is too long to work out exactly. It is only ever evaluated in floating point."""
+
+    is_commutative = True
+
+    def doit(self, **hints: object) -> "Held":
+        return self
+
+    def _eval_is_positive(self) -> bool | None:
+        inner = self.args[0]
+        return True if all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args)) else None
+
+    def _eval_evalf(self, prec: int) -> sp.Expr:
+        inner = self.args[0]
+        return inner.func(*(arg.evalf(prec // 3 + 30) for arg in inner.args)).evalf(prec // 3 + 1)
+
+    def _sympystr(self, printer: Printer) -> str:
+        return f"({printer._print(self.args[0])})"
+
+    def _latex(self, printer: Printer) -> str:
+        return str(printer._print(self.args[0]))
+
+
+def number(text: str) -> sp.Rational:
+    """The exact value of a decimal such as `0.6` or `2.5e-3`."""
+    mantissa, _, exponent = text.lower().partition("e")
+    if len(text) > 4000 or abs(int(exponent or 0)) > DIGITS:
+        raise LimitError(f"the number {text[:30]} is past the limit of 4000 digits and an exponent of {DIGITS}")
+    whole, _, fraction = mantissa.partition(".")
+    return sp.Integer(int(whole + fraction)) * sp.Integer(10) ** (int(exponent or 0) - len(fraction))
+
+
+def _digits_of_power(base: sp.Basic, exponent: sp.Basic) -> float:
+    if not exponent.is_Rational:
+        return 0
+    # A power of a product is spread over its factors, so any rational inside it may be raised.
+    rationals = [n for factor in sp.Mul.make_args(base) for n in factor.as_base_exp()[:1] if n.is_Rational and n]
+    size = sum(math.log10(max(abs(n.p), n.q)) for n in rationals)
+    return size * min(abs(exponent.p) // exponent.q, 10**18)
+
+
+def _is_long_factorial(function: object, args: tuple[sp.Basic, ...]) -> bool:
+    if not args[-1].is_Rational:
+        return False
+    terms = abs(args[-1])
+    if function is sp.binomial and args[0].is_Integer:
+        terms = min(terms, abs(args[0] - args[1]))
+    return bool(terms > _LARGEST_EXACT_FACTORIAL)

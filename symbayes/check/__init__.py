@@ -1,0 +1,1 @@
+"""From a document to a verdict on each of its steps."""

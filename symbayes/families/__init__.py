@@ -1,0 +1,1 @@
+"""One declaration per distribution, and recognition."""

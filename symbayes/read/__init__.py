@@ -1,0 +1,1 @@
+"""Text to expressions: problem files, statements, LaTeX formulas and documents."""

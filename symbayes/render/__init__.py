@@ -1,0 +1,1 @@
+"""A derivation or a report in each output format."""

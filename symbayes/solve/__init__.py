@@ -1,0 +1,1 @@
+"""From a model to its posterior, the answers and the worked solution."""
