@@ -1,0 +1,71 @@
+"""A problem once it has been read: the model, the data and the asks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symbayes.probability.facts import Facts, Law
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One question. `kind` is the name that it calls, and `stage` is `posterior`, `prior` or `plugin`.
+
+    | kind                                      | args                                        |
+    |-------------------------------------------|---------------------------------------------|
+    | E, Var, SD, mode, median, mle             | an expression                               |
+    | Cov, Corr                                 | two expressions                             |
+    | P                                         | an event                                    |
+    | quantile, interval, hdi                   | an expression and a probability             |
+    | evidence                                  | none                                        |
+    | density                                   | an expression, whose distribution is wanted |
+    | conditional, pseudocounts                 | an unknown                                  |
+    | bayes_factor                              | the labels of two models, each a `Str`      |
+
+    An ask that could not be read has only its text and an `error`.
+    """
+
+    text: str
+    kind: str = ""
+    args: tuple[sp.Basic, ...] = ()
+    stage: str = "posterior"
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A model with its data and asks.
+
+    `facts.laws` holds the priors and then the likelihood's statements, with the values of constants put in.
+    `unknowns` and `observed` are their `Law.name`s. `facts.values` holds the data: a scalar, a Tuple, a `Column`
+    for a long vector, or the values of `Sum(y[i], (i, 1, count))` and its like for summaries.
+
+    A bare prior is a `Density` law whose variable is in `bare`. A bare likelihood is in `factors`, as written.
+    `predictions` are the laws of `y_new` and its like, which are not in `facts`. `summaries` keeps each table of
+    summaries as it was given, and `notes` are sentences that state each reading that was inferred.
+    `alternatives` are the other models that this one is compared with, each with its own `label`.
+    """
+
+    facts: Facts
+    unknowns: tuple[sp.Basic, ...]
+    observed: tuple[sp.Basic, ...] = ()
+    factors: tuple[sp.Expr, ...] = ()
+    bare: frozenset[sp.Basic] = frozenset()
+    predictions: tuple[Law, ...] = ()
+    asks: tuple[Ask, ...] = ()
+    summaries: Mapping[sp.Basic, Mapping[str, sp.Expr]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    title: str = ""
+    question: str = ""
+    file: str = ""
+    label: str = ""
+    alternatives: tuple["Problem", ...] = ()
+
+    @property
+    def priors(self) -> tuple[Law, ...]:
+        return tuple(law for law in self.facts.laws if law.name in self.unknowns)
+
+    @property
+    def likelihoods(self) -> tuple[Law, ...]:
+        return tuple(law for law in self.facts.laws if law.name in self.observed)
