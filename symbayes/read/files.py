@@ -1,0 +1,100 @@
+"""Reading files, and documents from files or text."""
+
+import os
+import re
+import textwrap
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from symbayes.errors import LimitError, ReadError
+from symbayes.limits import FILE_BYTES, INCLUDED_FILES, NESTING
+from symbayes.read.document import Document
+from symbayes.read.markup.expansion import Expanded, Expander
+from symbayes.read.markup.pieces import Cutter
+from symbayes.read.markup.source import DOCUMENT_SUFFIXES, Chunk, dialect_of, source_lines
+
+__all__ = ["DOCUMENT_SUFFIXES", "document_from_text", "file_inside", "read_document", "read_text"]
+
+PathName = str | PathLike[str]
+
+
+def read_text(path: PathName) -> str:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            text = file.read(FILE_BYTES + 1)
+    except UnicodeDecodeError:
+        raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8") from None
+    except (OSError, ValueError) as error:
+        raise ReadError(f"{path}: cannot read the file: {getattr(error, 'strerror', error)}") from None
+    if len(text) > FILE_BYTES:
+        raise LimitError(f"{path}: the file is past the limit of {FILE_BYTES // 10**6} MB")
+    if "\0" in text:
+        raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8")
+    return text
+
+
+def file_inside(folder: Path, name: str) -> Path:
+    """The file that another file names, which has to be in that one's folder or below it."""
+    try:
+        path = (folder / name).resolve()
+        if not path.is_relative_to(folder.resolve()):
+            raise ReadError(f"{name} is outside the folder of the file that names it, so it is not read")
+        if path.is_file():
+            return path
+    except (OSError, ValueError, RuntimeError):
+        pass
+    raise ReadError(f"there is no file {name}")
+
+
+def read_document(path: PathName, macros: Iterable[PathName] = ()) -> Document:
+    """The pieces of a document. `macros` are LaTeX files whose definitions apply from its start."""
+    return _read(read_text(path), str(path), Path(path), macros)
+
+
+def document_from_text(text: str, name: str = "<text>", macros: Iterable[PathName] = ()) -> Document:
+    """Like `read_document`. The suffix of `name`, or else the text, tells the format. No file can be included."""
+    if len(text) > FILE_BYTES:
+        raise LimitError(f"{name}: the text is past the limit of {FILE_BYTES // 10**6} MB")
+    return _read(textwrap.dedent(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))), name, None, macros)
+
+
+def _read(text: str, name: str, path: Path | None, macros: Iterable[PathName]) -> Document:
+    dialect = dialect_of(Path(name).suffix, text)
+    lines, quoted = source_lines(text, dialect, name)
+    includes = _Includes()
+    expander, expanded = Expander(includes.load), Expanded()
+    try:
+        for file in [macros] if isinstance(macros, str | PathLike) else macros:
+            includes.root = Path(file)
+            expander.expand(source_lines(read_text(file), dialect_of(".tex", ""), str(file))[0], Expanded())
+        includes.root, includes.sources = path, {"": quoted}
+        expander.expand(lines, expanded)
+        return Document(name, Cutter(expanded, dialect, expander.definitions.theorems).pieces(), includes.sources)
+    except LimitError as error:
+        raise LimitError(f"{name}: {error}") from None
+
+
+class _Includes:
+    """Loads the files that the document at `root` includes, and keeps their lines for quoting."""
+
+    def __init__(self) -> None:
+        self.root: Path | None = None
+        self.sources: dict[str, list[str]] = {}
+        self._count = self._size = 0
+
+    def load(self, name: str, reading: tuple[str, ...]) -> list[Chunk]:
+        if self.root is None:
+            raise ReadError(f"{name} is not read, as only a document in a file can include another")
+        folder = self.root.parent.resolve()
+        path = file_inside(folder, name + ".tex" if os.path.lexists(folder / f"{name}.tex") else name)
+        file = path.relative_to(folder).as_posix()
+        if file in reading or path == self.root.resolve():
+            raise ReadError(f"{file} includes itself, so it is read only once")
+        self._count += 1
+        self._size += path.stat().st_size
+        if self._count > INCLUDED_FILES or self._size > FILE_BYTES or len(reading) >= NESTING:
+            raise LimitError(f"{file} is not read, as the included files are past the limit on number, size or depth")
+        text = read_text(path)
+        lines, self.sources[file] = source_lines(text.removesuffix("\n"), dialect_of(path.suffix, text), file, file)
+        return lines or [Chunk("\n", 1, file)]
