@@ -1,20 +1,100 @@
 """A derivation as data, which prints itself in every format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
-from symbayes.probability.steps import Step
+from symbayes.probability.steps import Step, Words
+from symbayes.render import formula
 from symbayes.render.blocks import Block, Curve, Display, Paragraph, Plot, Section, Statement, Table
+from symbayes.render.style import Style
 
-__all__ = ["Block", "Curve", "Derivation", "Display", "Paragraph", "Plot", "Section", "Statement", "Table"]
+__all__ = ["Block", "Curve", "Derivation", "Display", "Paragraph", "Plot", "Section", "Statement", "Table", "document"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Derivation:
+    """A worked solution or a proof: prose, and chains of verified steps with their reasons.
+
+    Each way of printing takes the options `colour`, `brief`, `solutions`, `plots` and `fragment`.
+
+    >>> import symbayes as sb
+    >>> derivation = sb.posterior("theta ~ Beta(2, 2)", "x ~ Binomial(3, theta)", {"x": 2}).derivation
+    >>> all(step.verdict.holds for step in derivation.steps)
+    True
+    >>> derivation.latex(colour=False).splitlines()[0]
+    '\\\\documentclass[11pt]{article}'
+    """
+
     title: str
     sections: tuple[Section, ...]
 
     @property
+    def displays(self) -> tuple[Display, ...]:
+        blocks = (block for section in self.sections for block in (*section.question, *section.blocks))
+        return tuple(block for block in blocks if isinstance(block, Display))
+
+    @property
     def steps(self) -> tuple[Step, ...]:
         """Every step of every chain, in order."""
-        blocks = (block for section in self.sections for block in (*section.question, *section.blocks))
-        return tuple(step for block in blocks if isinstance(block, Display) for step in block.chain.steps)
+        return tuple(step for display in self.displays for step in display.chain.steps)
+
+    def latex(self, **options: Any) -> str:
+        """A whole document for pdflatex, or with `fragment=True` a part of one."""
+        return document([self], "latex", **options)
+
+    def markdown(self, **options: Any) -> str:
+        return document([self], "markdown", **options)
+
+    def html(self, **options: Any) -> str:
+        return document([self], "html", **options)
+
+    def text(self, colour: bool = False, **options: Any) -> str:
+        return document([self], "text", colour=colour, **options)
+
+    def json(self) -> dict[str, Any]:
+        """The steps as plain data, each with its two sides in LaTeX."""
+        steps = []
+        for chain in (display.chain for display in self.displays):
+            for left, step in zip((chain.start, *(step.expression for step in chain.steps)), chain.steps, strict=False):
+                steps.append(
+                    {
+                        "left": formula.latex(left),
+                        "relation": str(step.relation),
+                        "right": formula.latex(step.expression),
+                        "reason": _as_text(step.reason),
+                        "verdict": str(step.verdict.status),
+                    }
+                )
+        return {"title": self.title, "steps": steps}
+
+    def __repr__(self) -> str:
+        return self.text().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        """Markdown, since Jupyter and Quarto both typeset it, and Quarto for HTML and PDF alike."""
+        from symbayes.render import markdown
+
+        return markdown.document([self], Style(), images=True)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"text/markdown": self._repr_markdown_(), "text/plain": repr(self)}
+
+
+def document(derivations: Sequence[Derivation], format: str = "latex", *, title: str = "", **options: Any) -> str:
+    """Several derivations as one document: `latex`, `markdown`, `html` or `text`. `solutions=False` is its question sheet.
+
+    >>> import symbayes as sb
+    >>> proofs = [sb.prove("iterated-expectations"), sb.prove("total-variance")]
+    >>> sb.document(proofs, "markdown", title="Week 3").splitlines()[0]
+    '# Week 3'
+    """
+    if format not in ("latex", "markdown", "html", "text"):
+        raise ValueError(f"the format must be latex, markdown, html or text, not {format!r}")
+    writer = import_module(f"symbayes.render.{'terminal' if format == 'text' else format}")
+    return str(writer.document(derivations, Style(**options), title))
+
+
+def _as_text(words: Words) -> str:
+    return "".join(item if isinstance(item, str) else formula.text(item) for item in words)

@@ -1,10 +1,13 @@
 """What `check` found in a document."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import sympy as sp
 
-from symbayes.probability.steps import Counterexample, Relation, Status
+from symbayes.probability.steps import Claim, Counterexample, Relation, Status
+from symbayes.render import formula
 
 
 @dataclass(frozen=True)
@@ -29,9 +32,64 @@ class Finding:
     fix: sp.Basic | None = None
     file: str = ""
 
+    @property
+    def claim(self) -> Claim | None:
+        """The step as it was read."""
+        return Claim(self.reading[0], self.relation, self.reading[1]) if self.reading else None
 
-@dataclass(frozen=True)
+    def json(self) -> dict[str, Any]:
+        found = asdict(self.counterexample) if self.counterexample else {}
+        return {
+            "line": self.line,
+            "verdict": str(self.verdict),
+            "message": self.message,
+            "counterexample": found.get("point"),
+            "values": [found["left"], found["right"]] if found.get("left") else None,
+            "table": found.get("table") or None,
+            "left": self.left,
+            "relation": str(self.relation),
+            "right": self.right,
+            "fix": None if self.fix is None else formula.latex(self.fix),
+            "file": self.file or None,
+        }
+
+
+@dataclass(frozen=True, repr=False)
 class Report:
+    """A verdict on each step of a document, or the `error` that stopped it from being read.
+
+    >>> import symbayes as sb
+    >>> report = sb.check(r"$(a + b)^2 = a^2 + b^2$")
+    >>> report.counts["wrong"], report.steps[0].line
+    (1, 1)
+    """
+
     file: str
     steps: tuple[Finding, ...] = ()
     error: str | None = None
+
+    @property
+    def counts(self) -> Counter[str]:
+        """How many steps have each verdict."""
+        return Counter(str(step.verdict) for step in self.steps)
+
+    def json(self) -> dict[str, Any]:
+        return {"file": self.file, "error": self.error, "steps": [step.json() for step in self.steps]}
+
+    def text(self, colour: bool = False, every_step: bool = False) -> str:
+        """The wrong and unchecked steps in a compiler's style, then the counts."""
+        from symbayes.render import diagnostics
+
+        return diagnostics.text(self, colour, every_step)
+
+    def html(self, fragment: bool = False) -> str:
+        """Each derivation typeset, with the verdicts beside its rows."""
+        from symbayes.render import html, marking
+
+        return html.page(self.file, [marking.section(self)], fragment)
+
+    def __repr__(self) -> str:
+        return self.text().rstrip()
+
+    def _repr_html_(self) -> str:
+        return self.html(fragment=True)

@@ -1,0 +1,107 @@
+"""Printed pieces of a formula that know their width and where they may be broken."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Level(IntEnum):
+    """How tightly a piece holds together, which decides where it needs brackets."""
+
+    RELATION = 0
+    SUM = 1
+    OPEN = 2  # reaches to the right: a sum, a product or an integral sign, or a bare logarithm
+    SLASH = 3
+    PRODUCT = 4
+    FRACTION = 5
+    POWER = 6
+    ATOM = 7
+
+
+class Joint(NamedTuple):
+    """What stands between two pieces. If a row is broken there, `ends` closes it and `starts` opens the next."""
+
+    markup: str
+    width: float
+    starts: str = ""
+    ends: str = ""
+    breaks: bool = True
+
+
+GLUE = Joint("", 0, breaks=False)
+Parts = Sequence[tuple[Joint, "Box"]]
+
+
+class Box(NamedTuple):
+    """`width` is in ems for LaTeX and columns for text. `split` gives an equal formula in smaller pieces.
+
+    `first` is the kind of thing that it starts with (digit, fraction, bracket, word), and `last` what it ends with.
+    """
+
+    markup: str
+    width: float
+    level: Level = Level.ATOM
+    tall: bool = False
+    first: str = ""
+    last: str = ""
+    split: Callable[[], Parts] | None = None
+
+
+def row(parts: Parts, level: Level) -> Box:
+    """The pieces side by side. The first joint is GLUE."""
+    boxes = [box for _, box in parts]
+    if len(boxes) == 1:
+        return boxes[0]
+    markup = "".join(joint.markup + box.markup for joint, box in parts)
+    width = sum(joint.width + box.width for joint, box in parts)
+    return Box(markup, width, level, any(box.tall for box in boxes), boxes[0].first, boxes[-1].last, lambda: parts)
+
+
+def glued(*boxes: Box, level: Level = Level.ATOM) -> Box:
+    return row([(GLUE, box) for box in boxes], level)
+
+
+def joined(joint: Joint, boxes: Sequence[Box], level: Level) -> Box:
+    return row([(joint if k else GLUE, box) for k, box in enumerate(boxes)], level) if boxes else Box("", 0)
+
+
+def pieces(box: Box, width: float) -> list[tuple[Joint, Box]]:
+    """The box in the fewest unbreakable pieces that each fit the width, as far as it can be split at all."""
+    found: list[tuple[Joint, Box]] = []
+    for joint, piece in _flatten(GLUE, box, width):
+        if found and not joint.breaks:
+            before, start = found.pop()
+            joint, piece = before, row([(GLUE, start), (joint, piece)], Level.ATOM)
+        found.append((joint, piece))
+    return found
+
+
+def lines(box: Box, width: float) -> list[Box]:
+    """The box broken at operators. Each row after the first starts with its operator."""
+    if box.width <= width:
+        return [box]
+    # What is glued to a piece makes it wider than it was when it was left whole, so split finer until all fit.
+    for share in (0.9, 0.7, 0.5, 0.3):
+        rows = _fill(pieces(box, share * width), width)
+        if all(line.width <= width for line in rows):
+            break
+    return rows
+
+
+def _fill(parts: Parts, width: float) -> list[Box]:
+    rows = [parts[0][1]]
+    for joint, piece in parts[1:]:
+        if rows[-1].width + joint.width + piece.width <= width:
+            rows[-1] = row([(GLUE, rows[-1]), (joint, piece)], Level.SUM)
+        else:
+            rows[-1] = rows[-1]._replace(markup=rows[-1].markup + joint.ends)
+            rows.append(piece._replace(markup=joint.starts + piece.markup, width=piece.width + 2 * bool(joint.starts)))
+    return rows
+
+
+def _flatten(joint: Joint, box: Box, width: float) -> Iterator[tuple[Joint, Box]]:
+    if box.width <= width or box.split is None:
+        yield joint, box
+        return
+    for k, (inner, part) in enumerate(box.split()):
+        yield from _flatten(inner if k else joint, part, width)

@@ -1,0 +1,260 @@
+"""A formula as LaTeX or as terminal text, in a textbook's order and forms."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.notation import Indicator, Marked
+from symbayes.probability import terms
+from symbayes.probability.steps import Claim, Relation
+from symbayes.render.arithmetic import Arithmetic
+from symbayes.render.boxes import GLUE, Box, Level, glued, joined, row
+from symbayes.render.markup import Plain, Tex
+
+if TYPE_CHECKING:
+    from symbayes.families import Distribution
+
+_SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
+_CONSTANTS = {sp.pi: "π", sp.E: "e", sp.oo: "∞", sp.EulerGamma: "γ", sp.Integers: "ℤ", sp.Reals: "ℝ", sp.Naturals: "ℕ"}
+_FUNCTIONS = {"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "Max": "max", "Min": "min", "digamma": "psi", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}  # fmt: skip
+_LONGEST_LIST = 40
+
+
+def latex(formula: sp.Basic | Claim) -> str:
+    """One line of LaTeX with no colours and no delimiters."""
+    return Layout(Tex())(formula).markup
+
+
+def text(formula: sp.Basic | Claim) -> str:
+    """One line of Unicode."""
+    return Layout(Plain())(formula).markup
+
+
+class Layout(Arithmetic):
+    """Adds functions, limits, relations, probability terms and distributions to the arithmetic."""
+
+    def _Basic(self, expr: sp.Basic) -> Box:
+        if expr in _CONSTANTS:
+            return self.markup.sign(_CONSTANTS[expr])._replace(last="function")
+        if not expr.args:
+            return self.markup.words("undefined" if expr in (sp.nan, sp.zoo) else str(expr))
+        name = type(expr).__name__
+        return self.call(_FUNCTIONS.get(name, name), expr.args)
+
+    def _NegativeInfinity(self, _: sp.Basic) -> Box:
+        return self.negative(self(sp.oo))
+
+    def _Held(self, held: sp.Basic) -> Box:
+        return self(held.args[0])
+
+    _UnevaluatedExpr = _Held
+
+    def _RandomSymbol(self, variable: sp.Basic) -> Box:
+        return self(variable.symbol)
+
+    def _AppliedUndef(self, applied: sp.Function) -> Box:
+        return self.call(self(sp.Symbol(applied.name)), applied.args)
+
+    def _log(self, log: sp.log) -> Box:
+        inside = self(log.args[0])
+        if not (log.args[0].is_Symbol or log.args[0].is_Integer) or inside.level < Level.ATOM:
+            return self.call("log", [inside])._replace(level=Level.FRACTION)
+        space = self.markup.operator("" if self.markup.stacks_fractions else " ")._replace(breaks=False)
+        return row([(GLUE, self.markup.name("log")), (space, inside)], Level.OPEN)
+
+    def _loggamma(self, function: sp.Function) -> Box:
+        return self(sp.log(sp.gamma(function.args[0], evaluate=False), evaluate=False))
+
+    def _factorial(self, factorial: sp.factorial) -> Box:
+        body = self.markup.bracket(self(factorial.args[0]), Level.ATOM)
+        return glued(body, self.markup.sign("!"), level=Level.POWER)._replace(last="call")
+
+    def _binomial(self, binomial: sp.binomial) -> Box:
+        return self.markup.binomial(*map(self, binomial.args))
+
+    def _beta(self, beta: sp.beta) -> Box:
+        return self.call("B", (beta.args * 2)[:2])
+
+    def _subscripted(self, letter: str, below: sp.Basic, arguments: Iterable[sp.Basic]) -> Box:
+        return self.call(self.markup.script(self.markup.sign(letter), below=self.small(below)), arguments)
+
+    def _betainc_regularized(self, function: sp.Function) -> Box:
+        a, b, lo, hi = function.args
+        upper = self._subscripted("I", hi, (a, b))
+        return upper if lo == 0 else self.infix(upper, "−", self._subscripted("I", lo, (a, b)), Level.SUM)
+
+    def _besseli(self, function: sp.Function) -> Box:
+        return self._subscripted("I", function.args[0], function.args[1:])
+
+    def _besselk(self, function: sp.Function) -> Box:
+        return self._subscripted("K", function.args[0], function.args[1:])
+
+    def _polygamma(self, function: sp.Function) -> Box:
+        degree, x = function.args
+        return self.call("psi", [x]) if degree == 0 else self._subscripted("ψ", degree, [x])
+
+    def _Abs(self, function: sp.Abs) -> Box:
+        return self.markup.fence("|", self(function.args[0]), "|")
+
+    def _floor(self, function: sp.floor) -> Box:
+        return self.markup.fence("⌊", self(function.args[0]), "⌋")
+
+    def _ceiling(self, function: sp.ceiling) -> Box:
+        return self.markup.fence("⌈", self(function.args[0]), "⌉")
+
+    def _Indicator(self, indicator: Indicator) -> Box:
+        return self.call(self.markup.sign("𝟙"), indicator.args, "{}")
+
+    def _KroneckerDelta(self, delta: sp.KroneckerDelta) -> Box:
+        return self(Indicator(sp.Eq(*delta.args[:2], evaluate=False)))
+
+    def _Piecewise(self, piecewise: sp.Piecewise) -> Box:
+        words = self.markup.words
+        return self.markup.cases(
+            [
+                (self(value), words("otherwise") if when is sp.true else glued(words("if "), self(when)))
+                for value, when in piecewise.args
+            ]
+        )
+
+    def _prefixed(self, head: Box, body: Box) -> Box:
+        """A sign that applies to all of the product after it."""
+        space = self.markup.operator("" if self.markup.stacks_fractions else " ")._replace(breaks=False)
+        return row([(GLUE, head), (space, self.markup.bracket(body, Level.OPEN))], Level.OPEN)._replace(first="word")
+
+    def _ranging(self, sign: Box, expr: sp.Basic) -> Box:
+        box = self(expr.args[0])
+        for index, *bounds in expr.args[1:]:
+            below = self.infix(self(index), "=", self.small(bounds[0])) if bounds else self(index)
+            below = below._replace(markup=below.markup.replace(" = ", "="), width=below.width - 0.5 * bool(bounds))
+            box = self._prefixed(self.markup.script(sign, below, self.small(bounds[1]) if bounds else None), box)
+        return box
+
+    def _Sum(self, total: sp.Sum) -> Box:
+        return self._ranging(self.markup.sign("∑"), total)
+
+    def _Product(self, product: sp.Product) -> Box:
+        return self._ranging(self.markup.sign("∏"), product)
+
+    def _extreme(self, name: str, extreme: sp.Basic) -> Box:
+        index, lo, hi = extreme.args[1]
+        span = self.infix(self.infix(self.small(lo), "≤", self(index)), "≤", self.small(hi))
+        below = span if self.markup.stacks_fractions else self(index)
+        return self._prefixed(self.markup.script(self.markup.name(name), below), self(extreme.args[0]))
+
+    def _Largest(self, largest: sp.Basic) -> Box:
+        return self._extreme("max", largest)
+
+    def _Smallest(self, smallest: sp.Basic) -> Box:
+        return self._extreme("min", smallest)
+
+    def _Integral(self, integral: sp.Integral) -> Box:
+        box, markup = self(integral.function), self.markup
+        for variable, *bounds in integral.limits:
+            sign = markup.script(markup.sign("∫"), *map(self.small, bounds)) if bounds else markup.sign("∫")
+            closing = (markup.operator(" ")._replace(breaks=False), glued(markup.sign("d"), self(variable)))
+            box = row([(GLUE, self._prefixed(sign, box)), closing], Level.OPEN)
+        return box
+
+    def _Derivative(self, derivative: sp.Derivative) -> Box:
+        box, markup = self(derivative.expr), self.markup
+        d = markup.sign("∂" if len(derivative.expr.free_symbols) > 1 else "d")
+        for variable, times in derivative.variable_count:
+            top = d if times == 1 else markup.script(d, above=self(times))
+            bottom = glued(d, self(variable if times == 1 else sp.Pow(variable, times, evaluate=False)))
+            is_one_thing = box.level >= Level.FRACTION or derivative.expr.func is sp.log
+            box = self._prefixed(markup.fraction(top, bottom), box if is_one_thing else markup.fence("[", box, "]"))
+        return box
+
+    def _Limit(self, limit: sp.Limit) -> Box:
+        body, variable, goal = limit.args[:3]
+        below = self.infix(self(variable), "→", self.small(goal))
+        return self._prefixed(self.markup.script(self.markup.name("lim"), below), self(body))
+
+    def _Tuple(self, items: sp.Tuple) -> Box:
+        shown = (
+            [*items]
+            if len(items) <= _LONGEST_LIST
+            else [*(items[k] for k in range(8)), self.markup.sign("…"), items[-1]]
+        )
+        return self.markup.fence("(", self.listed(shown), ")")
+
+    _Column = _Tuple
+
+    def _Dict(self, table: sp.Dict) -> Box:
+        pairs = sorted(table.items(), key=lambda pair: sp.default_sort_key(pair[0]))
+        return self.markup.fence("{", self.listed(self.infix(self(k), ":", self(v)) for k, v in pairs), "}")
+
+    def _FiniteSet(self, members: sp.FiniteSet) -> Box:
+        return self.markup.fence("{", self.listed(sorted(members, key=sp.default_sort_key)), "}")
+
+    def _Interval(self, span: sp.Interval) -> Box:
+        return self.markup.fence("[("[bool(span.left_open)], self.listed(span.args[:2]), "])"[bool(span.right_open)])
+
+    def _Reals(self, reals: sp.Set) -> Box:
+        return self._Basic(reals)
+
+    def _Union(self, union: sp.Union) -> Box:
+        return joined(self.markup.operator("∪"), [*map(self, union.args)], Level.SUM)
+
+    def _Contains(self, contains: sp.Contains) -> Box:
+        return self.infix(self(contains.args[0]), "∈", self(contains.args[1]))
+
+    def _Claim(self, claim: Claim) -> Box:
+        before = self.roundings
+        left, right = self(claim.left), self(claim.right)
+        return self.infix(left, self.relation(claim.relation, since=before), right)
+
+    def relation(self, relation: Relation, since: int) -> Relation:
+        """An equality is only approximate if a long number has been rounded since the count was `since`."""
+        return Relation.APPROXIMATE if relation is Relation.EQUAL and self.roundings > since else relation
+
+    def _Relational(self, relation: sp.Rel) -> Box:
+        if relation.lhs.is_number and not relation.rhs.is_number:
+            relation = relation.reversed
+        return self.infix(self(relation.lhs), _SIGNS.get(relation.rel_op, relation.rel_op), self(relation.rhs))
+
+    def _And(self, both: sp.And) -> Box:
+        if len(both.args) == 2 and all(hasattr(part, "lts") for part in both.args):
+            for lower, upper in (both.args, both.args[::-1]):
+                if lower.gts == upper.lts:
+                    first, second = ("≤" if "=" in part.rel_op else "<" for part in (lower, upper))
+                    return self.infix(self.infix(self(lower.lts), first, self(lower.gts)), second, self(upper.gts))
+        return self._connected(",", both)
+
+    def _Or(self, either: sp.Or) -> Box:
+        return self._connected("or", either)
+
+    def _connected(self, word: str, event: Boolean) -> Box:
+        fence = self.markup.fence
+        parts = [fence("(", self(part), ")") if isinstance(part, sp.And | sp.Or) else self(part) for part in event.args]
+        return joined(self.markup.operator(word), parts, Level.RELATION)
+
+    def _Not(self, opposite: sp.Not) -> Box:
+        return glued(self.markup.sign("¬"), self.markup.bracket(self(opposite.args[0]), Level.ATOM), level=Level.POWER)
+
+    def _given(self, shown: Box, given: sp.Tuple) -> Box:
+        return self.infix(shown, "|", self.listed(given)) if given else shown
+
+    def _Probability(self, term: terms.Probability) -> Box:
+        parts = (part.args[0] if isinstance(part, Marked) else part for part in term.parts)
+        of_events = all(isinstance(part, Boolean) and not isinstance(part, sp.Symbol) for part in parts)
+        return self.call("P" if of_events else "p", [self._given(self.listed(term.parts), term.given)])
+
+    def _Term(self, term: terms.Term) -> Box:
+        kind = type(term).__name__
+        name = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov"}.get(kind, kind.lower())
+        inside = self._given(self.listed(term.args[:-1]), term.given)
+        return self.call(self.markup.name(name), [inside], "[]" if name == "E" else "()")
+
+    def _Conditional(self, term: terms.Conditional) -> Box:
+        return self._given(self(term.expr), term.given)
+
+    def _Independent(self, statement: terms.Independent) -> Box:
+        left, right = (self(side if len(side) > 1 else side[0]) for side in statement.args[:2])
+        return self._given(self.infix(left, "⊥", right), statement.given)
+
+    def _Distribution(self, distribution: "Distribution") -> Box:
+        return self.call(self.markup.name(distribution.name), distribution.args)

@@ -1,0 +1,120 @@
+"""Derivations as one HTML file that needs no script, no TeX and no network."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from html import escape
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from symbayes.probability.steps import Words
+from symbayes.render import arrange
+from symbayes.render.blocks import Block, Display, Paragraph, Plot, Statement, Table
+from symbayes.render.escape import one_line
+from symbayes.render.markup import Tex
+from symbayes.render.style import COLOURS, Style
+
+if TYPE_CHECKING:
+    from symbayes.render.derivation import Derivation
+
+_WIDTH = 40.0
+
+
+def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
+    markup = Tex({role: f"[HTML]{{{code}}}" for role, code in COLOURS.items()} if style.colour else None)
+    parts = [f"<h1>{text(title)}</h1>"] if title else []
+    for number, derivation in enumerate(derivations, 1):
+        name = f"{number}. " * (len(derivations) > 1) + derivation.title
+        parts += [f"<h2>{text(name)}</h2>"] if name else []
+        for heading, blocks in arrange.shown(derivation.sections, style):
+            parts += [f"<h3>{text(heading)}</h3>"] if heading else []
+            parts += [_block(block, markup, style) for block in blocks]
+    return page(title or next((derivation.title for derivation in derivations), ""), parts, style.fragment)
+
+
+def page(title: str, parts: Sequence[str], fragment: bool = False) -> str:
+    sheet = files(__package__).joinpath("page.css").read_text("utf-8")
+    body = f'<style>\n{sheet}</style>\n<div class="symbayes">\n' + "\n".join(parts) + "\n</div>\n"
+    if fragment:
+        return body
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
+        f'<title>{text(title)}</title>\n</head>\n<body style="max-width: 62rem; margin: 2rem auto; padding: 0 1rem">\n'
+        f"{body}</body>\n</html>\n"
+    )
+
+
+def text(words: str) -> str:
+    return escape(one_line(words))
+
+
+def maths(latex: str, display: bool = False) -> str | None:
+    """MathML, or None if the LaTeX has a command that cannot be typeset."""
+    from math_core import LatexError
+
+    try:
+        return _converter().convert_with_local_state(r"\displaystyle " * display + latex, displaystyle=False)
+    except LatexError:
+        return None
+
+
+def typeset(latex: str, display: bool = False) -> str:
+    return maths(latex, display) or f"<code>{text(latex)}</code>"
+
+
+def table(rows: Sequence[Sequence[str]], kind: str = "data") -> str:
+    """A table of cells that are HTML already, the first row being its header."""
+    cells = [[f"<th>{cell}</th>" if k == 0 else f"<td>{cell}</td>" for cell in row] for k, row in enumerate(rows)]
+    return (
+        f'<div class="wide"><table class="{kind}">'
+        + "".join(f"<tr>{''.join(row)}</tr>\n" for row in cells)
+        + "</table></div>"
+    )
+
+
+@cache
+def _converter() -> Any:
+    from math_core import LatexToMathML
+
+    return LatexToMathML(fancy_error=False)
+
+
+def _block(block: Block, markup: Tex, style: Style) -> str:
+    if isinstance(block, Paragraph):
+        return f"<p>{_prose(block.words, markup)}</p>"
+    if isinstance(block, Table):
+        return table([[_prose(cell, markup) for cell in cells] for cells in (block.header, *block.rows)])
+    if isinstance(block, Plot):
+        from symbayes.render.plots import svg
+
+        return f"<figure>{svg(block, style.colour)}</figure>"
+    return _display(block, markup)
+
+
+def _display(block: Display | Statement, markup: Tex) -> str:
+    """A table, so that the browser wraps the reasons."""
+    rows = arrange.rows(replace(block, boxed=False), markup, _WIDTH, reasons=False)
+    steps = block.chain.steps if isinstance(block, Display) else ()
+    starts = [k for k, row in enumerate(rows) if not row.continues]
+    reasons = dict(zip(starts[::-1], [step.reason for step in steps[::-1]], strict=False))
+    written = []
+    for k, row in enumerate(rows):
+        # The empty group makes a leading sign an operator, with its space.
+        lead = r"\quad {}" if row.continues else "{}" if k or row.left else ""
+        cells = (
+            row.left and typeset(row.left, True),
+            typeset(lead + row.right.markup, True),
+            _prose(reasons.get(k, ()), markup),
+        )
+        written.append(
+            '<tr><td class="left">{}</td><td class="right">{}</td><td class="reason">{}</td></tr>\n'.format(*cells)
+        )
+    return f'<div class="wide"><table class="chain{" boxed" * block.boxed}">\n{"".join(written)}</table></div>'
+
+
+def _prose(words: Words, markup: Tex) -> str:
+    return "".join(
+        text(item) if isinstance(item, str) else typeset(arrange.inline(item, markup).markup) for item in words
+    )

@@ -1,0 +1,111 @@
+"""Derivations as a LaTeX document, or as a fragment to input."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from symbayes.probability.steps import Words
+from symbayes.render import arrange, escape
+from symbayes.render.blocks import Block, Paragraph, Plot, Table
+from symbayes.render.boxes import pieces
+from symbayes.render.markup import Tex
+from symbayes.render.style import COLOURS, Style
+
+if TYPE_CHECKING:
+    from symbayes.render.derivation import Derivation
+
+# In ems: our own page, and the text of LaTeX's standard article, which a fragment must fit.
+_PAGE, _ARTICLE = 42.5, 32.0
+_PACKAGES = {r"\definecolor": "xcolor", r"\toprule": "booktabs", "{longtable}": "longtable", "{axis}": "pgfplots"}
+
+
+def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
+    writer = _Writer(style)
+    body = "\n".join(writer.derivation(derivation, numbered=len(derivations) > 1) for derivation in derivations)
+    if title:
+        body = f"\\begin{{center}}\\LARGE {escape.tex(title)}\\end{{center}}\n\n{body}"
+    used = [role for role in COLOURS if f"color{{{role}}}" in body or f"[{role}," in body]
+    settings = "".join(f"\\definecolor{{{role}}}{{HTML}}{{{COLOURS[role]}}}\n" for role in used)
+    settings += "\\setlength{\\emergencystretch}{20em}\\allowdisplaybreaks\n"
+    packages = ",".join(["amsmath", "amssymb", *(name for sign, name in _PACKAGES.items() if sign in settings + body)])
+    preamble = f"\\usepackage{{{packages}}}\n" + "\\pgfplotsset{compat=1.16}\n" * ("pgfplots" in packages)
+    if style.fragment:
+        needs = "".join(f"%   {line}\n" for line in preamble.splitlines())
+        return escape.for_pdflatex(f"% The preamble needs:\n{needs}\\begingroup\n{settings}\n{body}\\par\\endgroup\n")
+    return escape.for_pdflatex(
+        "\\documentclass[11pt]{article}\n\\usepackage[margin=2.2cm]{geometry}\n"
+        "\\IfFileExists{lmodern.sty}{\\usepackage[T1]{fontenc}\\usepackage{lmodern}}{}\n"
+        f"{preamble}{settings}\\setlength{{\\parindent}}{{0pt}}\\setlength{{\\parskip}}{{0.5ex}}\n"
+        f"\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
+    )
+
+
+def aligned(rows: list[arrange.Row]) -> str:
+    """The body of an `align*` or an `aligned`."""
+    lines = []
+    for left, right, reason, continues in rows:
+        if reason and not (right.markup or continues):
+            lines.append(rf"&\qquad \text{{{reason}}}")
+            continue
+        formula = (r"\quad " if continues and right.markup else "") + right.markup
+        lines.append(f"{left} &{formula}".strip() + (rf" && \text{{{reason}}}" if reason else ""))
+    return " \\\\\n".join(lines)
+
+
+class _Writer:
+    def __init__(self, style: Style) -> None:
+        self.style = style
+        self.markup = Tex({role: f"{{{role}}}" for role in COLOURS} if style.colour else None)
+        self.width = _ARTICLE if style.fragment else _PAGE
+
+    def derivation(self, derivation: "Derivation", numbered: bool) -> str:
+        source = (
+            f"\\section{'' if numbered else '*'}{{{escape.tex(derivation.title)}}}\n"
+            if derivation.title or numbered
+            else ""
+        )
+        for heading, blocks in arrange.shown(derivation.sections, self.style):
+            source += "\n" + (rf"\paragraph{{{escape.tex(heading)}}}" + "\n" if heading else "")
+            source += "\\leavevmode\n" * isinstance(blocks[0], Table | Plot)
+            for before, block in zip([None, *blocks], blocks, strict=False):
+                # A blank line before a display would add an empty line to the page.
+                starts_paragraph = isinstance(before, Paragraph) and isinstance(block, Paragraph)
+                source += "\n" * starts_paragraph + self.block(block)
+        return source
+
+    def block(self, block: Block) -> str:
+        if isinstance(block, Paragraph):
+            return self.prose(block.words, self.width) + "\n"
+        if isinstance(block, Table):
+            return "".join(self.table(*panel) for panel in arrange.panels(block, self.markup, self.width, gap=1.2))
+        if isinstance(block, Plot):
+            from symbayes.render.plots import pgfplots
+
+            return pgfplots(block, self.style.colour)
+        rows = arrange.rows(block, self.markup, self.width)
+        if len(rows) == 1 and not (rows[0].left or rows[0].reason):
+            return f"\\[ {rows[0].right.markup} \\]\n"
+        return f"\\begin{{align*}}\n{aligned(rows)}\n\\end{{align*}}\n"
+
+    def prose(self, words: Words, width: float) -> str:
+        return "".join(escape.tex(item) if isinstance(item, str) else self.inline(item, width) for item in words)
+
+    def inline(self, formula: object, width: float) -> str:
+        """TeX breaks no line inside a colour or at a comma, so a long formula is given places to break."""
+        parts = pieces(arrange.inline(formula, self.markup), width / 2)
+        return (
+            "$"
+            + "".join(joint.markup + r"\allowbreak " * bool(k) + box.markup for k, (joint, box) in enumerate(parts))
+            + "$"
+        )
+
+    def table(self, table: Table, limits: list[float | None]) -> str:
+        columns = "".join(f"p{{{limit:.1f}em}}" if limit else "c" if k else "l" for k, limit in enumerate(limits))
+        header, *body = (
+            " & ".join(self.prose(cell, limit or 2 * self.width) for cell, limit in zip(cells, limits, strict=True))
+            + " \\\\\n"
+            for cells in (table.header, *table.rows)
+        )
+        if len(body) > 25:
+            return f"\\begin{{longtable}}{{{columns}}}\n\\toprule\n{header}\\midrule\\endhead\n{''.join(body)}\\bottomrule\n\\end{{longtable}}\n"
+        tabular = f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}"
+        return f"\\begin{{center}}\n{tabular}\n\\end{{center}}\n"

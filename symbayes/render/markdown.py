@@ -1,0 +1,79 @@
+"""Derivations as Markdown that GitHub, Jupyter and Quarto all render."""
+
+import base64
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from symbayes.probability.steps import Words
+from symbayes.render import arrange, escape
+from symbayes.render.blocks import Block, Paragraph, Plot, Table
+from symbayes.render.latex import aligned
+from symbayes.render.markup import Tex
+from symbayes.render.style import Style
+
+if TYPE_CHECKING:
+    from symbayes.render.derivation import Derivation
+
+# Only names that both CSS and xcolor know work in a browser and in a PDF alike.
+_PALETTE = {
+    "prior": "{blue}",
+    "likelihood": "{teal}",
+    "posterior": "{orange}",
+    "predictive": "{purple}",
+    "plugin": "{gray}",
+}
+_WIDTH = 38.0
+
+
+def document(derivations: Sequence["Derivation"], style: Style, title: str = "", images: bool = False) -> str:
+    """Plots are drawn in characters, as GitHub shows no embedded image, unless `images` is set."""
+    markup = Tex(_PALETTE if style.colour else None)
+    parts = [f"# {escape.markdown(title)}"] if title else []
+    for number, derivation in enumerate(derivations, 1):
+        name = f"{number}. " * (len(derivations) > 1) + escape.markdown(derivation.title)
+        parts += [f"## {name}"] if name else []
+        for heading, blocks in arrange.shown(derivation.sections, style):
+            written = [_block(block, markup, style, images) for block in blocks]
+            if heading:
+                is_run_in = isinstance(blocks[0], Paragraph)
+                written[0] = f"**{escape.markdown(heading)}**" + (" " if is_run_in else "\n\n") + written[0]
+            parts += filter(None, written)
+    return "\n\n".join(parts) + "\n"
+
+
+def _block(block: Block, markup: Tex, style: Style, images: bool) -> str:
+    if isinstance(block, Paragraph):
+        return _prose(block.words, markup)
+    if isinstance(block, Table):
+        # A bar in a formula would end its cell.
+        header, *body = (
+            [re.sub(r"(?<!\\)\|", r"\\vert ", _prose(cell, markup)) for cell in cells]
+            for cells in (block.header, *block.rows)
+        )
+        return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body))
+    if isinstance(block, Plot):
+        from symbayes.render import plots
+
+        if images and (svg := plots.svg(block, style.colour)):
+            return f'<img alt="Plot" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
+        drawn = plots.characters(block, 64)
+        return drawn and f"````text\n{drawn}\n````"
+    rows = arrange.rows(block, markup, _WIDTH)
+    if len(rows) == 1 and not (rows[0].left or rows[0].reason):
+        return f"$$\n{_portable(rows[0].right.markup)}\n$$"
+    # Quarto cannot nest `align` in dollars, but `aligned` serves every target.
+    return f"$$\n\\begin{{aligned}}\n{_portable(aligned(rows))}\n\\end{{aligned}}\n$$"
+
+
+def _prose(words: Words, markup: Tex) -> str:
+    return "".join(
+        escape.markdown(item) if isinstance(item, str) else f"${_portable(arrange.inline(item, markup).markup)}$"
+        for item in words
+    )
+
+
+def _portable(maths: str) -> str:
+    """GitHub reads Markdown's escapes and emphasis before it reads the maths, so use commands made of letters."""
+    spellings = {r"\,": r"\thinspace", r"\{": r"\lbrace ", r"\}": r"\rbrace ", "^*": r"^{\ast}"}
+    return re.sub(r"\\.|\^\*", lambda found: spellings.get(found[0], found[0]), maths).strip()

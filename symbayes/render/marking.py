@@ -1,0 +1,69 @@
+"""A report as HTML: each derivation typeset, with the verdicts beside its rows."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import sympy as sp
+
+from symbayes.render import diagnostics, formula, html
+from symbayes.render.markup import Tex
+from symbayes.render.report import Finding, Report
+
+_LONGEST_LEFT_SIDE = 50
+
+
+def section(report: Report) -> str:
+    heading = f"<h2>{html.text(report.file)}</h2>\n"
+    if report.error:
+        return f"{heading}<p>{_badge('error', 'not read')} {html.text(report.error)}</p>"
+    outcome = _badge(*diagnostics.Tally(report.file, report.counts).outcome)
+    chains = ([*steps] for _, steps in groupby(report.steps, key=lambda step: (step.file, step.chain)))
+    return f"{heading}<p>{outcome} {diagnostics.summary(report.counts)}</p>\n" + "\n".join(map(_chain, chains))
+
+
+def page(tallies: Sequence[diagnostics.Tally], sections: Sequence[str]) -> str:
+    """Several files' sections, after a table that links to them."""
+    rows = []
+    for k, (cells, role) in enumerate(diagnostics.overview(tallies)):
+        name, *counts, words = map(html.text, cells)
+        rows.append([f'<a href="#file-{k}">{name}</a>', *counts, _badge(role, words)] if role else [name, *counts, ""])
+    parts = [f'<section id="file-{k}">{part}</section>' for k, part in enumerate(sections, 1)]
+    return html.page("symbayes check", [html.table(rows)] * (len(tallies) > 1) + parts)
+
+
+def _chain(steps: list[Finding]) -> str:
+    rows = []
+    for before, step in zip([None, *steps], steps, strict=False):
+        left, right = step.reading or (None, None)
+        start = "" if before and before.right == step.left else _side(step.left, left)
+        if start and len(step.left) > _LONGEST_LEFT_SIDE:
+            rows.append(f'<tr><td></td><td colspan="2"><div class="side">{start}</div></td><td></td></tr>')
+            start = ""
+        sign = html.typeset("{}" + Tex().operator(step.relation).markup + "{}")
+        rows.append(
+            f'<tr class="is-{step.verdict}"><td class="line">{html.text(step.file + ":" * bool(step.file))}{step.line}</td>'
+            f'<td class="left">{start}</td><td class="right"><div class="side">{sign}{_side(step.right, right)}</div></td>'
+            f'<td class="verdict">{_verdict(step)}</td></tr>'
+        )
+    return '<table class="steps">\n' + "\n".join(rows) + "\n</table>"
+
+
+def _side(written: str, reading: sp.Basic | None) -> str:
+    """As it was written if that can be typeset, or else as it was read, or else its source."""
+    return html.maths(written, True) or html.typeset(written if reading is None else formula.latex(reading), True)
+
+
+def _verdict(step: Finding) -> str:
+    notes = [f"{_badge(step.verdict, step.verdict)} {html.text(step.message)}"]
+    if step.counterexample:
+        if words := diagnostics.values(step.counterexample):
+            notes.append(f"Counterexample: {html.text(words)}.")
+        if step.counterexample.table:
+            notes.append(html.table([[*map(html.text, cells)] for cells in step.counterexample.table]))
+    if step.fix is not None:
+        notes.append(f"This right side holds: {html.typeset(formula.latex(step.fix))}")
+    return "".join(f"<div>{note}</div>" for note in notes)
+
+
+def _badge(kind: str, words: str) -> str:
+    return f'<span class="badge {kind}">{words}</span>'

@@ -1,0 +1,44 @@
+"""What a symbol's name says about how it is written: `ybar`, `sigma2_0`, `y_new`, `thetahat`."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell"
+)
+GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδϵεζηθϑικλμνξπρστυϕφχψωΓΔΘΛΞΠΣΥΦΨΩℓ", strict=True))
+_SPELLINGS = {"lamda": "lambda", **{letter: name for name, letter in GREEK.items()}}
+_MARKS = ("bar", "hat", "tilde", "prime", "star")
+_SQUARES = ("sigma", "s", "tau")
+_LETTER = "|".join([*sorted([*GREEK, *_SPELLINGS], key=len, reverse=True), "[A-Za-z]"])
+_HEAD = re.compile(rf"({_LETTER}|[A-Za-z]+?(?=\d))((?:{'|'.join(_MARKS)})*)(\d*)((?:{'|'.join(_MARKS)})*)")
+
+
+class Name(NamedTuple):
+    """`base` is a letter, a Greek letter's name or a word. `marks` are among bar, hat, tilde, prime, star and square."""
+
+    base: str
+    marks: tuple[str, ...] = ()
+    subscripts: tuple[str, ...] = ()
+
+
+@lru_cache(maxsize=4096)
+def read_name(name: str) -> Name:
+    head, *tail = name.removeprefix("\\").split("_")
+    tail = [part.removeprefix("{").removesuffix("}").removeprefix("\\") for part in tail]
+    if not all(part.isalnum() for part in (head, *tail)):
+        return Name(name)
+    found = _HEAD.fullmatch(head)
+    base, digits = (_SPELLINGS.get(found[1], found[1]), found[3]) if found else (head, "")
+    marks = re.findall("|".join(_MARKS), found[2] + found[4]) if found else []
+    if digits == "2" and base in _SQUARES:
+        marks, digits = [*marks, "square"], ""
+    subscripts = [digits] if digits else []
+    for part in tail:
+        if part in (*_MARKS, "new"):
+            marks.append("tilde" if part == "new" else part)
+        else:
+            subscripts.append(part)
+    return Name(base, tuple(marks), tuple(subscripts))
