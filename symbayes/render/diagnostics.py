@@ -37,7 +37,7 @@ class Tally(NamedTuple):
 def text(report: Report, colour: bool, every_step: bool = False) -> str:
     tint, name = plain(colour).tint, one_line(report.file)
     if report.error:
-        return f"{tint('wrong', 'error')}: {one_line(named(report.file, report.error))}\n"
+        return f"{tint('wrong', 'error')}: {one_line(report.error)}\n"
     lines = []
     for step in report.steps:
         if not every_step and step.verdict not in (Status.WRONG, Status.UNCHECKED):
@@ -90,11 +90,6 @@ def table(tallies: Sequence[Tally], colour: bool) -> str:
     tint = plain(colour).tint
     rows = [[*map(one_line, cells[:-1]), tint(role, cells[-1])] for cells, role in overview(tallies)]
     return "\n".join(grid(rows, right=range(1, 1 + len(_ORDER)))) + "\n"
-
-
-def named(file: str, error: str) -> str:
-    """The error with its file's name before it, unless it is there already."""
-    return error if error.startswith((f"{file}:", f"{file},", f"{file} ")) else f"{file}: {error}"
 
 
 def path_of(report: Report, step: Finding) -> str:

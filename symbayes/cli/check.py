@@ -1,0 +1,120 @@
+"""`symbayes check`."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from symbayes.check import check_document
+from symbayes.cli.output import DONE, MISTAKEN, UNUSABLE, Destination, complain, is_terminal
+from symbayes.cli.workers import each
+from symbayes.errors import ReadError, SymbayesError
+from symbayes.limits import FILE_BYTES
+from symbayes.probability.facts import Facts
+from symbayes.prove.proof import facts_of
+from symbayes.read.files import DOCUMENT_SUFFIXES, document_from_text, read_document
+from symbayes.read.problem import load_problem
+from symbayes.render import diagnostics, marking
+from symbayes.render.diagnostics import Tally
+from symbayes.render.report import Report
+
+
+class _Checked(NamedTuple):
+    tally: Tally
+    written: str
+    included: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Checker:
+    """Checks and prints a file, both of which a worker can do."""
+
+    arguments: argparse.Namespace
+    model: Facts | None
+    format: str
+    colour: bool
+    piped: bytes
+
+    def check(self, name: str) -> _Checked:
+        macros = self.arguments.macros
+        if os.path.isdir(name):
+            raise ReadError(f"{name}: the folder has no document ({', '.join(sorted(DOCUMENT_SUFFIXES))})")
+        document = (
+            document_from_text(self._piped_text(), "<stdin>", macros) if name == "-" else read_document(name, macros)
+        )
+        included = tuple(Path(name).parent / file for file in document.sources if file)
+        return self._printed(replace(check_document(document, self.model), file=document.name))._replace(
+            included=included
+        )
+
+    def failure(self, name: str, error: str) -> _Checked:
+        return self._printed(Report("<stdin>" if name == "-" else name, error=error))
+
+    def _piped_text(self) -> str:
+        try:
+            return self.piped.decode("utf-8")
+        except UnicodeDecodeError:
+            raise ReadError("<stdin>: the input is not UTF-8 text") from None
+
+    def _printed(self, report: Report) -> _Checked:
+        printers = {
+            "text": lambda: "" if report.error else diagnostics.text(report, self.colour, self.arguments.all),
+            "json": lambda: json.dumps(report.json()) + "\n",
+            "github": lambda: diagnostics.annotations(report, self.arguments.strict),
+            "html": lambda: marking.section(report),
+        }
+        return _Checked(Tally(report.file, report.counts, report.error), printers[self.format]())
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not arguments.files and sys.stdin.isatty():
+        raise SymbayesError("give a document or a folder to check (see symbayes check --help)")
+    if arguments.jobs is not None and arguments.jobs < 1:
+        raise SymbayesError("--jobs must be at least 1")
+    names = [name for path in arguments.files or ["-"] for name in [*_documents(path)] or [path]]
+    problem = load_problem(arguments.model) if arguments.model else None
+    destination = Destination(
+        arguments, [*names, *arguments.macros, arguments.model, *(problem.sources if problem else ())]
+    )
+    piped = sys.stdin.buffer.read(4 * FILE_BYTES + 1) if "-" in names else b""
+    checker = _Checker(arguments, problem and facts_of(problem), destination.format, destination.colour, piped)
+    tallies, sections = [], []
+    with closing(each(checker.check, checker.failure, names, arguments.jobs)) as results:
+        for tally, written, included in results:
+            destination.protect(included)
+            tallies.append(tally)
+            if tally.error:
+                complain(tally.error, tally.file)
+            if destination.format == "html":
+                sections.append(written)
+            elif written:
+                destination.write(written + "\n" * (destination.format == "text" and len(names) > 1))
+    if sections:
+        destination.write(marking.page(tallies, sections))
+    elif destination.format == "text" and len(names) > 1:
+        destination.write(diagnostics.table(tallies, destination.colour))
+    destination.close()
+    if destination.path and is_terminal(sys.stdout):
+        print(diagnostics.table(tallies, colour=False), end="")
+    if any(tally.error for tally in tallies):
+        return UNUSABLE
+    return MISTAKEN if any(t.counts["wrong"] or (arguments.strict and t.counts["unchecked"]) for t in tallies) else DONE
+
+
+def _documents(path: str) -> Iterator[str]:
+    """The documents in a folder and below it, in order. Hidden files and what archivers leave are not documents."""
+    for folder, folders, files in os.walk(path):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
+        for name in sorted(files):
+            file = Path(folder, name)
+            if (
+                file.suffix.lower() in DOCUMENT_SUFFIXES
+                and not name.startswith(".")
+                and (file.is_file() or not file.exists())
+            ):
+                yield str(file)

@@ -1,0 +1,103 @@
+"""Where a command's output goes, and in what format. Files are written whole or not at all, and never over an input."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+from symbayes.errors import SymbayesError
+
+DONE, MISTAKEN, UNUSABLE = 0, 1, 2
+_EXTENSIONS = {
+    **{".tex": "latex", ".md": "markdown", ".qmd": "markdown", ".html": "html", ".htm": "html", ".pdf": "pdf"},
+    **{".json": "json", ".jsonl": "json", ".txt": "text"},
+}
+
+
+def complain(message: str, file: str = "") -> None:
+    if not message.startswith(file):
+        message = f"{file}: {message}"
+    print("symbayes: " + "".join(c if c.isprintable() else " " for c in message), file=sys.stderr)
+
+
+def explain(error: BaseException) -> str:
+    """One line for any exception, a fault of our own included."""
+    if isinstance(error, SymbayesError):
+        return str(error)
+    if os.environ.get("SYMBAYES_DEBUG"):
+        raise error
+    return f"symbayes failed here ({type(error).__name__}: {str(error)[:200]}); SYMBAYES_DEBUG=1 shows where"
+
+
+def is_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+class Destination:
+    """Standard output gets each part as it comes, and a file gets them all at the end."""
+
+    def __init__(self, arguments: argparse.Namespace, inputs: Iterable[str | Path | None]) -> None:
+        self.path = Path(arguments.output) if arguments.output not in (None, "-") else None
+        self.format: str = arguments.format or self._format_by_extension(arguments.formats)
+        self.on_terminal = self.path is None and is_terminal(sys.stdout)
+        self.colour = arguments.colour and (
+            self.format != "text" or (self.on_terminal and not os.environ.get("NO_COLOR"))
+        )
+        self._parts: list[str] = []
+        if self.path is None and self.format == "pdf":
+            raise SymbayesError("a PDF needs a file to go in: add -o FILE.pdf")
+        if self.path and (self.path.is_dir() or not self.path.parent.is_dir()):
+            cause = "it is a folder" if self.path.is_dir() else f"there is no folder {self.path.parent}"
+            raise SymbayesError(f"cannot write {self.path}: {cause}")
+        self.protect(inputs)
+
+    def protect(self, inputs: Iterable[str | Path | None]) -> None:
+        if self.path and self.path.is_file():
+            for name in inputs:
+                if name and os.path.exists(name) and self.path.samefile(name):
+                    raise SymbayesError(f"{self.path} is an input, so it is not written over")
+
+    def write(self, part: str) -> None:
+        if self.path:
+            self._parts.append(part)
+        else:
+            print(part, end="", flush=True)
+
+    def close(self) -> None:
+        if not (self.path and self._parts):
+            return
+        whole = "".join(self._parts)
+        if self.format == "pdf":
+            from symbayes.render.pdf import typeset
+
+            _replace(self.path, typeset(whole))
+        else:
+            _replace(self.path, whole.encode("utf-8", "replace"))
+
+    def _format_by_extension(self, formats: tuple[str, ...]) -> str:
+        if self.path is None or not self.path.suffix:
+            return "text"
+        if (found := _EXTENSIONS.get(self.path.suffix.lower())) not in formats:
+            known = ", ".join(extension for extension, name in _EXTENSIONS.items() if name in formats)
+            raise SymbayesError(f"cannot tell the format of {self.path}: end it in one of {known}, or give --format")
+        return str(found)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    try:
+        if path.exists() and not path.is_file():  # a device or a pipe
+            path.write_bytes(content)
+            return
+        target = path.resolve()
+        draft = target.with_name(f".symbayes-{os.urandom(6).hex()}")
+        try:
+            draft.write_bytes(content)
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SymbayesError(f"cannot write {path}: {error.strerror}") from None
