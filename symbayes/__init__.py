@@ -37,6 +37,7 @@ class _Lazy(ModuleType):
         if name == "__all__":
             return sorted({*_HOMES, *_families()})
         if name in _HOMES:
+            import_module("symbayes.render.session")
             return getattr(import_module(f"symbayes.{_HOMES[name]}"), name)
         if name[:1].isupper() and name in _families():
             return _families()[name]
@@ -52,6 +53,7 @@ class _Lazy(ModuleType):
 
 
 def _families() -> dict[str, type]:
+    import_module("symbayes.render.session")
     return dict(import_module("symbayes.families").FAMILIES)
 
 

@@ -82,7 +82,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments, [*names, *arguments.macros, arguments.model, *(problem.sources if problem else ())]
     )
     piped = sys.stdin.buffer.read(4 * FILE_BYTES + 1) if "-" in names else b""
-    checker = _Checker(arguments, problem and facts_of(problem), destination.format, destination.colour, piped)
+    checker = _Checker(arguments, facts_of(problem) if problem else None, destination.format, destination.colour, piped)
     tallies, sections = [], []
     with closing(each(checker.check, checker.failure, names, arguments.jobs)) as results:
         for tally, written, included in results:

@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 from symbayes.cli.output import explain, is_terminal
@@ -14,7 +14,7 @@ Failure = Callable[[str, str], Result]
 
 def each(
     work: Callable[[str], Result], failure: Failure[Result], names: Sequence[str], jobs: int | None = None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`work(name)` for each name, or `failure(name, message)` where it raises or its process dies.
 
     Close the iterator to stop the workers.
@@ -70,7 +70,8 @@ def _in_parallel(work: Callable[[str], Result], failure: Failure[Result], names:
                     far.close()
                 busy[pipe] = todo.pop()
                 pipe.send(names[busy[pipe]])
-            for pipe in wait(list(busy)):
+            ready: list[Any] = wait(list(busy))
+            for pipe in ready:
                 k = busy.pop(pipe)
                 try:
                     yield k, pipe.recv()

@@ -26,7 +26,7 @@ class Series(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """`top` is the height of the frame, which no point passes. `shaded` are the leading series' points to fill under."""
+    """`top` is the frame's height, which no point passes. `shaded` are the leading series' points to fill under."""
 
     lo: float
     hi: float

@@ -83,7 +83,7 @@ class Derivation:
 
 
 def document(derivations: Sequence[Derivation], format: str = "latex", *, title: str = "", **options: Any) -> str:
-    """Several derivations as one document: `latex`, `markdown`, `html` or `text`. `solutions=False` is its question sheet.
+    """Several derivations as one document in `latex`, `markdown`, `html` or `text`, with a Derivation's options.
 
     >>> import symbayes as sb
     >>> proofs = [sb.prove("iterated-expectations"), sb.prove("total-variance")]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from symbayes.render.names import GREEK
+from symbayes.render.names import SIGNS
 
 _TEX = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
@@ -14,16 +14,6 @@ _TEX = {
 _IN_MATHS = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}", "|": r"\vert ", "`": "'"},
-}
-_SIGNS = {
-    **{letter: "\\" + name for name, letter in GREEK.items()},
-    **dict(
-        zip(
-            "≤≥≠≈∝∞∼√∑∏∫∂∈∣⊥−′ℝℕℤ",
-            [r"\le", r"\ge", r"\ne", r"\approx", r"\propto", r"\infty", r"\sim", r"\surd", r"\sum", r"\prod", r"\int", r"\partial", r"\in", r"\mid", r"\perp", r"-", r"\prime", r"\mathbb{R}", r"\mathbb{N}", r"\mathbb{Z}"],
-            strict=True,
-        )
-    ),
 }
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
@@ -69,10 +59,10 @@ def markdown(text: str) -> str:
 def _command(character: str) -> str:
     if _NATIVE.match(character):
         return character
-    if character in _SIGNS:
-        return rf"\ensuremath{{{_SIGNS[character]}}}"
+    if character in SIGNS:
+        return rf"\ensuremath{{{SIGNS[character]}}}"
     kind = unicodedata.decomposition(character).partition(" ")[0]
-    base, *accents = unicodedata.normalize("NFKD", character)
+    base, *accents = list(unicodedata.normalize("NFKD", character))
     if kind in ("<sub>", "<super>"):
         return rf"\text{kind[1:-1]}script{{{for_pdflatex(tex(base))}}}"
     if base.isascii() and base.isalpha() and all(accent in _ACCENTS for accent in accents):

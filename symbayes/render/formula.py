@@ -10,7 +10,7 @@ from symbayes.algebra.notation import Indicator, Marked
 from symbayes.probability import terms
 from symbayes.probability.steps import Claim, Relation
 from symbayes.render.arithmetic import Arithmetic
-from symbayes.render.boxes import GLUE, Box, Level, glued, joined, row
+from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
 from symbayes.render.markup import Plain, Tex
 
 if TYPE_CHECKING:
@@ -18,7 +18,20 @@ if TYPE_CHECKING:
 
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _CONSTANTS = {sp.pi: "π", sp.E: "e", sp.oo: "∞", sp.EulerGamma: "γ", sp.Integers: "ℤ", sp.Reals: "ℝ", sp.Naturals: "ℕ"}
-_FUNCTIONS = {"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "Max": "max", "Min": "min", "digamma": "psi", "asin": "arcsin", "acos": "arccos", "atan": "arctan"}  # fmt: skip
+_FUNCTIONS = {
+    **{"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "digamma": "psi", "Max": "max", "Min": "min"},
+    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan"},
+}
+    "gamma": "Gamma",
+    "uppergamma": "Gamma",
+    "lowergamma": "gamma",
+    "Max": "max",
+    "Min": "min",
+    "digamma": "psi",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+}
 _LONGEST_LIST = 40
 
 
@@ -84,6 +97,23 @@ class Layout(Arithmetic):
         a, b, lo, hi = function.args
         upper = self._subscripted("I", hi, (a, b))
         return upper if lo == 0 else self.infix(upper, "−", self._subscripted("I", lo, (a, b)), Level.SUM)
+
+    def _IncompleteBeta(self, function: sp.Function) -> Box:
+        return self._subscripted("I", function.args[2], function.args[:2])
+
+    def _Phi(self, function: sp.Function) -> Box:
+        return self.call("Phi", function.args)
+
+    def _Chance(self, chance: sp.Function) -> Box:
+        return self(chance.as_sympy())
+
+    def _AuxiliaryDensity(self, density: sp.Function) -> Box:
+        return self.call("q", density.args)
+
+    def _NamedDensity(self, density: terms.NamedDensity) -> Box:
+        x, distribution = density.args
+        inside = row([(GLUE, self(x)), (Joint("; ", 2, ends=";"), self.listed(distribution.args))], Level.RELATION)
+        return self.call(self.markup.name(distribution.name), [inside])
 
     def _besseli(self, function: sp.Function) -> Box:
         return self._subscripted("I", function.args[0], function.args[1:])

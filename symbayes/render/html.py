@@ -21,7 +21,7 @@ _WIDTH = 40.0
 
 
 def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
-    markup = Tex({role: f"[HTML]{{{code}}}" for role, code in COLOURS.items()} if style.colour else None)
+    markup = Tex({role: rf"{{\color[HTML]{{{code}}} " for role, code in COLOURS.items()} if style.colour else None)
     parts = [f"<h1>{text(title)}</h1>"] if title else []
     for number, derivation in enumerate(derivations, 1):
         name = f"{number}. " * (len(derivations) > 1) + derivation.title

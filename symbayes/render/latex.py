@@ -54,7 +54,7 @@ def aligned(rows: list[arrange.Row]) -> str:
 class _Writer:
     def __init__(self, style: Style) -> None:
         self.style = style
-        self.markup = Tex({role: f"{{{role}}}" for role in COLOURS} if style.colour else None)
+        self.markup = Tex({role: rf"\textcolor{{{role}}}{{" for role in COLOURS} if style.colour else None)
         self.width = _ARTICLE if style.fragment else _PAGE
 
     def derivation(self, derivation: "Derivation", numbered: bool) -> str:
@@ -105,7 +105,7 @@ class _Writer:
             + " \\\\\n"
             for cells in (table.header, *table.rows)
         )
-        if len(body) > 25:
-            return f"\\begin{{longtable}}{{{columns}}}\n\\toprule\n{header}\\midrule\\endhead\n{''.join(body)}\\bottomrule\n\\end{{longtable}}\n"
-        tabular = f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{header}\\midrule\n{''.join(body)}\\bottomrule\n\\end{{tabular}}"
-        return f"\\begin{{center}}\n{tabular}\n\\end{{center}}\n"
+        kind, repeat = ("longtable", r"\endhead") if len(body) > 25 else ("tabular", "")
+        rows = f"\\toprule\n{header}\\midrule{repeat}\n{''.join(body)}\\bottomrule\n"
+        source = f"\\begin{{{kind}}}{{{columns}}}\n{rows}\\end{{{kind}}}\n"
+        return source if repeat else f"\\begin{{center}}\n{source}\\end{{center}}\n"

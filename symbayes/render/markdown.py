@@ -16,19 +16,13 @@ if TYPE_CHECKING:
     from symbayes.render.derivation import Derivation
 
 # Only names that both CSS and xcolor know work in a browser and in a PDF alike.
-_PALETTE = {
-    "prior": "{blue}",
-    "likelihood": "{teal}",
-    "posterior": "{orange}",
-    "predictive": "{purple}",
-    "plugin": "{gray}",
-}
+_COLOURS = {"prior": "blue", "likelihood": "teal", "posterior": "orange", "predictive": "purple", "plugin": "gray"}
 _WIDTH = 38.0
 
 
 def document(derivations: Sequence["Derivation"], style: Style, title: str = "", images: bool = False) -> str:
     """Plots are drawn in characters, as GitHub shows no embedded image, unless `images` is set."""
-    markup = Tex(_PALETTE if style.colour else None)
+    markup = Tex({role: rf"\textcolor{{{name}}}{{" for role, name in _COLOURS.items()} if style.colour else None)
     parts = [f"# {escape.markdown(title)}"] if title else []
     for number, derivation in enumerate(derivations, 1):
         name = f"{number}. " * (len(derivations) > 1) + escape.markdown(derivation.title)

@@ -40,11 +40,14 @@ def _chain(steps: list[Finding]) -> str:
             rows.append(f'<tr><td></td><td colspan="2"><div class="side">{start}</div></td><td></td></tr>')
             start = ""
         sign = html.typeset("{}" + Tex().operator(step.relation).markup + "{}")
-        rows.append(
-            f'<tr class="is-{step.verdict}"><td class="line">{html.text(step.file + ":" * bool(step.file))}{step.line}</td>'
-            f'<td class="left">{start}</td><td class="right"><div class="side">{sign}{_side(step.right, right)}</div></td>'
-            f'<td class="verdict">{_verdict(step)}</td></tr>'
-        )
+        cells = {
+            "line": html.text(f"{step.file}:{step.line}".lstrip(":")),
+            "left": start,
+            "right": f'<div class="side">{sign}{_side(step.right, right)}</div>',
+            "verdict": _verdict(step),
+        }
+        written = "".join(f'<td class="{kind}">{cell}</td>' for kind, cell in cells.items())
+        rows.append(f'<tr class="is-{step.verdict}">{written}</tr>')
     return '<table class="steps">\n' + "\n".join(rows) + "\n</table>"
 
 

@@ -7,35 +7,16 @@ from collections.abc import Mapping
 
 from symbayes.render import escape
 from symbayes.render.boxes import GLUE, Box, Joint, Level, Parts, glued, row
-from symbayes.render.names import GREEK
+from symbayes.render.names import SIGNS
 
-# Each sign as text, and its LaTeX.
-_SIGNS = {
-    **{"∝": r"\propto", "≈": r"\approx", "~": r"\sim", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "|": r"\mid"},
-    **{
-        "∈": r"\in",
-        "⊥": r"\perp",
-        "→": r"\to",
-        "×": r"\times",
-        "·": r"\cdot",
-        "′": "'",
-        "−": "-",
-        "∩": r"\cap",
-        "∪": r"\cup",
-    },
-    **{"∞": r"\infty", "∂": r"\partial ", "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "…": r"\ldots", "¬": r"\neg "},
-    **{"ℤ": r"\mathbb{Z}", "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝟙": r"\mathbf{1}", "{": r"\{", "}": r"\}"},
-    **{"⌊": r"\lfloor ", "⌋": r"\rfloor", "⌈": r"\lceil ", "⌉": r"\rceil"},
-    **{letter: "\\" + name for name, letter in GREEK.items()},
-}
-_OPERATOR_NAMES = {"log", "exp", "max", "min", "lim", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh", "tanh"}  # fmt: skip
+_OPERATOR_NAMES = re.compile("log|exp|max|min|lim|(arc)?(sin|cos|tan)|sinh|cosh|tanh")
 _SUPERSCRIPTS = dict(zip("0123456789+−ni*′ ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ*′", ""], strict=True))
 _SUBSCRIPTS = dict(zip("0123456789+−=ijkn ", [*"₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₙ", ""], strict=True))
 _SCRIPT_SCALE = 0.78
 
 
 class Markup(ABC):
-    """`palette` maps a role to this markup's name for its colour; a role that it lacks is left plain."""
+    """`palette` maps a role to the markup that starts its colour; a role that it lacks is left plain."""
 
     stacks_fractions: bool
 
@@ -119,14 +100,14 @@ class Tex(Markup):
     stacks_fractions = True
 
     def sign(self, text: str) -> Box:
-        markup = _SIGNS.get(text, text)
+        markup = SIGNS.get(text, text)
         width = 1.65 if text in ("∑", "∏") else 1.15 if text in ("∫", "∞", "…") else _ems(text)
         return Box(markup, width, tall=text in ("∑", "∏", "∫"))
 
     def name(self, text: str) -> Box:
         if not (text.isascii() and text.isalnum()):
             return self.words(text)
-        markup = rf"\{text}" if text in _OPERATOR_NAMES else rf"\mathrm{{{text}}}"
+        markup = rf"\{text}" if _OPERATOR_NAMES.fullmatch(text) else rf"\mathrm{{{text}}}"
         return Box(markup, _ems(text) + 0.2, first="word", last="word")
 
     def words(self, text: str) -> Box:
@@ -143,7 +124,7 @@ class Tex(Markup):
             return Joint(", ", 0.45, ends=",")
         if sign == "/":
             return Joint("/", 0.5, breaks=False)
-        markup = rf"\text{{ {sign} }}" if sign.isalpha() else _SIGNS.get(sign, sign)
+        markup = rf"\text{{ {sign} }}" if sign.isalpha() else SIGNS.get(sign, sign)
         return Joint(f" {markup} ", 2.4 if sign.isalpha() else 0.85 if sign == "|" else 1.35, starts=markup + " ")
 
     def inline(self, body: Box) -> Box:
@@ -209,7 +190,7 @@ class Tex(Markup):
         return body._replace(markup=rf"\boxed{{{body.markup}}}", width=body.width + 0.7)
 
     def tint(self, role: str, markup: str) -> str:
-        return rf"\textcolor{self.palette[role]}{{{markup}}}"
+        return self.palette[role] + markup + "}"
 
 
 class Plain(Markup):
@@ -304,6 +285,6 @@ def _ems(text: str, letter: float = 0.58) -> float:
             return 0.36
         if c.isdigit():
             return 0.5
-        return 5 if ord(c) > 0x3FF and c not in _SIGNS else 0.88 if c.isupper() or c in "mw" else letter
+        return 5 if ord(c) > 0x3FF and c not in SIGNS else 0.88 if c.isupper() or c in "mw" else letter
 
     return sum(map(width, text))

@@ -1,4 +1,4 @@
-"""What a symbol's name says about how it is written: `ybar`, `sigma2_0`, `y_new`, `thetahat`."""
+"""How signs are spelled in LaTeX, and what a name such as `ybar`, `sigma2_0` or `y_new` says about its symbol."""
 
 import re
 from functools import lru_cache
@@ -9,6 +9,25 @@ _GREEK_NAMES = (
     "upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell"
 )
 GREEK = dict(zip(_GREEK_NAMES.split(), "αβγδϵεζηθϑικλμνξπρστυϕφχψωΓΔΘΛΞΠΣΥΦΨΩℓ", strict=True))
+# Each sign as text, and its LaTeX.
+SIGNS = {
+    **{"∝": r"\propto", "≈": r"\approx", "~": r"\sim", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "|": r"\mid"},
+    **{
+        "∈": r"\in",
+        "⊥": r"\perp",
+        "→": r"\to",
+        "×": r"\times",
+        "·": r"\cdot",
+        "′": "'",
+        "−": "-",
+        "∩": r"\cap",
+        "∪": r"\cup",
+    },
+    **{"∞": r"\infty", "∂": r"\partial ", "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "…": r"\ldots", "¬": r"\neg "},
+    **{"ℤ": r"\mathbb{Z}", "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝟙": r"\mathbf{1}", "{": r"\{", "}": r"\}"},
+    **{"√": r"\surd", "⌊": r"\lfloor ", "⌋": r"\rfloor", "⌈": r"\lceil ", "⌉": r"\rceil"},
+    **{letter: "\\" + name for name, letter in GREEK.items()},
+}
 _SPELLINGS = {"lamda": "lambda", **{letter: name for name, letter in GREEK.items()}}
 _MARKS = ("bar", "hat", "tilde", "prime", "star")
 _SQUARES = ("sigma", "s", "tau")
@@ -17,7 +36,7 @@ _HEAD = re.compile(rf"({_LETTER}|[A-Za-z]+?(?=\d))((?:{'|'.join(_MARKS)})*)(\d*)
 
 
 class Name(NamedTuple):
-    """`base` is a letter, a Greek letter's name or a word. `marks` are among bar, hat, tilde, prime, star and square."""
+    """`base` is a letter, a Greek letter's name or a word. The marks are bar, hat, tilde, prime, star, square."""
 
     base: str
     marks: tuple[str, ...] = ()

@@ -1,5 +1,6 @@
 """A textbook's order of terms and factors, where SymPy has imposed its own."""
 
+import re
 from functools import cmp_to_key
 from itertools import pairwise
 
@@ -100,7 +101,10 @@ def quotients(expr: sp.Basic) -> list[Quotient]:
             else:
                 row[-1][0].append(factor)
         return row
-    number, top, bottom, after = sp.S.One, [], [], []
+    number = sp.S.One
+    top: list[sp.Basic] = []
+    bottom: list[sp.Basic] = []
+    after: list[sp.Basic] = []
     for factor in sorted(factors, key=_factor_rank):
         if factor.is_Rational:
             number = factor
@@ -186,4 +190,9 @@ def _first_name(expr: sp.Basic) -> tuple[object, ...]:
 
 def _name_rank(symbol: sp.Basic) -> tuple[int, str]:
     name = str(symbol.base) if isinstance(symbol, sp.Indexed) else symbol.name
-    return _GREEK_RANK.get(read_name(name).base, 100 + isinstance(symbol, sp.Indexed)), name
+    return _GREEK_RANK.get(read_name(name).base, 100 + isinstance(symbol, sp.Indexed)), re.sub(r"\d+", _padded, name)
+
+
+def _padded(digits: re.Match[str]) -> str:
+    """So that x2 comes before x10."""
+    return digits[0].zfill(9)

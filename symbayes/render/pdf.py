@@ -20,10 +20,14 @@ def typeset(latex: str) -> bytes:
         Path(folder, "page.tex").write_text(latex, "utf-8")
         for _ in range(1 + ("{longtable}" in latex)):  # a long table learns its widths on the first run
             try:
-                done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+                done = subprocess.run(
+                    command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
+                )
             except subprocess.TimeoutExpired:
                 raise SymbayesError(f"pdflatex took more than {_SECONDS} seconds") from None
             if done.returncode:
                 cause = re.search(r"^! (.*)", done.stdout.decode("latin-1"), re.MULTILINE)
-                raise SymbayesError(f"pdflatex failed ({cause[1] if cause else 'no message'}); -o FILE.html needs no TeX")
+                raise SymbayesError(
+                    f"pdflatex failed ({cause[1] if cause else 'no message'}); -o FILE.html needs no TeX"
+                )
         return Path(folder, "page.pdf").read_bytes()

@@ -28,33 +28,28 @@ def pgfplots(plot: Plot, colour: bool) -> str:
     def across(x: float) -> str:
         return f"{(x - origin) / unit:.5g}"
 
-    def coordinates(points: Points) -> str:
-        pairs = " ".join(f"({across(x)},{y / drawn.top:.3f})" for x, y in points)
-        return f"coordinates {{\n{textwrap.fill(pairs, 116, initial_indent='  ', subsequent_indent='  ', break_on_hyphens=False)}}}"
+    def added(line: Series, points: Points, look: str) -> str:
+        ink = line.role if colour and line.role in COLOURS else "black"
+        pairs = " ".join(f"({across(x)},{y / drawn.top:.3f})" for x, y in _beside(drawn, line, points))
+        return f"\\addplot[{ink}, {look}] coordinates {{\n{textwrap.fill(pairs, 118, break_on_hyphens=False)}}}"
 
+    ticks = ",".join(across(x) for x, _ in drawn.ticks)
+    labels = ",".join("{" + label.replace("-", "$-$") + "}" for _, label in drawn.ticks)
     lines = [
         r"\begin{center}\begin{tikzpicture}",
-        r"\begin{axis}[width=0.62\linewidth, height=4.6cm, axis x line*=bottom, axis y line=none, no markers, ymin=0, ymax=1,",
-        f"  xmin={across(drawn.lo)}, xmax={across(drawn.hi)}, xlabel={{${formula.latex(plot.variable)}$}}, scaled ticks=false,",
-        f"  xtick={{{','.join(across(x) for x, _ in drawn.ticks)}}}, tick label style={{font=\\small}},",
-        f"  xticklabels={{{','.join('{' + label.replace('-', '$-$') + '}' for _, label in drawn.ticks)}}},",
-        r"  legend style={draw=none, font=\small, cells={align=left}}, legend pos=outer north east, legend cell align=left]",
+        r"\begin{axis}[width=0.62\linewidth, height=4.6cm, axis x line*=bottom, axis y line=none, no markers,",
+        f"  xmin={across(drawn.lo)}, xmax={across(drawn.hi)}, ymin=0, ymax=1, scaled ticks=false,",
+        f"  xlabel={{${formula.latex(plot.variable)}$}}, xtick={{{ticks}}}, xticklabels={{{labels}}},",
+        r"  tick label style={font=\small}, legend pos=outer north east, legend cell align=left,",
+        r"  legend style={draw=none, font=\small, cells={align=left}}]",
     ]
     for line, (pattern, _, _) in _patterned(drawn):
-        ink = line.role if colour and line.role in COLOURS else "black"
         if line.leads and drawn.shaded:
-            fill = "ycomb, line width=7pt" if drawn.discrete else "fill, draw=none"
-            closing = "" if drawn.discrete else r" \closedcycle"
-            lines.append(
-                rf"\addplot[{ink}, {fill}, opacity=0.25, forget plot] {coordinates(_beside(drawn, line, drawn.shaded))}{closing};"
-            )
-        look = f"{ink}, {pattern}, {'very thick' if line.leads else 'thick'}" + ", ycomb" * drawn.discrete
+            fill, end = ("ycomb, line width=7pt", ";") if drawn.discrete else ("fill, draw=none", r" \closedcycle;")
+            lines.append(added(line, drawn.shaded, f"{fill}, opacity=0.25, forget plot") + end)
+        look = f"{pattern}, {'very thick' if line.leads else 'thick'}" + ", ycomb" * drawn.discrete
         label = r"\\".join(map(escape.tex, textwrap.wrap(line.label, 20, max_lines=3)))
-        lines.append(
-            rf"\addplot[{look}] {coordinates(_beside(drawn, line, line.points))};"
-            + "\n"
-            + rf"\addlegendentry{{{label}}}"
-        )
+        lines += [added(line, line.points, look) + ";", rf"\addlegendentry{{{label}}}"]
     return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}\end{center}", ""])
 
 
@@ -92,8 +87,8 @@ def svg(plot: Plot, colour: bool) -> str:
         look = f'stroke="{ink}" stroke-width="{2.6 if line.leads else 1.6}" stroke-dasharray="{dashes}" fill="none"'
         parts.append(f'<path d="{path(_beside(drawn, line, line.points))}M510,{20 + 22 * k}h28" {look}/>')
         parts.append(words(546, 25 + 22 * k, textwrap.shorten(line.label, 28), "start"))
-    frame = 'xmlns="http://www.w3.org/2000/svg" role="img" viewBox="0 0 720 226" width="720" font-family="serif" font-size="14"'
-    return f"<svg {frame}>{''.join(parts)}</svg>"
+    frame = 'role="img" viewBox="0 0 720 226" width="720" font-family="serif" font-size="14"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
 
 
 def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:

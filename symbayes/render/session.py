@@ -1,0 +1,20 @@
+"""Let `sympy.latex`, and so a notebook, print our own kinds of expression. Only our own classes are touched.
+
+SymPy would otherwise take our Expectation for its own of the same name, and silently leave out what is given.
+"""
+
+import sympy as sp
+
+from symbayes.algebra.notation import Indicator, Marked, Rounded
+from symbayes.algebra.special import Chance
+from symbayes.algebra.sums import Largest, Smallest
+from symbayes.probability.terms import Independent, NamedDensity, Term
+from symbayes.render.formula import latex
+
+
+def _latex(self: sp.Basic, printer: object, exp: str | None = None) -> str:
+    return latex(self) if exp is None else rf"\left({latex(self)}\right)^{{{exp}}}"
+
+
+for _kind in (Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
+    _kind._latex = _latex
