@@ -20,7 +20,7 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "api": "check solve",
     "errors": "SymbayesError ReadError ModelError UndecidedError LimitError",
-    "families": "Distribution identify",
+    "families": "identify Distribution Density Discrete Flat Jeffreys Mixture Truncated",
     "probability.terms": "Probability Expectation Variance Covariance Independent",
     "prove": "prove Proof FalseStepError",
     "render.derivation": "Derivation document",
@@ -54,7 +54,7 @@ class _Lazy(ModuleType):
 
 def _families() -> dict[str, type]:
     import_module("symbayes.render.session")
-    return dict(import_module("symbayes.families").FAMILIES)
+    return {family.__name__: family for family in import_module("symbayes.families").FAMILIES}
 
 
 sys.modules[__name__].__class__ = _Lazy

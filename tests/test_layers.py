@@ -4,25 +4,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "symbayes"
-LAYERS = (
-    "errors limits algebra families probability render verify read prove solve check api __init__ cli __main__"
-)
-    "errors",
-    "limits",
-    "algebra",
-    "families",
-    "probability",
-    "render",
-    "verify",
-    "read",
-    "prove",
-    "solve",
-    "check",
-    "api",
-    "__init__",
-    "cli",
-    "__main__",
-]
+LAYERS = "errors limits algebra families probability render verify read prove solve check api __init__ cli __main__"
 
 
 def imports(path):

@@ -1,14 +1,11 @@
 """The parts that a derivation is made of. They hold no markup: every output format prints the same values."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symbayes.families import Distribution
 from symbayes.probability.steps import Chain, Claim, Words
-
-if TYPE_CHECKING:
-    from symbayes.families import Distribution
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Curve:
 
     label: str
     role: str
-    source: "Distribution | sp.Expr"
+    source: Distribution | sp.Expr
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,12 @@ from typing import NamedTuple
 import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Number, compiled, evaluate
+from symbayes.algebra.notation import plain
 from symbayes.errors import SymbayesError
+from symbayes.families import Distribution
 from symbayes.render.blocks import Curve, Plot
 
+_X = sp.Dummy("x")
 _POINTS = 60
 _FAINT = 0.004  # of the height: a curve lower than this cannot be told from the axis
 
@@ -26,15 +29,22 @@ class Series(NamedTuple):
 
 
 class Figure(NamedTuple):
-    """`top` is the frame's height, which no point passes. `shaded` are the leading series' points to fill under."""
+    """`top` is the frame's height, which no point passes. `shaded` are the leading series' points to fill under.
+
+    `gap` is the distance between bars, and 0 for curves.
+    """
 
     lo: float
     hi: float
     top: float
-    discrete: bool
+    gap: float
     series: list[Series]
     shaded: Points
     ticks: list[tuple[float, str]]
+
+    @property
+    def discrete(self) -> bool:
+        return self.gap > 0
 
 
 def figure(plot: Plot) -> Figure | None:
@@ -47,25 +57,28 @@ def figure(plot: Plot) -> Figure | None:
     lo, hi = _range(lead, windows)
     heights = {curve: _height(curve, plot.variable) for curve in plot.curves}
     ends = [min(max(_float(end), lo), hi) for end in plot.shade or ()]
-    values = {
-        curve: _sample(height, lo, hi, windows.get(curve, windows[lead]), ends, discrete)
-        for curve, height in heights.items()
-    }
+    if discrete:
+        grid = _values(lead, lo, hi)
+        values = {curve: [(x, y) for x in grid if (y := height(x)) is not None] for curve, height in heights.items()}
+    else:
+        values = {c: _sample(height, lo, hi, windows.get(c, windows[lead]), ends) for c, height in heights.items()}
     values = {curve: points for curve, points in values.items() if any(y for _, y in points)}
     if lead not in values:
         return None
-    peak = _peak(values[lead], discrete)
+    scales = {curve: _normaliser(curve.source, values[curve]) for curve in windows if curve in values}
+    peak = _peak(values[lead], discrete) * scales[lead]
     series = []
     for curve, points in values.items():
-        scale = 1 if curve in windows else _scale(points, peak, discrete)
+        scale = scales.get(curve) or _scale(points, peak, discrete)
         series.append(Series(curve.label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead))
     top = 1.06 * min(2.5 * float(peak), max(_peak(line.points, discrete) for line in series))
     lo, hi = _trimmed(series, top, lead, discrete)
     series = [line._replace(points=[(x, min(y, top)) for x, y in line.points if lo <= x <= hi]) for line in series]
     leading = next(line for line in series if line.leads)
     shaded = [(x, y) for x, y in leading.points if ends and ends[0] <= x <= ends[1]]
-    margin = 0.6 * discrete
-    return Figure(lo - margin, hi + margin, top, discrete, series, shaded, _ticks(lo, hi, discrete))
+    gap = min((b - a for a, b in pairwise(grid)), default=1) if discrete else 0
+    whole = discrete and all(x == int(x) for x in grid)
+    return Figure(lo - 0.6 * gap, hi + 0.6 * gap, top, gap, series, shaded, _ticks(lo, hi, whole))
 
 
 def _float(expr: sp.Basic) -> float:
@@ -78,10 +91,14 @@ def _bounds(curve: Curve) -> tuple[float, float]:
 
 def _window(curve: Curve) -> tuple[float, float] | None:
     """Where a distribution has nearly all of its mass."""
-    if isinstance(curve.source, sp.Expr):
+    if not isinstance(curve.source, Distribution) or curve.source.is_vector or curve.source.free_symbols:
         return None
     with suppress(SymbayesError, OverflowError):
         least, most = _bounds(curve)
+        if not curve.source.proper:
+            return None
+        if curve.source.support.points:
+            return least, most
         variance = curve.source.variance
         if variance.has(sp.oo, sp.nan):
             lo, hi = (_float(curve.source.quantile(sp.Rational(k, 10))) for k in (1, 9))
@@ -109,35 +126,32 @@ def _range(lead: Curve, windows: dict[Curve, tuple[float, float]]) -> tuple[floa
 
 def _height(curve: Curve, variable: sp.Basic) -> Callable[[float], Number | None]:
     """None where the curve has no finite value."""
-    x = sp.Symbol("x")
     if isinstance(curve.source, sp.Expr):
-        formula, (least, most) = curve.source.xreplace({variable: x}), (-math.inf, math.inf)
+        formula, (least, most) = curve.source.xreplace({variable: _X}), (-math.inf, math.inf)
     else:
-        formula, (least, most) = curve.source.density(x), _bounds(curve)
+        formula, (least, most) = plain(curve.source.shape(_X)), _bounds(curve)
 
     def height(at: float) -> Number | None:
         if not least <= at <= most:
             return MP.zero
         with suppress(SymbayesError):
-            value = compiled(formula)({x: MP.mpf(at)})
+            value = compiled(formula)({_X: MP.mpf(at)})
             return value if 0 <= value < MP.inf else None
         return None
 
     return height
 
 
+def _values(lead: Curve, lo: float, hi: float) -> list[float]:
+    """Where to draw the bars of a discrete distribution: at every value, or at evenly spaced ones if there are many."""
+    listed = sorted(map(_float, lead.source.support.points))
+    return listed or [*range(math.ceil(lo), math.floor(hi) + 1, math.ceil((hi - lo) / _POINTS))]
+
+
 def _sample(
-    height: Callable[[float], Number | None],
-    lo: float,
-    hi: float,
-    window: tuple[float, float],
-    ends: list[float],
-    discrete: bool,
+    height: Callable[[float], Number | None], lo: float, hi: float, window: tuple[float, float], ends: list[float]
 ) -> list[tuple[float, Number]]:
     """A grid over the range and another over the curve's own window, with more points wherever it is steep."""
-    if discrete:
-        grid: list[float] = [*range(math.ceil(lo), math.floor(hi) + 1, math.ceil((hi - lo) / _POINTS))]
-        return [(x, y) for x in grid if (y := height(x)) is not None]
     start, stop = max(lo, window[0]), min(hi, window[1])
     grid = [x for k in range(_POINTS + 1) if not start < (x := lo + (hi - lo) * k / _POINTS) < stop]
     grid += [start + (stop - start) * k / _POINTS for k in range(1, _POINTS) if start < stop]
@@ -164,6 +178,12 @@ def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> 
     return min(1 / (area or 1), 1.3 * peak / _peak(points, discrete))
 
 
+def _normaliser(distribution: Distribution, points: list[tuple[float, Number]]) -> Number:
+    """What turns a distribution's shape into its density. It can be costly, so it is found at just one point."""
+    x, height = max(points, key=lambda point: point[1])
+    return evaluate(plain(distribution.written(_X)), {_X: MP.mpf(x)}) / height
+
+
 def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> tuple[float, float]:
     """The range without the ends where nothing shows, unless an edge of the support is near."""
     xs = sorted({x for line in series for x, _ in line.points})
@@ -178,9 +198,9 @@ def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> t
     )
 
 
-def _ticks(lo: float, hi: float, discrete: bool) -> list[tuple[float, str]]:
+def _ticks(lo: float, hi: float, whole: bool) -> list[tuple[float, str]]:
     size = max(abs(lo), abs(hi), 1e-300)
-    rough = max((hi - lo) / (8 if hi - lo > size / 100 else 5), 1 if discrete else 0)
+    rough = max((hi - lo) / (8 if hi - lo > size / 100 else 5), whole, size * 1e-13)
     exponent = math.floor(math.log10(rough))
     step = next(k * 10.0**exponent for k in (1, 2, 5, 10) if k * 10.0**exponent >= rough)
     digits = max(math.floor(math.log10(size)) - exponent + 1, 6)

@@ -1,36 +1,23 @@
 """A formula as LaTeX or as terminal text, in a textbook's order and forms."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.notation import Indicator, Marked
+from symbayes.families import Affine, Density, Discrete, Distribution, Mixture
 from symbayes.probability import terms
 from symbayes.probability.steps import Claim, Relation
 from symbayes.render.arithmetic import Arithmetic
 from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
 from symbayes.render.markup import Plain, Tex
 
-if TYPE_CHECKING:
-    from symbayes.families import Distribution
-
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _CONSTANTS = {sp.pi: "π", sp.E: "e", sp.oo: "∞", sp.EulerGamma: "γ", sp.Integers: "ℤ", sp.Reals: "ℝ", sp.Naturals: "ℕ"}
 _FUNCTIONS = {
     **{"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "digamma": "psi", "Max": "max", "Min": "min"},
     **{"asin": "arcsin", "acos": "arccos", "atan": "arctan"},
-}
-    "gamma": "Gamma",
-    "uppergamma": "Gamma",
-    "lowergamma": "gamma",
-    "Max": "max",
-    "Min": "min",
-    "digamma": "psi",
-    "asin": "arcsin",
-    "acos": "arccos",
-    "atan": "arctan",
 }
 _LONGEST_LIST = 40
 
@@ -213,10 +200,6 @@ class Layout(Arithmetic):
 
     _Column = _Tuple
 
-    def _Dict(self, table: sp.Dict) -> Box:
-        pairs = sorted(table.items(), key=lambda pair: sp.default_sort_key(pair[0]))
-        return self.markup.fence("{", self.listed(self.infix(self(k), ":", self(v)) for k, v in pairs), "}")
-
     def _FiniteSet(self, members: sp.FiniteSet) -> Box:
         return self.markup.fence("{", self.listed(sorted(members, key=sp.default_sort_key)), "}")
 
@@ -286,5 +269,26 @@ class Layout(Arithmetic):
         left, right = (self(side if len(side) > 1 else side[0]) for side in statement.args[:2])
         return self._given(self.infix(left, "⊥", right), statement.given)
 
-    def _Distribution(self, distribution: "Distribution") -> Box:
-        return self.call(self.markup.name(distribution.name), distribution.args)
+    def _Distribution(self, distribution: Distribution) -> Box:
+        return self.call(self.markup.name(type(distribution).__name__), distribution.args)
+
+    def _Discrete(self, distribution: Discrete) -> Box:
+        table = self.listed(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)
+        return self.call(self.markup.name("Discrete"), [self.markup.fence("{", table, "}")])
+
+    def _Density(self, density: Density) -> Box:
+        return self.call(self.markup.name(type(density).__name__), (density.args[0], *density.args[2:]))
+
+    def _Mixture(self, mixture: Mixture) -> Box:
+        parts = [self.product([self(weight), self(part)]) for weight, part in mixture.parts]
+        return joined(self.markup.operator("+"), parts, Level.SUM)
+
+    def _Affine(self, affine: Affine) -> Box:
+        inner, shift, factor = affine.args
+        scaled = inner if factor == 1 else sp.Mul._from_args((factor, inner), is_commutative=True)
+        return self(scaled if shift == 0 else sp.Add._from_args((shift, scaled), is_commutative=True))
+
+    def _Components(self, vector: sp.Basic) -> Box:
+        index, lo, hi = vector.args[1]
+        below = self.infix(self(index), "=", self.small(lo))
+        return self.markup.script(self.markup.fence("(", self(vector.args[0]), ")"), below, self.small(hi))

@@ -162,7 +162,7 @@ def _patterned(drawn: Figure) -> list[tuple[Series, tuple[str, str, str]]]:
 def _beside(drawn: Figure, line: Series, points: Points) -> Points:
     """Bars of several series stand side by side."""
     place = drawn.series.index(line) - (len(drawn.series) - 1) / 2
-    shift = drawn.discrete * place * min(0.6 / len(drawn.series), (drawn.hi - drawn.lo) / 50)
+    shift = place * min(0.6 * drawn.gap / len(drawn.series), (drawn.hi - drawn.lo) / 50)
     return [(x + shift, y) for x, y in points]
 
 

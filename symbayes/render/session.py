@@ -8,6 +8,7 @@ import sympy as sp
 from symbayes.algebra.notation import Indicator, Marked, Rounded
 from symbayes.algebra.special import Chance
 from symbayes.algebra.sums import Largest, Smallest
+from symbayes.families import Distribution
 from symbayes.probability.terms import Independent, NamedDensity, Term
 from symbayes.render.formula import latex
 
@@ -16,5 +17,5 @@ def _latex(self: sp.Basic, printer: object, exp: str | None = None) -> str:
     return latex(self) if exp is None else rf"\left({latex(self)}\right)^{{{exp}}}"
 
 
-for _kind in (Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
+for _kind in (Distribution, Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
     _kind._latex = _latex

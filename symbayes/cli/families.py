@@ -1,0 +1,70 @@
+"""`symbayes families`."""
+
+import argparse
+from difflib import get_close_matches
+
+import sympy as sp
+
+from symbayes.cli import documents
+from symbayes.cli.output import DONE, Destination
+from symbayes.errors import ReadError
+from symbayes.families import FAMILIES, Distribution, lookup
+from symbayes.probability.steps import Claim, Relation, Words
+from symbayes.probability.terms import Expectation, Probability, Variance
+from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Statement, Table
+
+_NOTES = (
+    "A keyword after a slash is an alternative, as in Gamma(2, scale=4). Outside LaTeX, give a Normal's spread as "
+    "var=, sd= or precision=. For a family's density: symbayes families NAME.",
+    "Built from others: Discrete({value: probability, ...}), Flat(lo, hi), Jeffreys(), Density(expr, lo, hi), "
+    "Truncated(dist, lo, hi), Mixture([w, ...], [dist, ...]).",
+)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    destination = Destination(arguments, ())
+    if arguments.names:
+        sections = [_card(_named(name)) for name in arguments.names]
+    else:
+        rows = tuple(
+            _row(family) for family in sorted(FAMILIES, key=lambda family: (not family.discrete, family.__name__))
+        )
+        table = Table((("family",), ("support",), ("mean",)), rows)
+        sections = [Section("", (table, *(Paragraph((note,)) for note in _NOTES)))]
+    documents.write([Derivation("", tuple(sections))], arguments, destination)
+    destination.close()
+    return DONE
+
+
+def _named(name: str) -> type[Distribution]:
+    if (family := lookup(name)) in FAMILIES:
+        return family
+    near = get_close_matches(name.capitalize(), [family.__name__ for family in FAMILIES], n=1)
+    raise ReadError(
+        f"{name} is not a family; " + (f"did you mean {near[0]}?" if near else "symbayes families lists them")
+    )
+
+
+def _general(family: type[Distribution]) -> Distribution:
+    return family(*(sp.IndexedBase(word) if word in family.vectors else sp.Symbol(word) for word in family.keywords))
+
+
+def _support(general: Distribution) -> Words:
+    if general.is_vector:
+        return ("vectors that sum to ", general.args[0] if general.discrete else sp.S.One)
+    lo, hi = general.support[:2]
+    return (lo, ", …") + (", ", hi) * (hi is not sp.oo) if general.discrete else (sp.Tuple(lo, hi),)
+
+
+def _row(family: type[Distribution]) -> tuple[Words, ...]:
+    general = _general(family)
+    return (family.signature(),), _support(general), (general.mean,)
+
+
+def _card(family: type[Distribution]) -> Section:
+    general, x = _general(family), (sp.IndexedBase if family.is_vector else sp.Symbol)("x")
+    needs = [word for constraint in general.constraints for word in (", ", constraint)]
+    blocks: list[Block] = [Paragraph(("Support: ", *_support(general), ". It needs ", *needs[1:], "."))]
+    formulas = {Probability(x): general.written(x), Expectation(x): general.mean, Variance(x): general.variance}
+    blocks += [Statement(Claim(left, Relation.EQUAL, right)) for left, right in formulas.items()]
+    return Section(family.signature(), tuple(blocks))
