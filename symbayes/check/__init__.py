@@ -1,1 +1,64 @@
 """From a document to a verdict on each of its steps."""
+
+import itertools
+from dataclasses import replace
+
+from symbayes.check.passages import Passage, read_passages
+from symbayes.check.walk import Walk
+from symbayes.probability.facts import Facts
+from symbayes.probability.steps import Relation, Status
+from symbayes.read.document import Document
+from symbayes.read.latex.laws import CONVENTIONS
+from symbayes.render.report import Finding, Report
+
+
+def check_document(document: Document, model: Facts | None = None) -> Report:
+    steps: list[Finding] = []
+    conventions: dict[str, str] = {}
+    chains = 0
+    for passage in read_passages(document):
+        findings = _check_passage(passage, model, conventions)
+        for k, (maths, reason) in enumerate(passage.unread, len(passage.entries)):
+            if maths.checked:
+                unread = Finding(maths.line, Status.UNCHECKED, reason, Relation.EQUAL, "", "", "", k, file=maths.file)
+                later = (j for j, other in enumerate(findings) if other.file == maths.file and other.line > maths.line)
+                findings.insert(next(later, len(findings)), unread)
+        for finding in findings:
+            lines = document.sources.get(finding.file, [])
+            source = lines[finding.line - 1] if 0 < finding.line <= len(lines) else ""
+            steps.append(replace(finding, source=source, chain=chains + finding.chain))
+        chains += len(passage.entries) + len(passage.unread)
+    return Report(document.name, tuple(steps))
+
+
+def _check_passage(passage: Passage, model: Facts | None, conventions: dict[str, str]) -> list[Finding]:
+    """The findings under the conventions that suit the passage best, of those that the text leaves open.
+
+    `conventions` holds the ones that earlier passages settled, and takes in this one's.
+    """
+    walk = Walk(passage, model, conventions)
+    best = _run(walk)
+    stated = {family: convention for _, family, convention in walk.readings.conventions}
+    open_families = sorted(walk.readings.relied_on - stated.keys() - walk.readings.evident)
+    for family in open_families if _faults(best) else ():
+        for convention in CONVENTIONS[family]:
+            if convention != conventions.get(family, CONVENTIONS[family][0]):
+                findings = _run(Walk(passage, model, {**conventions, family: convention}))
+                if _faults(findings) < _faults(best) and _held(findings) >= _held(best):
+                    best, conventions[family] = findings, convention
+    conventions |= stated
+    return best
+
+
+def _run(walk: Walk) -> list[Finding]:
+    return [finding for _, finding in sorted(walk.findings(), key=lambda placed: placed[0])]
+
+
+def _faults(findings: list[Finding]) -> list[int]:
+    """The wrong steps, so arranged that a reading which goes wrong later, or not at all, compares as smaller."""
+    return [-k for k, finding in enumerate(findings) if finding.verdict is Status.WRONG]
+
+
+def _held(findings: list[Finding]) -> int:
+    before_fault = itertools.takewhile(lambda finding: finding.verdict is not Status.WRONG, findings)
+    return sum(finding.verdict in (Status.PROVED, Status.CONFIRMED) for finding in before_fault)

@@ -32,6 +32,14 @@ class Law:
 
 
 @dataclass(frozen=True)
+class ConditionalLaw:
+    """`variable | given ~ distribution` where that is a conclusion, such as a posterior, and not part of the model."""
+
+    law: Law
+    given: frozenset[sp.Basic]
+
+
+@dataclass(frozen=True)
 class Facts:
     """All that a step may rely on. Every symbol is real.
 
@@ -40,6 +48,8 @@ class Facts:
     `Largest(y[i], (i, 1, n))` to its value, and a term such as P(A | B) to its stated value. The value of a random
     variable is its observed value: it applies where the variable is given or stands free, not where it is averaged.
     `random` lists the random variables that have no law. `conditions` are ranges, and `Contains(k, Integers)`.
+    `Independent(X[i], X[j])` says that the components of X are independent, and `identical` lists the vectors whose
+    components share one distribution. `conclusions` give values to the terms that the laws do not determine.
     """
 
     laws: tuple[Law, ...] = ()
@@ -47,6 +57,11 @@ class Facts:
     conditions: tuple[Boolean, ...] = ()
     random: frozenset[sp.Basic] = frozenset()
     independences: tuple[Independent, ...] = ()
+    identical: frozenset[sp.Basic] = frozenset()
+    conclusions: tuple[ConditionalLaw, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash((self.laws, tuple(self.values.items()), self.conditions, self.random, self.conclusions))
 
     @property
     def variables(self) -> frozenset[sp.Basic]:

@@ -10,6 +10,7 @@ an event (a SymPy relation such as `Eq(X, x)` or `theta > 1/2`, or And, Or, Not 
 from collections.abc import Iterable
 
 import sympy as sp
+from sympy.printing.printer import Printer
 
 Parts = sp.Basic | Iterable[sp.Basic]
 
@@ -121,3 +122,16 @@ class Independent(sp.Basic):
     @property
     def given(self) -> sp.Tuple:
         return self.args[2]
+
+
+class NamedDensity(sp.Expr):
+    """`NamedDensity(x, distribution)` is the density of a named distribution at x, as in N(x; 0, 1)."""
+
+    is_commutative = True
+
+
+class AuxiliaryDensity(sp.Function):
+    """`AuxiliaryDensity(theta)` is q(θ): some density for θ other than the model's own."""
+
+    def _sympystr(self, printer: Printer) -> str:
+        return f"q({printer.stringify(self.args, ', ')})"

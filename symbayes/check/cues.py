@@ -1,0 +1,62 @@
+"""The words that tell what a formula is doing. In the text that they are matched against, ⟦k⟧ is a formula."""
+
+import re
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})", re.IGNORECASE)
+
+
+DEFINING = _any_of(
+    r"let\b|set(ting)?\b|put(ting)?\b|defin|denot|writ(e|ing)\b|tak(e|ing)\b|choos|suppos|assum|now\b|instead|if\b|"
+    r"when\b|for\b|with\b|where\b|consider|substitut|new\b|anoth|second|next\b|updat|at\b|say\b|given\b"
+)
+SUPPOSING = _any_of(r"let\b|assum|suppos|consider|tak(e|ing)\b|choos|given that|we are told|prior")
+PASSING = _any_of(r"if\b|when(ever)?\b|whether|case\b|otherwise|event\b|(chance|probability) (that|of)|unless|at\b")
+QUALIFYING = re.compile(
+    r"[\s,;(]*(?:(?:and|quad)\s*)?(?:(?:where|with|for|if|when(?:ever)?|since|because|provided|as long as|on|valid for|"
+    r"using|in which|assuming|given)\b|[\s,]*$)|[\s.¶]*(?:here|where|in which|with)\b",
+    re.IGNORECASE,
+)
+CONCLUDING = re.compile(r"[.¶⇒]\s|\b(so|then|gives?|such that|we|hence|thus|therefore|yields?|becomes?)\b", re.IGNORECASE)
+SOLVING = _any_of(
+    r"solv|equat(e|ing)\b|set(ting)?\b.{0,60}\b(zero|0|equal)|to zero|root|stationary|first.order condition|"
+    r"maximi[sz]|critical|vanish(es)? (when|at)|match"
+)
+CONDITIONAL = _any_of(
+    r"if\b|iff\b|when(ever)?\b|condition(?!al|ing)|requir|constrain|satisf|need|want|whether|provided|suppos|assum|"
+    r"such that\W*$|until|unless"
+)
+DENYING = _any_of(
+    r"(not|n't|never) (\w+ ){0,2}(true|hold|correct|follow|the case|write|conclude|say|claim|equal|valid)|mistake|"
+    r"wrong(ly)?\b|incorrect|erroneous|fallac|tempting|false(?! (pos|neg|alarm))|fails?\b(?! to)|pitfall|counterexample"
+)
+APPROXIMATING = _any_of(r"approximat|simulat|monte carlo|asymptot|large.sample|bell|laplace|draws|sampl(er|ing)|mcmc|grid")
+NARROWING = _any_of(
+    r"uniform|flat|zero|standard|unit\b|equal(ly)?\b|same\b|special case|symmetric|informative|jeffreys|limit|large|"
+    r"neglig|ignor|centred|centered|improper|reference|vague|diffuse|without loss|fair\b|unbiased|single|only one"
+)
+NUMBER = re.compile(
+    r"(?<![⟦\d(])\d+(?![\d⟧)])|\b(three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|forty|fifty|hundred|"
+    r"thousand|half|dozen|none|(one|two|no) (\w+ )?(head|tail|success|failure|observation|trial|event|flip|toss))",
+    re.IGNORECASE,
+)
+LABEL = re.compile(r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+", re.IGNORECASE)
+CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|more\b|addition|again|after|repeat|had\b|back\b")
+FAMILY = _any_of(r"beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")
+INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
+DEPENDENT = re.compile(
+    r"\b(not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"
+    r"\b(dependent|correlated)\b|independence (is|was) (not|never)|independen\w+ or not",
+    re.IGNORECASE,
+)
+STRUCTURED = _any_of(
+    r"hierarch|markov|graph|exchangeab|factori[sz]|depends? only|only (depends?|through)|(not|n't) depend|separa|"
+    r"a priori|sufficien|irrelevant|no (more|further|extra|additional) information|once .{0,30}known"
+)
+IDENTICAL = _any_of(r"i\.?i\.?d\b|identical|same (mean|dist|law|var)|common (mean|dist|law|var)|random sample|copies")
+EXCLUSIVE = _any_of(r"exclusive|disjoint|partition|exactly one|exhaustive")
+EVEN = _any_of(r"flat|uniform|equal(ly)? (likely|prior|prob)|equiprobable|constant prior|symmetr")
+CENTRED = _any_of(r"zero.mean|mean (of )?(zero|0)|cent(e?red)\b|standardi[sz]ed|unbiased|no bias")
+MATRICES = _any_of(r"matri(x|ces)|multivariate|transpos")
+JOINT = _any_of(r"correlat|bivariate|jointly|dependent")

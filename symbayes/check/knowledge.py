@@ -1,0 +1,208 @@
+"""What a passage has established so far."""
+
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.known import Known
+from symbayes.algebra.notation import Rounded
+from symbayes.algebra.sums import SERIES, normalise
+from symbayes.probability.facts import ConditionalLaw, Facts, Law
+from symbayes.probability.terms import Independent, Probability, Term
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import Resolver
+
+Key = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
+
+
+def is_numeric(value: sp.Basic) -> bool:
+    return not value.free_symbols and not isinstance(value, sp.Lambda)
+
+
+@dataclass
+class Layer:
+    """Values and conclusions, each under the name of what it is about."""
+
+    values: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
+    conclusions: dict[Key, ConditionalLaw] = field(default_factory=dict)
+
+    def conclude(self, conclusion: ConditionalLaw) -> None:
+        self.forget(Probability(conclusion.law.name, sorted(conclusion.given, key=str)))
+        self.conclusions[conclusion.law.name, conclusion.given] = conclusion
+
+    def forget(self, head: sp.Basic) -> None:
+        self.values.pop(head, None)
+        if isinstance(head, Probability):
+            self.conclusions.pop((head.parts[0], frozenset(head.given)), None)
+
+    def forget_about(self, variable: sp.Basic) -> None:
+        self.values = {k: v for k, v in self.values.items() if not (isinstance(k, Term) and k.has(variable))}
+        self.conclusions = {k: c for k, c in self.conclusions.items() if variable not in (c.law.name, *c.given)}
+
+
+@dataclass
+class Knowledge:
+    """`stated` is what the text has laid down. `carried` is what its own working arrived at, where that was wrong,
+    rounded or unchecked: later steps that follow from it are not mistakes of their own.
+
+    `doubtful` names the values and laws that words may have changed since. They can bear a step out, but not refute it.
+    """
+
+    laws: dict[sp.Basic, Law] = field(default_factory=dict)
+    stated: Layer = field(default_factory=Layer)
+    carried: Layer = field(default_factory=Layer)
+    carried_from: int = 0
+    conditions: list[Boolean] = field(default_factory=list)
+    random: set[sp.Basic] = field(default_factory=set)
+    independences: list[Independent] = field(default_factory=list)
+    identical: set[sp.Basic] = field(default_factory=set)
+    doubtful: set[Key] = field(default_factory=set)
+    named: set[Key] = field(default_factory=set)  # the conclusions that were stated by name, and not as a kernel
+    conditioning: set[sp.Basic] = field(default_factory=set)  # random variables that only ever follow a bar
+    entangled: set[sp.Basic] = field(default_factory=set)  # symbols tied by an equation that could not be solved
+    vague_independence: bool = False  # words speak of an independence without saying of what
+    denies_independence: bool = False
+    has_posterior: bool = False
+    rounded: set[Rounded] = field(default_factory=set)
+    exact: set[Rounded] = field(default_factory=set)
+
+    def facts(self, carried: bool = False, sure: bool = False) -> Facts:
+        hidden = self.doubtful if sure else set()
+        values, conclusions = dict(self.stated.values), dict(self.stated.conclusions)
+        if carried:
+            values, conclusions = values | self.carried.values, conclusions | self.carried.conclusions
+        laws = tuple(law for name, law in self.laws.items() if (name, frozenset()) not in hidden)
+        constants = self.conditioning & set().union(*(unknowns(law.distribution) for law in self.laws.values()))
+        random = (self.random - values.keys() - constants) | self.laws.keys() | {c.law.name for c in conclusions.values()}
+        return Facts(
+            laws,
+            {key: value for key, value in values.items() if key not in hidden},
+            tuple(self.conditions),
+            frozenset(random - {law.name for law in laws}),
+            tuple(self.independences),
+            frozenset(self.identical),
+            tuple(conclusion for key, conclusion in conclusions.items() if key not in hidden),
+        )
+
+    def parents(self, name: sp.Basic) -> frozenset[sp.Basic]:
+        """Each symbol in the parameters of a variable's law."""
+        if name not in self.laws:
+            return frozenset()
+        return unknowns(Resolver(self.facts()).defined(self.laws[name].distribution, numbers=False)) - {name}
+
+    def ancestors(self, name: sp.Basic) -> set[sp.Basic]:
+        found, pending = set(), [name]
+        while pending:
+            fresh = self.parents(pending.pop()) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    @property
+    def modelled(self) -> set[sp.Basic]:
+        """The variables of the model and the symbols in its laws."""
+        return set(self.laws).union(*map(self.parents, self.laws), *(unknowns(law.count or sp.S.One) for law in self.laws.values()))
+
+    @property
+    def parameters(self) -> list[sp.Basic]:
+        """The unknowns: random variables on which others depend."""
+        used = set().union(*map(self.parents, self.laws))
+        concluded = [conclusion.law.name for conclusion in self.stated.conclusions.values() if conclusion.given]
+        return list(dict.fromkeys([name for name in [*self.laws, *sorted(self.random, key=str)] if name in used and not (name in self.conditioning and name in self.stated.values)] + concluded))
+
+    @property
+    def data(self) -> list[sp.Basic]:
+        """The observations: variables that depend on an unknown, and on which nothing depends."""
+        parameters = set(self.parameters)
+        leaves = (name for name in self.laws if name not in parameters and self.parents(name) & parameters)
+        return [name for name in leaves if not is_new(name)]
+
+    def set_law(self, law: Law) -> None:
+        name = law.name
+        self.doubtful.discard((name, frozenset()))
+        if self.laws.get(name) == law:
+            return
+        old = self.laws.pop(name, None)
+        if old is not None or any(name in self.parents(other) for other in self.laws):
+            self.stated.values.pop(name, None)
+        if old is not None:
+            self.conditions = [condition for condition in self.conditions if name not in unknowns(condition)]
+            self.laws = {other: kept for other, kept in self.laws.items() if not is_new(other) or is_new(name)}
+        for layer in (self.stated, self.carried):
+            if old is not None or name not in {conclusion.law.name for conclusion in layer.conclusions.values()}:
+                layer.forget_about(name)
+        self.laws[name] = law
+        if name in self.ancestors(name):  # a model cannot go round in a circle, so the older laws are over
+            self.laws = {name: law}
+
+    def define(self, key: sp.Basic, value: sp.Basic) -> None:
+        old = self.stated.values.pop(key, None)
+        self.carried.forget(key)
+        self.doubtful.discard(key)
+        if old is not None and is_numeric(old):  # results that used the old number are out of date
+            self.doubtful |= {k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))}
+            self.carried = Layer()
+        if not isinstance(key, Term) and Resolver(self.facts()).defined(value).has(key) and not isinstance(value, sp.Lambda):
+            self.stated.values = {k: v for k, v in self.stated.values.items() if not v.has(key)}
+        if not value.has(key):
+            self.stated.values[key] = value
+
+    def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
+        """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""
+        resolver = Resolver(self.facts())
+        left, right = (normalise(resolver.resolved(side)) for side in (left, right))
+        statistics = sorted(left.atoms(*SERIES), key=lambda node: (-sp.count_ops(node), str(node)))
+        symbols = sorted((s for s in unknowns(left) if s.is_Symbol and s not in self.parameters), key=str)
+        for target in sorted(left.atoms(Term), key=str) or statistics or symbols:
+            if (value := isolated(target, left, right)) is not None and not value.has(target):
+                self.stated.values[target] = value
+                return True
+        self.entangled |= unknowns(left - right)
+        return False
+
+    def restrict(self, condition: Boolean) -> None:
+        """Add a range, in place of any earlier one that it contradicts."""
+        for part in sp.And.make_args(condition):
+            known = Known([part])
+            self.conditions = [old for old in self.conditions if old != part and known.holds(old) is not False]
+            self.conditions.append(part)
+
+    def doubt_numbers(self) -> None:
+        self.doubtful |= {key for key, value in self.stated.values.items() if is_numeric(value)}
+        laws = [((name, frozenset()), law) for name, law in self.laws.items()]
+        laws += ((key, c.law) for layer in (self.stated, self.carried) for key, c in layer.conclusions.items())
+        self.doubtful |= {key for key, law in laws if any(p.is_number and p not in (0, 1) for p in law.distribution.args)}
+        self.doubtful |= self.carried.values.keys()
+
+    def doubt_laws(self) -> None:
+        self.doubtful |= {(name, frozenset()) for name in self.laws} | self.stated.conclusions.keys()
+
+
+def is_new(variable: sp.Basic) -> bool:
+    return original_name(variable) is not None
+
+
+def original_name(variable: sp.Basic) -> str | None:
+    """`y` for the names that a further observation of y goes by."""
+    endings = ("_new", "star", "prime", "_rep", "_pred", "_next")
+    return next((variable.name.removesuffix(end) for end in endings if variable.name.endswith(end)), None)
+
+
+def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:
+    """The value of `target` that makes the sides equal, if undoing one operation after another finds it."""
+    marker = sp.Dummy()
+    left = left.xreplace({target: marker})
+    while left != marker:
+        if left.is_Add or left.is_Mul:
+            rest, inner = left.as_independent(marker)
+            if inner == left:
+                return None
+            left, right = inner, right - rest if left.is_Add else right / rest
+        elif isinstance(left, sp.log):
+            left, right = left.args[0], sp.exp(right)
+        elif left.is_Pow and left.exp in (-1, sp.S.Half, 2):
+            left, right = left.base, right ** (1 / left.exp)
+        else:
+            return None
+    return right

@@ -1,0 +1,63 @@
+"""The order in which a passage's statements take effect, which is not always the order on the page."""
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symbayes.check import cues
+from symbayes.check.passages import Entry
+from symbayes.check.readings import Readings
+from symbayes.probability.rules.independence import is_variable
+from symbayes.probability.terms import Conditional, Term
+
+_RANGE_SIGNS = "<>≤≥∈≠⊥"
+
+
+def in_order_of_effect(readings: Readings) -> tuple[list[Entry], list[Entry]]:
+    """The statements with each "where ..." moved ahead of what it explains; then the theorems, which wait for
+    their proofs."""
+    entries = [entry for entry in readings.passage.entries if entry.statement.signs]
+    last_use = {readings.values(entry)[0]: k for k, entry in enumerate(entries) if entry.maths.display and not entry.in_theorem}
+    ordered: list[Entry] = []
+    theorems: list[Entry] = []
+    anchor, qualifying, previous = 0, False, None
+    for k, entry in enumerate(entries):
+        if last_use.get(readings.values(entry)[0], -1) > k and _is_theorem(entry, readings):
+            theorems.append(entry)
+            qualifying, previous = False, None
+            continue
+        if entry.statement.aside:
+            ordered.insert(anchor, entry)
+            anchor += 1
+            continue
+        same_formula = previous is not None and previous.maths is entry.maths
+        opens = previous is not None and cues.QUALIFYING.match(entry.gap) and not _concludes(entry.gap)
+        if same_formula and not entry.gap.strip():
+            opens = entry.statement.trailing and entry.statement.signs[0].text in _RANGE_SIGNS
+        qualifying = bool(opens) or (qualifying and not cues.CONCLUDING.search(entry.gap))
+        if qualifying and _qualifies(entry, readings):
+            ordered.insert(anchor, entry)
+            anchor += 1
+        else:
+            anchor = anchor if same_formula and not qualifying else len(ordered)
+            qualifying = False
+            ordered.append(entry)
+        previous = entry
+    return ordered, theorems
+
+
+def _concludes(gap: str) -> bool:
+    return bool(cues.CONCLUDING.search(gap.lstrip(" .¶")))
+
+
+def _qualifies(entry: Entry, readings: Readings) -> bool:
+    head = readings.values(entry)[0]
+    if entry.statement.signs[0].text in _RANGE_SIGNS:
+        return head is not None and (isinstance(head, Conditional) or not head.has(Term))
+    return entry.statement.signs[0].text == "=" and (is_variable(head) or isinstance(head, AppliedUndef))
+
+
+def _is_theorem(entry: Entry, readings: Readings) -> bool:
+    head = readings.values(entry)[0]
+    stated = entry.in_theorem and entry.maths.display and entry.statement.signs[0].is_sign("=")
+    supposed = cues.SUPPOSING.search(entry.lead) and "then" not in entry.lead.lower()
+    return stated and not supposed and isinstance(head, sp.Expr) and head.has(Term, AppliedUndef)

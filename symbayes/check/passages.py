@@ -1,0 +1,153 @@
+"""Cut a document into passages that share their symbols, and give each statement the words around it."""
+
+import bisect
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from symbayes.errors import SymbayesError
+from symbayes.read.document import Document, Heading, Maths, Piece, Prose
+from symbayes.read.latex.lexer import read_nodes
+from symbayes.read.latex.signs import RELATIONS, SIGNS
+from symbayes.read.latex.statements import Statement, read_statements
+
+_NEW_TASK = re.compile(
+    r"\W*((exercise|problem|question|example|task|theorem|lemma|proposition|corollary|claim|ex\.?|q)(?![a-z])"
+    r"|\d+\s*[.):]\s*(?!\d))",
+    re.IGNORECASE,
+)
+_SAME_TASK = re.compile(
+    r"posterior|solution|answer|proof|part\b|step|prior|likelihood|predict|deriv|summar|result|conclu|estimat|data|"
+    r"interval|check|updat|conditional|evidence|marginal|^\W*\w\W*$|^\W*\(?[a-z]\)",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<!\bi\.e)(?<!\be\.g)(?<!\bi\.i\.d)(?<!\bw\.r\.t)(?<!\bcf)[.?!](?=\s|$)|¶")
+_FORMULA = re.compile(r"⟦(\d+)⟧")
+_THEOREM = re.compile(r"\b(theorem|claim|proposition|lemma|corollary|(show|prove|verify) that)\b", re.IGNORECASE)
+_PROOF = re.compile(r"\b(proof|solution|answer)\b", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Entry:
+    """A statement in its place. In the passage's text it stands as ⟦number⟧.
+
+    `lead` is its sentence up to it, `tail` the rest of that sentence, and `gap` all since the last relation.
+    """
+
+    number: int
+    statement: Statement
+    maths: Maths
+    sentence: int = 0
+    lead: str = ""
+    tail: str = ""
+    gap: str = ""
+    in_theorem: bool = False
+
+    @property
+    def words(self) -> str:
+        """All the words that bear on it directly."""
+        return " ".join([self.gap[-300:], self.lead, self.tail, *self.statement.remarks.values()])
+
+
+@dataclass
+class Passage:
+    """One exercise, theorem or topic. `unread` holds the formulas that could not be cut into statements."""
+
+    entries: list[Entry] = field(default_factory=list)
+    sentences: list[str] = field(default_factory=list)
+    unread: list[tuple[Maths, str]] = field(default_factory=list)
+    text: str = ""
+
+    def mentioned(self, words: str) -> list[Entry]:
+        return [self.entries[int(number)] for number in _FORMULA.findall(words)]
+
+
+def read_passages(document: Document) -> Iterator[Passage]:
+    parts: list[tuple[Heading | None, list[Piece]]] = [(None, [])]
+    for piece in document.pieces:
+        if isinstance(piece, Heading):
+            parts.append((piece, []))
+        parts[-1][1].append(piece)
+    pieces: list[Piece] = []
+    task_level, has_model = None, False
+    for heading, part in parts:
+        states_model = any(SIGNS.get(t.text) == "~" for p in part if isinstance(p, Maths) for t in p.tokens)
+        if heading:
+            inside = task_level is not None and heading.level > task_level
+            is_task = bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
+            is_task = is_task and (heading.kind != "item" and not _SAME_TASK.match(heading.text.lstrip("0123456789.) ")))
+            continues = heading.kind != "section" or _SAME_TASK.search(heading.text)
+            if not inside and (is_task or (states_model and has_model and not continues)):
+                yield _passage(pieces)
+                pieces, has_model, task_level = [], False, heading.level if is_task else None
+        pieces += part
+        has_model = has_model or states_model
+    yield _passage(pieces)
+
+
+def _passage(pieces: list[Piece]) -> Passage:
+    passage, chunks = Passage(), []
+    for k, piece in enumerate(pieces):
+        if isinstance(piece, Heading):
+            chunks.append("¶" + (piece.kind + "¶" if piece.kind not in ("section", "item") else ""))
+        elif isinstance(piece, Prose):
+            words = re.sub("[⟦⟧¶]", " ", piece.text)
+            # Blank lines set a display apart without ending its sentence.
+            beside = [p for p in pieces[max(k - 1, 0) : k + 2] if isinstance(p, Maths) and p.display]
+            chunks.append(re.sub(r"\n\s*\n", "¶", f" {words.strip()} " if beside else words))
+        else:
+            chunks.append(_formula(piece, passage))
+    passage.text = " ".join("".join(chunks).split())
+    _place(passage)
+    return passage
+
+
+def _formula(maths: Maths, passage: Passage) -> str:
+    """Add a formula's statements to the passage, and return what stands for them in its text."""
+    try:
+        nodes = () if maths.problem else read_nodes(maths.tokens)
+        statements = read_statements(nodes, maths.environment == "multline")
+    except (SymbayesError, RecursionError) as error:
+        if any(SIGNS.get(token.text) in RELATIONS for token in maths.tokens):
+            passage.unread.append((maths, str(error)))
+        return " "
+    if maths.problem:
+        passage.unread.append((maths, maths.problem))
+    text = ""
+    for statement in statements:
+        related = (entry.statement for entry in reversed(passage.entries[-30:]) if entry.statement.signs)
+        before = next((earlier for earlier in related if not earlier.aside and not earlier.trailing), None)
+        if before and statement is statements[0] and _carries_on(before, statement, maths):
+            before.extend(statement.sides, statement.signs)
+            continue
+        text += f" {statement.intro} ⟦{len(passage.entries)}⟧ " if statement.intro else f"⟦{len(passage.entries)}⟧"
+        passage.entries.append(Entry(len(passage.entries), statement, maths))
+    closing = [node for node in nodes[-6:] if not node.is_sign("row", "&", "quad")][-1:]
+    remark = closing[0].text if closing and closing[0].kind == "text" else ""
+    return text + remark + (". " if closing and closing[0].is_sign(".") else "")
+
+
+def _carries_on(before: Statement, statement: Statement, maths: Maths) -> bool:
+    """Whether a formula takes up the chain of the one before it."""
+    if not maths.checked or not before.sides[-1]:
+        return maths.checked
+    first = statement.sides[0]
+    return maths.display and (first[0].is_sign("+", "*") if first else bool(statement.signs))
+
+
+def _place(passage: Passage) -> None:
+    text = passage.text
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
+    passage.sentences = [text[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    marks = sorted([(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)])
+    last = 0
+    for found in _FORMULA.finditer(text):
+        entry = passage.entries[int(found[1])]
+        entry.sentence = bisect.bisect_right(ends, found.start()) - 1
+        entry.lead = text[max(ends[entry.sentence], found.start() - 600) : found.start()]
+        entry.tail = text[found.end() : min(ends[entry.sentence + 1], found.end() + 600)]
+        entry.gap = text[max(last, found.start() - 2000) : found.start()]
+        mark = bisect.bisect_right(marks, (found.start(), True)) - 1
+        entry.in_theorem = mark >= 0 and marks[mark][1]
+        if entry.statement.signs and not entry.statement.aside:
+            last = found.end()

@@ -1,0 +1,55 @@
+"""A step as it was read, in all of its readings."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symbayes.probability.facts import Facts
+from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.read.latex.reader import MOST_READINGS, Side
+from symbayes.verify.step import verify
+from symbayes.verify.trials import NOWHERE
+
+Over = tuple[sp.Basic, ...]
+
+
+def unchecked(reason: str) -> Verdict:
+    return Verdict(Status.UNCHECKED, reason)
+
+
+@dataclass(frozen=True)
+class Question:
+    """`over` holds each reading of what a ∝ is about. `head` starts the chain, and `earlier` are the rows before the
+    left side that equal it."""
+
+    left: Side
+    relation: Relation
+    right: Side
+    over: tuple[Over, ...] = ((),)
+    head: sp.Basic | None = None
+    is_first: bool = True
+    earlier: tuple[Side, ...] = ()
+
+    @property
+    def first(self) -> tuple[sp.Basic, Relation, sp.Basic]:
+        return self.left.readings[0], self.relation, self.right.readings[0]
+
+    def mapped(self, change: Callable[[sp.Basic], sp.Basic]) -> "Question":
+        left, right = (replace(side, readings=tuple(map(change, side.readings))) for side in (self.left, self.right))
+        return replace(self, left=left, right=right)
+
+    def ask(self, facts: Facts) -> Verdict:
+        """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
+        overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]
+        readings = list(itertools.product(self.left.readings, self.right.readings, overs))
+        verdicts = []
+        for left, right, over in readings[: 2 * MOST_READINGS]:
+            verdicts.append(verify(left, self.relation, right, facts, over))
+            if verdicts[-1].holds or "limit of" in verdicts[-1].message:
+                return verdicts[-1]
+        if len(readings) > len(verdicts):
+            return unchecked("it can be read in too many ways")
+        undecided = (v for v in verdicts if v.status is Status.UNCHECKED and not v.message.startswith(NOWHERE))
+        return next(undecided, verdicts[0])

@@ -1,0 +1,109 @@
+"""Each side of each statement of a passage, read in the light of the whole passage."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from symbayes.check import cues
+from symbayes.check.conventions import stated_conventions
+from symbayes.check.passages import Entry, Passage
+from symbayes.check.roles import Roles, find_roles
+from symbayes.errors import SymbayesError
+from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.terms import Term
+from symbayes.read.latex.reader import Side, read_side
+from symbayes.read.latex.vocabulary import survey
+
+_LIST = r"((?:⟦\d+⟧(?:\W|and\b)*)+)"
+_SAID_RANDOM = re.compile(rf"random (?:variable|quantit)\w*\W+{_LIST}|{_LIST}(?:be|is|are)\b[^⟦.]{{0,60}}random", re.IGNORECASE)
+_SAID_CONSTANT = re.compile(rf"(?:constants?|fixed(?: \w+)?)\W+{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:\w+ )?(?:constant|fixed)", re.IGNORECASE)
+
+
+class Readings:
+    """`defaults` are the conventions to use where the text states none."""
+
+    def __init__(self, passage: Passage, defaults: Mapping[str, str]) -> None:
+        self.passage, self.defaults = passage, defaults
+        self.vocabulary = survey((entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text)))
+        self.conventions = list(stated_conventions(passage))
+        self.relied_on: set[str] = set()
+        self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
+        chains = [chain for entry in passage.entries if (chain := self._first_readings(entry))]
+        self.roles: Roles = find_roles(chains, self._said(_SAID_RANDOM), self._said(_SAID_CONSTANT))
+        self.evident = {"Normal"} if "variance" in self.relied_on else set()  # conventions that the formulas show
+        self.relied_on.discard("variance")
+        self._sides: dict[Entry, list[Side | str]] = {}
+
+    def conventions_at(self, entry: Entry) -> dict[str, str]:
+        """The last that was stated up to the end of its sentence, or else the first that is stated later."""
+        later = {family: convention for _, family, convention in reversed(self.conventions)}
+        earlier = {family: convention for number, family, convention in self.conventions if number <= entry.sentence}
+        return {**self.defaults, **later, **earlier}
+
+    def read(self, entry: Entry, k: int, conventions: Mapping[str, str]) -> Side:
+        signs = [sign.text for sign in entry.statement.signs]
+        before, after = signs[k - 1] if k else "", signs[k] if k < len(signs) else ""
+        role = "law" if before == "~" else "set" if before == "∈" else ""
+        if "⊥" in (before, after) or (after == "~" and not k):
+            role = "subject"
+        return read_side(entry.statement.sides[k], self.vocabulary, conventions, role)
+
+    def _read(self, entry: Entry) -> Iterator[Side | str]:
+        conventions = self.conventions_at(entry)
+        for k, nodes in enumerate(entry.statement.sides):
+            try:
+                side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
+            except (SymbayesError, RecursionError) as error:
+                side = str(error)
+            self.relied_on |= getattr(side, "relies_on", set())
+            yield side
+
+    def _first_readings(self, entry: Entry) -> list[sp.Basic]:
+        return [side.readings[0] for side in self._raw[entry] if isinstance(side, Side)]
+
+    def _said(self, pattern: re.Pattern[str]) -> set[sp.Basic]:
+        entries = (entry for found in pattern.finditer(self.passage.text) for entry in self.passage.mentioned(found[0]))
+        return {item for entry in entries for item in self._named(self._first_readings(entry), entry)}
+
+    def _named(self, sides: list[sp.Basic], entry: Entry) -> list[sp.Basic]:
+        items = sides[0] if sides and isinstance(sides[0], sp.Tuple) else sides[:1]
+        if entry.statement.signs or not all(map(is_variable, items)):
+            return []
+        return [sp.IndexedBase(v.name) if v.is_Symbol and v.name in self.vocabulary.vectors else name_of(v) for v in items]
+
+    def named(self, entry: Entry) -> list[sp.Basic]:
+        """The variables that a formula with no relation only names, as `$X, Y$` does."""
+        return [self.roles.aliases.get(item, item) for item in self._named(self._first_readings(entry), entry)]
+
+    def sides(self, entry: Entry) -> list[Side | str]:
+        """Each side, or why it cannot be read."""
+        if entry not in self._sides:
+            self._sides[entry] = [self.in_roles(side, entry) for side in self._raw[entry]]
+        return self._sides[entry]
+
+    def in_roles(self, side: Side | str, entry: Entry) -> Side | str:
+        if isinstance(side, str):
+            return side
+        chain = self._first_readings(entry)
+        try:
+            return replace(side, readings=tuple(self.roles.applied(reading, chain) for reading in side.readings))
+        except (TypeError, ValueError):  # SymPy's refusal of a vector where a number must be
+            return "it uses one name for a vector and for a number"
+
+    def values(self, entry: Entry) -> list[sp.Basic | None]:
+        """The likeliest reading of each side."""
+        return [None if isinstance(side, str) else side.readings[0] for side in self.sides(entry)]
+
+    def rename_given(self, entry: Entry, names: Mapping[sp.Basic, list[sp.Basic]]) -> None:
+        """Put variables in the place of a word, such as "data", that stands for them in a statement's terms."""
+
+        def renamed(term: Term) -> Term:
+            lists = ([new for old in arg for new in names.get(old, [old])] if isinstance(arg, sp.Tuple) else arg for arg in term.args)
+            return term.func(*(sp.Tuple(*arg) if isinstance(arg, list) else arg for arg in lists))
+
+        for k, side in enumerate(self.sides(entry)):
+            if names and isinstance(side, Side):
+                readings = (reading.replace(lambda node: isinstance(node, Term), renamed) for reading in side.readings)
+                self._sides[entry][k] = replace(side, readings=tuple(readings))

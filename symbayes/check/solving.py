@@ -1,0 +1,119 @@
+"""Equations that are solved row by row. Each row is held against the solutions of the one before."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+
+from symbayes.algebra.notation import exact
+from symbayes.check import cues
+from symbayes.check.judge import Judge, Ruling
+from symbayes.check.passages import Entry
+from symbayes.check.question import Question, unchecked
+from symbayes.probability.facts import Facts
+from symbayes.probability.rules.independence import is_variable
+from symbayes.probability.steps import Status, Verdict
+from symbayes.probability.terms import Term
+from symbayes.read.document import Maths
+from symbayes.render.formula import text
+from symbayes.verify.equations import solutions
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import Resolver
+
+_FOLLOWS = re.compile(r"⇒|\b(so|gives?|giving|hence|thus|therefore|solv|rearrang|obtain|yield|multipl|simplif|get|then|is|at)", re.IGNORECASE)
+
+
+@dataclass
+class Solving:
+    """`equation` is the last row as an expression that equals 0. `is_alone` says that no other is solved with it."""
+
+    judge: Judge
+    equation: sp.Expr | None = None
+    unknowns: tuple[sp.Basic, ...] = ()
+    place: Entry | None = None
+    is_alone: bool = True
+    is_announced: bool = False
+    last_defined: dict[sp.Basic, Maths] = field(default_factory=dict)
+
+    def begin(self, question: Question, entry: Entry, ruling: Ruling, supposed: bool) -> bool:
+        """Take a step that is no identity for an equation to solve, if anything marks it as one."""
+        left, _, right = question.first
+        knowledge = self.judge.knowledge
+        equation = Resolver(knowledge.facts(), self._moving(question)).resolved(exact(left - right))
+        if not unknowns(equation) or equation.has(Term):
+            return False
+        derived = [question.head, left, right]
+        slopes = [d for side in derived for d in side.atoms(sp.Derivative)]
+        to_zero = 0 in (left, right) or entry.statement.signs[-1].style.strip() in ("!", "set")
+        announced = bool(cues.SOLVING.search(entry.gap[-200:] + entry.lead)) or (to_zero and bool(slopes))
+        following = self.judge.passage.entries[entry.number + 1 : entry.number + 2]
+        implies = any("⇒" in other.statement.intro for other in following)
+        if not question.is_first:
+            accepted = to_zero and (announced or implies or ruling.is_open) or (announced and ruling.is_open)
+        else:
+            determined = left.has(Term, sp.Derivative, sp.Integral, sp.Limit) or isinstance(left, sp.Sum | sp.Product)
+            unrelated = ruling.is_open and (right.is_number or not unknowns(left) & unknowns(right))
+            accepted = (announced and (to_zero or ruling.is_open or not determined)) or (not determined and (implies or unrelated))
+            accepted = accepted or (supposed and not determined and not entry.in_theorem and ruling.is_open)
+        if not accepted:
+            return False
+        self.is_alone = self.equation is None or not unknowns(self.equation) & unknowns(equation) or equation == self.equation
+        self.equation, self.place, self.unknowns = equation, entry, self._moving(question)
+        self.is_announced = announced
+        if not announced and not implies:
+            knowledge.constrain(left, exact(right))
+        return True
+
+    def _moving(self, question: Question) -> tuple[sp.Basic, ...]:
+        """The symbols that the equation may be solved for, the likeliest first."""
+        both = sp.Tuple(question.head or 0, *question.first[::2])
+        slopes = [v for d in both.atoms(sp.Derivative) for v in d.variables] + [p for s in both.atoms(sp.Subs) for p in s.point]
+        hatted = sorted((item for item in unknowns(both) if "hat" in item.name), key=str)
+        return tuple(v for v in dict.fromkeys([*hatted, *slopes, *question.over[0]]) if is_variable(v))
+
+    def step(self, question: Question, entry: Entry) -> Verdict | None:
+        """The verdict on a row that carries the solving on, or None if it does not."""
+        left, _, right = question.first
+        if self.equation is None or self.place is None or left.has(Term):
+            return None
+        same_chain = entry is self.place and left == 0
+        near = entry.maths is self.place.maths or entry.sentence <= self.place.sentence + 2
+        if not same_chain and not (question.is_first and near and not left.has(sp.Derivative)):
+            return None
+        facts = self.judge.knowledge.facts()
+        names = self._renamed(unknowns(left - right))
+        facts = replace(facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}})
+        question = question.mapped(lambda side: side.xreplace(names))
+        row = Resolver(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
+        if not unknowns(row) or not unknowns(row) <= unknowns(self.equation) or question.ask(facts).holds:
+            return None
+        alone = [question.first[0]] if question.first[0].is_Symbol else []
+        verdict = self._follows(question, facts, [*self.unknowns, *alone, *sorted(unknowns(row), key=str)], row)
+        linked = "⇒" in entry.statement.intro or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
+        if not verdict.holds:
+            lost = unknowns(self.equation) - unknowns(row)
+            if not linked or (alone and self.unknowns and alone[0] not in self.unknowns) or (right.is_number and lost):
+                return None
+            if verdict.status is Status.WRONG and (not self.is_alone or any(isinstance(v, sp.IndexedBase) for v in lost) and len(self.unknowns) > 1):
+                verdict = unchecked("it may rely on another equation as well")
+        self.equation, self.place = row, entry
+        return verdict
+
+    def _renamed(self, items: frozenset[sp.Basic]) -> dict[sp.Basic, sp.Basic]:
+        """The solution often takes a hat or a subscript that the unknown lacked."""
+        assert self.equation is not None
+        old = unknowns(self.equation)
+        defined = self.judge.knowledge.stated.values
+        stems = {item: re.sub(r"hat|star|_(MAP|MLE?|mode|max)\w*", "", item.name, flags=re.IGNORECASE) for item in items - old if item not in defined or "hat" in item.name}
+        return {item: unknown for item, stem in stems.items() for unknown in old if item.is_Symbol and unknown.is_Symbol and stem == unknown.name.replace("hat", "") and stem != item.name}
+
+    def _follows(self, question: Question, facts: Facts, candidates: list[sp.Basic], row: sp.Expr) -> Verdict:
+        assert self.equation is not None
+        for unknown in dict.fromkeys(v for v in candidates if v.is_Symbol and row.has(v)):
+            roots = solutions(self.equation, unknown, facts)
+            verdicts = [question.ask(replace(facts, values={**facts.values, unknown: root}, laws=tuple(l for l in facts.laws if l.name != unknown))) for root in roots]
+            if holding := next((verdict for verdict in verdicts if verdict.holds), None):
+                return replace(holding, message="the solution of the equation before satisfies it")
+            if wrong := next((verdict for verdict in verdicts if verdict.status is Status.WRONG), None):
+                return replace(wrong, message=f"the equation before gives {text(unknown)} = {text(roots[verdicts.index(wrong)])}, which does not satisfy it")
+        return unchecked("the equation before it could not be solved")

@@ -1,0 +1,87 @@
+"""Go through a passage in order, giving each step its verdict and learning from each statement."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from symbayes.check import cues, hints, words
+from symbayes.check.chains import Chain, definition
+from symbayes.check.judge import Judge
+from symbayes.check.knowledge import Knowledge, is_numeric
+from symbayes.check.model import add_implied, seed
+from symbayes.check.order import in_order_of_effect
+from symbayes.check.passages import Entry, Passage
+from symbayes.check.readings import Readings
+from symbayes.check.solving import Solving
+from symbayes.probability.facts import Facts
+from symbayes.probability.steps import Relation, Status
+from symbayes.read.latex.nodes import written
+from symbayes.render.report import Finding
+
+_REPORTED = set(Relation)
+
+
+class Walk:
+    def __init__(self, passage: Passage, model: Facts | None, conventions: Mapping[str, str]) -> None:
+        self.readings = Readings(passage, conventions)
+        self.knowledge = Knowledge(random=set(self.readings.roles.random), conditioning=self.readings.roles.conditioning)
+        self.judge = Judge(self.knowledge, passage, self._definitions())
+        self.solving = Solving(self.judge)
+        self.last_over: tuple[sp.Basic, ...] = ()
+        self._read_up_to = 0
+        self._passing: list[sp.Basic] = []
+        seed(self.knowledge, self.readings, model)
+
+    def _definitions(self) -> dict[sp.Basic, sp.Basic]:
+        """The first formula that the passage gives for each name. A number may be a special case, so it is left out."""
+        found: dict[sp.Basic, sp.Basic] = {}
+        for entry in self.readings.passage.entries:
+            sides = self.readings.values(entry)
+            if entry.statement.signs and entry.statement.signs[0].is_sign("=") and None not in sides[:2]:
+                pair = definition(sides[0], sides[1]) if isinstance(sides[1], sp.Expr) else None
+                if pair and not is_numeric(pair[1]) and not pair[1].has(pair[0]):
+                    found.setdefault(*pair)
+        return found
+
+    def findings(self) -> Iterator[tuple[tuple[int, int], Finding]]:
+        """Each finding with its place on the page."""
+        ordered, theorems = in_order_of_effect(self.readings)
+        for entry in ordered:
+            self._read_words(entry)
+            yield from self._check(entry)
+        for entry in theorems:
+            yield from self._check(entry)
+
+    def _read_words(self, entry: Entry) -> None:
+        knowledge, sentences = self.knowledge, self.readings.passage.sentences
+        if entry.sentence >= self._read_up_to:
+            knowledge.conditions = [c for c in knowledge.conditions if c not in self._passing]
+            knowledge.doubtful.update(self._passing)
+            self._passing = []
+        for sentence in sentences[self._read_up_to : entry.sentence + 1]:
+            words.take_in(sentence, self.readings, knowledge)
+        self._read_up_to = max(self._read_up_to, entry.sentence + 1)
+        if entry.gap.strip():
+            words.raise_doubts(entry.gap, self.readings, knowledge)
+
+    def _check(self, entry: Entry) -> Iterator[tuple[tuple[int, int], Finding]]:
+        statement, knowledge = entry.statement, self.knowledge
+        add_implied(knowledge, self.readings, entry)
+        before = (set(knowledge.conditions), dict(knowledge.stated.values))
+        chain = Chain(self, entry)
+        for k, sign in enumerate(statement.signs):
+            question, verdict = chain.step(k)
+            if sign.text in _REPORTED and entry.maths.checked and not statement.aside:
+                left, right = (written(side) for side in statement.sides[k : k + 2])
+                finding = Finding(sign.line, verdict.status, verdict.message, Relation(sign.text), left, right, "", entry.number)
+                finding = replace(finding, counterexample=verdict.counterexample, file=entry.maths.file)
+                if question is not None:
+                    finding = replace(finding, reading=question.first[::2])
+                    if verdict.status is Status.WRONG and self.solving.place is not entry:
+                        finding = hints.explained(finding, question, self, entry, k)
+                yield (entry.number, k), finding
+        chain.finish()
+        if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside:
+            self._passing += set(knowledge.conditions) - before[0]
+            self._passing += (k for k, v in knowledge.stated.values.items() if is_numeric(v) and before[1].get(k) != v)

@@ -1,0 +1,91 @@
+"""What a sentence adds to what is known, or throws into doubt."""
+
+import re
+
+import sympy as sp
+
+from symbayes.check import cues
+from symbayes.check.knowledge import Knowledge
+from symbayes.check.readings import Readings
+from symbayes.probability.terms import Conditional, Independent
+from symbayes.verify.points import unknowns
+
+_LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
+_GIVEN = re.compile(rf"(?:given|conditional(?:ly)? (?:up)?on|conditioned on)[^⟦,.]{{0,25}}({_LIST})", re.IGNORECASE)
+_KEYWORD = r"(?:independen|i\.?i\.?d\b|random sample)"
+_BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
+_OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
+_AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
+_RANGES = (
+    ("non-?negative", lambda x: sp.Ge(x, 0, evaluate=False)),
+    ("(?<!non-)negative", lambda x: sp.Lt(x, 0, evaluate=False)),
+    ("positive", lambda x: sp.Gt(x, 0, evaluate=False)),
+    ("integer|whole number", lambda x: sp.Contains(x, sp.S.Integers, evaluate=False)),
+    ("real", lambda x: sp.Contains(x, sp.S.Reals, evaluate=False)),
+    ("exceeds? (one|1)|(greater|larger) than (one|1)", lambda x: sp.Gt(x, 1, evaluate=False)),
+)
+
+
+def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
+    if cues.DEPENDENT.search(sentence):
+        knowledge.denies_independence = True
+        if not cues.INDEPENDENT.search(cues.DEPENDENT.sub("", sentence)):
+            knowledge.independences = [statement for statement in knowledge.independences if statement.given]
+        sentence = cues.DEPENDENT.sub("", sentence)
+    if cues.INDEPENDENT.search(sentence):
+        _independence(sentence, readings, knowledge)
+    for pattern, condition in _RANGES if "⟦" in sentence else ():
+        said = rf"\b(?:{pattern})s? (?:numbers? |constants? )?{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:{pattern})\b"
+        for found in re.finditer(said, sentence):
+            for item in _variables(found[0], readings):
+                if item.is_Symbol:
+                    knowledge.restrict(condition(item))
+
+
+def _variables(words: str, readings: Readings) -> list[sp.Basic]:
+    return [item for entry in readings.passage.mentioned(words) for item in readings.named(entry)]
+
+
+def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
+    condition = _GIVEN.search(sentence)
+    given = _variables(condition[1], readings) if condition else []
+    if condition and not given:
+        given = [item for entry in readings.passage.mentioned(condition[1])[:1] for item in unknowns(readings.values(entry)[0] or sp.S.One)]
+    rest = sentence.replace(condition[0], " ") if condition else sentence
+    conditional = re.search(r"conditional|\bgiven\b|once\b", sentence, re.IGNORECASE)
+    statements = []
+    for found in _OF.finditer(rest):
+        left, right = (_variables(group, readings) for group in found.groups())
+        statements += [Independent(left, right, given)] if left and right else []
+    rest = _OF.sub(lambda found: found[1] if re.search(rf"{_KEYWORD}.*independent", found[0]) else "", rest) if statements else rest
+    groups = (_variables(found[1], readings) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(rest))
+    group = next((g for g in groups if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
+    statements += [Independent(item, group[:k], given) for k, item in enumerate(group) if k]
+    vectors = [item for item in group if isinstance(item, sp.IndexedBase)]
+    statements += [Independent(v[sp.Symbol("i")], v[sp.Symbol("j")], given) for v in vectors]
+    if cues.IDENTICAL.search(sentence):
+        knowledge.identical.update(vectors)
+    has_law = any(isinstance(readings.values(entry)[0], Conditional) for entry in readings.passage.mentioned(sentence))
+    if "uncorrelated" in sentence or (conditional and not given) or not statements:
+        knowledge.vague_independence = knowledge.vague_independence or not has_law
+    else:
+        knowledge.independences += statements
+        knowledge.random.update(item for statement in statements for side in statement.args for item in unknowns(side))
+
+
+def raise_doubts(gap: str, readings: Readings, knowledge: Knowledge) -> None:
+    """Words between two formulas may bring new numbers or another model, which no formula will state."""
+    mentioned = [value for entry in readings.passage.mentioned(gap) if not entry.statement.signs for value in readings.values(entry)]
+    shown = [value for value in mentioned if value is not None and not value.free_symbols]
+    words = re.sub(r"[\d.]+ ?(%|per ?cent|decimal|significant|digits|d\.p)", "", cues.LABEL.sub("¶", gap))
+    facts = knowledge.facts()
+    known = {str(n) for item in (*facts.values.values(), *(law.distribution for law in facts.laws)) for n in item.atoms(sp.Integer)}
+    numbers = {found[0] for found in cues.NUMBER.finditer(words)} - known
+    changing = cues.CHANGING.search(words)
+    if (numbers or shown) and (changing or "¶" in words):
+        knowledge.doubt_numbers()
+    stated = " ".join(law.distribution.name for law in [*facts.laws, *(c.law for c in facts.conclusions)]).lower()
+    families = {found[0].lower().replace("gaussian", "normal") for found in cues.FAMILY.finditer(words)}
+    other_model = any(family not in stated for family in families) or any(not isinstance(value, sp.Expr | sp.Tuple) for value in shown)
+    if (other_model and (changing or re.search(r"\b(under|with|using|use|take) \w+ (\w+ |⟦\d+⟧ ){1,2}prior", words))) or cues.JOINT.search(words):
+        knowledge.doubt_laws()

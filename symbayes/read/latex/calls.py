@@ -1,0 +1,275 @@
+"""Names with arguments: functions, probabilities, expectations and their like."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.algebra.bounded import build
+from symbayes.algebra.sums import Largest, Smallest
+from symbayes.errors import ReadError
+from symbayes.probability.terms import (
+    AuxiliaryDensity,
+    Conditional,
+    Covariance,
+    Expectation,
+    Median,
+    Mode,
+    NamedDensity,
+    Probability,
+    Variance,
+)
+from symbayes.read.latex import conditions, events, laws, series
+from symbayes.read.latex.arithmetic import Factor
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
+
+if TYPE_CHECKING:
+    from symbayes.read.latex.reader import Reader
+
+DENSITY_LETTERS = ("p", "P", "pi")
+_NOT_DENSITIES = ("L", "l", "ell", "I", "J", "Q", "R", "H", "F", "S", "M")
+_BRACKETS = ("()", "[]", "{}")
+
+
+def _normal_cdf(x: sp.Expr) -> sp.Expr:
+    return sp.erfc(-x / sp.sqrt(2)) / 2
+
+
+_ELEMENTARY: dict[str, Callable[[sp.Expr], sp.Expr]] = {
+    **{name: getattr(sp, name) for name in "exp log sqrt sin cos tan sinh cosh tanh erf erfc sign".split()},
+    "ln": sp.log, "abs": sp.Abs, "sgn": sp.sign, "arctan": sp.atan, "arcsin": sp.asin, "arccos": sp.acos,
+    "logit": lambda p: sp.log(p / (1 - p)),
+    "expit": lambda x: 1 / (1 + sp.exp(-x)),
+}  # fmt: skip
+_INVERSES = {"erf": sp.erfinv, "tan": sp.atan, "sin": sp.asin, "cos": sp.acos, "logit": _ELEMENTARY["expit"]}
+_SPECIAL: dict[tuple[str, int], Callable[..., sp.Expr]] = {
+    ("Gamma", 1): lambda x: build(sp.gamma, x),
+    ("B", 2): sp.beta,
+    ("Beta", 2): sp.beta,
+    ("B", 3): lambda x, a, b: sp.betainc(a, b, 0, x),
+    ("Gamma", 2): sp.uppergamma,
+    ("gamma", 2): sp.lowergamma,
+    ("Phi", 1): _normal_cdf,
+    ("psi", 1): lambda x: sp.polygamma(0, x),
+}
+_SUMMARIES: dict[str, Callable[..., sp.Expr]] = {
+    "e": Expectation, "mean": Expectation, "var": Variance, "v": Variance, "variance": Variance, "mode": Mode,
+    "median": Median, "med": Median, "cov": Covariance,
+    "sd": lambda x, given: sp.sqrt(Variance(x, given)),
+    "corr": lambda x, y, given: Covariance(x, y, given) / sp.sqrt(Variance(x, given) * Variance(y, given)),
+}  # fmt: skip
+_SUMMARIES |= {"std": _SUMMARIES["sd"], "cor": _SUMMARIES["corr"]}
+
+
+def function(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | None:
+    """A function such as log, whose argument needs no brackets."""
+    node, rest = nodes[0], nodes[1:]
+    if node.kind == "word" and node.text in ("max", "min", "arg", "argmax"):
+        return _extreme(reader, nodes)
+    if node.kind == "word" and node.text in ("det", "tr"):
+        raise ReadError("matrix algebra is not checked")
+    if node.kind != "word" or node.text not in _ELEMENTARY:
+        return None
+    apply, inverse = _ELEMENTARY[node.text], spelling(node.sup) == "-1"
+    if inverse and node.text not in _INVERSES:
+        raise ReadError(f"the inverse of {node.text} cannot be read")
+    if inverse:
+        apply, node = _INVERSES[node.text], replace(node, sup=())
+    if node.text == "exp" and node.sup:
+        return [Factor(sp.exp(reader.expression(node.sup)), is_function=True)], rest
+    scale = sp.log(reader.expression(node.sub)) if node.sub else sp.S.One
+    if rest and rest[0].is_fence(*_BRACKETS) and not has_sign(rest[1:2], "!"):
+        inner = reader.expression(rest[0].inner)
+        if rest[0].sup and reader.choose("power of", nodes[:2], [node.text != "exp", node.text == "exp"]):
+            value = apply(reader.raised(inner, rest[0])) / scale
+        else:
+            value = reader.raised(apply(inner) / scale, rest[0])
+        return [Factor(reader.raised(value, node), is_function=True)], rest[1:]
+    argument, after = _loose_argument(reader, rest, whole=node.text == "exp")
+    return [Factor(reader.raised(apply(argument) / scale, node), is_function=True), *after], ()
+
+
+def _loose_argument(reader: "Reader", nodes: Nodes, whole: bool = False) -> tuple[sp.Expr, list[Factor]]:
+    """An argument with no brackets, which may take in the factors that touch it."""
+    factors = reader.factors(nodes)
+    stops = (k for k, factor in enumerate(factors) if k and (factor.is_function or factor.joined in ("*", " ")))
+    cuts = list(range(1, (len(factors) if whole else next(stops, len(factors))) + 1))
+    if not cuts:
+        raise ReadError("a function has no argument")
+    cut = reader.choose("argument", nodes, cuts[::-1] if whole or nodes[0].kind == "number" else cuts)
+    return reader.product(factors[:cut]), factors[cut:]
+
+
+def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
+    node, rest = nodes[0], nodes[1:]
+    if node.text.startswith("arg"):
+        node, rest = (rest[0], rest[1:]) if node.text == "arg" and rest else (node, rest)
+        density, variable = reader.expression(rest), reader.expression(split_at(node.sub, "∈")[0])
+        if "max" in node.text and isinstance(density, Probability) and len(density.parts) == 1:
+            if variable in (part := density.parts[0], *part.args[1:]):
+                return [Factor(Mode(part.lhs if isinstance(part, sp.Eq) else part, density.given))], ()
+        raise ReadError("the place of a maximum or minimum is not checked")
+    if rest and rest[0].is_fence(*_BRACKETS):
+        items, after = series.listed(reader, split_at(rest[0].inner, ","), reader.expression), []
+        rest = rest[1:]
+    else:
+        first, after = _loose_argument(reader, rest)
+        items, rest = [first], ()
+    over = Largest if node.text == "max" else Smallest
+    for k, item in enumerate(items):
+        indexed = isinstance(item, sp.Indexed) and str(item.indices[0]) in reader.vocabulary.indices
+        if indexed or isinstance(item, sp.IndexedBase) or (item.is_Symbol and item.name in reader.vocabulary.vectors):
+            items[k] = series.over_vector(reader, item.base.name if indexed else item.name, over)
+        elif len(items) == 1:
+            raise ReadError("a maximum or minimum of a function is not checked")
+    value = items[0] if len(items) == 1 else (sp.Max if node.text == "max" else sp.Min)(*items, evaluate=False)
+    return [Factor(value, is_function=True), *after], rest
+
+
+def call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
+    """A name applied to the bracket after it, if that is what the nodes start with."""
+    node = nodes[0]
+    if found := conditions.indicator_call(reader, nodes) or laws.named_density(reader, nodes):
+        return found
+    if node.is_fence("⟨⟩"):
+        return reader.raised(_average(reader, node.inner, node.sub), node), nodes[1:]
+    if not node.is_name or len(nodes) == 1:
+        return None
+    if not nodes[1].is_fence(*_BRACKETS):
+        if node.text == "E" and node.style and nodes[1].kind == "letter":
+            return _average(reader, nodes[1:2], node.sub), nodes[2:]
+        return None
+    fence = nodes[1]
+    if node.text == "E" and fence.sup and fence.is_fence("()") and has_sign(fence.inner[1:], "+", "-"):
+        if reader.choose("power inside", nodes[:2], [True, False]) and not has_sign(fence.inner, "∣"):
+            return _average(reader, (fence,), node.sub), nodes[2:]
+    value = _applied_name(reader, node, fence)
+    if value is None:
+        return None
+    return reader.raised(reader.raised(value, fence), node), nodes[2:]
+
+
+def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
+    vocabulary, inner = reader.vocabulary, fence.inner
+    name = vocabulary.parts_of(node)[0]
+    plain = not (node.accent or node.primes)
+    operator = len(node.text) > 1 or (node.text.isupper() and (node.style or fence.text == "[]" or node.text == "E"))
+    operator = operator or (node.text == "V" and "V" not in vocabulary.bare)
+    if plain and operator and node.text.lower() in _SUMMARIES:
+        return _summary(reader, node, inner)
+    if has_sign(inner, "‖") and (node.text in ("KL", "D") or "KL" in spelling(node.sub)):
+        return _divergence(reader, *split_at(inner, "‖")[:2])
+    if _is_probability(reader, node, inner):
+        return events.probability(reader, node, inner)
+    if node.text in ("h", "H") and plain and len(inner) == 2 and inner[1].kind == "fence":
+        density, variables = _density_of(reader, inner)
+        return -sp.Integral(density * sp.log(density), *variables)
+    if node.text == "F" and node.sub and plain and spelling(node.sub)[0].isalpha():
+        return Probability(conditions.related(reader.expression(node.sub), "≤", reader.expression(inner)))
+    arguments = split_at(inner, ",", ";")
+    if node.text == "I" and node.sub and len(arguments) == 2:
+        return sp.betainc_regularized(*map(reader.expression, arguments), 0, reader.expression(node.sub))
+    special = _SPECIAL.get((name, len(arguments)))
+    if special and not has_sign(inner, "∣") and (name != "psi" or name not in vocabulary.bare):
+        return special(*map(reader.expression, arguments))
+    if name == "q" and name not in vocabulary.bare and len(arguments) == 1:
+        return AuxiliaryDensity(reader.expression(split_at(inner, "∣")[0]))
+    if vocabulary.is_function(node, inner) and (fence.text == "()" or name not in vocabulary.bare):
+        if name not in vocabulary.bare or not has_sign(inner[1:], "+", "-"):
+            return applied(reader, node, split_at(inner, "∣", ";")[0])
+        if reader.choose("call", (node, fence), [False, True]):
+            return applied(reader, node, inner)
+    return None
+
+
+def _is_probability(reader: "Reader", node: Node, inner: Nodes) -> bool:
+    if node.accent or node.text in _NOT_DENSITIES or not inner:
+        return False
+    if node.text in ("Pr", "Prob", "pr") or has_sign(inner, "∣"):
+        return True
+    if node.text == "f":
+        return bool(events.named_variables(reader, node)) or (not node.sub and "f" in reader.vocabulary.densities)
+    if node.text not in DENSITY_LETTERS:
+        return node.text in reader.vocabulary.densities and not node.sub
+    if node.sub:
+        return node.text != "pi" and bool(events.named_variables(reader, node))
+    if node.sup:
+        return False
+    if node.style or node.text == "P" or any(item.is_relation or item.is_sign(",", ";") for item in inner):
+        return True
+    return not has_sign(inner, "+", "-") and (len(inner) == 1 or node.text not in reader.vocabulary.bare)
+
+
+def applied(reader: "Reader", node: Node, arguments: Nodes) -> sp.Expr:
+    """A function that the text defines, or a derivative of it."""
+    name, indices = reader.vocabulary.parts_of(replace(node, primes=0))
+    if spelling(node.sup) == "-1" or (node.sup and node.sup[0].kind == "fence"):
+        raise ReadError(f"the superscript on the function {node.text} is not a power")
+    values = series.listed(reader, [*indices, *split_at(arguments, ",")], reader.expression)
+    scalars = [value for value in values if not isinstance(value, sp.IndexedBase)]
+    return events.primed(sp.Function(name), scalars, node.primes)
+
+
+def _summary(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
+    kind = _SUMMARIES[node.text.lower()]
+    if kind is Expectation:
+        return _average(reader, inner, node.sub)
+    body, given = events.conditioned(reader, inner, node.sub)
+    arguments = [reader.expression(item) for item in split_at(body, ",")]
+    if len(arguments) != (2 if node.text.lower().startswith("co") else 1):
+        raise ReadError(f"{node.text} has the wrong number of arguments")
+    return kind(*arguments, given)
+
+
+def _average(reader: "Reader", inner: Nodes, under: Nodes) -> sp.Expr:
+    """An expectation, whose subscript may name a density, some variables, or a variable and what it is given."""
+    under = split_at(under, "~")[-1]
+    if under and (under[-1].is_fence("()") or spelling(under) == "q"):
+        body = reader.expression(inner)
+        if spelling(under) == "q":
+            (density,) = body.atoms(AuxiliaryDensity) or [None]
+            if density is None:
+                raise ReadError("the variable of q is not stated")
+            return sp.Integral(density * body, density.args[0])
+        density, variables = _density_of(reader, under, body)
+        if isinstance(density, Probability) and not body.has(Probability, sp.Integral):
+            return Expectation(body, density.given)
+        return sp.Integral(density * body, *variables)
+    body, given = events.conditioned(reader, inner, under)
+    return Expectation(reader.expression(body), given)
+
+
+def _density_of(reader: "Reader", nodes: Nodes, body: sp.Expr | None = None) -> tuple[sp.Expr, list[sp.Symbol]]:
+    if (distribution := laws.whole_distribution(reader, nodes, expected=False)) is not None:
+        variables = [sp.Symbol("x", real=True)]
+        if body is not None:
+            variables = [s for s in body.free_symbols - distribution.free_symbols if str(s) in reader.vocabulary.subjects]
+            variables = sorted((s for s in variables if s.is_Symbol and s.name not in reader.vocabulary.vectors), key=str)
+        if len(variables) != 1:
+            raise ReadError("the variable of the average is not stated")
+        return NamedDensity(variables[0], distribution), variables
+    density = reader.expression(nodes)
+    if isinstance(density, Probability | AuxiliaryDensity | NamedDensity):
+        parts = density.parts if isinstance(density, Probability) else density.args[:1]
+        if all(isinstance(part, sp.Symbol) for part in parts):
+            return density, list(parts)
+    raise ReadError("a density was expected")
+
+
+def _divergence(reader: "Reader", first: Nodes, second: Nodes) -> sp.Expr:
+    (p, variables), (q, others) = _density_of(reader, first), _density_of(reader, second)
+    if variables != others:
+        raise ReadError("the two densities of the divergence are of different variables")
+    return sp.Integral(p * sp.log(p / q), *variables)
+
+
+def subject(reader: "Reader", nodes: Nodes) -> sp.Basic:
+    """What stands before a `~`: variables and what they are given, or a density that names them."""
+    if len(nodes) == 2 and nodes[1].kind == "fence" and isinstance(density := reader.expression(nodes), Probability):
+        parts, given = list(density.parts), list(density.given)
+    else:
+        nodes = nodes[0].inner if len(nodes) == 1 and nodes[0].is_fence("()", "[]") and not nodes[0].sup else nodes
+        body, given = events.conditioned(reader, nodes, ())
+        parts = events.parts(reader, body)
+    return Conditional(parts[0] if len(parts) == 1 else sp.Tuple(*parts), given)

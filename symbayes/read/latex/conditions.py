@@ -1,0 +1,122 @@
+"""Conditions, sets, indicators and definitions by cases."""
+
+import itertools
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.notation import Indicator
+from symbayes.errors import ReadError
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
+
+if TYPE_CHECKING:
+    from symbayes.read.latex.reader import Reader
+
+COMPARISONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
+
+
+class Span(sp.Basic):
+    """An interval: its ends, and whether each is left out. SymPy's own refuses ends that may not be real."""
+
+
+class Counting(sp.Basic):
+    """The whole numbers from one end to the other."""
+
+
+def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
+    """A set: a Span, a Counting, a Tuple of its members, the reals, or a Symbol if it only has a name."""
+    node = nodes[0] if len(nodes) == 1 else None
+    if node and node.is_name:
+        mark = spelling(node.sub + node.sup)
+        if node.text == "R" and node.style and mark in ("", "+", ">0", "≥0"):
+            return Span(sp.S.Zero, sp.oo, sp.true, sp.true) if mark else sp.S.Reals
+        if node.text in "NZ" and node.style == "board":
+            return Counting(sp.S.Zero if node.text == "N" or mark else -sp.oo, sp.oo)
+        return sp.Symbol(node.text)
+    items = split_at(node.inner if node and node.kind == "fence" else nodes, ",")
+    if node and node.is_fence("()", "[]", "(]", "[)") and len(items) == 2:
+        opened = (sp.true if bracket in "()" else sp.false for bracket in node.text)
+        return Span(*map(reader.expression, items), *opened)
+    if any(has_sign(item, "…") for item in items):
+        last = split_at(items[-1], "…")[-1]
+        return Counting(reader.expression(items[0]), reader.expression(last) if last else sp.oo)
+    values = [reader.expression(item) for item in items]
+    if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
+        return Counting(values[0], values[-1])
+    return sp.Tuple(*values)
+
+
+def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:
+    """The condition that a relation states. Either side may be a list, as in `a, b > 0`."""
+    if isinstance(left, sp.Tuple):
+        return sp.And(*(related(item, sign, right) for item in left))
+    if isinstance(right, Span):
+        lo, hi, lo_open, hi_open = right.args
+        ends = [(">" if lo_open else "≥", lo), ("<" if hi_open else "≤", hi)]
+        return sp.And(*(related(left, sign, end) for sign, end in ends if not end.is_infinite))
+    if isinstance(right, Counting):
+        whole = sp.Contains(left, sp.S.Integers, evaluate=False)
+        return whole & related(left, "∈", Span(*right.args, sp.false, sp.false))
+    if isinstance(right, sp.Tuple):
+        parts = (related(left, "=" if sign == "∈" else sign, item) for item in right)
+        return sp.Or(*parts) if sign in "∈=" else sp.And(*parts)
+    if right is sp.S.Reals:
+        return sp.Contains(left, right, evaluate=False)
+    if sign not in COMPARISONS or not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr):
+        raise ReadError("the condition cannot be read")
+    return COMPARISONS[sign](left, right, evaluate=False)
+
+
+def condition(reader: "Reader", nodes: Nodes) -> Boolean:
+    """Relations, perhaps chained or joined by commas, `and` and `or`."""
+    for join, words in ((sp.Or, ("or", "∪")), (sp.And, ("and", "∩", ",", ";"))):
+        clauses = split(nodes, lambda node, words=words: node.text.strip(" ,") in words or node.text in words)[0]
+        if len(clauses) > 1 and all(any(node.is_relation for node in clause) for clause in clauses):
+            return join(*(condition(reader, clause) for clause in clauses))
+    runs, signs = split(nodes, lambda node: node.is_relation)
+    if not signs:
+        raise ReadError("the condition cannot be read")
+    roles = ["", *("set" if sign.text == "∈" else "" for sign in signs)]
+    sides = [reader.side(run, role) for run, role in zip(runs, roles, strict=True)]
+    pairs = zip(signs, itertools.pairwise(sides), strict=True)
+    return sp.And(*(related(left, sign.text, right) for sign, (left, right) in pairs))
+
+
+def indicator(reader: "Reader", nodes: Nodes) -> sp.Expr:
+    return Indicator(condition(reader, nodes))
+
+
+def indicator_call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
+    """`1{x > 0}`, `I(x > 0)`, `1_{x > 0}` or `1_{(0, 1)}(x)`, if the nodes start with one."""
+    node, after = nodes[0], nodes[1] if len(nodes) > 1 and nodes[1].kind == "fence" else None
+    if node.text not in ("1", "I", "Ind", "chi", "delta"):
+        return None
+    sub = node.sub[0].inner if len(node.sub) == 1 and node.sub[0].is_fence("{}", "()", "[]") else node.sub
+    if any(item.is_relation for item in sub):
+        return indicator(reader, sub), nodes[1:]
+    if after and len(node.sub) == 1 and node.sub[0].kind == "fence" and has_sign(node.sub[0].inner, ","):
+        return Indicator(related(reader.expression(after.inner), "∈", members(reader, node.sub))), nodes[2:]
+    if after and not node.sub and any(item.is_relation for item in after.inner):
+        return indicator(reader, after.inner), nodes[2:]
+    return None
+
+
+def cases(reader: "Reader", node: Node) -> sp.Expr:
+    pieces = []
+    for value, words in zip(node.parts[::2], node.parts[1::2], strict=True):
+        formula = _bare(tuple(item for word in words for item in _mathematics(word)))
+        otherwise = not formula and any(word in spelling(words).lower() for word in ("other", "else", "o.w"))
+        pieces.append((reader.expression(_bare(value)), sp.true if otherwise else condition(reader, formula)))
+    return sp.Piecewise(*pieces, evaluate=False)
+
+
+def _mathematics(node: Node) -> Nodes:
+    if node.kind in ("text", "word") and node.text.strip(" ,") not in ("and", "or", "max", "min"):
+        return sum(node.parts, ())
+    return (node,)
+
+
+def _bare(nodes: Nodes) -> Nodes:
+    kept = [k for k, node in enumerate(nodes) if not node.is_sign(",", ".", ";", ":", "quad")]
+    return nodes[kept[0] : kept[-1] + 1] if kept else ()

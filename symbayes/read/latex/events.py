@@ -1,0 +1,156 @@
+"""What stands inside p(... | ...): variables, vectors and events."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.errors import ReadError
+from symbayes.probability.terms import Probability
+from symbayes.read.latex import conditions, series
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
+from symbayes.read.latex.vocabulary import stem
+
+if TYPE_CHECKING:
+    from symbayes.read.latex.reader import Reader
+
+_NEGATED = re.compile(r"(not|no|non)[- ]+(.+)", re.IGNORECASE)
+
+
+def happens(event: sp.Basic, outcome: bool = True) -> sp.Basic:
+    """An event that has only a name is a variable that is 1 when it happens and 0 when it does not."""
+    if isinstance(event, sp.Expr):
+        return sp.Eq(event, int(outcome), evaluate=False)
+    if not outcome and isinstance(event, sp.Eq) and event.rhs == 1:
+        return happens(event.lhs, False)
+    return event if outcome else ~event
+
+
+def probability(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
+    body, given = conditioned(reader, inner, ())
+    found = parts(reader, body)
+    variables = named_variables(reader, node)
+    if len(variables) == len(found) + len(given):
+        paired = [_taking(variable, value) for variable, value in zip(variables, found + given, strict=True)]
+        found, given = paired[: len(found)], paired[len(found) :]
+    elif len(variables) == len(found):
+        found = [_taking(variable, value) for variable, value in zip(variables, found, strict=True)]
+    if any(isinstance(part, sp.Expr) and not part.free_symbols for part in found + given):
+        raise ReadError("a probability of a number does not say which variable takes it")
+    if not node.primes:
+        return Probability(found, given)
+    if not isinstance(found[0], sp.Eq):
+        return sp.Derivative(Probability(found, given), (found[0], node.primes))
+    return primed(lambda x: Probability(_taking(found[0].lhs, x), given), [found[0].rhs], node.primes)
+
+
+def _taking(variable: sp.Basic, value: sp.Basic) -> sp.Basic:
+    whole = isinstance(variable, sp.IndexedBase) or isinstance(value, sp.IndexedBase)
+    return value if variable == value or whole or not isinstance(value, sp.Expr) else sp.Eq(variable, value, evaluate=False)
+
+
+def primed(function: Callable[..., sp.Expr], arguments: list[sp.Basic], order: int) -> sp.Expr:
+    if not order:
+        return function(*arguments)
+    moving = sp.Symbol("xi", real=True)
+    return sp.Subs(sp.Derivative(function(moving, *arguments[1:]), (moving, order)), moving, arguments[0])
+
+
+def named_variables(reader: "Reader", node: Node) -> list[sp.Basic]:
+    """The variables that the subscript of a density names, as in `f_{X|Y}`."""
+    items = [item for item in split_at(node.sub, ",", "∣") if item]
+    items = [(letter,) for letter in items[0]] if len(items) == 1 and spelling(items[0]).isupper() else items
+    for item in items:
+        letter = item[0]
+        capital_or_greek = letter.kind == "letter" and (letter.text[0].isupper() or len(letter.text) > 1)
+        if len(item) > 1 or not (capital_or_greek or letter.text in reader.vocabulary.subjects):
+            return []
+    return [_part(reader, item) for item in items]
+
+
+def conditioned(reader: "Reader", inner: Nodes, under: Nodes) -> tuple[Nodes, list[sp.Basic]]:
+    """What stands before the bar, and the parts after it or after the bar of a subscript."""
+    body, *after = split_at(inner, "∣", ";")
+    given = [part for nodes in after for part in parts(reader, nodes)]
+    averaged, *after = split_at(under, "∣")
+    given += (part for nodes in after for part in parts(reader, nodes) if part not in given)
+    if averaged and not after:
+        # E_θ[X] may be an average over θ, or one for a fixed θ; E_Y[XY] may hold X fixed.
+        reader.guessed = reader.guessed or spelling(averaged) not in spelling(inner)
+    return body, given
+
+
+def parts(reader: "Reader", nodes: Nodes) -> list[sp.Basic]:
+    if len(nodes) == 1 and nodes[0].is_fence("()", "{}", "[]") and not nodes[0].sup:
+        return parts(reader, nodes[0].inner)
+    found = series.listed(reader, split_at(nodes, ","), lambda item: _part(reader, item))
+    return [piece for part in found for piece in (part.args if isinstance(part, sp.And | sp.Tuple) else [part])]
+
+
+def _part(reader: "Reader", nodes: Nodes) -> sp.Basic:
+    if not nodes:
+        raise ReadError("a probability has an empty argument")
+    for join, words in ((sp.Or, ("∪", "or")), (sp.And, ("∩", "and"))):
+        clauses = split(nodes, lambda node, words=words: node.text.strip() in words)[0]
+        if len(clauses) > 1:
+            return join(*(happens(_part(reader, clause)) for clause in clauses))
+    first = nodes[0]
+    if first.is_sign("¬", "~", "!") or (first.text.strip() == "not" and len(nodes) > 1):
+        return happens(_part(reader, nodes[1:]), False)
+    if any(node.is_relation for node in nodes):
+        return _relation(reader, nodes)
+    if len(nodes) == 1:
+        return _single(reader, first)
+    if nodes[-1].is_sign("+", "-") and len(nodes) == 2:
+        return happens(_single(reader, first), nodes[-1].text == "+")
+    if all(node.kind in ("word", "text") and not node.parts for node in nodes):
+        return _single(reader, Node("text", " ".join(node.text.strip() for node in nodes)))
+    if all(node.kind == "letter" and node.text.isupper() for node in nodes):
+        return sp.And(*(happens(_single(reader, node)) for node in nodes))
+    return reader.expression(nodes)
+
+
+def _relation(reader: "Reader", nodes: Nodes) -> sp.Basic:
+    left, *right = split_at(nodes, "=")
+    if len(right) == 1 and len(left) == 1 and isinstance(vector := _single(reader, left[0]), sp.IndexedBase):
+        if not has_sign(right[0], "+", "-") and not spelling(right[0]).isdecimal():
+            return vector
+    if len(right) == 1 and any(node.kind == "text" or node.is_sign("+", "-") for node in right[0][-1:]):
+        raise ReadError("a value that is a word or a sign is not checked")
+    return conditions.condition(reader, nodes)
+
+
+def _single(reader: "Reader", node: Node) -> sp.Basic:
+    vocabulary, mark = reader.vocabulary, spelling(node.sup)
+    if node.is_sign("+", "-"):
+        return happens(sp.Symbol("test"), node.text == "+")
+    if node.is_fence("()", "{}", "[]") and mark in ("", "c", "C"):
+        inner = parts(reader, node.inner)
+        whole = inner[0] if len(inner) == 1 else sp.Tuple(*inner) if has_sign(node.inner, ",") else sp.And(*inner)
+        return happens(whole, False) if mark else whole
+    if node.kind == "text" and (negated := _NEGATED.fullmatch(node.text.strip())):
+        return happens(_single(reader, replace(node, text=negated[2])), False)
+    if node.kind == "text":
+        node = replace(node, kind="word", text=node.text.strip())
+    if not node.is_name:
+        return reader.expression((node,))
+    name = vocabulary.parts_of(node)[0]
+    unmarked = replace(node, sup=(), accent="", primes=0)
+    eventful = node.kind == "word" or (len(node.text) == 1 and node.text.isupper() and node.style != "bold")
+    eventful = eventful and not {node.text, node.text.lower()} & (vocabulary.subjects | vocabulary.vectors)
+    if mark in ("c", "C", "+", "-") or (eventful and (node.accent == "bar" or node.primes)):
+        return happens(reader.variable(unmarked)[0], mark == "+")
+    sub = spelling(node.sub)
+    if (name in vocabulary.vectors and not vocabulary.parts_of(node)[1]) and not mark:
+        return sp.IndexedBase(name)
+    if sub.startswith("1:") or (sub == "1" and mark and mark != "2" and stem(node) in vocabulary.vectors):
+        last = reader.expression(node.sub[2:] or node.sup)
+        if not last.is_Integer and last != series.count(reader, stem(node), "i"):
+            raise ReadError("a part of a vector is not checked")
+        return sp.IndexedBase(stem(node))
+    if sub.startswith("-"):
+        raise ReadError("a part of a vector is not checked")
+    value, node = reader.variable(node)
+    return reader.raised(value, node)

@@ -1,0 +1,151 @@
+"""Named distributions, under each convention that books use for them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.errors import ReadError, SymbayesError
+from symbayes.families import Components, Distribution, NegativeBinomial, lookup
+from symbayes.probability.terms import NamedDensity
+from symbayes.read.latex import events, series
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
+from symbayes.read.latex.signs import GREEK
+
+if TYPE_CHECKING:
+    from symbayes.read.latex.reader import Reader
+
+# The ways to read a family's arguments when they have no keywords. The first is the default.
+_WAYS: dict[str, dict[str, Callable[..., tuple[tuple, dict]]]] = {
+    "Gamma": {key: lambda shape, second, key=key: ((shape,), {key: second}) for key in ("rate", "scale")},
+    "Exponential": {key: lambda only, key=key: ((), {key: only}) for key in ("rate", "scale")},
+    "Normal": {key: lambda mean, second, key=key: ((mean,), {key: second}) for key in ("var", "sd", "precision")},
+    "InverseGamma": {"scale": lambda a, b: ((a, b), {}), "inverse": lambda a, b: ((a, 1 / b), {})},
+    "Pareto": {"minimum": lambda a, b: ((a, b), {}), "shape": lambda a, b: ((b, a), {})},
+    "NegativeBinomial": {
+        "failures": lambda r, p: ((r, p), {}),
+        "successes": lambda r, p: ((r, 1 - p), {}),
+        "odds": lambda r, odds: ((r, odds / (1 + odds)), {}),
+    },
+    "StudentT": {"scale": lambda *args: (args, {}), "square": lambda *args: ((*args[:2], *map(sp.sqrt, args[2:])), {})},
+}
+CONVENTIONS = {family: tuple(ways) for family, ways in _WAYS.items()} | {"Geometric": ("trials", "failures")}
+# Books agree on what the arguments of these mean, apart from the conventions above.
+_STANDARD = {
+    *CONVENTIONS, "Bernoulli", "Binomial", "Poisson", "Beta", "Uniform", "LogNormal", "ChiSquared", "Dirichlet",
+    "Multinomial", "Categorical", "ScaledInverseChiSquared", "Cauchy", "BetaBinomial",
+} - {"NegativeBinomial"}  # fmt: skip
+_SPELLINGS = {
+    "invchi2": "ScaledInverseChiSquared", "lnn": "LogNormal", "g": "Gamma", "n": "Normal", "u": "Uniform",
+    "bet": "Beta", "p": "Poisson",
+}  # fmt: skip
+_KEYWORDS = {"variance": "var", "standarddeviation": "sd", "prec": "precision", "sigma2": "var", "mu": "mean", "size": "n"}
+_LONGEST_LIST = 50
+_ALWAYS_CALLS = ("N", "U")
+
+
+def _family(name: Nodes, expected: bool) -> type[Distribution] | None:
+    """The family that these nodes name. One letter is taken for a family only where little else is possible."""
+    spelled = re.sub(r"[^a-z\d]", "", spelling(tuple(replace(node, sub=()) for node in name)).lower())
+    if len(spelled) == 1 and not (expected or name[0].text in _ALWAYS_CALLS or (name[0].text == "t" and name[0].sub)):
+        return None
+    if spelling(name) == "exp" and not expected:
+        return None
+    family = lookup(_SPELLINGS.get(spelled, spelled))
+    return None if family is None or (not expected and spelling(name) in GREEK - {"Gamma"}) else family
+
+
+def _name_and_arguments(nodes: Nodes) -> tuple[Nodes, Node | None]:
+    end = next((k for k, node in enumerate(nodes) if not (node.is_name or node.kind == "text" or node.is_sign("-"))), len(nodes))
+    return nodes[:end], nodes[end] if end < len(nodes) and nodes[end].kind == "fence" else None
+
+
+def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Basic | None:
+    """The distribution that the nodes name, if that is all that they do. After a `~`, one is `expected`."""
+    name, fence = _name_and_arguments(nodes)
+    whole = bool(name) and len(nodes) == len(name) + (fence is not None) and not (fence and fence.sup)
+    family = _family(name, expected) if whole and (fence or expected) else None
+    inner = fence.inner if fence else ()
+    if expected and family is None:
+        if whole or not any(node.kind == "fence" for node in nodes):
+            raise ReadError(f"{spelling(name) or 'this'} is not a distribution that is known")
+        return None
+    if family is None or (has_sign(inner, ";", "∣") and not expected):
+        return None
+    if not expected and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
+        return None
+    return _distribution(reader, family, name, split_at(inner, ";", "∣")[-1])
+
+
+def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
+    """`N(x; 0, 1)` or `N(x | 0, 1)`, if the nodes start with such a density."""
+    end = 2 if len(nodes) > 2 and nodes[0].text in ("ln", "Inv", "Inv-") else 1
+    name, fence = nodes[:end], nodes[end] if len(nodes) > end else None
+    if fence is None or not name[0].is_name or not fence.is_fence("()", "[]") or not has_sign(fence.inner, ";", "∣"):
+        return None
+    family = _family(name, expected=False)
+    if family is None:
+        return None
+    value, arguments, *_ = split_at(fence.inner, ";", "∣")
+    variables = events.parts(reader, value) if value[0].is_name and len(value) == 1 else [reader.expression(value)]
+    density = NamedDensity(variables[0], _distribution(reader, family, name, arguments))
+    return reader.raised(density, fence), nodes[end + 1 :]
+
+
+def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inner: Nodes) -> Distribution:
+    items = [item for item in [*split_at(name[-1].sub, ","), *split_at(inner, ",")] if item]
+    named = {re.sub(r"\W", "", spelling(key)): value for key, *values in (split_at(i, "=") for i in items) for value in values}
+    known = {key: _KEYWORDS.get(key, key) for key in named if len(key) > 1 and key not in ("alpha", "beta", "lambda")}
+    keywords = {known[key]: reader.expression(named[key]) for key in known}
+    plain = [split_at(item, "=")[-1] for item in items if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")]
+    arguments = series.listed(reader, plain, lambda item: reader.side(item, ""))
+    if family.__name__ in ("Dirichlet", "Categorical", "Multinomial"):
+        arguments = _with_vector(reader, arguments, keep=family.__name__ == "Multinomial")
+    reader.guessed = reader.guessed or family.__name__ not in _STANDARD
+    try:
+        if keywords:
+            return family(*arguments, **keywords)
+        return _by_convention(reader, family, arguments, plain)
+    except (TypeError, SymbayesError) as error:
+        raise ReadError(f"the arguments of {family.__name__} cannot be read: {error}") from None
+
+
+def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> list[sp.Basic]:
+    """A list of parameters, or the name of one, as a single vector."""
+    first, items = (arguments[:1], arguments[1:]) if keep else ([], arguments)
+    if len(items) > 1 or isinstance(items[0], sp.Tuple):
+        return [*first, items[0] if len(items) == 1 else sp.Tuple(*items)]
+    k = sp.Symbol("j")
+    if isinstance(items[0], sp.Lambda):
+        rule = items[0](k)
+    else:  # arithmetic on whole vectors, as in α + y, is done component by component
+        vectors = {s: sp.IndexedBase(s.name)[k] for s in items[0].free_symbols if s.name in reader.vocabulary.vectors}
+        rule = items[0].xreplace(vectors) if vectors and not isinstance(items[0], sp.IndexedBase) else sp.IndexedBase(items[0].name)[k]
+    size = series.count(reader, *sorted(item.base.name for item in rule.atoms(sp.Indexed)), "j")
+    if size.is_Integer and size <= _LONGEST_LIST:
+        return [*first, sp.Tuple(*(rule.xreplace({k: position + sp.S.One}) for position in range(size)))]
+    return [*first, Components(rule, (k, 1, size))]
+
+
+def _by_convention(reader: "Reader", family: type[Distribution], arguments: list[sp.Basic], written: list[Nodes]) -> Distribution:
+    name = "Normal" if family.__name__ == "LogNormal" else family.__name__
+    if name not in CONVENTIONS:
+        return family(*arguments)
+    convention = reader.conventions.get(name, CONVENTIONS[name][0])
+    reader.relies_on.add(name)
+    if name == "Normal" and written and _looks_like_variance(written[-1]):
+        reader.relies_on.add("variance")
+    if name == "Geometric":
+        return family(*arguments) if convention == "trials" else NegativeBinomial(sp.S.One, *arguments)
+    if name == "StudentT" and len(arguments) == 1:
+        arguments += [sp.S.Zero, sp.S.One]
+    positional, keywords = _WAYS[name][convention](*arguments)
+    return family(*positional, **keywords)
+
+
+def _looks_like_variance(nodes: Nodes) -> bool:
+    """Whether a Normal's second argument is a square, or the reciprocal of a precision."""
+    text = spelling(nodes)
+    return (len(nodes) == 1 and spelling(nodes[0].sup) in ("2", "-1")) or bool(re.fullmatch(r"(frac1|1/)\(?(tau|lambda|phi)\d?\)?", text))

@@ -1,0 +1,150 @@
+"""A formula as a tree of what the eye sees: letters, numbers, signs, scripts, fractions and brackets."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from symbayes.read.latex.signs import CLOSERS, GREEK, OPERATORS, RELATIONS
+
+Nodes = tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """One item of a formula.
+
+    | kind    | text                           | parts                                |
+    |---------|--------------------------------|--------------------------------------|
+    | letter  | `x`, `theta`                   |                                      |
+    | word    | `Var`, `log`, `posterior`      |                                      |
+    | number  | its digits                     |                                      |
+    | sign    | a value of `signs.SIGNS`       |                                      |
+    | text    | the words of a `\\text`         | each formula inside it               |
+    | fence   | both brackets, such as `(]`    | the contents                         |
+    | group   | `brace` if it is underbraced   | the contents                         |
+    | command | `frac`, `binom`, `sqrt`        | the arguments                        |
+    | cases   |                                | a value, its condition, and so on    |
+    | unknown | why it cannot be read          |                                      |
+
+    `style` is a letter's font, or the note over a relation sign. `spaced` says that a space comes before it.
+    """
+
+    kind: str
+    text: str = ""
+    line: int = 0
+    parts: tuple[Nodes, ...] = ()
+    sub: Nodes = ()
+    sup: Nodes = ()
+    primes: int = 0
+    accent: str = ""
+    style: str = ""
+    spaced: bool = False
+
+    def is_sign(self, *signs: str) -> bool:
+        return self.kind == "sign" and self.text in signs
+
+    def is_fence(self, *brackets: str) -> bool:
+        return self.kind == "fence" and self.text in brackets
+
+    @property
+    def is_name(self) -> bool:
+        return self.kind in ("letter", "word")
+
+    @property
+    def is_relation(self) -> bool:
+        return self.kind == "sign" and self.text in RELATIONS
+
+    @property
+    def is_operator(self) -> bool:
+        return self.kind == "sign" and self.text in OPERATORS
+
+    @property
+    def ends_operand(self) -> bool:
+        return self.kind != "sign" or self.text in ("!", "%", "∞", "…")
+
+    @property
+    def inner(self) -> Nodes:
+        return self.parts[0]
+
+
+def levels(nodes: Nodes) -> Iterator[Nodes]:
+    """This run of nodes and each one inside it, scripts included."""
+    yield nodes
+    for node in nodes:
+        for part in (*node.parts, node.sub, node.sup):
+            if part:
+                yield from levels(part)
+
+
+def walk(nodes: Nodes) -> Iterator[Node]:
+    for level in levels(nodes):
+        yield from level
+
+
+def split(nodes: Sequence[Node], at: Callable[[Node], bool]) -> tuple[list[Nodes], list[Node]]:
+    """The runs between the separators, and the separators."""
+    cuts = [k for k, node in enumerate(nodes) if at(node)]
+    runs = [tuple(nodes[a + 1 : b]) for a, b in zip([-1, *cuts], [*cuts, len(nodes)], strict=True)]
+    return runs, [nodes[k] for k in cuts]
+
+
+def split_at(nodes: Sequence[Node], *signs: str) -> list[Nodes]:
+    return split(nodes, lambda node: node.is_sign(*signs))[0]
+
+
+def has_sign(nodes: Sequence[Node], *signs: str) -> bool:
+    return any(node.is_sign(*signs) for node in nodes)
+
+
+def spelling(nodes: Nodes) -> str:
+    """The characters of a short run, such as a subscript, as part of a name."""
+    return "".join(_spelled(node) + node.accent + spelling(node.sub) + spelling(node.sup) for node in nodes)
+
+
+def _spelled(node: Node) -> str:
+    inside = "".join(map(spelling, node.parts))
+    return node.text[0] + inside + node.text[1] if node.kind == "fence" else node.text + inside
+
+
+_SIGN_LATEX = {
+    "*": r"\cdot", "∣": r"\mid", "‖": r"\|", "…": r"\dots", "{": r"\{", "}": r"\}", "⟨": r"\langle", "⟩": r"\rangle",
+    "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "%": r"\%", "∑": r"\sum", "∏": r"\prod",
+    "∫": r"\int", "∞": r"\infty", "∂": r"\partial", "~": r"\sim", "quad": r"\quad", "row": "", "&": "",
+}  # fmt: skip
+_FONT_LATEX = {"roman": r"\mathrm", "bold": r"\boldsymbol", "board": r"\mathbb", "script": r"\mathcal"}
+
+
+def written(nodes: Nodes) -> str:
+    """Balanced LaTeX for the nodes, without the decoration that the source had."""
+    return " ".join(map(_written, nodes))
+
+
+def _written(node: Node) -> str:
+    parts = [written(part) for part in node.parts]
+    words = "".join(c for c in node.text if c.isalnum() or c in " -.,'")
+    match node.kind:
+        case "letter" | "number":
+            body = "\\" + node.text if node.text in GREEK else node.text
+            body = f"{_FONT_LATEX[node.style]}{{{body}}}" if node.style in _FONT_LATEX else body
+        case "sign":
+            body = _SIGN_LATEX.get(node.text, node.text)
+        case "fence":
+            opener, closer = (_SIGN_LATEX.get(c, c) for c in node.text)
+            body = rf"\left{opener} {parts[0]} \right{closer}"
+        case "group":
+            body = f"{{{parts[0]}}}"
+        case "command":
+            body = "\\" + node.text + "".join(f"{{{part}}}" for part in parts)
+        case "cases":
+            rows = (f"{value} & {condition}" for value, condition in zip(parts[::2], parts[1::2], strict=True))
+            body = r"\begin{cases}" + r" \\ ".join(rows) + r"\end{cases}"
+        case "unknown":
+            body = r"\square"
+        case _:
+            body = rf"\operatorname{{{words}}}" if node.kind == "word" else rf"\text{{{words}}}"
+    body = f"\\{node.accent}{{{body}}}" if node.accent else body
+    scripts = (f"{mark}{{{written(script)}}}" for mark, script in (("_", node.sub), ("^", node.sup)) if script)
+    return body + "'" * node.primes + "".join(scripts)
+
+
+def is_opener(node: Node) -> bool:
+    return node.kind == "sign" and node.text in CLOSERS

@@ -1,0 +1,268 @@
+"""One side of a statement to an expression, in each way that it can plausibly be read."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import sympy as sp
+
+from symbayes.algebra.bounded import number
+from symbayes.algebra.notation import Rounded
+from symbayes.errors import ReadError
+from symbayes.read.latex import arithmetic, calculus, calls, conditions, laws, series
+from symbayes.read.latex.arithmetic import Factor
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, walk
+from symbayes.read.latex.signs import CLOSERS
+from symbayes.read.latex.statements import as_word
+from symbayes.read.latex.vocabulary import Vocabulary, is_inner_product, is_transpose, stem
+
+MOST_READINGS = 32
+Option = TypeVar("Option")
+
+
+@dataclass(frozen=True)
+class Side:
+    """The readings of a side, the likeliest first.
+
+    `guessed` means that the right one may be missing. `relies_on` names the conventions that decided a distribution.
+    """
+
+    readings: tuple[sp.Basic, ...]
+    guessed: bool = False
+    relies_on: frozenset[str] = frozenset()
+
+
+def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = "") -> Side:
+    """`role` is `subject` before a `~`, `law` after one, and `set` after `∈`."""
+    readings: dict[sp.Basic, None] = {}
+    pending: list[dict[str, int]] = [{}]
+    guessed, relies_on = False, frozenset[str]()
+    for attempt, choices in enumerate(pending):
+        if attempt == MOST_READINGS:
+            return Side(tuple(readings), True, relies_on)
+        reader = Reader(vocabulary, conventions, dict(choices))
+        try:
+            readings[reader.side(nodes, role)] = None
+        except ReadError:
+            if not attempt:
+                raise
+        except (TypeError, ValueError, AttributeError) as refusal:  # SymPy's, of a list or a law inside arithmetic
+            raise ReadError("it puts together things that are not numbers") from refusal
+        guessed, relies_on = guessed or reader.guessed, relies_on | reader.relies_on
+        settled = dict(choices)
+        for question, options in reader.asked.items():
+            if question not in settled:
+                pending += ({**settled, question: option} for option in range(1, options))
+                settled[question] = 0
+    return Side(tuple(readings), guessed, relies_on)
+
+
+@dataclass
+class Reader:
+    vocabulary: Vocabulary
+    conventions: Mapping[str, str]
+    choices: dict[str, int]
+    asked: dict[str, int] = field(default_factory=dict)
+    relies_on: set[str] = field(default_factory=set)
+    guessed: bool = False
+
+    def choose(self, question: str, about: Nodes, options: list[Option]) -> Option:
+        """One of several readings, the likeliest being first. The same question gets the same answer."""
+        key = question + spelling(about)
+        self.asked[key] = len(options)
+        return options[min(self.choices.get(key, 0), len(options) - 1)]
+
+    def side(self, nodes: Nodes, role: str) -> sp.Basic:
+        for node in walk(nodes):
+            if node.kind == "unknown":
+                raise ReadError(node.text)
+            if node.kind == "letter" and node.text in self.vocabulary.matrices and not node.style:
+                raise ReadError("matrix algebra is not checked")
+        if role == "subject":
+            return calls.subject(self, nodes)
+        if role == "set":
+            return conditions.members(self, nodes)
+        if (distribution := laws.whole_distribution(self, nodes, expected=role == "law")) is not None:
+            return distribution
+        if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
+            nodes = nodes[0].inner
+        return self.sequence(nodes) if has_sign(nodes, ",") else self.expression(nodes)
+
+    def sequence(self, nodes: Nodes) -> sp.Basic:
+        """A list as a Tuple, `y_1, ..., y_n` as the vector y, or `10,000` as a number."""
+        items = split_at(nodes, ",")
+        digits = [spelling(item) for item in items]
+        if all(map(str.isdecimal, digits)) and len(digits[0]) <= 3 and all(len(d) == 3 for d in digits[1:]):
+            if self.choose("thousands", nodes, [digits[0] != "0" and digits[-1] == "000", digits[-1] != "000"]):
+                return number("".join(digits))
+        if has_sign(nodes, "…") and items[0] and items[0][0].kind == "number":
+            return conditions.members(self, nodes)
+        values = series.listed(self, items, self.expression)
+        return values[0] if len(values) == 1 else sp.Tuple(*values)
+
+    def expression(self, nodes: Nodes) -> sp.Expr:
+        nodes = calculus.gather_integrals(tuple(self._unbraced(nodes)))
+        terms, signs = series.terms(nodes)
+        values = [None if spelling(term) == "…" else self.product(self.factors(term)) for term in terms]
+        if signs[0] == "-" and values[0] is not None:
+            values[0] = arithmetic.apply("-#", values[0])
+        values, signs = series.without_dots(values, signs, sp.Sum)
+        return arithmetic.fold(values, signs[1:])
+
+    def _unbraced(self, nodes: Nodes) -> Iterator[Node]:
+        for node in nodes:
+            if node.kind == "group" and node.text and not node.sup and self.choose("brace", node.inner, [True, False]):
+                yield from node.inner
+            else:
+                yield as_word(node) if node.kind == "text" and not node.parts else node
+
+    def product(self, factors: list[Factor]) -> sp.Expr:
+        if not factors:
+            raise ReadError("an operator has nothing to act on")
+        operators = ["/" if factor.joined == "/" else "*" for factor in factors]
+        values, operators = series.without_dots([factor.value for factor in factors], operators, sp.Product)
+        if not all(isinstance(value, sp.Expr) for value in values):
+            raise ReadError("a list or a distribution stands where a number should")
+        return arithmetic.fold(values, operators[1:])
+
+    def factors(self, nodes: Nodes) -> list[Factor]:
+        factors: list[Factor] = []
+        while nodes:
+            joined = " " if nodes[0].spaced else ""
+            if nodes[0].is_sign("*", "/") and factors:
+                joined, nodes = nodes[0].text, nodes[1:]
+            if nodes and nodes[0].is_sign("+", "-"):
+                factors.append(Factor(sp.Integer(-1 if nodes[0].text == "-" else 1)))
+                joined, nodes = joined or "*", nodes[1:]
+            if not nodes:
+                raise ReadError("an operator has nothing to act on")
+            found, rest = self.factor(nodes)
+            if joined == "/":
+                found, rest = self._divisor(found, nodes, rest)
+            factors += [found[0]._replace(joined=joined), *found[1:]]
+            nodes = rest
+        return factors
+
+    def _divisor(self, found: list[Factor], nodes: Nodes, rest: Nodes) -> tuple[list[Factor], Nodes]:
+        """In `x^2/2\\sigma^2` the slash may reach over the factors that touch the next one."""
+        if len(found) > 1 or not rest or rest[0].is_operator:
+            return found, rest
+        end = next((k for k, node in enumerate(rest) if node.is_operator or (k and node.spaced)), len(rest))
+        likely = not rest[0].spaced and rest[0].kind in ("letter", "command") and rest[0].text not in ("e", "frac")
+        if not self.choose("slash", nodes[:2], [likely, not likely]):
+            return found, rest
+        return [Factor(self.product(found + self.factors(rest[:end])))], rest[end:]
+
+    def factor(self, nodes: Nodes) -> tuple[list[Factor], Nodes]:
+        """The factor that these nodes start with (or several, if it had to look ahead), and the nodes after it."""
+        node = nodes[0]
+        if node.is_sign("…"):
+            return [Factor(None)], nodes[1:]
+        for special in (series.operator, calculus.operator, calls.function):
+            if found := special(self, nodes):
+                return found
+        value, rest = calls.call(self, nodes) or self._simple(nodes)
+        while rest and rest[0].is_sign("!", "%"):
+            value = arithmetic.apply("#!", value) if rest[0].text == "!" else _percentage(value)
+            value, rest = self.raised(value, rest[0]), rest[1:]
+        return [Factor(value)], rest
+
+    def _simple(self, nodes: Nodes) -> tuple[sp.Expr, Nodes]:
+        node, rest = nodes[0], nodes[1:]
+        if is_inner_product(nodes, 0):
+            return series.over_vector(self, node.text, sp.Sum, lambda component: component**2), rest[1:]
+        if node.is_name:
+            return self._letter(node), rest
+        if node.kind == "number":
+            return self._number(node, rest)
+        if node.kind == "fence" and node.sub:
+            return calculus.between_limits(self, node), rest
+        if node.sub:
+            raise ReadError("a subscript stands on something that is not a name")
+        if node.primes:
+            raise ReadError("a prime on a bracket does not say which variable it means")
+        return self.raised(self._compound(node), node), rest
+
+    def _compound(self, node: Node) -> sp.Expr:
+        if node.kind == "cases":
+            return conditions.cases(self, node)
+        if node.kind == "command":
+            if node.text == "binom" and any(has_sign(part, ",", "…") for part in node.parts):
+                return series.multinomial(self, node)
+            parts = [self.expression(part) for part in node.parts]
+            if node.text == "sqrt" and len(parts) == 2:
+                return arithmetic.apply("#^{#}", parts[0], 1 / parts[1])
+            return arithmetic.apply("\\" + node.text + "{#}" * len(parts), *parts)
+        if node.kind == "group" or node.is_fence("()", "[]", "{}"):
+            if any(item.is_relation for item in node.inner):
+                return conditions.indicator(self, node.inner)
+            return self.expression(node.inner)
+        if node.is_fence("||", "⌊⌋", "⌈⌉"):
+            return {"||": sp.Abs, "⌊⌋": sp.floor, "⌈⌉": sp.ceiling}[node.text](self.expression(node.inner))
+        if node.is_sign("∞"):
+            return sp.oo
+        if node.is_sign(*CLOSERS):
+            raise ReadError(f"the bracket {node.text} is opened and never closed")
+        if node.is_sign(*CLOSERS.values()):
+            raise ReadError(f"the bracket {node.text} closes nothing")
+        raise ReadError(f"'{node.text.strip()}' cannot be read here")
+
+    def _number(self, node: Node, rest: Nodes) -> tuple[sp.Expr, Nodes]:
+        value = number(node.text)
+        mantissa, _, exponent = node.text.lower().partition("e")
+        if "." in mantissa:
+            unit = sp.Integer(10) ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
+            if rest and rest[0].is_sign("…"):  # cut off, not rounded
+                return Rounded(value + unit / 4, unit * 3 / 2), rest[1:]
+            value = Rounded(value, unit)
+        elif rest and rest[0].text == "frac" and not node.sup and all(spelling(p).isdecimal() for p in rest[0].parts):
+            if self.choose("mixed number", rest[:1], [False, True]):
+                return value + self._compound(rest[0]), rest[1:]
+        if node.sub or (rest and rest[0].kind == "number" and not node.sup):
+            raise ReadError(f"the number {node.text} runs into what follows it")
+        return self.raised(value, node), rest
+
+    def _letter(self, node: Node) -> sp.Expr:
+        name = self.vocabulary.parts_of(node)[0]
+        if name == "e" and (node.sup or "e" not in self.vocabulary.subjects):
+            return sp.exp(self.expression(node.sup)) if node.sup else sp.E
+        if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
+            return calls.applied(self, node, self.vocabulary.functions[name])
+        if name == "pi" and not self.vocabulary.subjects & {"pi"}:
+            return self.raised(sp.pi, node)
+        value, node = self.variable(node)
+        return self.raised(value, node)
+
+    def variable(self, node: Node) -> tuple[sp.Expr, Node]:
+        """What a letter names, and the letter with only that part of its superscript which is a power."""
+        vocabulary, label = self.vocabulary, spelling(node.sup)
+        name, indices = vocabulary.parts_of(node)
+        worded = len(node.sup) == 1 and node.sup[0].kind in ("word", "text") and len(label) > 1
+        if label.startswith("*") or worded or (label[:1] + label[-1:] == "()" and label[1:-1].isdecimal()):
+            name = name + "star" if label[0] == "*" else f"{name}_{label.strip('() ')}"
+            node = replace(node, sup=node.sup[1:])
+        elif label[:1] + label[2:] in ("(+1)", "(-1)", "()") and label[1] in "tsijm":
+            self.guessed = True  # it may number a draw, and be no power at all
+        if indices:
+            return sp.IndexedBase(name)[tuple(map(self.expression, indices))], node
+        if node.sub and stem(node) in vocabulary.vectors and (found := series.component(self, node)) is not None:
+            return found, node
+        if name in vocabulary.squares:
+            head, mark, tail = name.partition("_")
+            return sp.sqrt(sp.Symbol(f"{node.text}2{head.removeprefix(node.text)}{mark}{tail}", positive=True)), node
+        return self.symbol(name.replace("tilde", "_new") if not node.sub else name), node
+
+    def symbol(self, name: str) -> sp.Symbol:
+        # A vector's label is the plain Symbol of its name, so a number with that name must differ from it.
+        return sp.Symbol(name, finite=True) if name in self.vocabulary.vectors else sp.Symbol(name)
+
+    def raised(self, value: sp.Expr, node: Node) -> sp.Expr:
+        if is_transpose(node):
+            raise ReadError("matrix algebra is not checked")
+        return arithmetic.apply("#^{#}", value, self.expression(node.sup)) if node.sup else value
+
+
+def _percentage(value: sp.Expr) -> sp.Expr:
+    if isinstance(value, Rounded):
+        return Rounded(value.value / 100, value.unit / 100)
+    return Rounded(value / 100, sp.Rational(1, 100)) if value.is_Integer else value / 100

@@ -1,0 +1,328 @@
+"""The values of probability terms on a finite space, where an integral over a variable is a sum over its values."""
+
+import functools
+import itertools
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+
+from symbayes.algebra.evaluate import MP, Bound, Compiled, Compiler, Number, UndefinedError, evaluate, total, whole
+from symbayes.errors import UndecidedError
+from symbayes.probability.facts import Facts
+from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.terms import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance
+from symbayes.verify.points import Point, unknowns
+from symbayes.verify.spaces import Design, Separation, Space, random_space
+
+SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
+_LONGEST_FAMILY = 3
+
+
+def parts_of(term: Term) -> tuple[sp.Basic, ...]:
+    return (*(term.parts if isinstance(term, Probability) else ()), *term.given)
+
+
+def random_variables(exprs: Iterable[sp.Basic], facts: Facts) -> set[sp.Basic]:
+    """The random variables that these mention: those known to be random, and any whose probability is taken."""
+    found: set[sp.Basic] = set()
+    for expr in exprs:
+        found |= facts.variables & (expr.atoms(sp.Symbol) | expr.atoms(sp.IndexedBase))
+        for part in (part for term in expr.atoms(Term) for part in parts_of(term)):
+            events = part.atoms(sp.Rel) if not is_variable(part) else ()
+            lefts = (event.lhs for event in events if not facts.variables & unknowns(event))
+            found |= {name_of(item) for item in (part, *lefts) if is_variable(item)}
+    return found
+
+
+class Abstract:
+    """The finite spaces on which some expressions are tried.
+
+    `faithful` says whether those spaces meet all that is known, so that a failure on one is a counterexample.
+    """
+
+    def __init__(self, exprs: Sequence[sp.Basic], facts: Facts) -> None:
+        self.facts, self.names = facts, random_variables(exprs, facts)
+        self.stated: dict[Term, sp.Basic] = {}
+        self._take_in_neighbours()
+        self.exprs = sp.Tuple(*exprs, *self.stated)
+        self.ties = {
+            event.rhs: event.lhs
+            for event in self.exprs.atoms(sp.Eq)
+            if event.rhs.is_Symbol and name_of(event.lhs) in self.names and event.rhs not in self.names
+        }
+        unmet = [term for term in self.stated if isinstance(term, Probability) and self._is_density(term)]
+        self.faithful = not unmet and not any(law.name in self.names for law in facts.laws)
+        self.stated = {term: value for term, value in self.stated.items() if term not in unmet}
+
+    def _is_density(self, term: Probability) -> bool:
+        return any(is_variable(part) or unknowns(part) - self.names for part in term.parts)
+
+    def _take_in_neighbours(self) -> None:
+        facts, size = self.facts, -1
+        while size != len(self.names):
+            size = len(self.names)
+            for term, value in facts.values.items():
+                if isinstance(term, Term) and (names := random_variables([term, value], facts)) & self.names:
+                    self.stated[term] = value
+                    self.names |= names
+            for law in facts.laws:
+                self.names |= random_variables([law.distribution], facts) if law.name in self.names else set()
+            for independence in facts.independences:
+                if all(set(map(name_of, side)) & self.names for side in independence.args[:2]):
+                    self.names |= {name_of(part) for part in independence.given if is_variable(part)}
+
+    def world(self, point: Point) -> Bound:
+        """The point, with a space and one of its outcomes."""
+        space = self._meeting_stated(random_space(self._design(point), point.trial), point)
+        return self.at(point, space, random.Random(point.trial).randrange(len(space.rows)))
+
+    def at(self, point: Point, space: Space, row: int) -> Bound:
+        outcome = Bound(point, space.outcomes[row])
+        tied = {value: compile_abstract(variable)(outcome) for value, variable in self.ties.items()}
+        return Bound(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
+
+    def _components(self, name: sp.Basic, point: Point) -> list[sp.Basic]:
+        if not isinstance(name, sp.IndexedBase):
+            return [name]
+        items = [item for item in self.exprs.atoms(sp.Indexed) if item.base == name]
+        if any(item.rank > 1 for item in items):
+            raise UndecidedError("a table of random variables is too large to try on a small probability space")
+        tops = [limits[2] for node in self.exprs.atoms(ExprWithLimits) if node.has(name) for limits in node.limits]
+        tops = [top for top in tops if top.is_finite is not False] or [sp.Integer(2)]
+        tops += [item.indices[0] for item in items if item.indices[0].is_Integer]
+        sizes = [_LONGEST_FAMILY if unknowns(top) & self.names else whole(evaluate(top, point)) for top in tops]
+        if max(sizes) > _LONGEST_FAMILY + 1:
+            raise UndefinedError("the family of variables is too long")
+        return [name[k + 1] for k in range(max(sizes))]
+
+    def _design(self, point: Point) -> Design:
+        members = {name: self._components(name, point) for name in sorted(self.names, key=str)}
+        values = [(v, fixed) for name in members if (fixed := self._values(name, point)) for v in members[name]]
+        shares = self.exprs.has(sp.log, sp.gamma) or any(not power.exp.is_Integer for power in self.exprs.atoms(sp.Pow))
+        limited = {name for name in members if name in point.ranges.limits or shares}
+        limited |= {self.ties.get(v, v) for node in self.exprs.atoms(sp.Integral) for v, *ends in node.limits if ends and ends[0].is_finite}
+        signed = frozenset(v for name in members if name not in limited for v in (name, *members[name]))
+        variables = tuple(itertools.chain(*members.values()))
+        separations = (*self._stated_separations(members), *self._graph_separations(members))
+        identical = self.facts.identical | {law.name for law in self.facts.laws if not law.distribution.has(sp.Indexed)}
+        return Design(variables, tuple(values), signed, separations, frozenset(identical))
+
+    def _values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
+        """The values that a variable must have, for the sums over it and the events about it to make sense."""
+        numbers = {e.rhs for e in self.exprs.atoms(sp.Eq, sp.Ne) if name_of(e.lhs) == name and e.rhs.is_Rational}
+        for node in self.exprs.atoms(sp.Sum):
+            for index, lo, hi in node.limits:
+                if name in unknowns(hi):
+                    numbers |= set(map(sp.Integer, range(1, _LONGEST_FAMILY + 1)))
+                elif self.ties.get(index, index) == name and lo.is_finite is not False:
+                    first = whole(evaluate(lo, point))
+                    last = first + 2 if hi.is_infinite else whole(evaluate(hi, point))
+                    return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))
+        if not numbers and (name in point.ranges.integers or name in self.ties.values() and name in self._indices()):
+            numbers = {sp.S.One, sp.Integer(2)}
+        if numbers:
+            numbers |= {sp.S.Zero, sp.S.One} if numbers <= {0, 1} else {max(numbers) + 1}
+        return tuple(sorted(Fraction(number.p, number.q) for number in numbers))
+
+    def _indices(self) -> set[sp.Basic]:
+        return {variable for value, variable in self.ties.items() if value.name in "ijk"}
+
+    def _stated_separations(self, members: dict[sp.Basic, list[sp.Basic]]) -> Iterator[Separation]:
+        def group(parts: Iterable[sp.Basic]) -> frozenset[sp.Basic]:
+            items = [item for part in parts for item in ([part] if is_variable(part) else unknowns(part))]
+            present = itertools.chain(*members.values())
+            return frozenset(v for v in present if v in items or name_of(v) in items)
+
+        for left, right, given in (independence.args for independence in self.facts.independences):
+            if isinstance(left[0], sp.Indexed) and left[0].indices[0].is_Symbol:
+                family = members.get(left[0].base, [])
+                yield from ((group([v]), group(family[:k]), group(given)) for k, v in enumerate(family) if k)
+            elif group(left) and group(right):
+                yield group(left), group(right), group(given)
+
+    def _graph_separations(self, members: dict[sp.Basic, list[sp.Basic]]) -> Iterator[Separation]:
+        """Each variable with a law is independent of those before it, given its parents."""
+        laws = [law for law in self.facts.laws if law.name in members]
+        parents = {law.name: random_variables([law.distribution], self.facts) - {law.name} for law in laws}
+        earlier = [v for name in set().union(*parents.values()) - parents.keys() for v in members[name]]
+        while ready := [law for law in laws if law.name in parents and not parents[law.name] & parents.keys()]:
+            law = ready[0]
+            own = frozenset(v for name in parents.pop(law.name) for v in members[name])
+            for variable in members[law.name]:
+                others = frozenset(earlier) - own - (set(members[law.name]) if law.count is None else set())
+                if others:
+                    yield frozenset([variable]), others, own
+                earlier.append(variable)
+
+    def _meeting_stated(self, space: Space, point: Point) -> Space:
+        if not self.stated:
+            return space
+        key = (*self.stated.items(), *sorted(point.drawn.items(), key=str))
+        symbolic = any(unknowns(value) - self.names for value in self.stated.values())
+        if symbolic or key not in space.memory:
+            space.memory[key] = self._adjusted(space, point)
+        return space.memory[key]
+
+    def _adjusted(self, space: Space, point: Point) -> Space:
+        separations = self._design(point).separations
+        for name in sorted(self.names, key=str):
+            space = self._with_moments(space, point, name)
+        lines = [line for term, value in self.stated.items() for line in self._lines(term, value, space, point)]
+        space = space.tilted(lines)
+        worlds = [self.at(point, space, row) for row in range(len(space.rows))]
+        gaps = (
+            compile_abstract(term - value)(world)
+            for term, value in self.stated.items()
+            for world in (worlds if any(map(is_variable, term.given)) else worlds[:1])
+        )
+        if any(abs(gap) > 1e-28 for gap in gaps) or not all(map(space.separates, separations)):
+            raise UndecidedError("no small probability space was found that meets all that is stated")
+        return space
+
+    def _with_moments(self, space: Space, point: Point, name: sp.Basic) -> Space:
+        """Shift and stretch a variable to its stated mean and variance, which keeps every independence."""
+        stated = {type(t): v for t, v in self.stated.items() if not t.given and name_of(t.args[0]) == name}
+        conditional = any(t.given and name_of(t.args[0]) == name for t in self.stated if isinstance(t, Expectation))
+        if not (stated.keys() & {Expectation, Variance} or conditional) or self._values(name, point):
+            return space
+        world, variable = self.at(point, space, 0), name[1] if isinstance(name, sp.IndexedBase) else name
+        mean, variance = (compile_abstract(kind(variable))(world) for kind in (Expectation, Variance))
+        factor = MP.sqrt(evaluate(stated[Variance], point) / variance) if Variance in stated else 1 + 99 * conditional
+        return space.rescaled(name, evaluate(stated.get(Expectation, sp.S.Zero), point) - factor * mean, factor)
+
+    def _lines(self, term: Term, value: sp.Basic, space: Space, point: Point) -> Iterator[list[Number]]:
+        """Quantities that average 0 just when the term has its stated value."""
+        worlds = [self.at(point, space, row) for row in range(len(space.rows))]
+        if isinstance(term, Probability):
+            inside = _matching(term.parts)
+            targets = [lambda world: int(inside(world, world)) - compile_abstract(value)(world)]
+        elif isinstance(term, Expectation):
+            targets = [compile_abstract(term.expr - value)]
+        elif isinstance(term, Variance | Covariance):
+            means = [self.stated.get(Expectation(x, term.given), Expectation(x, term.given)) for x in term.args[:-1]]
+            centred = [x - mean for x, mean in zip(term.args[:-1], means, strict=True)]
+            targets = [*map(compile_abstract, centred), compile_abstract(centred[0] * centred[-1] - value)]
+        else:
+            raise UndecidedError("a stated mode or median cannot be tried on a small probability space")
+        given = _matching(term.given)
+        groups = {tuple(given(world, other) for other in worlds) for world in worlds}
+        for group, target in itertools.product(sorted(groups), targets):
+            yield [target(world) if counted else MP.zero for world, counted in zip(worlds, group, strict=True)]
+
+
+def _matching(parts: Iterable[sp.Basic]) -> Compiled:
+    """A test of whether an outcome has each event, and agrees with the current point on each variable."""
+    events = [compile_abstract(part) for part in parts if not isinstance(part, sp.Expr)]
+    values = [_value_of(part) for part in parts if isinstance(part, sp.Expr)]
+    return lambda here, there: all(e(there) for e in events) and all(v(here) == v(there) for v in values)
+
+
+def _value_of(part: sp.Expr) -> Compiled:
+    return (lambda point: point[part]) if isinstance(part, sp.IndexedBase) else compile_abstract(part)
+
+
+@functools.lru_cache(maxsize=2048)
+def compile_abstract(expr: sp.Basic) -> Compiled:
+    return _AbstractCompiler().guarded(expr)
+
+
+class _AbstractCompiler(Compiler):
+    def _average(self, term: Term, quantity: Compiled) -> Compiled:
+        """The conditional mean of a quantity that depends on the current point and on an outcome."""
+        given = _matching(term.given)
+        parts = [part for part in parts_of(term) if isinstance(part, sp.Expr)]
+        values = [_value_of(part) for part in parts]
+        constants = sorted((s for s in term.free_symbols if s.is_Symbol), key=str)
+        labels = {vector.label for vector in term.atoms(sp.IndexedBase)}
+
+        def mean(point: Bound) -> Number:
+            space: Space = point[SPACE]
+            fixed = (point[s] for s in constants if s not in labels and s not in space.outcomes[0])
+            key = (term, *fixed, *(str(value(point)) for value in values))
+            if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):
+                pairs = [(weight, Bound(point, outcome)) for weight, outcome in zip(space.weights, space.outcomes, strict=True)]
+                pairs = [(weight, there) for weight, there in pairs if given(point, there)]
+                terms = [weight * quantity(point, there) for weight, there in pairs]
+                space.memory[key] = total(terms) / MP.fsum(weight for weight, _ in pairs)
+            return space.memory[key]
+
+        return mean
+
+    def on_Probability(self, term: Probability) -> Compiled:
+        for part in parts_of(term):
+            moved = isinstance(part, sp.Eq) and not part.rhs.is_Atom and not isinstance(part.rhs, sp.Indexed)
+            if moved or (isinstance(part, sp.Expr) and not is_variable(part)):
+                raise UndecidedError("the density of a transformed variable needs its distribution")
+        return self._average(term, _matching(term.parts))
+
+    def on_Expectation(self, term: Expectation) -> Compiled:
+        body = self.compile(term.expr)
+        return self._average(term, lambda here, there: body(there))
+
+    def on_Variance(self, term: Variance) -> Compiled:
+        return self.compile(Covariance(term.expr, term.expr, term.given))
+
+    def on_Covariance(self, term: Covariance) -> Compiled:
+        left, right, given = term.args
+        return self.compile(Expectation(left * right, given) - Expectation(left, given) * Expectation(right, given))
+
+    def on_AuxiliaryDensity(self, density: AuxiliaryDensity) -> Compiled:
+        def share(point: Bound) -> Number:
+            values = point[SPACE].values_of(density.args[0])
+            odds = random.Random(point[TRIAL]).sample(range(1, 9), len(values))
+            return MP.mpf(odds[values.index(point[density.args[0]])]) / sum(odds)
+
+        return share
+
+    def on_AppliedUndef(self, call: AppliedUndef) -> Compiled:
+        """A function that is not defined is tried as a random positive one."""
+        arguments = [self.compile(arg) for arg in call.args if not isinstance(arg, sp.IndexedBase)]
+
+        def value(point: Bound) -> Number:
+            rng = random.Random(f"{point[TRIAL]} {call.func}")
+            return rng.randint(1, 4) + MP.fsum((x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments)
+
+        return value
+
+    def _over_values(self, expr: ExprWithLimits) -> Compiled | None:
+        """The sum over the values of a random variable, where that is what the outermost range runs over."""
+        function, *inner, (index, *ends) = expr.args
+        body = expr.func(function, *inner) if inner else function
+        tied = [event.lhs for event in body.atoms(sp.Eq) if event.rhs == index]
+        densities = [part for term in body.atoms(Probability) for part in parts_of(term)]
+        densities += [density.args[0] for density in body.atoms(AuxiliaryDensity)]
+        if not any(part.has(index) and isinstance(part, sp.Symbol | sp.Eq) for part in densities):
+            return None
+        if isinstance(expr, sp.Integral) and any(end.free_symbols for end in ends):
+            raise UndecidedError("an integral over part of a variable's range needs its distribution")
+        term, limits = self.compile(body), [self.compile(end) for end in ends or (-sp.oo, sp.oo)]
+
+        def summed(point: Bound) -> Number:
+            lo, hi = (limit(point) for limit in limits)
+            values = point[SPACE].values_of(tied[0] if tied else index)
+            return total([term(Bound(point, {index: value})) for value in values if lo <= value <= hi])
+
+        return summed
+
+    def on_Sum(self, expr: sp.Sum) -> Compiled:
+        return self._over_values(expr) or super().on_Sum(expr)
+
+    def on_Integral(self, expr: sp.Integral) -> Compiled:
+        summed = self._over_values(expr)
+        if summed is None and expr.has(Term, AppliedUndef):
+            raise UndecidedError("the integral needs the distribution or function inside it")
+        return summed or super().on_Integral(expr)
+
+    def on_Limit(self, expr: sp.Basic) -> Compiled:
+        if expr.has(Term, AppliedUndef):
+            raise UndecidedError("the limit needs the distribution or function inside it")
+        return super().on_Limit(expr)
+
+    def on_Derivative(self, expr: sp.Derivative) -> Compiled:
+        if any(term.has(*expr.variables) for term in expr.atoms(Probability)):
+            raise UndecidedError("the derivative needs the density inside it")
+        return super().on_Derivative(expr)

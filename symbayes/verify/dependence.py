@@ -1,0 +1,115 @@
+"""What one side of a failed step depends on and the other never mentions."""
+
+import itertools
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symbayes.algebra.evaluate import UndefinedError
+from symbayes.errors import SymbayesError
+from symbayes.families import Distribution
+from symbayes.probability.facts import Facts
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
+from symbayes.verify.abstract import random_variables
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import Resolver, resolver_for
+from symbayes.verify.trials import Trials
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """`undetermined` is a term with no value on one side, when the other side has none such.
+
+    `is_abstract` says that both sides have such terms, so that the step is about any random variables at all.
+    """
+
+    vanished: frozenset[sp.Basic] = frozenset()
+    appeared: frozenset[sp.Basic] = frozenset()
+    undetermined: Term | None = None
+    is_one_sided: bool = False
+    is_abstract: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.vanished or self.appeared) or self.undetermined is not None
+
+
+def as_expressions(left: sp.Basic, relation: Relation, right: sp.Basic, over: tuple) -> tuple[sp.Basic, Relation, sp.Basic, tuple]:
+    """A claim about a distribution as one about its density."""
+    if isinstance(left, Conditional):
+        over = tuple(left.expr) if isinstance(left.expr, sp.Tuple) else (left.expr,)
+        left = Probability(over, left.given)
+    if not isinstance(right, Distribution):
+        return left, relation, right, over
+    if isinstance(left, Distribution):
+        return sp.Add(*unknowns(left)), Relation.EQUAL, sp.Add(*unknowns(right)), ()
+    return left, Relation.PROPORTIONAL, NamedDensity(over[0] if len(over) == 1 else sp.Tuple(*over), right), over
+
+
+def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Mismatch:
+    try:
+        left, relation, right, over = as_expressions(left, relation, right, over)
+        proportional = relation is Relation.PROPORTIONAL
+        resolver = resolver_for(facts, over if proportional else ())
+        sides = [resolver.resolved(side, proportional) for side in (left, right)]
+    except (SymbayesError, TypeError):
+        return Mismatch()
+    opened = [_is_open(side, resolver) for side in sides]
+    if opened[0] != opened[1]:
+        return Mismatch(undetermined=min(sides[opened[1]].atoms(Term, AuxiliaryDensity), key=str), is_one_sided=opened[0])
+    written = [resolver.defined(side) for side in (left, right)]
+    mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) for side, raw in zip(sides, written, strict=True)]
+    lone = []
+    for side, other in zip(sides, reversed(mentioned), strict=True):
+        candidates = _mentioned(side) - other - set(resolver.over)
+        lone.append(frozenset(item for item in candidates if _matters(item, side, relation, resolver)))
+    variables = [random_variables([side], facts) for side in sides]
+    given_only = [variables[0] - variables[1], variables[1] - variables[0]]
+    if all(given_only):
+        lone = [found | more for found, more in zip(lone, given_only, strict=True)]
+    return Mismatch(lone[0], lone[1], is_abstract=all(opened))
+
+
+def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
+    """The symbols and calls in an expression, apart from those that only stand in a probability or after a bar."""
+    marker = sp.Dummy()
+    bare = expr.replace(lambda node: isinstance(node, Term), lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker)
+    values = {s for term in expr.atoms(Probability) for event in term.atoms(sp.Rel) if not isinstance(event, sp.Eq) for s in unknowns(event)}
+    return (unknowns(bare) | values | {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}) - {marker}
+
+
+def _is_open(side: sp.Basic, resolver: Resolver) -> bool:
+    """Whether the value of a side depends on a distribution that is not stated."""
+    if not side.has(Term, AuxiliaryDensity):
+        return False
+    if not resolver.stated:
+        return True
+    try:
+        trials = Trials(side, Relation.EQUAL, side, resolver, (side, side))
+        outcomes = list(trials.outcomes(3))
+    except SymbayesError:
+        return True
+    values = [outcome.values[0][0] for outcome in outcomes if not outcome.worlds[0].outer.drawn]
+    return len(values) < 3 or max(values) - min(values) > 1e-20
+
+
+def _matters(item: sp.Basic, side: sp.Basic, relation: Relation, resolver: Resolver) -> bool:
+    """Whether moving one symbol changes a side, other than by a constant factor under a ∝."""
+    if not isinstance(item, sp.Symbol | sp.IndexedBase) or (side.has(Term) and item in resolver.facts.variables):
+        return True
+    trials, tried = Trials(side, relation if relation is Relation.PROPORTIONAL else Relation.EQUAL, side, resolver, (side, side)), 0
+    for world in itertools.islice(trials.worlds(), 4, 16):
+        try:
+            worlds = trials.test(world).worlds
+            before, after = ([trials.values(trials.moved(w, moving, 7))[0] for w in worlds] for moving in ((), [item]))
+        except UndefinedError:
+            continue
+        except SymbayesError:
+            return True
+        a, b = (before[0], after[0]) if len(worlds) == 1 else (before[0] * after[1], after[0] * before[1])
+        if abs(a - b) > 1e-12 * max(abs(a), abs(b)):
+            return True
+        if (tried := tried + 1) == (2 if trials.costly else 5):
+            return False
+    return True

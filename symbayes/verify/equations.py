@@ -1,0 +1,24 @@
+"""The solutions of an equation that a document goes on to solve."""
+
+import sympy as sp
+
+from symbayes.algebra.known import Known
+from symbayes.algebra.sums import normalise
+from symbayes.algebra.support import roots
+from symbayes.probability.facts import Facts
+from symbayes.verify.resolve import resolver_for
+
+
+def solutions(expr: sp.Expr, unknown: sp.Symbol, facts: Facts) -> list[sp.Expr]:
+    """The values of the unknown at which the expression is 0, apart from those at which only a power of it is."""
+    known = Known(resolver_for(facts, (unknown,)).conditions)
+    expr = normalise(expr.doit(deep=False) if isinstance(expr, sp.Subs) else expr, known)
+    if expr.is_Add and not expr.is_rational_function(unknown):
+        # Powers with unknown exponents, as in the slope of a likelihood, cancel once each term is divided by one.
+        terms = sp.Add.make_args(sp.expand_mul(expr, deep=False))
+        divided = sp.Add(*(sp.powsimp(term / terms[0], combine="exp") for term in terms))
+        expr = divided if divided.is_rational_function(unknown) else expr
+    numerator = sp.together(expr).as_numer_denom()[0]
+    factors = [factor for factor in sp.Mul.make_args(sp.factor_terms(numerator)) if factor.as_base_exp()[0].is_Add]
+    found = (root for factor in factors or [numerator] for root in roots(factor, unknown, known) or ())
+    return list(dict.fromkeys(found))

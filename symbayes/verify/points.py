@@ -1,0 +1,306 @@
+"""Random points that meet what is known. Small, plain numbers come first, so that a person can redo the sums."""
+
+import functools
+import math
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.evaluate import MP, Bound, UndefinedError, compiled, to_number, whole
+from symbayes.algebra.sums import Largest, Smallest
+from symbayes.errors import LimitError, UndecidedError
+
+PLAIN_TRIALS = 4
+_SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
+# Where no range is stated, these names are tried first in the range that a statistician would take for granted.
+_PROBABILITIES = frozenset("theta p q pi w rho".split())
+_POSITIVE = frozenset("sigma tau lambda alpha beta nu kappa s n N epsilon varepsilon".split())
+_LONGEST_VECTOR = 200
+
+Key = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
+
+
+class Limit(NamedTuple):
+    """A bound on a symbol or on the components of a vector. `indices` are the components', as written."""
+
+    is_lower: bool
+    strict: bool
+    value: sp.Expr
+    indices: tuple[sp.Expr, ...]
+
+
+def letter(symbol: sp.Basic) -> str:
+    return str(symbol).partition("_")[0].rstrip("0123456789").removesuffix("hat")
+
+
+class Ranges:
+    """The conditions of a step, arranged for drawing one value at a time.
+
+    `totals` gives the length and the sum of each vector whose sum is fixed, and `fixed` the values already known.
+    `landmarks` are numbers near which the step may change its behaviour.
+    """
+
+    def __init__(
+        self,
+        conditions: Iterable[Boolean],
+        totals: Mapping[sp.Basic, tuple[sp.Expr, sp.Expr]],
+        fixed: Mapping[sp.Basic, Any],
+        landmarks: Iterable[sp.Rational] = (),
+    ) -> None:
+        self.conditions = list(dict.fromkeys(part for c in conditions for part in sp.And.make_args(c)))
+        self.totals, self.fixed = totals, fixed
+        self.landmarks = [Fraction(number.p, number.q) for number in sorted(landmarks)]
+        self.integers: set[sp.Basic] = set()
+        self.limits: dict[sp.Basic, list[Limit]] = defaultdict(list)
+        self.options: dict[sp.Basic, list[sp.Expr]] = {}
+        self.stated: set[sp.Basic] = set()
+        for condition in self.conditions:
+            self._arrange(condition)
+
+    def _arrange(self, condition: Boolean) -> None:
+        if isinstance(condition, sp.Contains):
+            owner = _owner(condition.args[0])
+            self.stated.add(owner)
+            if condition.args[1] is sp.S.Integers:
+                self.integers.add(owner)
+        elif isinstance(condition, sp.Or) and all(isinstance(part, sp.Eq) for part in condition.args):
+            self.options[_owner(condition.args[0].lhs)] = [part.rhs for part in condition.args]
+        for owner, limit in _limits(condition):
+            self.limits[owner].append(limit)
+            self.stated.add(owner)
+
+
+def _owner(expr: sp.Basic) -> sp.Basic:
+    return expr.base if isinstance(expr, sp.Indexed) else expr
+
+
+@functools.lru_cache(maxsize=4096)
+def _limits(condition: Boolean) -> list[tuple[sp.Basic, Limit]]:
+    """The bound that an inequality puts on each thing in which it is linear."""
+    if not isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
+        return []
+    excess, found = condition.gts - condition.lts, []
+    for term in sp.Add.make_args(excess):
+        slope, item = term.as_coeff_Mul()
+        rest = excess - term
+        if isinstance(item, sp.Symbol | sp.Indexed) and not rest.has(item):
+            strict = isinstance(condition, sp.Lt | sp.Gt)
+            indices = item.indices if isinstance(item, sp.Indexed) else ()
+            found.append((_owner(item), Limit(bool(slope > 0), strict, -rest / slope, indices)))
+    return found
+
+
+class _Busy(Exception):
+    """A bound depends on the very value that is being drawn."""
+
+
+class Point(dict[Any, Any]):
+    """Values drawn only when they are asked for, and the same on every run.
+
+    A `wide` point leaves the ranges that are usual for a name, and keeps only to those that were stated.
+    """
+
+    def __init__(self, ranges: Ranges, trial: int, wide: bool = False, plain: bool = True) -> None:
+        super().__init__(ranges.fixed)
+        self.ranges, self.trial, self.wide = ranges, trial, wide
+        self.plain = plain and trial < PLAIN_TRIALS
+        self.salt = 0
+        self.drawn: dict[Key, Fraction] = {}
+        self._busy: set[Key] = set()
+
+    def __missing__(self, key: Any) -> Any:
+        if isinstance(key, sp.IndexedBase):
+            return Vector(self, key, ())
+        if not isinstance(key, sp.Symbol):
+            raise KeyError(key)
+        return self.value(key, key, ())
+
+    def moved(self, moving: Iterable[sp.Basic], salt: int) -> "Point":
+        """The same point, with some values to be drawn afresh."""
+        other, owners = self.copy_settings(), set(map(_owner, moving))
+        other.salt = salt
+        other.drawn = {k: v for k, v in self.drawn.items() if (k[0] if isinstance(k, tuple) else k) not in owners}
+        return other
+
+    def copy_settings(self) -> "Point":
+        return Point(self.ranges, self.trial, self.wide, self.plain)
+
+    def seeded(self, *key: object) -> random.Random:
+        return random.Random(f"{self.trial} {self.wide} {self.salt} {key}")
+
+    def value(self, key: Key, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
+        if key not in self.drawn:
+            if key in self._busy:
+                raise _Busy
+            self._busy.add(key)
+            try:
+                if owner in self.ranges.totals and len(index) == 1:
+                    self._share_out(owner)
+                self.drawn[key] = self.drawn[key] if key in self.drawn else self._draw(owner, index)
+            finally:
+                self._busy.discard(key)
+        return self.drawn[key]
+
+    def _share_out(self, vector: sp.Basic) -> None:
+        length, total = (compiled(expr)(self) for expr in self.ranges.totals[vector])
+        if length > _LONGEST_VECTOR:
+            raise LimitError(f"{vector} is too long to try out")
+        rng, positions = self.seeded(vector.name), range(1, whole(length) + 1)
+        if vector in self.ranges.integers and total < 10_000:
+            lo, hi = self._interval(vector, (1,))
+            shares = dict.fromkeys(positions, Fraction(max(lo, 0)))
+            for _ in range(whole(total - sum(shares.values()))):
+                shares[rng.choice([k for k in positions if shares[k] < hi] or [1])] += 1
+        else:
+            weights = {k: rng.randint(1, 4 if self.plain else 40) for k in positions}
+            shares = {k: _fraction(total) * weight / sum(weights.values()) for k, weight in weights.items()}
+        self.drawn |= {(vector, (k,)): share for k, share in shares.items()}
+
+    def _interval(self, owner: sp.Basic, index: tuple[int, ...]) -> tuple[Fraction | float, Fraction | float]:
+        lo: Fraction | float = -math.inf
+        hi: Fraction | float = math.inf
+        is_whole = owner in self.ranges.integers or owner.is_integer
+        for limit in self.ranges.limits.get(owner, ()):
+            pairs = list(zip(limit.indices, index, strict=False))
+            if any(written.is_Integer and written != actual for written, actual in pairs):
+                continue
+            try:
+                bound = compiled(limit.value)(Bound(self, dict(pairs)))
+            except (_Busy, UndecidedError):
+                continue
+            if not MP.isfinite(bound):
+                continue
+            end, step = _fraction(bound), int(bool(limit.strict and is_whole))
+            lo, hi = (max(lo, end + step), hi) if limit.is_lower else (lo, min(hi, end - step))
+        if owner.is_nonnegative:
+            lo = max(lo, Fraction(int(bool(is_whole and owner.is_positive))))
+        return lo, min(hi, Fraction(0)) if owner.is_nonpositive else hi
+
+    def _draw(self, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
+        rng, name = self.seeded(owner.name, index), letter(owner)
+        if owner in self.ranges.options:
+            return _fraction(compiled(rng.choice(self.ranges.options[owner]))(self))
+        lo, hi = self._interval(owner, index)
+        if lo > hi:
+            raise UndefinedError(f"no value of {owner} meets the conditions")
+        is_whole = owner in self.ranges.integers or owner.is_integer or (name == "n" and owner not in self.ranges.stated)
+        if lo == -math.inf and hi > 0 and (not self.wide or name in _POSITIVE):
+            lo = Fraction(int(bool(is_whole)))
+        if name in _PROBABILITIES and not self.wide and not is_whole and owner not in self.ranges.stated:
+            hi = Fraction(1)
+        if is_whole:
+            return self._whole(rng, lo, hi)
+        nearby = [mark + rng.choice((-1, 1)) * (abs(mark) or 1) * _tiny(rng) for mark in self.ranges.landmarks]
+        if self.wide and rng.random() < 0.6 and (nearby := [x for x in nearby if lo < x < hi]):
+            return rng.choice(nearby)
+        if lo > -math.inf and hi < math.inf:
+            share = rng.choice(_SHARES) if self.plain else Fraction(rng.randint(3, 94), 97)
+            return Fraction(lo + (hi - lo) * (share**4 if self.wide and rng.random() < 0.3 else share))
+        size = Fraction(rng.randint(1, 5)) if self.plain else Fraction(rng.randint(15, 330), 53)
+        size *= Fraction(10) ** rng.choice((-2, -1, -1, 0, 0, 0, 1) if self.wide else (0,))
+        if lo > -math.inf:
+            return Fraction(lo + size)
+        return Fraction(hi - size) if hi < math.inf else rng.choice((size, -size))
+
+    def _whole(self, rng: random.Random, lo: Fraction | float, hi: Fraction | float) -> Fraction:
+        span = 3 if self.plain else 5
+        first = math.ceil(lo) if lo > -math.inf else min(math.floor(min(hi, 0)), 0) - span
+        last = math.floor(hi) if hi < math.inf else max(first, 0) + span
+        if first > last:
+            raise UndefinedError("no whole number meets the conditions")
+        # The smallest count is a special case, so plain trials keep clear of it.
+        return Fraction(rng.randint(first + (self.plain and hi == math.inf), last))
+
+    def admissible(self) -> bool:
+        """Whether the values drawn so far meet each condition that concerns them."""
+        owners = {key[0] if isinstance(key, tuple) else key for key in self.drawn}
+        return all(self._meets(condition) for condition in self.ranges.conditions if unknowns(condition) & owners)
+
+    def _meets(self, condition: Boolean) -> bool:
+        free = _free_indices(condition)
+        bases = unknowns(condition)
+        rows = {key[1] for key in self.drawn if isinstance(key, tuple) and key[0] in bases} if free else {()}
+        try:
+            return all(compiled(condition)(Bound(self, dict(zip(free, row, strict=False)))) for row in rows)
+        except UndefinedError:
+            return False
+        except UndecidedError:
+            return True
+
+    def shown(self) -> dict[str, str]:
+        """The values drawn, each vector as a list."""
+        vectors: dict[str, dict[tuple[int, ...], Fraction]] = defaultdict(dict)
+        for key, value in self.drawn.items():
+            if isinstance(key, tuple):
+                vectors[key[0].name][key[1]] = value
+        shown = {key.name: str(value) for key, value in self.drawn.items() if not isinstance(key, tuple)}
+        for name, components in vectors.items():
+            shown |= {f"{name}[{', '.join(map(str, k))}]": str(components[k]) for k in sorted(components)}
+        return dict(sorted(shown.items()))
+
+
+class Vector:
+    """The components of a vector at a point. Like a list, it is indexed from 0."""
+
+    def __init__(self, point: Point, base: sp.IndexedBase, index: tuple[int, ...]) -> None:
+        self.point, self.base, self.index = point, base, index
+
+    def __getitem__(self, position: int) -> "Vector":
+        return Vector(self.point, self.base, (*self.index, position + 1))
+
+    @property
+    def numerator(self) -> int:
+        return self.point.value((self.base, self.index), self.base, self.index).numerator
+
+    @property
+    def denominator(self) -> int:
+        return self.point.value((self.base, self.index), self.base, self.index).denominator
+
+
+@functools.lru_cache(maxsize=8192)
+def unknowns(expr: sp.Basic) -> frozenset[sp.Basic]:
+    """The free symbols and vectors of an expression, apart from those that only serve as indices."""
+    vectors = expr.atoms(sp.IndexedBase)
+    labels = {vector.label for vector in vectors}
+    free = {symbol for symbol in expr.free_symbols if isinstance(symbol, sp.Symbol)}
+    return frozenset((free - labels - set(_free_indices(expr))) | vectors)
+
+
+@functools.lru_cache(maxsize=8192)
+def _free_indices(expr: sp.Basic) -> tuple[sp.Symbol, ...]:
+    indices = [index for item in expr.atoms(sp.Indexed) for index in item.indices if index.is_Symbol]
+    return tuple(sorted({index for index in indices if index.name in "ijkt"} & expr.free_symbols, key=str))
+
+
+def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
+    """What an expression takes for granted by its form: that counts and indices are whole numbers, and so on."""
+    for node in sp.preorder_traversal(expr):
+        counts: list[sp.Basic] = []
+        if isinstance(node, sp.Indexed):
+            counts += node.indices
+        elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
+            counts += (end for limits in node.args[1:] for end in limits[1:])
+        elif isinstance(node, sp.factorial | sp.binomial):
+            counts += node.args
+            inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]
+            yield from (sp.Ge(x, 0, evaluate=False) for x in (inner, node.args[-1]) if not x.is_number)
+        elif isinstance(node, sp.Derivative):
+            counts += (order for _, order in node.variable_count)
+        for count in counts:
+            items = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(count))
+            wholes = (item for item in items if isinstance(item, sp.Symbol | sp.Indexed))
+            yield from (sp.Contains(item, sp.S.Integers, evaluate=False) for item in wholes)
+
+
+def _tiny(rng: random.Random) -> Fraction:
+    return Fraction(rng.randint(1, 9), rng.choice((7, 70, 7000)))
+
+
+def _fraction(value: Any) -> Fraction:
+    value = to_number(value)
+    return Fraction(int(MP.nint(value * 10**40)), 10**40).limit_denominator(10**15)

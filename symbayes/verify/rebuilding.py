@@ -1,0 +1,88 @@
+"""Work out the parts of an expression that have closed forms: short sums, derivatives, integrals and limits."""
+
+from collections.abc import Iterable, Sequence
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.bounded import build, substitute
+from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
+from symbayes.errors import SymbayesError
+from symbayes.families import integrate
+from symbayes.probability.terms import AuxiliaryDensity, Term
+
+_LONGEST_UNROLLED = 60
+_OPERATORS = (sp.Derivative, sp.Subs, sp.Integral, sp.Sum, sp.Limit)
+Limits = Sequence[Sequence[sp.Basic]]
+
+
+def rebuilt(expr: sp.Basic, args: Iterable[sp.Basic]) -> sp.Basic:
+    """The expression with new arguments, and the very same one if none has changed."""
+    args = tuple(args)
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    if isinstance(expr, sp.Contains | sp.Rel | sp.Min | sp.Max) and sp.Tuple(*args).free_symbols:
+        return expr.func(*args, evaluate=False)
+    return build(expr.func, *args)
+
+
+def is_short(limits: Limits) -> bool:
+    sizes = [ends[2] - ends[1] if len(ends) == 3 else sp.oo for ends in limits]
+    return all(size.is_Integer and size < _LONGEST_UNROLLED for size in sizes)
+
+
+def unrolled(kind: type, body: sp.Expr, limits: Limits) -> sp.Expr:
+    join = {sp.Sum: sp.Add, sp.Product: sp.Mul, Largest: sp.Max, Smallest: sp.Min}[kind]
+    for index, first, last in limits:
+        body = join(*(substitute(body, {index: first + k}) for k in range(last - first + 1)))
+    return body
+
+
+def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> sp.Basic:
+    if not expr.has(*_OPERATORS) or isinstance(expr, sp.Tuple):
+        return expr
+    expr = rebuilt(expr, (closed(arg, conditions) for arg in expr.args))
+    if not isinstance(expr, _OPERATORS) or expr.has(Term, AppliedUndef, AuxiliaryDensity):
+        return expr
+    if isinstance(expr, sp.Derivative):
+        return _derivative(expr, conditions)
+    if isinstance(expr, sp.Subs):
+        moves = dict(zip(expr.variables, expr.point, strict=True))
+        return expr if expr.expr.has(sp.Derivative, sp.Integral) else substitute(expr.expr, moves)
+    if isinstance(expr, sp.Limit):
+        return _limit(expr)
+    return _integral(expr, conditions)
+
+
+def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr:
+    if expr.has(sp.Abs, sp.Min, sp.Max, sp.floor) or not all(order.is_Integer and order < 9 for _, order in expr.variable_count):
+        return expr
+    body = normalise(expr.expr, conditions) if expr.has(sp.Product) else expr.expr
+    found = body.diff(*expr.variable_count)
+    return expr if found.has(sp.Derivative) else found
+
+
+def _limit(expr: sp.Limit) -> sp.Expr:
+    """Only a rational function's limit is taken exactly; the rest are left to numbers."""
+    function, variable, *_ = expr.args
+    if not function.is_rational_function(variable) or function.has(*(s for s in function.atoms(*SERIES) if s.has(variable))):
+        return expr
+    found = expr.doit(deep=False)
+    return expr if found.has(sp.sign, sp.zoo, sp.nan) else found
+
+
+def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> sp.Expr:
+    body, discrete = expr.function, isinstance(expr, sp.Sum)
+    for k, (variable, *ends) in enumerate(expr.limits):
+        endless = len(ends) == 2 and (not discrete or is_infinite(ends[1] - ends[0]) or not body.has(sp.Indexed))
+        try:
+            others = [condition for condition in conditions if not condition.has(variable)]
+            found = integrate(body, variable, *ends, discrete, others) if endless and not is_short([(variable, *ends)] if discrete else [()]) else None
+        except SymbayesError:
+            found = None
+        if found is None:
+            return expr.func(body, *expr.limits[k:]) if k else expr
+        body = found
+    return body

@@ -1,0 +1,211 @@
+"""Put in what is known: definitions, then the values that the model gives its terms, then the data."""
+
+import functools
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.core.function import AppliedUndef
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.column import Column
+from symbayes.algebra.notation import Indicator, exact
+from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
+from symbayes.errors import UndecidedError
+from symbayes.probability.facts import Facts, Law
+from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.terms import NamedDensity, Probability, Term
+from symbayes.verify import modelled
+from symbayes.verify.points import Ranges, implied_conditions, unknowns
+from symbayes.verify.rebuilding import closed, is_short, rebuilt, unrolled
+
+Names = frozenset[sp.Basic]
+
+
+@functools.lru_cache(maxsize=64)
+def resolver_for(facts: Facts, over: tuple[sp.Basic, ...] = ()) -> "Resolver":
+    return Resolver(facts, over)
+
+
+class Resolver:
+    """The variables that a ∝ is `over` keep their names, whatever value they have been given."""
+
+    def __init__(self, facts: Facts, over: tuple[sp.Basic, ...] = ()) -> None:
+        self.facts, self.over = facts, over
+        variables = facts.variables
+        values = {key: value for key, value in facts.values.items() if key not in over}
+        self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
+        self.data = {k: v for k, v in values.items() if name_of(k) in variables or isinstance(k, SERIES)}
+        self.definitions = {k: v for k, v in values.items() if k not in self.stated and k not in self.data}
+        self._resolved: dict[tuple[sp.Basic, bool], sp.Basic] = {}
+
+    def defined(self, expr: sp.Basic, numbers: bool = True, bound: Names = frozenset()) -> sp.Basic:
+        """The expression with each defined name replaced. Without `numbers`, those that stand for numbers stay."""
+        if not self.definitions or (not expr.args and expr not in self.definitions):
+            return expr
+        for key in (expr, getattr(expr, "base", None) if isinstance(expr, sp.Indexed) else expr.func):
+            if key in self.definitions and key not in bound and (numbers or self.definitions[key].free_symbols):
+                found = self._unfolded(expr, key, numbers, bound)
+                if found is not None:
+                    return found
+        if isinstance(expr, sp.IndexedBase) or not expr.args:
+            return expr
+        if isinstance(expr, sp.Derivative):
+            return self._derivative(expr, numbers, bound)
+        if isinstance(expr, ExprWithLimits):
+            inner = bound | set(expr.variables)
+            limits = [(v, *(self.defined(end, numbers, bound) for end in ends)) for v, *ends in expr.limits]
+            if isinstance(expr, SERIES) and is_short(limits) and any(isinstance(self.definitions.get(v), sp.Tuple) for v in unknowns(expr)):
+                return self.defined(unrolled(expr.func, expr.function, limits), numbers, bound)
+            return expr.func(self.defined(expr.function, numbers, inner), *limits)
+        if isinstance(expr, sp.Subs | sp.Limit):
+            variables = set(expr.variables if isinstance(expr, sp.Subs) else [expr.args[1]])
+            body = self.defined(expr.args[0], numbers, bound | variables)
+            return expr.func(body, expr.args[1], self.defined(expr.args[2], numbers, bound), *expr.args[3:])
+        if isinstance(expr, Term):
+            parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
+            bound = bound | {part for part in parts if part in self.definitions and not self._is_derived(part)}
+        return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
+
+    def _is_derived(self, name: sp.Basic) -> bool:
+        """Whether a name stands for a function of random variables."""
+        return bool(unknowns(self.defined(name)) & self.facts.variables)
+
+    def _unfolded(self, expr: sp.Basic, key: sp.Basic, numbers: bool, bound: Names) -> sp.Basic | None:
+        value = self.definitions[key]
+        if key == expr:
+            whole_vector = isinstance(value, sp.Lambda | Column) and isinstance(expr, sp.IndexedBase)
+            return None if whole_vector else self.defined(value, numbers, bound | {key})
+        arguments = [self.defined(arg, numbers, bound) for arg in (expr.indices if isinstance(expr, sp.Indexed) else expr.args)]
+        if isinstance(value, sp.Tuple | Column):
+            position = arguments[0]
+            return self.defined(value[position - 1], numbers, bound) if position.is_Integer and 0 < position <= len(value) else None
+        if not isinstance(value, sp.Lambda) or len(value.variables) != len(arguments):
+            return None
+        moves = {old: new for old, new in zip(value.variables, arguments, strict=True) if old != new}
+        body = self.defined(value.expr, numbers, bound | {key} | set(value.variables))
+        if moves and isinstance(expr, AppliedUndef) and body.has(Term, sp.Derivative):
+            return sp.Subs(body, tuple(moves), tuple(moves.values()))
+        return substitute(body, moves) if not body.has(*SERIES) else body.subs(moves, simultaneous=True)
+
+    def _derivative(self, expr: sp.Derivative, numbers: bool, bound: Names) -> sp.Basic:
+        variables = set(expr.variables)
+        body = self.defined(expr.expr, numbers, bound | variables)
+        at = {v: self.defined(v, numbers, bound) for v in variables if v.is_Symbol}
+        at = {v: value for v, value in at.items() if value != v}
+        if body.is_Symbol and body not in variables:  # dτ/dv, where the text defines v by τ
+            (variable, order), *_ = expr.variable_count
+            if order != 1 or not at.get(variable, sp.S.Zero).has(body):
+                raise UndecidedError(f"nothing says how {body} depends on {variable}")
+            return 1 / sp.diff(at[variable], body)
+        derivative = sp.Derivative(body, *expr.variable_count)
+        return sp.Subs(derivative, tuple(at), tuple(at.values())) if at else derivative
+
+    @functools.cached_property
+    def model(self) -> Facts:
+        """The facts with the definitions put in, so that only data and stated terms are left as values."""
+
+        def law(old: Law) -> Law:
+            count = None if old.count is None else self.defined(old.count)
+            return Law(old.variable, self.defined(exact(old.distribution)), count)
+
+        def key(old: sp.Basic) -> sp.Basic:
+            return old if is_variable(old) else self.defined(old)
+
+        values = {key(k): self.defined(v) for k, v in (self.data | self.stated).items()}
+        values |= {k: v for k, v in self.definitions.items() if isinstance(v, sp.Tuple | Column)}
+        return replace(
+            self.facts,
+            laws=tuple(map(law, self.facts.laws)),
+            values=values,
+            conditions=tuple(self.defined(condition) for condition in self.facts.conditions),
+            conclusions=tuple(replace(conclusion, law=law(conclusion.law)) for conclusion in self.facts.conclusions),
+        )
+
+    def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
+        """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
+        if (expr, proportional) not in self._resolved:
+            values = modelled.with_values(self.defined(exact(expr)), self.model, self.over if proportional else ())
+            self._resolved[expr, proportional] = self.observed(closed(self.observed(values), self.conditions))
+        return self._resolved[expr, proportional]
+
+    def observed(self, expr: sp.Basic) -> sp.Basic:
+        """The expression with the data in place of each observed variable that stands free."""
+        data = {key: value for key, value in self.model.values.items() if not isinstance(key, Term)}
+        if not data or not expr.has(*(unknowns(sp.Tuple(*data)))):
+            return expr
+        statistics = {normalise(key, self._supports): value for key, value in data.items() if isinstance(key, SERIES)}
+        if statistics or any(isinstance(value, Column) for value in data.values()):
+            expr = normalise(expr, self._supports)
+        return _with_data(expr, data | statistics, frozenset(self.over))
+
+    @functools.cached_property
+    def _supports(self) -> tuple[Boolean, ...]:
+        laws = (*self.model.laws, *(conclusion.law for conclusion in self.model.conclusions))
+        return (*self.model.conditions, *(condition for law in laws for condition in modelled.conditions_of(law)))
+
+    @functools.cached_property
+    def conditions(self) -> tuple[Boolean, ...]:
+        """The stated ranges and those that the laws require, as they stand once the data are in."""
+        counts = {law.name: law.count for law in self.model.laws if law.count is not None}
+        found = []
+        for condition in (part for whole in self._supports for part in sp.And.make_args(whole)):
+            found += [condition, *_over_components(condition, counts, self.model)]
+        observed = (self.observed(condition) for condition in found if not condition.has(Term))
+        return tuple(dict.fromkeys(condition for condition in observed if condition.free_symbols))
+
+    def ranges(self, resolved: sp.Tuple, written: Iterable[sp.Basic]) -> Ranges:
+        written = sp.Tuple(*(self.defined(exact(side)) for side in written))
+        conditions = list(self.conditions)
+        if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
+            conditions = [c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)]
+        conditions += map(self.observed, modelled.value_conditions(written, self.model))
+        conditions += (*implied_conditions(resolved), *implied_conditions(written))
+        fixed = {k: list(v) for k, v in self.model.values.items() if isinstance(v, sp.Tuple) and not v.free_symbols}
+        fixed |= {k: v for k, v in self.model.values.items() if isinstance(v, Column)}
+        totals = {}
+        for key, value in self.model.values.items():
+            if isinstance(key, sp.Sum) and isinstance(key.function, sp.Indexed) and key.function.base not in fixed:
+                totals[key.function.base] = (key.limits[0][2], value)
+            elif isinstance(key, SERIES) and not unknowns(key) & fixed.keys():
+                conditions.append(sp.Eq(key, value, evaluate=False))
+        named = [Law(*density.args) for density in written.atoms(NamedDensity)]
+        totals |= modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
+        free = {index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols}
+        conditions += (sp.Ge(index, 1, evaluate=False) for index in free)
+        for item in resolved.atoms(sp.Indexed):
+            if item.indices[0] in free and (length := totals.get(item.base, [None])[0] or modelled.length(item.base, resolved)):
+                conditions.append(sp.Le(item.indices[0], length, evaluate=False))
+        kinks = resolved.atoms(sp.Rel, sp.Abs, sp.Min, sp.Max) | {p.base for p in resolved.atoms(sp.Pow) if not p.exp.is_Integer}
+        landmarks = {abs(number) for kink in kinks for number in kink.atoms(sp.Rational)}
+        return Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks)
+
+
+def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> sp.Basic:
+    if isinstance(expr, Term | sp.IndexedBase) or (not expr.args and expr not in data):
+        return expr
+    if expr in data and not unknowns(expr) & bound:
+        return data[expr]
+    if isinstance(expr, sp.Indexed) and isinstance(vector := data.get(expr.base), sp.Tuple | Column):
+        position = _with_data(expr.indices[0], data, bound)
+        return vector[position - 1] if position.is_Integer and 0 < position <= len(vector) else expr
+    if isinstance(expr, ExprWithLimits):
+        limits = [(v, *(_with_data(end, data, bound) for end in ends)) for v, *ends in expr.limits]
+        vectors = {v: data[v] for v in unknowns(expr) if isinstance(data.get(v), sp.Tuple | Column)}
+        if vectors and is_short(limits) and isinstance(expr, SERIES):
+            return _with_data(unrolled(expr.func, expr.function, limits), data, bound)
+        return expr.func(_with_data(expr.function, data, bound | set(expr.variables)), *limits)
+    if isinstance(expr, sp.Derivative | sp.Subs | sp.Limit):
+        moving = set(expr.variables if not isinstance(expr, sp.Limit) else [expr.args[1]])
+        return expr.func(_with_data(expr.args[0], data, bound | moving), *expr.args[1:])
+    return rebuilt(expr, (_with_data(arg, data, bound) for arg in expr.args))
+
+
+def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr], model: Facts) -> Iterator[Boolean]:
+    """`y[i] < theta` also says that the largest of the y is below theta."""
+    if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
+        for side, other, extreme in ((condition.lts, condition.gts, Largest), (condition.gts, condition.lts, Smallest)):
+            if isinstance(side, sp.Indexed) and side.base in counts and other.free_symbols and not other.has(sp.Indexed):
+                yield condition.xreplace({side: extreme(side, (side.indices[0], 1, counts[side.base]))})

@@ -1,0 +1,181 @@
+"""The verdict on one step. Only this module says `proved`."""
+
+import functools
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.known import Known
+from symbayes.algebra.normal import equal, free_of
+from symbayes.algebra.notation import Indicator, Rounded, exact, plain
+from symbayes.errors import ModelError, SymbayesError
+from symbayes.families import Distribution
+from symbayes.limits import STEP_SECONDS, time_limit
+from symbayes.probability.facts import Facts
+from symbayes.probability.rules import normal_form
+from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
+from symbayes.verify import modelled
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import Resolver, resolver_for
+from symbayes.verify.trials import Pair, Trials
+
+_ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
+_COMPARISONS = {Relation.LESS: sp.Lt, Relation.AT_MOST: sp.Le, Relation.GREATER: sp.Gt, Relation.AT_LEAST: sp.Ge}
+_X = sp.Symbol("x", real=True)
+
+
+def verify(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts | None = None, over: Iterable[sp.Basic] = ()
+) -> Verdict:
+    """Whether `left RELATION right` holds under the facts. `over` are the variables that a ∝ is about."""
+    with _ONE_AT_A_TIME:
+        return _remembered(left, Relation(relation), right, facts or Facts(), tuple(over))
+
+
+@functools.lru_cache(maxsize=1024)
+def _remembered(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+    try:
+        with time_limit(STEP_SECONDS):
+            return _verdict(plain(left), relation, plain(right), facts, over)
+    except (SymbayesError, RecursionError) as error:
+        return Verdict(Status.UNCHECKED, str(error))
+
+
+def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+    if isinstance(right, Distribution):
+        return _distributed(left, right, facts, over)
+    if not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr) or isinstance(left, Conditional):
+        return Verdict(Status.UNCHECKED, "the two sides are not things of one kind")
+    if relation is Relation.UNEQUAL:
+        return Verdict(Status.UNCHECKED, "a ≠ may only say that the sides can differ")
+    proportional = relation is Relation.PROPORTIONAL
+    if proportional and not (over := over or (tuple(left.parts) if isinstance(left, Probability) else ())):
+        return Verdict(Status.UNCHECKED, "nothing says which variable the ∝ is about")
+    resolver = resolver_for(facts, over if proportional else ())
+    left, right = _without_antiderivatives(left, right)
+    defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
+    if sp.Tuple(*defined).has(Term) and (reason := _by_rules(defined, relation, resolver)):
+        return Verdict(Status.PROVED, reason)
+    sides = (resolver.resolved(left, proportional), resolver.resolved(right, proportional))
+    trials = Trials(sides[0], relation, sides[1], resolver, (left, right), functools.cache(lambda: list(_nudged(left, right, resolver, proportional))))
+    if _is_exact(sides, relation, resolver.over, trials.ranges.conditions) and not trials.refutes_at_once():
+        return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
+    if not sp.Tuple(*sides).has(Term):
+        return trials.verdict()
+    if sides != defined and (reason := _by_rules(sides, relation, resolver)):
+        return Verdict(Status.PROVED, reason)
+    return _on_spaces(trials, defined)
+
+
+def _without_antiderivatives(left: sp.Expr, right: sp.Expr) -> Pair:
+    """An integral with no limits is an antiderivative if its variable is left over: then the slopes must agree."""
+    both = sp.Tuple(left, right)
+    open_ended = [node for node in both.atoms(sp.Integral) if len(node.limits[-1]) == 1]
+    outside = both.xreplace(dict.fromkeys(open_ended, sp.Dummy()))
+    for variable in sorted({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str):
+        if not both.has(Term, NamedDensity):
+            return left.diff(variable), right.diff(variable)
+    return left, right
+
+
+def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], conditions: Iterable[Boolean]) -> bool:
+    left, right = sides
+    if left.has(sp.nan, sp.zoo) or right.has(sp.nan, sp.zoo):
+        return left is right is sp.nan
+    if relation is Relation.PROPORTIONAL:
+        return left != 0 and right != 0 and free_of(left / right, over, conditions)
+    if relation in _COMPARISONS:
+        return not sp.Tuple(*sides).has(Term) and bool(Known(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False)))
+    return equal(left, right, conditions)
+
+
+def _by_rules(sides: Pair, relation: Relation, resolver: Resolver) -> str:
+    """The rules of probability that prove the step, in words, or nothing."""
+    (left, first), (right, second) = (normal_form(side, resolver.model) for side in sides)
+    conditions = [c for c in resolver.conditions if len(unknowns(c)) < 2 or not sp.Tuple(*sides).has(Indicator)]
+    if not _is_exact((left, right), relation, resolver.over, conditions):
+        return ""
+    return "by " + (", ".join(dict.fromkeys(first + second)) or "algebra")
+
+
+def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
+    """Try a step whose terms the model leaves open on finite spaces, first with none of the model's values put in."""
+    general = Trials(defined[0], trials.relation, defined[1], trials.resolver, trials.written)
+    verdict = Verdict(Status.UNCHECKED, "")
+    if general.both != trials.both and not general.both.has(NamedDensity):
+        try:
+            verdict = general.verdict()
+        except SymbayesError:
+            pass
+        formulas_free = not unknowns(general.both.xreplace(dict.fromkeys(general.both.atoms(Term), sp.Dummy()))) & trials.resolver.model.variables
+        if verdict.holds or (verdict.status is Status.WRONG and formulas_free and _only_densities(general.both) and not general.abstract.faithful and not trials.resolver.stated):
+            return verdict
+    verdict = trials.verdict()
+    if verdict.status is Status.WRONG and not trials.abstract.faithful and not (trials.both == general.both and _only_densities(general.both) and not trials.resolver.stated):
+        term = min(trials.both.atoms(Term), key=str)
+        return Verdict(Status.UNCHECKED, f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}")
+    return verdict
+
+
+def _only_densities(both: sp.Tuple) -> bool:
+    """Whether each side is built from densities alone, which the particular model cannot make equal by chance."""
+    terms = both.atoms(Term)
+    return all(side.has(Term) for side in both) and all(isinstance(t, Probability) and not t.has(sp.Rel) for t in terms)
+
+
+def _nudged(left: sp.Basic, right: sp.Basic, resolver: Resolver, proportional: bool) -> Iterator[Pair]:
+    for decimal in sorted(sp.Tuple(left, right).atoms(Rounded), key=str):
+        edge = {decimal: decimal.value + decimal.unit / 2}
+        yield resolver.resolved(left.xreplace(edge), proportional), resolver.resolved(right.xreplace(edge), proportional)
+
+
+def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+    """A variable has a distribution if its density is proportional to that one's. So has a kernel."""
+    if isinstance(left, Distribution):
+        return _same_distribution(left, law, facts)
+    if not isinstance(left, Conditional):
+        variable = over[0] if len(over) == 1 else sp.Tuple(*over)
+        return _verdict(left, Relation.PROPORTIONAL, NamedDensity(variable, law), facts, over)
+    resolver = resolver_for(facts)
+    subject = resolver.defined(left.expr)
+    if isinstance(subject, sp.Symbol | sp.Indexed | sp.IndexedBase | sp.Tuple):
+        over = tuple(subject) if isinstance(subject, sp.Tuple) else (subject,)
+        verdict = _verdict(Probability(over, left.given), Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over)
+        if verdict.holds and (actual := modelled.named(subject, left.given, resolver.model)) is not None:
+            return _same_support(actual, law, facts) or verdict
+        return verdict
+    if (actual := modelled.named(subject, left.given, resolver.model)) is not None:
+        return _same_distribution(actual, law, facts)
+    for kind, value in ((Expectation, law.mean), (Variance, law.variance)):
+        verdict = _verdict(kind(subject, left.given), Relation.EQUAL, value, facts, ())
+        if verdict.status is Status.WRONG and not resolver.resolved(kind(subject, left.given)).has(Term):
+            return replace(verdict, message=f"the {'mean' if kind is Expectation else 'variance'}s differ: {verdict.message}")
+    return Verdict(Status.UNCHECKED, "the distribution of this quantity could not be derived")
+
+
+def _same_distribution(first: Distribution, second: Distribution, facts: Facts) -> Verdict:
+    if type(first) is type(second) and all(isinstance(arg, sp.Expr) for arg in first.args + second.args):
+        verdicts = (_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(first.args, second.args, strict=True))
+        order = [Status.WRONG, Status.UNCHECKED, Status.CONFIRMED, Status.PROVED]
+        return min(verdicts, key=lambda verdict: order.index(verdict.status))
+    if first == second:
+        return Verdict(Status.PROVED, "by algebra")
+    x = sp.IndexedBase(_X) if first.is_vector else _X
+    verdict = _verdict(NamedDensity(x, first), Relation.PROPORTIONAL, NamedDensity(x, second), facts, (x,))
+    return (verdict.holds and _same_support(first, second, facts)) or verdict
+
+
+def _same_support(first: Distribution, second: Distribution, facts: Facts) -> Verdict | None:
+    """Why two distributions with one kernel are not the same after all, if so."""
+    try:
+        ends = [(a, b) for a, b in zip(first.support[:2], second.support[:2], strict=True) if a != b]
+    except (ModelError, AttributeError):
+        return None
+    for a, b in ends:
+        if not (verdict := _verdict(a, Relation.EQUAL, b, facts, ())).holds:
+            return replace(verdict, message=f"the kernel is right, but the range ends elsewhere: {verdict.message}")
+    return None

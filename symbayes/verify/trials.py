@@ -1,0 +1,279 @@
+"""Try a step at many admissible points, or on many finite spaces: a counterexample, or none."""
+
+import itertools
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import sympy as sp
+
+from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError
+from symbayes.algebra.notation import Indicator
+from symbayes.errors import LimitError, UndecidedError
+from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
+from symbayes.probability.terms import AuxiliaryDensity, Term
+from symbayes.verify.abstract import SPACE, TRIAL, Abstract, compile_abstract
+from symbayes.verify.points import PLAIN_TRIALS, Point, Ranges, unknowns
+from symbayes.verify.resolve import Resolver
+
+Pair = tuple[sp.Basic, sp.Basic]
+NOWHERE = "no point was found at which to try it"
+_KINKS = (sp.Abs, sp.Min, sp.Max, sp.Piecewise, sp.sign, sp.floor, sp.ceiling, Indicator)
+_SIGNS = {Relation.LESS: {-1}, Relation.AT_MOST: {-1, 0}, Relation.GREATER: {1}, Relation.AT_LEAST: {0, 1}}
+
+
+@dataclass
+class Outcome:
+    """What one trial showed. `worlds` has a second entry for ∝, which compares two points."""
+
+    agrees: bool
+    worlds: list[Bound]
+    values: list[tuple[Number, Number]]
+
+
+@dataclass
+class Trials:
+    """`nudged` gives the two sides again with each rounded decimal moved to the edge of its last digit."""
+
+    left: sp.Basic
+    relation: Relation
+    right: sp.Basic
+    resolver: Resolver
+    written: Pair
+    nudged: Callable[[], Sequence[Pair]] = tuple
+    abstract: Abstract | None = field(init=False)
+    ranges: Ranges = field(init=False)
+    problem: UndecidedError | None = None
+
+    def __post_init__(self) -> None:
+        self.both = sp.Tuple(self.left, self.right)
+        is_abstract = self.both.has(Term, AuxiliaryDensity)
+        self.abstract = Abstract(self.both, self.resolver.model) if is_abstract else None
+        self.ranges = self.resolver.ranges(self.both, self.written)
+        endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
+        self.costly = not is_abstract and (endless or self.both.has(sp.Integral))
+        self.inexact = is_abstract or self.costly or self.both.has(sp.Derivative, sp.Limit)
+        roots = any(not power.exp.is_Integer and not power.base.is_Atom for power in self.both.atoms(sp.Pow))
+        self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
+
+    def worlds(self, wide: bool = False) -> Iterator[Bound]:
+        for trial in itertools.count():
+            point = Point(self.ranges, trial, wide, plain=not self.both.has(Indicator))
+            try:
+                yield self.abstract.world(point) if self.abstract else Bound(point, {TRIAL: trial})
+            except UndefinedError:
+                yield Bound(point, {TRIAL: None})
+
+    def moved(self, world: Bound, variables: Sequence[sp.Basic], salt: int = 1) -> Bound:
+        """The same world with these variables at other values."""
+        point = world.outer.moved(variables, salt)
+        if not self.abstract:
+            return Bound(point, world)
+        space, names = world[SPACE], {self.abstract.ties.get(v, v) for v in variables}
+        same = [k for k, row in enumerate(space.outcomes) if all(world[v] == row[v] for v in row if v not in names)]
+        others = [k for k in same if any(world[v] != value for v, value in space.outcomes[k].items())]
+        return self.abstract.at(point, space, random.Random(point.trial).choice(others or same))
+
+    def values(self, world: Bound, pair: Pair | None = None) -> tuple[Number, Number]:
+        if world[TRIAL] is None:
+            raise UndefinedError("no value meets the conditions")
+        left, right = (compile_abstract(side)(world) for side in pair or self.both)
+        if not world.outer.admissible():
+            raise UndefinedError("the point does not meet the conditions")
+        return left, right
+
+    def test(self, world: Bound) -> Outcome:
+        worlds, values = [world], [self.values(world)]
+        if self.relation is Relation.PROPORTIONAL:
+            worlds.append(self.moved(world, self.resolver.over))
+            values.append(self.values(worlds[1]))
+            if not any(itertools.chain(*values)) or (worlds[1].outer.drawn, worlds[1]) == (world.outer.drawn, world):
+                if unknowns(self.both) & set(self.resolver.over):
+                    raise UndefinedError("the two points do not tell the sides apart")
+        sign = self._sign(worlds, values)
+        return Outcome(sign in _SIGNS.get(self.relation, {0}), worlds, values)
+
+    def agrees_at(self, worlds: list[Bound], right: sp.Basic) -> bool:
+        """Whether another right side would have passed a trial."""
+        try:
+            gap, size = self._gap([self.values(world, (self.left, right)) for world in worlds])
+        except UndecidedError:
+            return False
+        return bool(abs(gap) <= size * 1e-20)
+
+    def _gap(self, values: list[tuple[Number, Number]]) -> tuple[Number, Number]:
+        """How far apart the sides are, and their size."""
+        left, right = values[0] if len(values) == 1 else (values[0][0] * values[1][1], values[1][0] * values[0][1])
+        if len(values) > 1 and not (left or right):
+            return MP.mpf(any(bool(a) != bool(b) for a, b in values)), MP.one
+        return (MP.zero if left == right else left - right), max(abs(left), abs(right))
+
+    def _sign(self, worlds: list[Bound], values: list[tuple[Number, Number]]) -> int:
+        gap, size = self._gap(values)
+        if MP.isinf(size):
+            return int(MP.sign(gap))
+        if self.inexact:
+            noise = 1e-14 if self.costly else 1e-24
+            if abs(gap) <= noise * size or (abs(gap) < noise**1.2 and not all(values[0])):
+                return 0
+        elif abs(gap) <= size * 1e-20 and not (gap := self._true_gap(worlds)):
+            return 0
+        nudges = (self._gap([self.values(world, pair) for world in worlds])[0] - gap for pair in self.nudged())
+        slack = MP.fsum(map(abs, nudges))
+        if abs(gap) <= slack * (1 + 1e-9) and self.relation not in (Relation.LESS, Relation.GREATER):
+            return 0
+        if self.costly and abs(gap) < size * 1e-9:
+            raise UndecidedError("the sides differ by too little for a numerical integral to tell")
+        return int(MP.sign(gap))
+
+    def _true_gap(self, worlds: list[Bound]) -> Number:
+        """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
+        digits = max((max(abs(n.p), n.q).bit_length() // 3 for n in self.both.atoms(sp.Rational)), default=0)
+        elementary = all(isinstance(f, sp.exp | sp.log) for f in self.both.atoms(sp.Function))
+        deep = 300 if elementary and worlds[0][TRIAL] < 2 else 0
+        sides = (self.left - self.right, sp.S.Zero) if len(worlds) == 1 else self.both
+        gaps = []
+        for extra in (0, 40):
+            with MP.workdps(MP.dps + min(2 * digits, 2000) + deep + extra):
+                gaps.append(self._gap([self.values(world, sides) for world in worlds])[0])
+            if not gaps[-1]:
+                return MP.zero
+        return gaps[1] if abs(gaps[1] - gaps[0]) < abs(gaps[1]) * 1e-6 else MP.zero
+
+    def outcomes(self, wanted: int, wide: bool = False) -> Iterator[Outcome]:
+        """Up to `wanted` trials that could be carried out. `problem` keeps why the last one could not be."""
+        found = 0
+        for world in itertools.islice(self.worlds(wide), 2 * wanted + (0 if self.costly else 8) + PLAIN_TRIALS):
+            try:
+                outcome = self.test(world)
+            except UndecidedError as problem:
+                self.problem = problem
+                if not self.costly and not isinstance(problem, UndefinedError):
+                    raise
+                if isinstance(problem, LimitError) or not (world.outer.drawn or self.abstract):
+                    raise
+                continue
+            yield outcome
+            found += 1
+            if found == wanted or not (world.outer.drawn or self.abstract):
+                return
+
+    def refutes_at_once(self) -> bool:
+        """Whether a couple of cheap trials contradict a step. It guards against a fault in the exact algebra."""
+        if self.costly or self.abstract or self.left == self.right:
+            return False
+        try:
+            return any(not outcome.agrees for outcome in self.outcomes(1))
+        except UndecidedError:
+            return False
+
+    def verdict(self) -> Verdict:
+        wanted = 5 if self.costly else 24 if self.relation in _SIGNS else 8 if self.abstract else 16
+        if self.abstract and self.relation in _SIGNS:
+            wanted = 150
+        outcomes = []
+        for outcome in self.outcomes(wanted):
+            outcomes.append(outcome)
+            if not outcome.agrees and not self.kinked and all(map(MP.isfinite, outcome.values[0])):
+                break
+        if not outcomes:
+            return self._one_sided() or Verdict(Status.UNCHECKED, f"{NOWHERE}: {self.problem}")
+        if self.kinked and not self.costly and outcomes[0].worlds[0].outer.drawn and not self.abstract:
+            outcomes += self.outcomes(40, wide=True)
+        if failures := [outcome for outcome in outcomes if not outcome.agrees]:
+            return self._failed(failures, outcomes)
+        return self._passed(outcomes, wanted)
+
+    def _passed(self, outcomes: list[Outcome], wanted: int) -> Verdict:
+        if not outcomes[0].worlds[0].outer.drawn and not self.abstract:
+            return Verdict(Status.CONFIRMED, "the values of the two sides agree")
+        if len(outcomes) < min(wanted // 2 + 1, 6):
+            return Verdict(Status.UNCHECKED, f"it could be tried at too few points: {self.problem}")
+        if self.abstract and self.relation in _SIGNS:
+            return Verdict(Status.UNCHECKED, "no counterexample was found, but trials cannot show such an inequality")
+        places = "on each of {} random finite spaces" if self.abstract else "at each of {} random points"
+        return Verdict(Status.CONFIRMED, "it held " + places.format(len(outcomes)))
+
+    def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
+        finite = [outcome for outcome in failures if all(map(MP.isfinite, outcome.values[0]))]
+        agreeing = [o for o in outcomes if o.agrees and not o.worlds[0].outer.plain]
+        if not finite and len(failures) < len(outcomes):
+            return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
+        failure = (finite or failures)[0]
+        example = self._counterexample(failure)
+        if agreeing and self.kinked and not self.abstract and not self._is_ranged(failure):
+            where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
+            return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
+        return Verdict(Status.WRONG, self._message(failure), example)
+
+    def _is_ranged(self, failure: Outcome) -> bool:
+        """Whether the text has said enough about the ranges for a failure on part of them to count."""
+        if self.both.has(sp.Piecewise) and not sp.Tuple(*self.written).has(sp.Piecewise):
+            return False  # the model's value has cases, and the text gave the usual one
+        point = failure.worlds[0].outer
+        owners = {key[0] if isinstance(key, tuple) else key for key in point.drawn}
+        stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in owners)
+        return stated or (sp.Tuple(*self.written).has(Indicator) and not point.wide)
+
+    def _one_sided(self) -> Verdict | None:
+        """The step is wrong if one side is a number throughout the stated ranges, and the other never is."""
+        defined: list[list[tuple[Bound, Number]]] = [[], []]
+        for world, k in itertools.product(itertools.islice(self.worlds(), 4 if self.costly else 12), (0, 1)):
+            try:
+                defined[k].append((world, self.values(world, (self.both[k], self.both[k]))[0]))
+            except UndefinedError:
+                continue
+            except UndecidedError:
+                return None
+        if bool(defined[0]) == bool(defined[1]) or len(found := defined[0] or defined[1]) < 3:
+            return None
+        world, value = found[0]
+        undefined = self.right if defined[0] else self.left
+        if self.abstract or any(owner not in self.ranges.stated for owner in self._culprits(undefined)):
+            return None
+        sides = (shown(value), "not a real number")[:: 1 if defined[0] else -1]
+        message = f"the {'right' if defined[0] else 'left'} side is not a real number where the other is"
+        return Verdict(Status.WRONG, message, Counterexample(world.outer.shown(), *sides))
+
+    def _culprits(self, expr: sp.Basic) -> set[sp.Basic]:
+        """The symbols under a logarithm or a root, whose ranges decide whether it is real."""
+        inner = [node.args[0] for node in expr.atoms(sp.log, sp.Pow) if not (node.is_Pow and node.exp.is_Integer)]
+        return {item for arg in inner if not arg.is_Atom for item in unknowns(arg) if not item.is_positive}
+
+    def _message(self, failure: Outcome) -> str:
+        if self.relation is not Relation.PROPORTIONAL:
+            left, right = shown_apart(*failure.values[0])
+            return f"the left side is {left} and the right side is {right}"
+        first, second = (self._place(world) for world in failure.worlds)
+        where = ", ".join(f"{name} = {value}" for name, value in second.items() if first.get(name) != value)
+        ratios = shown_apart(*(left / right if right else MP.inf for left, right in failure.values))
+        return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
+
+    def _place(self, world: Bound) -> dict[str, str]:
+        free = unknowns(self.both.xreplace({t: sp.Dummy() for t in self.both.atoms(Term) if not t.given and t.func.__name__ != "Probability"}))
+        outcome = {str(name): shown(value) for name, value in world.items() if name in free and not isinstance(value, list)}
+        return {**world.outer.shown(), **outcome}
+
+    def _counterexample(self, failure: Outcome) -> Counterexample:
+        world, table = failure.worlds[0], ()
+        if self.abstract:
+            space = world[SPACE]
+            rows = (tuple(map(shown, (*row, weight))) for row, weight in zip(space.rows, space.weights, strict=True))
+            table = ((*map(str, space.variables), "probability"), *rows)
+        return Counterexample(self._place(world), *shown_apart(*failure.values[0]), table)
+
+
+def shown(value: Number, digits: int = 6) -> str:
+    """A short fraction where the number is one, and otherwise a decimal."""
+    if MP.isfinite(value) and abs(value) < 10**9:
+        fraction = Fraction(int(value * 10**30), 10**30).limit_denominator(2000)
+        if abs(value - MP.mpf(fraction.numerator) / fraction.denominator) <= abs(value) * 1e-40:
+            return str(fraction)
+    return str(MP.nstr(value, digits)).replace("+inf", "∞").replace("inf", "∞")
+
+
+def shown_apart(left: Number, right: Number) -> tuple[str, str]:
+    """Two numbers, with enough digits to tell them apart."""
+    digits = next((k for k in (6, 10, 20) if MP.nstr(left, k) != MP.nstr(right, k)), 6 if left == right else 48)
+    return shown(left, digits), shown(right, digits)
