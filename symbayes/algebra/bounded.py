@@ -11,10 +11,15 @@ from symbayes.limits import DIGITS
 
 _FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
 _LARGEST_EXACT_FACTORIAL = 5000
+_MOST_DIGITS_UNDER_A_ROOT = 300  # SymPy tries to factor what is under a root
 
 
 def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`function(*args)`, left unevaluated where the exact value would be too long to write down."""
+    if function is sp.exp or (function is sp.Pow and args[0] is sp.E):  # SymPy turns exp(k log x) into a power
+        terms = (term.as_coeff_Mul() for term in sp.Add.make_args(args[-1]))
+        if any(isinstance(rest, sp.log) and _digits_of_power(rest.args[0], k) > DIGITS for k, rest in terms):
+            return Held(sp.exp(args[-1], evaluate=False))
     if function is sp.Pow and _digits_of_power(*args) > DIGITS:
         return Held(sp.Pow(*args, evaluate=False))
     if function in _FACTORIAL_LIKE and _is_long_factorial(function, args):
@@ -44,7 +49,7 @@ class Held(sp.Expr):
 
     def _eval_is_positive(self) -> bool | None:
         inner = self.args[0]
-        return True if all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args)) else None
+        return True if isinstance(inner, sp.exp) or all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args)) else None
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
         inner = self.args[0]
@@ -72,6 +77,8 @@ def _digits_of_power(base: sp.Basic, exponent: sp.Basic) -> float:
     # A power of a product is spread over its factors, so any rational inside it may be raised.
     rationals = [n for factor in sp.Mul.make_args(base) for n in factor.as_base_exp()[:1] if n.is_Rational and n]
     size = sum(math.log10(max(abs(n.p), n.q)) for n in rationals)
+    if not exponent.is_Integer and size > _MOST_DIGITS_UNDER_A_ROOT:
+        return math.inf
     return size * min(abs(exponent.p) // exponent.q, 10**18)
 
 
