@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import sympy as sp
 
@@ -44,7 +45,9 @@ class Problem:
     A bare prior is a `Density` law whose variable is in `bare`. A bare likelihood is in `factors`, as written.
     `predictions` are the laws of `y_new` and its like, which are not in `facts`. `summaries` keeps each table of
     summaries as it was given, and `notes` are sentences that state each reading that was inferred.
-    `alternatives` are the other models that this one is compared with, each with its own `label`.
+    `alternatives` are the other models that this one is compared with, each with its own `label`; `labels` lists all.
+    `names` is what each name in an ask stands for, and `parts` are the arguments that the problem was made from.
+    `sources` are the CSV files that were read.
     """
 
     facts: Facts
@@ -59,8 +62,12 @@ class Problem:
     title: str = ""
     question: str = ""
     file: str = ""
+    sources: tuple[str, ...] = ()
     label: str = ""
     alternatives: tuple["Problem", ...] = ()
+    labels: tuple[str, ...] = ()
+    names: Mapping[str, sp.Basic] = field(default_factory=dict, repr=False)
+    parts: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def priors(self) -> tuple[Law, ...]:

@@ -1,5 +1,161 @@
 """Problems, from a file or from their parts."""
 
-from symbayes.read.model import Ask, Problem
+import re
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
 
-__all__ = ["Ask", "Problem"]
+import sympy as sp
+
+from symbayes.errors import ReadError
+from symbayes.read.asks import read_ask
+from symbayes.read.assembly import assemble
+from symbayes.read.data import Datum, files_named, read_datum
+from symbayes.read.entries import Entries, at
+from symbayes.read.expression import plain_text, quoted, suggestion
+from symbayes.read.files import PathName, read_text
+from symbayes.read.model import Ask, Problem
+from symbayes.read.names import name_text
+from symbayes.read.observations import joined
+from symbayes.read.scope import Scope
+
+__all__ = ["Ask", "Problem", "load_problem", "make_problem", "read_ask", "with_data"]
+
+_MODEL_KEYS = ("prior", "likelihood", "param", "support")
+_KEYS = (*_MODEL_KEYS, "data", "ask", "assume", "title", "question", "compare")
+_MAIN = "main"
+
+
+def load_problem(path: PathName) -> Problem:
+    """The problem in a TOML file. Each message starts with the file's name."""
+    text = read_text(path)
+    with at(path):
+        table = _toml(text)
+        _check_keys(table, _KEYS)
+        for section in ("data", "compare"):
+            if not isinstance(table.setdefault(section, {}), dict):
+                raise ReadError(f"{section} is a table, written under a line [{section}]")
+            for key in table[section].keys() & set(_KEYS) - table.keys() if section == "data" else ():
+                raise ReadError(f"{key} is under [data]; move it above that line")
+        data, folder = table.pop("data"), Path(path).parent
+        problem = make_problem(
+            table.pop("prior", None), table.pop("likelihood", None), _read_data(data, folder), **table
+        )
+    return replace(problem, file=str(path), sources=files_named(data, folder))
+
+
+def make_problem(
+    prior: object,
+    likelihood: object,
+    data: Mapping[Any, object] | None = None,
+    *,
+    param: object = None,
+    support: object = None,
+    ask: object = (),
+    assume: object = (),
+    title: object = "",
+    question: object = "",
+    compare: Mapping[str, object] | None = None,
+) -> Problem:
+    """A problem from the keys of a problem file. Entries may also be SymPy expressions and `sympy.stats` variables."""
+    values = _read_data(data)
+    main = {"prior": prior, "likelihood": likelihood, "param": param, "support": support}
+    models = {} if compare and (prior is None or likelihood is None) else {_MAIN if compare else "": main}
+    for label, entry in (compare or {}).items():
+        with at(f"compare {label}"):
+            changes = entry if isinstance(entry, Mapping) else {"prior": entry}
+            _check_keys(changes, _MODEL_KEYS)
+            if label in models:
+                raise ReadError("that is the label of the model at the top")
+            restated = "prior" in changes and "~" in str(changes["prior"]).replace("\\sim", "~")
+            models[label] = {**main, **({"param": None, "support": None} if restated else {}), **changes}
+    rest = {"ask": _listed(ask), "assume": _listed(assume), "title": title, "question": question}
+    common = {"title": str(title), "question": str(question), "labels": tuple(models), "sources": files_named(data)}
+    common["parts"] = {**main, **rest, "data": values, "compare": compare}
+    problems = []
+    for label, model in models.items():
+        if label in ("", _MAIN):
+            problems.append(_problem(model, values, rest, label=label, **common))
+            continue
+        with at(f"compare {label}"):
+            problems.append(_problem(model, values, rest, label=label, **common))
+    return replace(problems[0], alternatives=tuple(problems[1:])) if problems[1:] else problems[0]
+
+
+def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
+    """The problem with more observations after those that it has."""
+    parts = dict(problem.parts)
+    observed = {str(law.name): law.distribution.is_vector for law in problem.likelihoods}
+    parts["data"] = joined(parts["data"], _read_data(more), observed)
+    return replace(make_problem(**parts), file=problem.file)
+
+
+def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mapping[str, Any], **fields: Any) -> Problem:
+    priors, likelihoods, params = (_listed(model[key]) for key in ("prior", "likelihood", "param"))
+    for key, entries in (("prior", priors), ("likelihood", likelihoods)):
+        if not entries:
+            example = "theta ~ Beta(2, 2)" if key == "prior" else "x ~ Binomial(10, theta)"
+            raise ReadError(f'the {key} is missing; give one, as in {key} = "{example}"')
+    params = [name for param in params for name in (_names(param) if isinstance(param, str) else [param])]
+    for param in params:
+        if not isinstance(param, str) and not getattr(param, "is_symbol", False):
+            raise ReadError(f"param: {quoted(param)} is not a name")
+    scope = Scope(Entries(priors, likelihoods, params, data), data)
+    problem = assemble(scope, model["support"], rest["assume"], **fields)
+    return (
+        replace(problem, asks=tuple(read_ask(str(text), problem) for text in rest["ask"])) if rest["ask"] else problem
+    )
+
+
+def _names(text: str) -> list[str]:
+    return re.findall(r"[^\s,$\\()]+", plain_text(text))
+
+
+def _listed(value: object) -> list:
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping | sp.Expr):
+        return list(value)
+    return [] if value is None else [value]
+
+
+def _read_data(data: object, folder: Path | None = None) -> dict[str, Datum]:
+    if data is None:
+        return {}
+    if not hasattr(data, "items"):
+        raise ReadError('data maps each name to its value, as in {"y": [2, 0, 3]}')
+    values = {}
+    for key, value in data.items():
+        name = re.sub(r"\[[a-z]\]$", "", plain_text(name_text(key)))
+        with at(f"data {name}"):
+            if name in values:
+                raise ReadError("it is given twice")
+            values[name] = read_datum(value, folder)
+    return values
+
+
+def _check_keys(table: Mapping[str, object], known: tuple[str, ...]) -> None:
+    for key in table:
+        if key not in known:
+            raise ReadError(f"unknown key {quoted(key)}{suggestion(key, known) or '; values go under a line [data]'}")
+
+
+def _toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        place = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(place[1]) - 1] if place else ""
+        hints = {
+            r'".*\\': "put LaTeX in single quotes",
+            "[“”‘’]": "use straight quotes",
+            "[\u00a0\u200b\ufeff]": "the line has an invisible character; type its spaces again",
+            r"=\s*[^\s\"'\[{]*[a-zA-Z/]": "put a formula in quotes",
+            r"\d,\d+\s*$|[ \[=]\.\d": "write a decimal as in 0.5",
+        }
+        hint = next((f"; {hint}" for pattern, hint in hints.items() if re.search(pattern, line[:1000])), "")
+        reason = (
+            str(error) if isinstance(error, tomllib.TOMLDecodeError) else "a number or its nesting is past the limit"
+        )
+        raise ReadError(f"it is not valid TOML: {reason}{hint}") from None

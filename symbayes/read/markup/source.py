@@ -37,7 +37,7 @@ _HIDDEN_IN_LATEX = re.compile(
     | (?P<code>\\(?:verb\*?|lstinline(?:\[[^\]\n]{{0,200}}\])?|mintinline\{{\w+\}})
         (?:\{{[^\n}}]{{0,500}}\}}|(?P<fence>[^\sa-zA-Z])[^\n]{{0,500}}?(?P=fence)))
     | \\(?:url|href)\{{[^}}\n]{{0,2000}}\}}
-    | ^[ \t]*\\iffalse\b(?:\\if(?!f\b|thenelse)[a-zA-Z]+.*?\\fi\b|.)*?(?:\\fi\b|\\else\b|\Z)
+    | ^[ \t]*\\iffalse\b(?:\\if(?!f\b|thenelse)[a-zA-Z]++.*?(?:\\fi\b|\Z)|.)*?(?:\\fi\b|\\else\b|\Z)
     | ^<<[^\n]*>>=.*?(?:^@|\Z)
     | (?P<kept>\\[\\%])
     | %[^\n]*""",

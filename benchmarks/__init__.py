@@ -1,0 +1,1 @@
+"""Measurements of symbayes beside its peers, and a fuzzer for its readers. None of it runs in CI."""

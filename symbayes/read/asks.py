@@ -1,0 +1,117 @@
+"""The questions of a problem, such as `E(theta)` and `plugin(P(y_new > 5))`."""
+
+import ast
+import re
+from difflib import get_close_matches
+
+import sympy as sp
+from sympy.core.symbol import Str
+
+from symbayes.errors import ReadError, SymbayesError
+from symbayes.read.expression import Syntax, name_of, plain_text, quoted, suggestion
+from symbayes.read.model import Ask, Problem
+from symbayes.read.names import leaves, renamed
+
+_STAGES = ("prior", "plugin")
+# How each ask is written. Arguments after the first may be left out where they have a default.
+_USAGE = {
+    **{kind: f"{kind}(theta)" for kind in ("E", "Var", "SD", "mode", "median", "mle", "density", "conditional")},
+    **{kind: f"{kind}(a, b)" for kind in ("Cov", "Corr", "bayes_factor")},
+    **{kind: f"{kind}(theta, 0.95)" for kind in ("quantile", "interval", "hdi")},
+    "P": "P(theta > 0.5)",
+    "evidence": "evidence()",
+    "pseudocounts": "pseudocounts(theta)",
+}
+_SYNONYMS = {kind.lower(): kind for kind in _USAGE if len(kind) > 1}
+_SYNONYMS |= {"mean": "E", "variance": "Var", "pr": "P", "map": "mode", "hpd": "hdi", "distribution": "density"}
+
+
+def read_ask(text: str, problem: Problem) -> Ask:
+    """An ask that cannot be read comes back with its `error`, so that the others can still be answered."""
+    try:
+        return _read(text, problem)
+    except SymbayesError as error:
+        return Ask(text, error=str(error))
+
+
+def _read(text: str, problem: Problem) -> Ask:
+    syntax = Syntax(_as_python(text, problem))
+    kind, nodes = _call(syntax.root)
+    stage = "posterior"
+    if kind in _STAGES:
+        if len(nodes) != 1 or _call(nodes[0])[0] in _STAGES:
+            raise ReadError(f"{kind} takes one ask, as in {kind}(E(theta))")
+        stage, (kind, nodes) = kind, _call(nodes[0])
+    if kind == "bayes_factor":
+        if all(isinstance(node, ast.Name | ast.Constant) for node in nodes):
+            return Ask(text, kind, _labels([syntax.quote(node).strip('"') for node in nodes], problem), stage)
+    elif kind == "pseudocounts" and not nodes and len(problem.unknowns) == 1:
+        return Ask(text, kind, problem.unknowns, stage)
+    usage = _USAGE[kind]
+    if len(nodes) != (1 if kind == "bayes_factor" else usage.count(",") + ("()" not in usage)):
+        raise ReadError(f"{kind} is written as in {usage}")
+    read = syntax.event if kind in ("P", "bayes_factor") else syntax.expression
+    written = [read(node) for node in nodes]
+    _check_names(written[:1] if "0.95" in usage else written, problem)
+    args = tuple(renamed(arg, problem.names) for arg in written)
+    if "0.95" in usage and args[1].is_number and not (0 <= args[1] <= 1 if kind == "quantile" else 0 < args[1] < 1):
+        raise ReadError(f"the second argument is a probability between 0 and 1, as in {usage}")
+    return Ask(text, kind, args, stage)
+
+
+def _as_python(text: str, problem: Problem) -> str:
+    """People write `P(x = 1)`, `E[theta]` and `E(theta | y)`."""
+    text = re.sub(r"(?<![<>=!])=(?!=)", "==", plain_text(text))
+    given = "|".join(["data", *(re.escape(str(name)) for name in problem.observed)])
+    for bar in re.finditer(rf" ?\| ?(?:{given})(?: ?, ?(?:{given}))*(?=[)\]]+$)", text):
+        names = set(re.findall(r"\w+", bar[0]))
+        if not text.startswith("prior") and ("data" in names or len(names) == len(problem.observed)):
+            text = text[: bar.start()] + text[bar.end() :]
+    if "|" in text:
+        raise ReadError("every ask is given all the data, so put a condition in the data; between events, write `or`")
+    return text
+
+
+def _call(node: ast.AST) -> tuple[str, list[ast.expr]]:
+    match node:
+        case ast.Call(func=ast.Name() as head, args=args, keywords=[]):
+            pass
+        case ast.Subscript(value=ast.Name() as head, slice=inside):
+            args = [inside]
+        case _:
+            raise ReadError("an ask is one call, such as E(theta), P(theta > 0.5) or evidence()")
+    name = name_of(head)
+    kind = name if name in _USAGE or name in _STAGES else _SYNONYMS.get(name.lower())
+    if kind is None:
+        known = (*_USAGE, *_STAGES)
+        raise ReadError(f"unknown ask {name}{suggestion(name, known) or '; the asks are ' + ', '.join(known)}")
+    return kind, args
+
+
+def _labels(labels: list[str], problem: Problem) -> tuple[Str, ...]:
+    known = problem.labels
+    if len(known) < 2:
+        raise ReadError("a Bayes factor needs an event, or another model under [compare]")
+    labels = list(known) if not labels and len(known) == 2 else [known[0], *labels] if len(labels) == 1 else labels
+    if len(labels) != 2:
+        raise ReadError(f"name two of the models, as in bayes_factor({known[0]}, {known[1]})")
+    for label in labels:
+        if label not in known:
+            raise ReadError(f"no model is labelled {quoted(label)}{suggestion(label, known)}")
+    return tuple(map(Str, labels))
+
+
+def _check_names(args: list[sp.Basic], problem: Problem) -> None:
+    """A new name is a constant, as `c` is in `E((c - theta)**2)`, unless it looks like a slip."""
+    variables = {str(law.name) for law in (*problem.facts.laws, *problem.predictions)}
+    for arg in args:
+        names = {leaf.name for leaf in leaves(arg) if isinstance(leaf, sp.Symbol | sp.IndexedBase)}
+        for name in sorted(names - variables - problem.names.keys() - {"pi", "i"}):
+            near = get_close_matches(name, variables, n=1, cutoff=0.75)
+            if name.endswith("_new") or not names & variables or (near and not name.startswith(near[0])):
+                hint = suggestion(name, variables) or f"; the variables are {', '.join(sorted(variables))}"
+                raise ReadError(f"unknown name {name}{hint}")
+        for leaf in leaves(arg):
+            meant = problem.names.get(getattr(leaf, "name", ""))
+            if isinstance(leaf, sp.IndexedBase) and isinstance(meant, sp.Symbol):
+                raise ReadError(f"{leaf} is one number and has no components")

@@ -1,0 +1,149 @@
+"""The values in `[data]`: one value, a vector of observations, or a table of summaries."""
+
+import ast
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from pathlib import Path
+
+import sympy as sp
+
+from symbayes.algebra.bounded import number
+from symbayes.algebra.column import Column
+from symbayes.errors import ReadError
+from symbayes.read.expression import Syntax, name_of, quoted, suggestion
+from symbayes.read.files import file_inside
+from symbayes.read.table import read_column
+
+Summaries = dict[str, sp.Expr]
+Datum = sp.Basic | Summaries
+
+SUMMARIES = ("n", "sum", "mean", "sum_sq", "var", "sd", "sum_log", "max", "min")
+_FILE_KEYS = ("file", "column", "decimal")
+_LONG = 500
+
+
+def data_from_flags(flags: Iterable[str]) -> dict[str, object]:
+    """The data in flags such as `x=2`, `y=[1,2]`, `y={n=10,sum=20}` and `y={file=calls.csv,column=incidents}`."""
+    data: dict[str, object] = {}
+    for flag in flags:
+        name, sign, value = (part.strip() for part in flag.partition("="))
+        if not sign or not name:
+            raise ReadError(f"--data {quoted(flag)}: write a name and its value, as in x=2 or y=[1,2]")
+        if name in data:
+            raise ReadError(f"--data gives {name} twice")
+        if value.startswith("{") and value.endswith("}"):
+            pairs = re.findall(r"""["']?(\w+)["']?\s*[=:]\s*("[^"]*"|'[^']*'|(?:[^,()]|\([^()]*\))*)""", value[1:-1])
+            data[name] = {key: text.strip().strip("\"'") for key, text in pairs}
+        elif value.startswith("[") and value.endswith("]") and not re.search(r"[\[(]", value[1:]):
+            data[name] = [item.strip("\"' ") for item in value[1:-1].split(",") if item.strip()]
+        else:
+            data[name] = value.strip("\"'")
+    return data
+
+
+def read_datum(value: object, folder: Path | None = None) -> Datum:
+    """`folder` is where a problem file is. A CSV file that it names has to be there too."""
+    if isinstance(value, Column):
+        return value
+    if hasattr(value, "tolist") and not isinstance(value, sp.Basic):  # NumPy's and pandas' numbers and arrays
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return _table(value, folder)
+    if isinstance(value, str) and re.match(r"\s*\[", value):
+        syntax = Syntax(value)
+        return vector(map(syntax.expression, syntax.root.elts if isinstance(syntax.root, ast.List) else [syntax.root]))
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | sp.Expr):
+        return vector(value)
+    return _finite(value)
+
+
+def is_vector(datum: object) -> bool:
+    return isinstance(datum, sp.Tuple | Column)
+
+
+def vector(items: Iterable[object]) -> sp.Basic:
+    values: list = list(items)
+    if len(values) > _LONG and (column := _column(values)):
+        return column
+    return sp.Tuple(*(_element(value, k) for k, value in enumerate(values, 1)))
+
+
+def _column(values: list) -> Column | None:
+    """None unless all are plain finite numbers. One pass of `sum` tells that, and which type they have."""
+    if not isinstance(values[0], int | float | Decimal) and not hasattr(values[0], "tolist"):
+        return None
+    try:
+        total = sum(values)
+        if type(total) is not int and type(total) is not float:
+            if not isinstance(total, Decimal) and not hasattr(total, "tolist"):
+                return None
+            values = list(map(int if isinstance(total, numbers.Integral) else float, values))
+        return Column(values) if math.isfinite(total) else None
+    except (TypeError, ArithmeticError):
+        return None
+
+
+def _element(value: object, position: int) -> sp.Basic:
+    try:
+        return sp.Tuple(*map(_finite, value)) if isinstance(value, list | tuple | sp.Tuple) else _finite(value)
+    except ReadError as error:
+        raise ReadError(f"item {position}: {error}") from None
+
+
+def _finite(value: object) -> sp.Expr:
+    if isinstance(value, str) and value.strip().lower() in ("na", "n/a", "nan", "null", "none", ""):
+        raise ReadError(f"{quoted(value)} is a missing value; fill it in or leave it out")
+    result = scalar(value)
+    if result in (sp.oo, -sp.oo):
+        raise ReadError("a value has to be finite")
+    return result
+
+
+def scalar(value: object) -> sp.Expr:
+    """The exact value of a number, a string or a SymPy expression."""
+    if isinstance(value, str):
+        syntax = Syntax(value)
+        if isinstance(syntax.root, ast.Tuple):
+            raise ReadError(f"{quoted(value)} has a comma; write a decimal with a point, and a list in square brackets")
+        truth = {"true": sp.S.One, "false": sp.S.Zero}.get(name_of(syntax.root).lower())
+        return syntax.expression(syntax.root) if truth is None else truth
+    if isinstance(value, sp.Expr) and value is not sp.nan:
+        return exact_floats(value)
+    if isinstance(value, numbers.Rational):
+        return sp.Rational(int(value.numerator), int(value.denominator))
+    if isinstance(value, numbers.Real | Decimal) and not math.isnan(value):
+        text = str(value)
+        return (-sp.oo if text[0] == "-" else sp.oo) if "inf" in text.lower() else number(text)
+    raise ReadError(f"{quoted(value)} is not a number or a formula")
+
+
+def exact_floats(expr: sp.Basic) -> sp.Basic:
+    """A caller's 0.6 is 3/5, as it is in a string."""
+    floats = expr.atoms(sp.Float)
+    return expr.xreplace({x: number(repr(float(x)) if x._prec <= 53 else str(x)) for x in floats}) if floats else expr
+
+
+def _table(table: Mapping[object, object], folder: Path | None) -> Datum:
+    allowed = _FILE_KEYS if "file" in table else SUMMARIES
+    for key in table:
+        if key not in allowed:
+            hint = suggestion(str(key), (*allowed, "file")) or f"; the keys are {', '.join(allowed)}"
+            raise ReadError(f"unknown key {quoted(key)}{hint}")
+    if "file" not in table:
+        return {str(key): _finite(value) for key, value in table.items()}
+    name, column, decimal = (None if table.get(key) is None else str(table[key]) for key in _FILE_KEYS)
+    if decimal not in (None, ".", ","):
+        raise ReadError('decimal is "." or ","')
+    return vector(read_column(_path(name, folder), column, decimal))
+
+
+def _path(name: object, folder: Path | None) -> Path:
+    return file_inside(folder, str(name).replace("\\", "/")) if folder else Path(str(name))
+
+
+def files_named(data: Mapping[object, object] | None, folder: Path | None = None) -> tuple[str, ...]:
+    tables = (value for _, value in data.items() if isinstance(value, Mapping)) if data is not None else ()
+    return tuple(str(_path(table["file"], folder)) for table in tables if "file" in table)

@@ -1,0 +1,88 @@
+"""CSV files, and long columns of numbers."""
+
+import pickle
+import random
+from fractions import Fraction
+
+import pytest
+import sympy as sp
+
+from symbayes.algebra.column import Column, polynomial_sum, tallied
+from symbayes.errors import ReadError
+from symbayes.read.table import read_column
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, column="y", decimal=None):
+        (tmp_path / "a.csv").write_bytes(text.encode())
+        return read_column(tmp_path / "a.csv", column, decimal)
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "y\n1.5\n-2\n1200\n",
+        "\ufeffx, Y \r\na, 1.5\r\n\r\nb, -2\r\nc,1.2E+03\r\n,\r\n",
+        "sep=;\nx;y\na;1,5\nb;-2\nc;1.200\n",
+        "y\n1,5\n−2\n1\u00a0200\n",
+        'Sales of y\n\nx\ty\t\n"a\nb"\t$1.50\t\nb\t(2)\t\nx\ty\t\nc\t1,200\t\nTotal\t1199.5\t\n',
+        "y,z\n150%,1\n-2,2\n1200,3\n,4\n",
+        "x,y\na,1.5\nb,-2\nc,1200\nMean,399.8\n",
+    ],
+)
+def test_tables_as_spreadsheets_save_them(read, text):
+    assert read(text) == [1.5, -2, 1200]
+
+
+def test_one_column_needs_no_name_or_header(read):
+    assert read("wins\nTRUE\nfalse\n", None) == read("1\n0\n", None) == [1, 0]
+
+
+def test_the_decimal_mark_comes_from_the_rest_of_the_file_or_is_given(read):
+    assert read('x,y\n0.5,"1,200"\n') == read('x,y\na,"1,200"\n', decimal=".") == read("x;y\n0,5;1.200\n") == [1200]
+    assert read('x,y\na,"1,200"\n', decimal=",") == read("x,y\na,1.200\n") == [1.2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('x,y\na,"1,200"\n', "2: .* could be 1200 or 1.2"),
+        ("x;y\na;1.200\n", "could be 1.2 or 1200"),
+        ("x,y\na,1\nb,\nc,3\n", "3: the value is missing"),
+        ('y\n1\n""\n3\n', "3: the value is missing"),
+        ("y\n1\nNaN\n", '3: "NaN" is not a number'),
+        ("y\n#DIV/0!\n1\n", "2: .* is not a number"),
+        ("y\n1e999\n", "is not a number"),
+        ("x,y\na,1,5\n", "2: the row has more cells"),
+        ("x,y\na,1\nTotal,1\nb,2\n", "follow a total"),
+        ("y\n1.5\n2,5\n", "3: .* another decimal mark"),
+        ("y,y\n1,2\n", "more than one column"),
+        ("x,yy\n1,2\n", "did you mean yy"),
+        ("y\n", "no numbers"),
+    ],
+)
+def test_what_is_unclear_is_refused(read, text, message):
+    with pytest.raises(ReadError, match=message):
+        read(text)
+
+
+@pytest.mark.parametrize("digits", [0, 2, 17])
+def test_sums_over_a_column_are_exact(digits):
+    rng = random.Random(digits)
+    ys = [round(rng.gauss(1000, 1), digits or None) for _ in range(300)]
+    ts = [rng.randrange(5) for _ in ys]
+    ys[7] = 0.123456789 if digits else 3  # finer than any number in the sample that sets the scale
+    y, t, mu = sp.symbols("y t mu")
+    total = polynomial_sum((y - mu * t) ** 2, {y: Column(ys), t: Column(ts)})
+    assert total.subs(mu, 7) == sum((Fraction(str(a)) - 7 * b) ** 2 for a, b in zip(ys, ts, strict=True))
+
+
+def test_a_column_is_tallied_and_pickled():
+    y, column = sp.Symbol("y"), Column([2.0, 3.0, 2.0])
+    assert polynomial_sum(sp.log(y), {y: column}) is None
+    assert tallied(sp.log(y), {y: column}, 2) == [(sp.log(2), 2), (sp.log(3), 1)]
+    assert (column.whole, column.smallest, column.largest, Column([2, 0.5]).whole) == (True, 2, 3, False)
+    assert pickle.loads(pickle.dumps(column)) == column
