@@ -1,11 +1,12 @@
 """The stated limits on input, and a time limit that works in any thread and on any system."""
 
 import ctypes
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from symbayes.errors import LimitError
+from symbayes.errors import LimitError, SymbayesError, UndecidedError
 
 FILE_BYTES = 50_000_000
 NESTING = 60
@@ -50,3 +51,17 @@ def time_limit(seconds: float) -> Iterator[None]:
             timer.cancel()
     except ThisExpired:
         raise LimitError(f"it took more than the limit of {seconds:g} seconds") from None
+
+
+@contextmanager
+def attempt(seconds: float) -> Iterator[None]:
+    """A time limit under which any failure is a SymbayesError, so that one strange formula costs only itself."""
+    try:
+        with time_limit(seconds):
+            yield
+    except SymbayesError:
+        raise
+    except Exception as error:
+        if os.environ.get("SYMBAYES_DEBUG"):
+            raise
+        raise UndecidedError(f"the algebra could not deal with it ({type(error).__name__})") from error

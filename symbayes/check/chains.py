@@ -10,15 +10,15 @@ from symbayes.algebra.notation import Rounded, exact
 from symbayes.algebra.sums import SERIES
 from symbayes.check import cues, distributions, model
 from symbayes.check.judge import Ruling
-from symbayes.check.knowledge import is_numeric, isolated
+from symbayes.check.knowledge import is_numeric
 from symbayes.check.passages import Entry
 from symbayes.check.question import Over, Question, unchecked
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import STEP_SECONDS, time_limit
+from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Conditional, Independent, Probability, Term
+from symbayes.probability.terms import Conditional, Expectation, Independent, Probability, Term, Variance
 from symbayes.read.latex.conditions import Counting, related
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
@@ -59,10 +59,10 @@ class Chain:
     def step(self, k: int) -> tuple[Question | None, Verdict]:
         question = None
         try:
-            with time_limit(3 * STEP_SECONDS):
+            with attempt(3 * STEP_SECONDS):
                 question = self._question(k)
                 verdict = self._verdict(k, question)
-        except (SymbayesError, RecursionError) as error:
+        except SymbayesError as error:
             verdict = unchecked(str(error))
         self.is_off_model = self.is_off_model or verdict.status in (Status.WRONG, Status.UNCHECKED)
         self.verdicts.append(verdict)
@@ -245,9 +245,9 @@ class Chain:
         old, facts = self.knowledge.stated.values.get(key), self.knowledge.facts()
         if old is None or is_numeric(old) or (cues.DEFINING.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem):
             return isinstance(question.first[0], AppliedUndef) and old is None
-        if isinstance(old, sp.Lambda) and isinstance(question.first[0], AppliedUndef):
+        if isinstance(old, sp.Lambda) and isinstance(question.first[0], AppliedUndef) and not old.has(Expectation, Variance):
             rescaled = replace(question, relation=Relation.PROPORTIONAL)
-            if any(other.ask(facts).holds for other in (rescaled, rescaled.mapped(sp.exp)) if unknowns(old) & set(question.over[0]) or old.variables == question.over[0]):
+            if any(other.ask(facts).holds for other in (rescaled, rescaled.mapped(sp.exp))):
                 return False
         return not mismatch(*question.first, facts, question.over[0])
 
@@ -267,17 +267,13 @@ class Chain:
 
     def _defines_backwards(self, k: int, left: sp.Basic, right: sp.Basic) -> bool:
         """`... = S` gives a name to the left side, if S has no meaning yet."""
-        knowledge, name = self.knowledge, right.base if right.is_Pow and right.exp == 2 else right
-        resolver = Resolver(knowledge.facts())
-        if not name.is_Symbol or resolver.resolved(name) != name or name in knowledge.facts().variables:
+        knowledge = self.knowledge
+        resolver, names = Resolver(knowledge.facts()), right.free_symbols
+        if any(resolver.resolved(side).has(*names) for side in self.values[:k] if side is not None):
             return False
-        if any(resolver.resolved(side).has(name) for side in self.values[: k + 1] if side is not None):
+        if names & knowledge.modelled and (k or (left.has(Term) and not resolver.resolved(left).has(Term))):
             return False
-        if name in knowledge.modelled and (k or (left.has(Term) and not resolver.resolved(left).has(Term))):
-            return False
-        knowledge.define(name, isolated(name, right, exact(left)))
-        knowledge.identical.update(item.base for item in left.atoms(sp.Indexed) if item.indices[0] in left.free_symbols)
-        return True
+        return knowledge.name(exact(left), right)
 
     def _statement(self, k: int, question: Question, ruling: Ruling) -> Verdict | None:
         """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""

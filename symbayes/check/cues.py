@@ -7,6 +7,11 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})", re.IGNORECASE)
 
 
+def families(words: str) -> set[str]:
+    """The distributions that some words name, each in lower case with no spaces."""
+    return {re.sub(r"\W", "", found[0].lower()).replace("gaussian", "normal") for found in FAMILY.finditer(words)}
+
+
 DEFINING = _any_of(
     r"let\b|set(ting)?\b|put(ting)?\b|defin|denot|writ(e|ing)\b|tak(e|ing)\b|choos|suppos|assum|now\b|instead|if\b|"
     r"when\b|for\b|with\b|where\b|consider|substitut|new\b|anoth|second|next\b|updat|at\b|say\b|given\b"
@@ -43,7 +48,7 @@ NUMBER = re.compile(
 )
 LABEL = re.compile(r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+", re.IGNORECASE)
 CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|more\b|addition|again|after|repeat|had\b|back\b")
-FAMILY = _any_of(r"beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")
+FAMILY = _any_of(r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 DEPENDENT = re.compile(
     r"\b(not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"

@@ -16,7 +16,7 @@ from symbayes.check.passages import Entry
 from symbayes.check.question import Question
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import time_limit
+from symbayes.limits import attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation
 from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
@@ -45,7 +45,7 @@ def explained(finding: Finding, question: Question, walk: "Walk", entry: Entry, 
     facts = walk.knowledge.facts()
     cause, fix = "", None
     try:
-        with time_limit(_SECONDS):
+        with attempt(_SECONDS):
             for words, candidate in _hints(question, facts, walk, entry, k):
                 cause = cause or words
                 if candidate is not None and _repairs(candidate, question, facts):
@@ -189,7 +189,7 @@ def _difference(left: sp.Expr, right: sp.Expr, written_left: sp.Expr, written: s
     if left.is_number and right.is_number:
         yield "", left if left.is_Rational else None
         return
-    if right == 0 or left.has(sp.Integral) or right.has(sp.Integral):
+    if 0 in (left, right) or right.is_infinite or left.has(sp.Integral) or right.has(sp.Integral):
         return
     rational = (left - right).is_rational_function() and all(abs(p.exp) < 9 for p in (left - right).atoms(sp.Pow) if p.exp.is_number)
     ratio = sp.factor(left / right) if rational else _ratio(left, right)

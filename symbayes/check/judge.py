@@ -13,10 +13,12 @@ from symbayes.check.passages import Entry, Passage
 from symbayes.check.question import Question, unchecked
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Term
+from symbayes.probability.terms import Probability, Term
 from symbayes.render.formula import text
+from symbayes.verify.abstract import random_variables
 from symbayes.verify.dependence import Mismatch, mismatch
 from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import Resolver
 
 _SMALL_NUMBERS = {sp.Integer(k) for k in (-2, -1, 0, 1, 2)} | {sp.S.Half, -sp.S.Half}
 
@@ -57,6 +59,8 @@ class Judge:
         if reason and own is not verdict and own.status is Status.WRONG:
             if not self._excuse(question, entry, carried, mismatch(*question.first, carried, question.over[0])):
                 verdict, reason = own, ""
+        if reason and gap.is_abstract and verdict.status is Status.WRONG:
+            knowledge.entangled |= random_variables(question.first[::2], facts)  # the step may be news about them
         if reason:
             return Ruling(unchecked(reason), is_open=bool(gap))
         return Ruling(unchecked(doubt) if (doubt := self._doubt(question, entry)) else verdict)
@@ -101,7 +105,7 @@ class Judge:
             return f"it relies on something about {_listed(lost)} that is not stated in a formula"
         numbers = _numbers(right) - _numbers(left) - _SMALL_NUMBERS
         narrowed = cues.NARROWING.search(entry.words) or (question.is_first and self._has_numbers_in_words())
-        if gap.vanished and (numbers or narrowed or (question.is_first and exact(right).is_number)):
+        if gap.vanished and (numbers or narrowed or (question.is_first and exact(right).is_number and exact(right).is_finite)):
             return f"it relies on the value of {_listed(gap.vanished)}, which is not stated in a formula"
         if gap.is_abstract and any(isinstance(n, Rounded) or not n.is_Integer for n in numbers) and right.has(Rounded):
             return "it uses probabilities that are not stated in a formula"
@@ -109,8 +113,8 @@ class Judge:
             return "it may rely on equal prior probabilities, which no formula states"
         if gap.is_abstract and cues.CENTRED.search(self.passage.text) and guesses.holds_if_centred(question, facts):
             return "it holds if a mean is zero, which no formula states"
-        if tied := unknowns(sp.Tuple(left, right)) & self.knowledge.entangled:
-            return f"an equation that could not be solved bears on {_listed(tied)}"
+        if tied := unknowns(Resolver(facts).defined(sp.Tuple(left, right))) & self.knowledge.entangled:
+            return f"an earlier equation that could not be decided bears on {_listed(tied)}"
         return ""
 
     def _has_numbers_in_words(self) -> bool:
@@ -123,6 +127,9 @@ class Judge:
             return "it fails as read, but its notation leaves the reading in doubt"
         if cues.DENYING.search(entry.lead + " " + entry.tail):
             return "it is false, but the text may be saying so"
+        stated = {law.distribution.name.lower() for law in self.knowledge.laws.values()}
+        if isinstance(left, Probability) and not left.given and cues.families(entry.lead) - stated and stated:
+            return "the name of this density may be in use for another distribution"
         rough = left.has(Term) and cues.APPROXIMATING.search(entry.words)
         if relation is Relation.APPROXIMATE and (rough or not (is_lone_decimal(right) or right.is_Integer)):
             return "it is an approximation whose accuracy is not stated"

@@ -148,6 +148,15 @@ class Knowledge:
         if not value.has(key):
             self.stated.values[key] = value
 
+    def name(self, quantity: sp.Expr, symbol: sp.Expr) -> bool:
+        """Let a symbol, or the square of one, stand for a quantity. False if the symbol already has a meaning."""
+        name, facts = symbol.base if symbol.is_Pow and symbol.exp == 2 else symbol, self.facts()
+        if not name.is_Symbol or name in facts.values or name in facts.variables or Resolver(facts).resolved(quantity).has(name):
+            return False
+        self.define(name, isolated(name, symbol, quantity))
+        self.identical.update(item.base for item in quantity.atoms(sp.Indexed) if item.indices[0] in quantity.free_symbols)
+        return True
+
     def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
         """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""
         resolver = Resolver(self.facts())

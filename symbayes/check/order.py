@@ -12,19 +12,17 @@ from symbayes.probability.terms import Conditional, Term
 _RANGE_SIGNS = "<>≤≥∈≠⊥"
 
 
-def in_order_of_effect(readings: Readings) -> tuple[list[Entry], list[Entry]]:
-    """The statements with each "where ..." moved ahead of what it explains; then the theorems, which wait for
-    their proofs."""
+def in_order_of_effect(readings: Readings) -> tuple[list[Entry], set[Entry]]:
+    """The statements with each "where ..." moved ahead of what it explains; and the theorems among them, whose
+    verdicts wait for their proofs."""
     entries = [entry for entry in readings.passage.entries if entry.statement.signs]
     last_use = {readings.values(entry)[0]: k for k, entry in enumerate(entries) if entry.maths.display and not entry.in_theorem}
     ordered: list[Entry] = []
-    theorems: list[Entry] = []
+    theorems: set[Entry] = set()
     anchor, qualifying, previous = 0, False, None
     for k, entry in enumerate(entries):
         if last_use.get(readings.values(entry)[0], -1) > k and _is_theorem(entry, readings):
-            theorems.append(entry)
-            qualifying, previous = False, None
-            continue
+            theorems.add(entry)
         if entry.statement.aside:
             ordered.insert(anchor, entry)
             anchor += 1

@@ -11,6 +11,7 @@ from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.roles import Roles, find_roles
 from symbayes.errors import SymbayesError
+from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Term
 from symbayes.read.latex.reader import Side, read_side
@@ -54,8 +55,9 @@ class Readings:
         conventions = self.conventions_at(entry)
         for k, nodes in enumerate(entry.statement.sides):
             try:
-                side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
-            except (SymbayesError, RecursionError) as error:
+                with attempt(STEP_SECONDS):
+                    side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
+            except SymbayesError as error:
                 side = str(error)
             self.relied_on |= getattr(side, "relies_on", set())
             yield side

@@ -124,11 +124,13 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
 
     quantities = subjects | inside - lefts | set().union(*map(unknowns, bodies)) | outside
     named = {part for part in parts if is_variable(part) and name_of(part) not in quantities}
-    roles.cases = {part.base for part in named if isinstance(part, sp.Indexed) and _is_case(part, terms)}
-    roles.events = {part for part in named if part.is_Symbol and _is_event_name(part.name)}
-    numeric = any(isinstance(chain[0], Probability) and chain[-1].is_number for chain in chains if len(chain) > 1)
-    if not (numeric or lefts & roles.events or everything.has(sp.Or)) or everything.atoms(ExprWithLimits) and not roles.cases and any(node.has(*roles.events) and set(node.variables) & roles.events for node in everything.atoms(ExprWithLimits)):
-        roles.events = {part for part in roles.events if part.name[0] in "ABCDEFH"} if not everything.has(sp.Integral) else set()
+    binary = {event.lhs for event in parts if isinstance(event, sp.Eq) and event.rhs == 1 and name_of(event.lhs) not in quantities}
+    roles.cases = {part.base for part in named | binary if isinstance(part, sp.Indexed) and _is_case(part, terms)}
+    ranged = {variable for node in everything.atoms(ExprWithLimits) for variable in node.variables}
+    roles.events = {part for part in named - ranged if part.is_Symbol and _is_event_name(part.name)}
+    has_numbers = any(isinstance(chain[0], Probability) and chain[-1].is_number for chain in chains if len(chain) > 1)
+    if not (has_numbers or lefts & roles.events or everything.has(sp.Or)):
+        roles.events = {part for part in roles.events if part.name[0] in "ABCDEFHm" and not everything.has(sp.Integral)}
     roles.random |= {sp.Symbol(base.name, finite=True) for base in roles.cases}
     roles.random -= roles.cases
     return roles

@@ -1,6 +1,7 @@
 """Go through a passage in order, giving each step its verdict and learning from each statement."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -14,6 +15,8 @@ from symbayes.check.order import in_order_of_effect
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.readings import Readings
 from symbayes.check.solving import Solving
+from symbayes.errors import SymbayesError
+from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status
 from symbayes.read.latex.nodes import written
@@ -47,10 +50,17 @@ class Walk:
     def findings(self) -> Iterator[tuple[tuple[int, int], Finding]]:
         """Each finding with its place on the page."""
         ordered, theorems = in_order_of_effect(self.readings)
+        knowledge, waiting = self.knowledge, []
         for entry in ordered:
-            self._read_words(entry)
-            yield from self._check(entry)
-        for entry in theorems:
+            with suppress(SymbayesError), attempt(STEP_SECONDS):
+                self._read_words(entry)
+            if entry in theorems:
+                waiting.append((entry, dict(knowledge.laws), list(knowledge.independences)))
+            else:
+                yield from self._check(entry)
+        for entry, laws, independences in waiting:
+            knowledge.laws |= laws
+            knowledge.independences += independences
             yield from self._check(entry)
 
     def _read_words(self, entry: Entry) -> None:
@@ -67,7 +77,8 @@ class Walk:
 
     def _check(self, entry: Entry) -> Iterator[tuple[tuple[int, int], Finding]]:
         statement, knowledge = entry.statement, self.knowledge
-        add_implied(knowledge, self.readings, entry)
+        with suppress(SymbayesError), attempt(STEP_SECONDS):
+            add_implied(knowledge, self.readings, entry)
         before = (set(knowledge.conditions), dict(knowledge.stated.values))
         chain = Chain(self, entry)
         for k, sign in enumerate(statement.signs):
@@ -81,7 +92,8 @@ class Walk:
                     if verdict.status is Status.WRONG and self.solving.place is not entry:
                         finding = hints.explained(finding, question, self, entry, k)
                 yield (entry.number, k), finding
-        chain.finish()
+        with suppress(SymbayesError), attempt(STEP_SECONDS):
+            chain.finish()
         if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside:
             self._passing += set(knowledge.conditions) - before[0]
             self._passing += (k for k, v in knowledge.stated.values.items() if is_numeric(v) and before[1].get(k) != v)

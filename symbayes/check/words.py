@@ -4,10 +4,11 @@ import re
 
 import sympy as sp
 
+from symbayes.algebra.notation import exact
 from symbayes.check import cues
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
-from symbayes.probability.terms import Conditional, Independent
+from symbayes.probability.terms import Conditional, Expectation, Independent, Variance
 from symbayes.verify.points import unknowns
 
 _LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
@@ -16,6 +17,7 @@ _KEYWORD = r"(?:independen|i\.?i\.?d\b|random sample)"
 _BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
 _OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
 _AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
+_MOMENT = re.compile(rf"\b(mean|expectation|expected value|variance|standard deviation)s?,? (?:denoted (?:as |by )?|of |is )?({_LIST})")
 _RANGES = (
     ("non-?negative", lambda x: sp.Ge(x, 0, evaluate=False)),
     ("(?<!non-)negative", lambda x: sp.Lt(x, 0, evaluate=False)),
@@ -34,6 +36,8 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         sentence = cues.DEPENDENT.sub("", sentence)
     if cues.INDEPENDENT.search(sentence):
         _independence(sentence, readings, knowledge)
+    if _MOMENT.search(sentence):
+        _moments(sentence, readings, knowledge)
     for pattern, condition in _RANGES if "⟦" in sentence else ():
         said = rf"\b(?:{pattern})s? (?:numbers? |constants? )?{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:{pattern})\b"
         for found in re.finditer(said, sentence):
@@ -44,6 +48,27 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
 
 def _variables(words: str, readings: Readings) -> list[sp.Basic]:
     return [item for entry in readings.passage.mentioned(words) for item in readings.named(entry)]
+
+
+def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
+    """"X has mean μ and variance σ²", of a variable that has no stated distribution."""
+    entries = readings.passage.mentioned(sentence)
+    if any(isinstance(readings.values(entry)[0], Conditional) for entry in entries) or cues.FAMILY.search(sentence):
+        return
+    for found in _MOMENT.finditer(sentence):
+        if re.search(r"(sample|given|conditional\w*|posterior)\b", sentence[: found.end()]):
+            continue
+        values = [readings.values(entry)[0] for entry in readings.passage.mentioned(found[2]) if not entry.statement.signs]
+        values = [item for value in values for item in (value if isinstance(value, sp.Tuple) else [value])]
+        variables = [v for v in _variables(sentence[: found.start()], readings) if v in knowledge.random - knowledge.laws.keys()]
+        for variable, value in zip(variables[-len(values) :], values, strict=False):
+            if isinstance(variable, sp.IndexedBase):
+                knowledge.identical.add(variable)
+                variable = variable[sp.Symbol("i")]
+            kind = found[1].lower()
+            moment = Expectation(variable) if kind[0] in "me" else Variance(variable) ** (sp.S.Half if kind[0] == "s" else 1)
+            if isinstance(value, sp.Expr) and not knowledge.name(moment, value) and value.is_number:
+                knowledge.constrain(moment, exact(value))
 
 
 def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
@@ -85,7 +110,6 @@ def raise_doubts(gap: str, readings: Readings, knowledge: Knowledge) -> None:
     if (numbers or shown) and (changing or "¶" in words):
         knowledge.doubt_numbers()
     stated = " ".join(law.distribution.name for law in [*facts.laws, *(c.law for c in facts.conclusions)]).lower()
-    families = {found[0].lower().replace("gaussian", "normal") for found in cues.FAMILY.finditer(words)}
-    other_model = any(family not in stated for family in families) or any(not isinstance(value, sp.Expr | sp.Tuple) for value in shown)
+    other_model = any(family not in stated for family in cues.families(words)) or any(not isinstance(value, sp.Expr | sp.Tuple) for value in shown)
     if (other_model and (changing or re.search(r"\b(under|with|using|use|take) \w+ (\w+ |⟦\d+⟧ ){1,2}prior", words))) or cues.JOINT.search(words):
         knowledge.doubt_laws()

@@ -22,6 +22,12 @@ SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
 _LONGEST_FAMILY = 3
 
 
+def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
+    """Whether an expression needs a distribution: for a term, or for the range of an integral."""
+    bare = (node for node in expr.atoms(sp.Integral) if node.function.is_number and len(node.limits[-1]) == 1)
+    return expr.has(Term, AuxiliaryDensity) or any(node.variables[-1] in facts.random for node in bare)
+
+
 def parts_of(term: Term) -> tuple[sp.Basic, ...]:
     return (*(term.parts if isinstance(term, Probability) else ()), *term.given)
 
@@ -295,14 +301,18 @@ class _AbstractCompiler(Compiler):
         tied = [event.lhs for event in body.atoms(sp.Eq) if event.rhs == index]
         densities = [part for term in body.atoms(Probability) for part in parts_of(term)]
         densities += [density.args[0] for density in body.atoms(AuxiliaryDensity)]
-        if not any(part.has(index) and isinstance(part, sp.Symbol | sp.Eq) for part in densities):
+        if ends and not any(part.has(index) and isinstance(part, sp.Symbol | sp.Eq) for part in densities):
             return None
         if isinstance(expr, sp.Integral) and any(end.free_symbols for end in ends):
             raise UndecidedError("an integral over part of a variable's range needs its distribution")
+        if not ends and not densities and not body.is_number:
+            return None
         term, limits = self.compile(body), [self.compile(end) for end in ends or (-sp.oo, sp.oo)]
 
         def summed(point: Bound) -> Number:
             lo, hi = (limit(point) for limit in limits)
+            if not isinstance(point[SPACE], Space):
+                raise UndecidedError(f"the range of {index} is not stated")
             values = point[SPACE].values_of(tied[0] if tied else index)
             return total([term(Bound(point, {index: value})) for value in values if lo <= value <= hi])
 
@@ -318,7 +328,7 @@ class _AbstractCompiler(Compiler):
         return summed or super().on_Integral(expr)
 
     def on_Limit(self, expr: sp.Basic) -> Compiled:
-        if expr.has(Term, AppliedUndef):
+        if any(part.has(expr.args[1]) for part in expr.atoms(Term, AppliedUndef)):
             raise UndecidedError("the limit needs the distribution or function inside it")
         return super().on_Limit(expr)
 

@@ -12,8 +12,9 @@ from symbayes.families import Distribution
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation
 from symbayes.probability.terms import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
-from symbayes.verify.abstract import random_variables
+from symbayes.verify.abstract import is_abstract, random_variables
 from symbayes.verify.points import unknowns
+from symbayes.verify.rebuilding import without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Trials
 
@@ -50,6 +51,7 @@ def as_expressions(left: sp.Basic, relation: Relation, right: sp.Basic, over: tu
 def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Mismatch:
     try:
         left, relation, right, over = as_expressions(left, relation, right, over)
+        left, right = without_antiderivatives(left, right)
         proportional = relation is Relation.PROPORTIONAL
         resolver = resolver_for(facts, over if proportional else ())
         sides = [resolver.resolved(side, proportional) for side in (left, right)]
@@ -57,14 +59,14 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         return Mismatch()
     opened = [_is_open(side, resolver) for side in sides]
     if opened[0] != opened[1]:
-        return Mismatch(undetermined=min(sides[opened[1]].atoms(Term, AuxiliaryDensity), key=str), is_one_sided=opened[0])
+        return Mismatch(undetermined=max(sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))), is_one_sided=opened[0])
     written = [resolver.defined(side) for side in (left, right)]
     mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) for side, raw in zip(sides, written, strict=True)]
     lone = []
     for side, other in zip(sides, reversed(mentioned), strict=True):
         candidates = _mentioned(side) - other - set(resolver.over)
         lone.append(frozenset(item for item in candidates if _matters(item, side, relation, resolver)))
-    variables = [random_variables([side], facts) for side in sides]
+    variables = [random_variables([side], facts) & unknowns(side) for side in sides]
     given_only = [variables[0] - variables[1], variables[1] - variables[0]]
     if all(given_only):
         lone = [found | more for found, more in zip(lone, given_only, strict=True)]
@@ -81,7 +83,7 @@ def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
 
 def _is_open(side: sp.Basic, resolver: Resolver) -> bool:
     """Whether the value of a side depends on a distribution that is not stated."""
-    if not side.has(Term, AuxiliaryDensity):
+    if not is_abstract(side, resolver.facts):
         return False
     if not resolver.stated:
         return True

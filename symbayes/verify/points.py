@@ -103,11 +103,12 @@ class Point(dict[Any, Any]):
     """Values drawn only when they are asked for, and the same on every run.
 
     A `wide` point leaves the ranges that are usual for a name, and keeps only to those that were stated.
+    A `small` one has the short vectors and fine scales that suit a finite space.
     """
 
-    def __init__(self, ranges: Ranges, trial: int, wide: bool = False, plain: bool = True) -> None:
+    def __init__(self, ranges: Ranges, trial: int, wide: bool = False, plain: bool = True, small: bool = False) -> None:
         super().__init__(ranges.fixed)
-        self.ranges, self.trial, self.wide = ranges, trial, wide
+        self.ranges, self.trial, self.wide, self.small = ranges, trial, wide, small
         self.plain = plain and trial < PLAIN_TRIALS
         self.salt = 0
         self.drawn: dict[Key, Fraction] = {}
@@ -122,13 +123,10 @@ class Point(dict[Any, Any]):
 
     def moved(self, moving: Iterable[sp.Basic], salt: int) -> "Point":
         """The same point, with some values to be drawn afresh."""
-        other, owners = self.copy_settings(), set(map(_owner, moving))
+        other, owners = Point(self.ranges, self.trial, self.wide, self.plain, self.small), set(map(_owner, moving))
         other.salt = salt
         other.drawn = {k: v for k, v in self.drawn.items() if (k[0] if isinstance(k, tuple) else k) not in owners}
         return other
-
-    def copy_settings(self) -> "Point":
-        return Point(self.ranges, self.trial, self.wide, self.plain)
 
     def seeded(self, *key: object) -> random.Random:
         return random.Random(f"{self.trial} {self.wide} {self.salt} {key}")
@@ -203,12 +201,13 @@ class Point(dict[Any, Any]):
             return Fraction(lo + (hi - lo) * (share**4 if self.wide and rng.random() < 0.3 else share))
         size = Fraction(rng.randint(1, 5)) if self.plain else Fraction(rng.randint(15, 330), 53)
         size *= Fraction(10) ** rng.choice((-2, -1, -1, 0, 0, 0, 1) if self.wide else (0,))
+        size /= 8 if self.small and not self.plain and self.trial % 3 == 2 else 1
         if lo > -math.inf:
             return Fraction(lo + size)
         return Fraction(hi - size) if hi < math.inf else rng.choice((size, -size))
 
     def _whole(self, rng: random.Random, lo: Fraction | float, hi: Fraction | float) -> Fraction:
-        span = 3 if self.plain else 5
+        span = 2 if self.small else 3 if self.plain else 5
         first = math.ceil(lo) if lo > -math.inf else min(math.floor(min(hi, 0)), 0) - span
         last = math.floor(hi) if hi < math.inf else max(first, 0) + span
         if first > last:
@@ -267,6 +266,8 @@ def unknowns(expr: sp.Basic) -> frozenset[sp.Basic]:
     """The free symbols and vectors of an expression, apart from those that only serve as indices."""
     vectors = expr.atoms(sp.IndexedBase)
     labels = {vector.label for vector in vectors}
+    whole_range = {node: node.func(node.function, *((v, *(ends or (0, 1))) for v, *ends in node.limits)) for node in expr.atoms(sp.Integral)}
+    expr = expr.xreplace(whole_range) if whole_range else expr  # an integral with no limits binds its variable too
     free = {symbol for symbol in expr.free_symbols if isinstance(symbol, sp.Symbol)}
     return frozenset((free - labels - set(_free_indices(expr))) | vectors)
 

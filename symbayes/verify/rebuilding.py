@@ -11,7 +11,7 @@ from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
 from symbayes.errors import SymbayesError
 from symbayes.families import integrate
-from symbayes.probability.terms import AuxiliaryDensity, Term
+from symbayes.probability.terms import AuxiliaryDensity, NamedDensity, Term
 
 _LONGEST_UNROLLED = 60
 _OPERATORS = (sp.Derivative, sp.Subs, sp.Integral, sp.Sum, sp.Limit)
@@ -40,6 +40,17 @@ def unrolled(kind: type, body: sp.Expr, limits: Limits) -> sp.Expr:
     return body
 
 
+def without_antiderivatives(left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """An integral with no limits is an antiderivative if its variable is left over: then the slopes must agree."""
+    both = sp.Tuple(left, right)
+    open_ended = [node for node in both.atoms(sp.Integral) if len(node.limits[-1]) == 1]
+    outside = both.xreplace(dict.fromkeys(open_ended, sp.Dummy()))
+    for variable in sorted({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str):
+        if not both.has(Term, NamedDensity, AuxiliaryDensity):
+            return left.diff(variable), right.diff(variable)
+    return left, right
+
+
 def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> sp.Basic:
     if not expr.has(*_OPERATORS) or isinstance(expr, sp.Tuple):
         return expr
@@ -57,7 +68,7 @@ def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> sp.Basic:
 
 
 def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr:
-    if expr.has(sp.Abs, sp.Min, sp.Max, sp.floor) or not all(order.is_Integer and order < 9 for _, order in expr.variable_count):
+    if expr.has(sp.Abs, sp.Min, sp.Max, sp.floor):
         return expr
     body = normalise(expr.expr, conditions) if expr.has(sp.Product) else expr.expr
     found = body.diff(*expr.variable_count)

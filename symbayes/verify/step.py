@@ -13,13 +13,14 @@ from symbayes.algebra.normal import equal, free_of
 from symbayes.algebra.notation import Indicator, Rounded, exact, plain
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import STEP_SECONDS, time_limit
+from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules import normal_form
 from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
 from symbayes.verify import modelled
 from symbayes.verify.points import unknowns
+from symbayes.verify.rebuilding import without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Pair, Trials
 
@@ -39,9 +40,9 @@ def verify(
 @functools.lru_cache(maxsize=1024)
 def _remembered(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
     try:
-        with time_limit(STEP_SECONDS):
+        with attempt(STEP_SECONDS):
             return _verdict(plain(left), relation, plain(right), facts, over)
-    except (SymbayesError, RecursionError) as error:
+    except SymbayesError as error:
         return Verdict(Status.UNCHECKED, str(error))
 
 
@@ -56,7 +57,7 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     if proportional and not (over := over or (tuple(left.parts) if isinstance(left, Probability) else ())):
         return Verdict(Status.UNCHECKED, "nothing says which variable the ∝ is about")
     resolver = resolver_for(facts, over if proportional else ())
-    left, right = _without_antiderivatives(left, right)
+    left, right = without_antiderivatives(left, right)
     defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
     if sp.Tuple(*defined).has(Term) and (reason := _by_rules(defined, relation, resolver)):
         return Verdict(Status.PROVED, reason)
@@ -64,22 +65,11 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     trials = Trials(sides[0], relation, sides[1], resolver, (left, right), functools.cache(lambda: list(_nudged(left, right, resolver, proportional))))
     if _is_exact(sides, relation, resolver.over, trials.ranges.conditions) and not trials.refutes_at_once():
         return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
-    if not sp.Tuple(*sides).has(Term):
+    if not trials.abstract:
         return trials.verdict()
     if sides != defined and (reason := _by_rules(sides, relation, resolver)):
         return Verdict(Status.PROVED, reason)
     return _on_spaces(trials, defined)
-
-
-def _without_antiderivatives(left: sp.Expr, right: sp.Expr) -> Pair:
-    """An integral with no limits is an antiderivative if its variable is left over: then the slopes must agree."""
-    both = sp.Tuple(left, right)
-    open_ended = [node for node in both.atoms(sp.Integral) if len(node.limits[-1]) == 1]
-    outside = both.xreplace(dict.fromkeys(open_ended, sp.Dummy()))
-    for variable in sorted({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str):
-        if not both.has(Term, NamedDensity):
-            return left.diff(variable), right.diff(variable)
-    return left, right
 
 
 def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], conditions: Iterable[Boolean]) -> bool:
@@ -88,6 +78,8 @@ def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], condi
         return left is right is sp.nan
     if relation is Relation.PROPORTIONAL:
         return left != 0 and right != 0 and free_of(left / right, over, conditions)
+    if relation in (Relation.AT_MOST, Relation.AT_LEAST) and equal(left, right, conditions):
+        return True
     if relation in _COMPARISONS:
         return not sp.Tuple(*sides).has(Term) and bool(Known(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False)))
     return equal(left, right, conditions)

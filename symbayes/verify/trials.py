@@ -12,8 +12,8 @@ from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
-from symbayes.probability.terms import AuxiliaryDensity, Term
-from symbayes.verify.abstract import SPACE, TRIAL, Abstract, compile_abstract
+from symbayes.probability.terms import Term
+from symbayes.verify.abstract import SPACE, TRIAL, Abstract, compile_abstract, is_abstract
 from symbayes.verify.points import PLAIN_TRIALS, Point, Ranges, unknowns
 from symbayes.verify.resolve import Resolver
 
@@ -48,18 +48,17 @@ class Trials:
 
     def __post_init__(self) -> None:
         self.both = sp.Tuple(self.left, self.right)
-        is_abstract = self.both.has(Term, AuxiliaryDensity)
-        self.abstract = Abstract(self.both, self.resolver.model) if is_abstract else None
+        self.abstract = Abstract(self.both, self.resolver.model) if is_abstract(self.both, self.resolver.model) else None
         self.ranges = self.resolver.ranges(self.both, self.written)
         endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
-        self.costly = not is_abstract and (endless or self.both.has(sp.Integral))
-        self.inexact = is_abstract or self.costly or self.both.has(sp.Derivative, sp.Limit)
+        self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
+        self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
         roots = any(not power.exp.is_Integer and not power.base.is_Atom for power in self.both.atoms(sp.Pow))
         self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
 
     def worlds(self, wide: bool = False) -> Iterator[Bound]:
         for trial in itertools.count():
-            point = Point(self.ranges, trial, wide, plain=not self.both.has(Indicator))
+            point = Point(self.ranges, trial, wide, plain=not self.both.has(Indicator), small=bool(self.abstract))
             try:
                 yield self.abstract.world(point) if self.abstract else Bound(point, {TRIAL: trial})
             except UndefinedError:

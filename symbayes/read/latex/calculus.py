@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symbayes.errors import ReadError
 from symbayes.read.latex import conditions
@@ -13,6 +14,8 @@ from symbayes.read.latex.signs import GREEK
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader
+
+_HIGHEST_ORDER = 8
 
 
 def _is_differential(nodes: Nodes, k: int) -> bool:
@@ -60,14 +63,21 @@ def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
         inside = node.parts[0][1:]
         end = 1 if inside else bar
         value = reader.expression(inside or nodes[1:bar])
-        for variable, order in _derivative_variables(reader, node.parts[1]):
-            value = sp.Derivative(value, (variable, order))
+        value = _differentiated(value, _derivative_variables(reader, node.parts[1]))
         if bar == end < len(nodes):
             value, end = _at(reader, value, nodes[bar]), end + 1
         return [Factor(value, is_function=True)], nodes[end:]
     if len(nodes) > 1 and nodes[-1].is_sign("∣") and nodes[-1].sub:
         return [Factor(_at(reader, reader.expression(nodes[:-1]), nodes[-1]))], ()
     return None
+
+
+def _differentiated(value: sp.Expr, variables: list[tuple[sp.Expr, sp.Expr]]) -> sp.Expr:
+    """The derivative of `f(a)` in x, where a does not hold x, is that of f, taken at a."""
+    x = variables[0][0]
+    if isinstance(value, AppliedUndef) and len(value.args) == len(variables) == 1 and not value.has(x):
+        return sp.Subs(sp.Derivative(value.func(x), *variables), x, value.args[0])
+    return sp.Derivative(value, *variables)
 
 
 def _is_derivative(reader: "Reader", top: Nodes, bottom: Nodes) -> bool:
@@ -84,8 +94,8 @@ def _derivative_variables(reader: "Reader", bottom: Nodes) -> list[tuple[sp.Expr
         variable, order = reader.expression(item), sp.S.One
         if not _is_variable(variable):
             variable, order = reader.expression((replace(item[0], sup=()),)), reader.expression(item[0].sup)
-        if not _is_variable(variable):
-            raise ReadError("the variable of the derivative cannot be read")
+        if not _is_variable(variable) or not order.is_Integer or order > _HIGHEST_ORDER:
+            raise ReadError("the variable or the order of the derivative cannot be read")
         found.append((variable, order))
     return found
 

@@ -37,7 +37,9 @@ def _normal_cdf(x: sp.Expr) -> sp.Expr:
 
 
 _ELEMENTARY: dict[str, Callable[[sp.Expr], sp.Expr]] = {
-    **{name: getattr(sp, name) for name in "exp log sqrt sin cos tan sinh cosh tanh erf erfc sign".split()},
+    "exp": lambda x: build(sp.exp, x),
+    "sqrt": lambda x: build(sp.Pow, x, sp.S.Half),
+    **{name: getattr(sp, name) for name in "log sin cos tan sinh cosh tanh erf erfc sign".split()},
     "ln": sp.log, "abs": sp.Abs, "sgn": sp.sign, "arctan": sp.atan, "arcsin": sp.asin, "arccos": sp.acos,
     "logit": lambda p: sp.log(p / (1 - p)),
     "expit": lambda x: 1 / (1 + sp.exp(-x)),
@@ -77,7 +79,7 @@ def function(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
     if inverse:
         apply, node = _INVERSES[node.text], replace(node, sup=())
     if node.text == "exp" and node.sup:
-        return [Factor(sp.exp(reader.expression(node.sup)), is_function=True)], rest
+        return [Factor(apply(reader.expression(node.sup)), is_function=True)], rest
     scale = sp.log(reader.expression(node.sub)) if node.sub else sp.S.One
     if rest and rest[0].is_fence(*_BRACKETS) and not has_sign(rest[1:2], "!"):
         inner = reader.expression(rest[0].inner)

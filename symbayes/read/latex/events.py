@@ -134,7 +134,7 @@ def _single(reader: "Reader", node: Node) -> sp.Basic:
         return happens(_single(reader, replace(node, text=negated[2])), False)
     if node.kind == "text":
         node = replace(node, kind="word", text=node.text.strip())
-    if not node.is_name:
+    if not node.is_name or (node.text == "e" and node.sup):
         return reader.expression((node,))
     name = vocabulary.parts_of(node)[0]
     unmarked = replace(node, sup=(), accent="", primes=0)

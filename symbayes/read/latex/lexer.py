@@ -121,7 +121,7 @@ class _Lexer:
             self.group(self.until("{", "}"), line)
         elif text[1:] in signs.GREEK:
             self.add("letter", text[1:], line)
-        elif text[1:] in signs.WORDS:
+        elif text[1:] in signs.WORDS and text != r"\sqrt":
             self.add("word", text[1:], line)
         else:
             self.command(text, line)
@@ -144,6 +144,9 @@ class _Lexer:
         field = "sup" if token.text == "^" else "sub"
         if field == "sup" and tokens and all(signs.SIGNS.get(t.text) == "'" for t in tokens):
             self.nodes[-1] = replace(owner, primes=owner.primes + len(tokens))
+            return
+        if tokens and tokens[0].text in (r"\underline", r"\overline") and len(tokens) <= 4:
+            self.add("unknown", "a rising or falling factorial in this form cannot be read", token.line)
             return
         label = "".join(t.text for t in tokens if t.text not in signs.SIZES and t.text != " ")
         if field == "sup" and owner.kind == "letter" and owner.text != "e" and re.fullmatch(r"\([ijstb]\)", label):

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symbayes.algebra.bounded import number
+from symbayes.algebra.bounded import build, number
 from symbayes.algebra.notation import Rounded
 from symbayes.errors import ReadError
 from symbayes.read.latex import arithmetic, calculus, calls, conditions, laws, series
@@ -225,7 +225,7 @@ class Reader:
     def _letter(self, node: Node) -> sp.Expr:
         name = self.vocabulary.parts_of(node)[0]
         if name == "e" and (node.sup or "e" not in self.vocabulary.subjects):
-            return sp.exp(self.expression(node.sup)) if node.sup else sp.E
+            return build(sp.exp, self.expression(node.sup)) if node.sup else sp.E
         if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
             return calls.applied(self, node, self.vocabulary.functions[name])
         if name == "pi" and not self.vocabulary.subjects & {"pi"}:

@@ -44,11 +44,13 @@ class Vocabulary:
         pieces = split_at(node.sub, ",")
         if len(pieces) == 1 and not has_sign(node.sub, "+", "-", ":"):
             pieces = [(item,) for item in node.sub]
-        first = next((k for k, piece in enumerate(pieces) if self._is_index(piece)), len(pieces))
-        if not all(map(self._is_index, pieces[first:])):
-            first = len(pieces)
-        suffix = spelling(sum(pieces[:first], ()))
-        return stem(node) + (f"_{suffix}" if suffix else ""), pieces[first:]
+        indices = [piece for piece in pieces if self._is_index(piece)]
+        rest = pieces[: len(pieces) - len(indices)]
+        if pieces[len(rest) :] != indices:  # an index comes last, or else stands among digits
+            rest = [piece for piece in pieces if piece not in indices]
+            rest, indices = (rest, indices) if spelling(sum(rest, ())).isdecimal() else (pieces, [])
+        suffix = spelling(sum(rest, ()))
+        return stem(node) + (f"_{suffix}" if suffix else ""), indices
 
     def _is_index(self, piece: Nodes) -> bool:
         return not has_sign(piece, ":") and any(n.kind == "letter" and n.text in self.indices for n in piece[:3:2])
