@@ -194,7 +194,8 @@ class Chain:
             if verdict.holds and is_variable(left) and "hat" in left.name:
                 knowledge.define(left, right)
             return verdict
-        if opens and (pair := definition(left, exact(right))):
+        is_name = not any(node.is_operator or node.kind in ("command", "number") for node in self.entry.statement.sides[k])
+        if opens and is_name and (pair := definition(left, exact(right))):
             return self._name(question, *pair)
         gap = mismatch(left, relation, right, knowledge.facts(), question.over[0])
         if k == 0 and gap.undetermined is not None and gap.is_one_sided and not self._is_carried(left):

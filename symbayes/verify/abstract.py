@@ -123,8 +123,8 @@ class Abstract:
         for node in self.exprs.atoms(sp.Sum):
             for index, lo, hi in node.limits:
                 if name in unknowns(hi):
-                    numbers |= set(map(sp.Integer, range(1, _LONGEST_FAMILY + 1)))
-                elif self.ties.get(index, index) == name and lo.is_finite is not False:
+                    return tuple(map(Fraction, range(1, _LONGEST_FAMILY + 1)))
+                if self.ties.get(index, index) == name and lo.is_finite is not False:
                     first = whole(evaluate(lo, point))
                     last = first + 2 if hi.is_infinite else whole(evaluate(hi, point))
                     return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))

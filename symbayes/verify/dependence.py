@@ -64,7 +64,7 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) for side, raw in zip(sides, written, strict=True)]
     lone = []
     for side, other in zip(sides, reversed(mentioned), strict=True):
-        candidates = _mentioned(side) - other - set(resolver.over)
+        candidates = _mentioned(side) - other - set(resolver.over) - (facts.variables if side.has(Term) and not opened[0] else set())
         lone.append(frozenset(item for item in candidates if _matters(item, side, relation, resolver)))
     variables = [random_variables([side], facts) & unknowns(side) for side in sides]
     given_only = [variables[0] - variables[1], variables[1] - variables[0]]

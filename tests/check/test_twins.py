@@ -1,0 +1,118 @@
+"""Short derivations, each with a twin that has one mistake. «right¦wrong» marks where they differ.
+
+The right one must have every step decided and none wrong. The twin's first wrong step must be on the marked line.
+"""
+
+import re
+
+import pytest
+
+import symbayes as sb
+
+CHOICE = re.compile("«(.*?)¦(.*?)»")
+
+ALGEBRA = {
+    "slash reaches over a product": r"\[ e^{-x^2/2\sigma^2} = \exp\left(-\frac{x^2}{«2¦4»\sigma^2}\right) \]",
+    "log without brackets": r"\[ \log 2\pi\sigma^2 = \log 2\pi + «2¦3»\log\sigma \]",
+    "power inside a log": r"\[ \log(1-\theta)^t = t\log(1«-¦+»\theta) \]",
+    "italic exp and choose": r"\[ {n \choose 2} exp(2x) = \frac{n(n«-¦+»1)}{2} (e^x)^2 \]",
+    "over": r"\[ {a \over a+b} = 1 - {«b¦a» \over a+b} \]",
+    "unicode": "$$ θ² · θ = θ^«3¦4» $$",
+    "sum of deviations": r"\[ \sum_{i=1}^n (y_i - \mu)^2 = \sum_i (y_i - \bar y)^2 «+¦-» n(\bar y - \mu)^2 \]",
+    "dots in a sum": r"\[ (y_1 + \dots + y_n)/n = «¦2»\bar{y} \]",
+    "dots in a product": r"\[ \lambda^{y_1} \cdots \lambda^{y_n} = \lambda^{\sum y_i «¦+ 1»} \]",
+    "prior after a product": r"\[ \prod_{i=1}^n \lambda e^{-\lambda x_i} e^{-b\lambda} = \lambda^n e^{-\lambda(b «+¦-» \sum x_i)} \]",
+    "geometric series": r"For $0 < q < 1$, \[ \sum_{k=«0¦1»}^\infty q^k = \frac{1}{1-q} \]",
+    "gamma recurrence": r"\[ \frac{B(a+1, b)}{B(a, b)} = \frac{a}{a+b«¦+1»} \]",
+    "gaussian integral": r"\[ \int_{-\infty}^\infty e^{-x^2/2}\,dx = \sqrt{«2¦»\pi} \]",
+    "integral with no limits": r"\[ \int \theta^{a-1}(1-\theta)^{b-1} d\theta = B(a, b«¦+1») \]",
+    "antiderivative": r"\[ \int x e^{-x^2} dx = «-¦»\frac12 e^{-x^2} + C \]",
+    "evaluation bracket": r"\[ \int_0^1 x^2 dx = \left[\frac{x^3}{«3¦2»}\right]_0^1 \]",
+    "evaluation bar": r"\[ \int_1^2 2x \,dx = x^«2¦3» \Big|_1^2 \]",
+    "derivative": r"\[ \frac{d}{d\theta} \theta^2 (1-\theta) = 2\theta - «3¦2»\theta^2 \]",
+    "second partial": r"\[ \frac{\partial^2}{\partial \mu^2} \frac{(x-\mu)^2}{2} = «1¦2» \]",
+    "limit": r"\[ \lim_{n\to\infty} \frac{n}{n + a} = «1¦2» \]",
+    "rounded": r"\[ \frac{7}{12} = 0.58«3¦4» \]",
+    "percentage": r"\[ \frac{9}{11} \approx 8«2¦1»\% \]",
+    "scientific": r"\[ 2^{-20} \approx 9.54 \times 10^{-«7¦6»} \]",
+    "rounded on the way": r"\[ \frac{1/3}{1/7} \approx \frac{0.333}{0.143} \approx 2.«33¦43» \]",
+    "thousands": r"\[ 100 \cdot 100 = «10¦11»{,}000 \]",
+    "underbrace and box": r"\[ \boxed{\underbrace{a + b}_{\text{total}} - b = «a¦a + 1»} \]",
+    "cases": r"Let $x > 0$. \[ \min(x, 1) = \begin{cases} x & \text{if } x «<¦>» 1 \\ 1 & \text{otherwise} \end{cases} \]",
+    "row that continues": "\\begin{align*} (a+b)^2 &= a^2 «¦- b^2» \\\\\n &\\quad + 2ab + b^2 \\end{align*}",
+    "chain across displays": "$$ (a+b)^2 = (a+b)(a+b) $$ which is\n$$ = a^2 + «2¦3»ab + b^2 $$",
+    "definition after use": r"\[ \frac{n}{n+k} = 1 «-¦+» w \] where $w = k/(n+k)$.",
+}
+
+PROBABILITY = {
+    "variance of a sum": r"\[ Var(X - Y) = Var(X) + Var(Y) «-¦+» 2Cov(X, Y) \]",
+    "constants": r"\[ \mathrm{Var}(aX + b) = a^«2¦3» \mathrm{Var}(X) \]",
+    "stated independence": r"$X$ and $Y$ «are independent¦have finite means». \[ E[XY] = E[X]E[Y] \]",
+    "independence sign": r"Suppose $X \perp Y «\mid Z¦»$. \[ p(x \mid y, z) = p(x \mid z) \]",
+    "taking out": r"\[ E[XY \mid X] = X E[Y «\mid X¦»] \]",
+    "sample mean": r"Let $X_1, \dots, X_n$ be i.i.d. with mean $\mu$ and variance $\sigma^2$."
+    r" \[ Var(\bar X) = \sigma^2/n«¦^2» \]",
+    "random sum": r"The $X_i$ are i.i.d. and $N$ is independent of the $X_i$."
+    r" \[ E\left[\sum_{i=1}^N X_i\right] = E[N«¦^2»] E[X_1] \]",
+    "sum rule": r"\[ p(y) = \int p(y \mid \theta) «p(\theta)¦p(\theta \mid y)» \, d\theta \]",
+    "union": r"\[ P(A \cup B) = P(A) + P(B) «-¦+» P(A \cap B) \]",
+    "complement": r"\[ P(B) = P(B|A)P(A) + P(B|\bar A)P(«\bar¦» A) \]",
+    "cases by index": r"\[ P(A) = \sum_{i=1}^n P(«A \mid B_i¦B_i \mid A») P(B_i) \]",
+    "worded events": r"$P(\text{ill}) = 0.01$, $P(+ \mid \text{ill}) = 0.9$ and $P(+ \mid \text{not ill}) = 0.05$."
+    "\n" r"\[ P(\text{ill} \mid +) \approx 0.«154¦514» \]",
+    "stated moments": "$E[X] = 2$ and $Var(X) = 3$.\n\\[ E[X^2] = «7¦5» \\]",
+    "posterior by proportion": r"\[ p(\theta | x) \propto p(«x | \theta¦\theta | x») p(\theta) \]",
+}
+
+COIN = r"$y \mid \theta \sim \mathrm{Bin}(n, \theta)$ and $\theta \sim \mathrm{Beta}(a, b)$." + "\n"
+COUNTS = r"$y_i \mid \lambda \sim \mathrm{Poisson}(\lambda)$ and $\lambda \sim \mathrm{Gamma}(2, 1)$ (shape, rate)." + "\n"
+MODELS = {
+    "posterior": COIN + r"\[ \theta \mid y \sim \mathrm{Beta}(a + y, b + n «- y¦») \]",
+    "posterior as a density": COIN + r"\[ p(\theta \mid y) = \mathrm{Beta}(\theta; a + y«¦ - 1», b + n - y) \]",
+    "posterior mean": COIN + r"\[ E[\theta \mid y] = \frac{a + y}{a + b «+ n¦»} \]",
+    "evidence": COIN + r"\[ p(y) = \binom{n}{y} \frac{B(a + y, b + n - y)}{B(a, b«¦ + 1»)} \]",
+    "marginal mean": COIN + r"\[ E[y] = \frac{n «a¦b»}{a + b} \]",
+    "the word data": COIN + r"\[ E[\theta \mid \text{data}] = \frac{a + y«¦ + 1»}{a + b + n} \]",
+    "likelihood function": COIN + r"The likelihood is $L(\theta) = \theta^y (1-\theta)^{n«-¦+»y}$.",
+    "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
+    "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
+    "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
+    "next observation": COUNTS + r"\[ E[y_{n+1} \mid y_1, \dots, y_n] = \frac{2 + n\bar y}{n «+ 1¦»} \]",
+    "tail": r"$\theta \mid y \sim \mathrm{Beta}(2, 1)$." + "\n" + r"\[ P(\theta > 0.8 \mid y) = 0.«36¦64» \]",
+    "scale shown only by the density": r"$\lambda \sim \mathrm{Gamma}(a, s)$, so $p(\lambda) \propto \lambda^{a-1} e^{-\lambda/s}$."
+    + "\n" + r"\[ E[\lambda] = «a s¦a/s» \]",
+    "normal mean": r"$x_i \sim N(\mu, \sigma^2)$ and $\mu \sim N(0, \tau^2)$." + "\n"
+    r"\[ Var(\mu \mid x) = «\left(\frac{n}{\sigma^2} + \frac{1}{\tau^2}\right)^{-1}¦\frac{n}{\sigma^2} + \frac{1}{\tau^2}» \]",
+    "improper prior": r"$x_i \sim N(0, \sigma^2)$ and $p(\sigma^2) \propto 1/\sigma^2$." + "\n"
+    r"\[ \sigma^2 \mid x \sim IG\left(«n/2¦n», \tfrac12 \sum x_i^2\right) \]",
+    "density by formula": r"$f(x_i \mid \theta) = \theta x_i^{\theta - 1}$ for $0 < x_i < 1$, and $\theta \sim Ga(a, b)$." + "\n"
+    r"\[ \theta \mid x \sim Ga\left(a + n, b «-¦+» \sum \log x_i\right) \]",
+    "uniform and pareto": r"$x_i \sim U(0, \theta)$ and $\theta \sim \mathrm{Pareto}(c, k)$ (minimum, shape)." + "\n"
+    r"\[ \theta \mid x \sim \mathrm{Pareto}(«\max¦\min»(c, \max_i x_i), k + n) \]",
+    "jacobian": r"$\theta \sim \mathrm{Exp}(1)$ and $W = \theta^2$." + "\n" + r"\[ f_W(w) = «\frac{1}{2\sqrt w}¦» e^{-\sqrt w} \]",
+    "kernel with no model": r"\[ p(\theta \mid y) \propto \theta^6 (1-\theta)^4 \]" + "\n" + r"so $\theta \mid y \sim Beta(«7, 5¦6, 4»)$.",
+    "solving": r"Set the slope to zero:" + "\n" + r"\[ \frac{y}{\theta} - \frac{n-y}{1-\theta} = 0 \]" + "\n"
+    r"\[ \Rightarrow \hat\theta = \frac{y}{n«¦ + 1»} \]",
+    "fisher information": r"$y \mid \lambda \sim Poisson(\lambda)$. Put $\ell(\lambda) = y \log\lambda - \lambda$." + "\n"
+    r"\[ -E[\ell''(\lambda)] = \frac{1}{\lambda«¦^2»} \]",
+    "dirichlet": r"$y \mid p \sim \mathrm{Mult}(n, p)$ and $p \sim \mathrm{Dir}(\alpha)$." + "\n"
+    r"\[ p(p \mid y) \propto \prod_{j=1}^K p_j^{\alpha_j + y_j «- 1¦»} \]",
+    "constant c": COIN + r"\[ p(\theta \mid y) = c\,\theta^{a+y-1}(1-\theta)^{b+n«-¦+»y-1} \]",
+    "added constant": COIN + r"\[ \log p(\theta \mid y) = (a+y«-1¦»)\log\theta + (b+n-y-1)\log(1-\theta) + \text{const} \]",
+}
+CASES = ALGEBRA | PROBABILITY | MODELS
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_right_one_is_decided_and_holds(name):
+    steps = sb.check(CHOICE.sub(r"\1", CASES[name])).steps
+    assert [(step.line, step.message) for step in steps if step.verdict in ("wrong", "unchecked")] == []
+    assert steps[-1].verdict in ("proved", "confirmed") or name == "definition after use"
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_twin_is_caught_at_its_line(name):
+    text = CASES[name]
+    line = text.count("\n", 0, CHOICE.search(text).start()) + 1
+    steps = sb.check(CHOICE.sub(r"\2", text)).steps
+    assert [step.line for step in steps if step.verdict == "wrong"][:1] == [line], [step.message for step in steps]
