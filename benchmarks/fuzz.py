@@ -18,13 +18,15 @@ from symbayes.limits import time_limit
 
 Case = tuple[str, Callable[[], object]]
 
-MARKUP = [
-    *r"""$ $$ \[ \] \( \) { } [ ] ( ) & \\ \ % # #1 ## ` ``` ~~~ * ** _ | > < <!-- --> <b> <pre> ]( = $5 x 1 word Word
+_MARKUP = r"""$ $$ \[ \] \( \) { } [ ] ( ) & \\ \ % # #1 ## ` ``` ~~~ * ** _ | > < <!-- --> <b> <pre> ]( = $5 x 1
+    word Word
     \begin{align} \end{align} \begin{equation} \end{equation} \begin{ \begin{proof}[ \end{proof} \begin{alignat}[
     \begin{document} \end{document} \documentclass \begin{verbatim} \begin{enumerate} \item \item[ \section{ \section
     \text{ \frac \a \b \def \def\a \def\a#1{ \def\b{\a\a} \let\a \newcommand \newcommand{\a}[2][x]{#1#2} \input{
     \newenvironment{e}{\[}{\]} \begin{e} \newtheorem{t} \DeclarePairedDelimiter\b \usepackage[ \ensuremath{ \verb|
-    \iffalse \ifx \fi \label{ \url{ --- === ::: Proof. **Problem {{< <<""".split(),
+    \iffalse \ifx \fi \label{ \url{ --- === ::: Proof. **Problem {{< <<"""
+MARKUP = [
+    *_MARKUP.split(),
     *("\n", "\n\n", " ", "    ", "\n- ", "\n# ", "\n1. ", "\r", "\0", "\4", "θ", "% symbayes: off\n", "\n\\iffalse"),
 ]
 CELLS = ["y", "x", "1", "2.5", "1,5", "-", "1e999", "", "Total", '"', ",", ",", ";", "\t", "\n", "\n", " ", "%", "٣"]
@@ -36,24 +38,27 @@ PROBLEMS = [
     ("m ~ Mixture([w, 1 - w], [Normal(0, 1), Flat(0, 1)])", "y ~ Density(exp(m - y), m, oo)", {"w": "1/2"}, "mle(m)"),
     ("log(s) ~ Truncated(Normal(0, sd=2), 0, 1)", "x ~ Discrete({0: 1/s, 1: 1 - 1/s})", {"x": "1"}, "density(s)"),
 ]
-PYTHON = """( ) [ ] { } , : = == < ~ + - * / ^ . 0 1 -1 0.5 10^10 1e999999999 oo pi i n x y y[i] theta p lambda not and
-    True None ... 1j exp log sqrt gamma factorial Sum Beta Normal Jeffreys() [] () [1,2] var= (x<1) _new __import__""".split()
+PYTHON = """( ) [ ] { } , : = == < ~ + - * / ^ . 0 1 -1 0.5 10^10 1e999999999 oo pi i n x y y[i] theta p lambda
+    not and True None ... 1j exp log sqrt
+    gamma factorial Sum Beta Normal Jeffreys() [] () [1,2] var= (x<1) _new __import__"""
 FORMULAS = [
-    r"\theta \sim \mathrm{Beta}(a, b) $$ $$ y \mid \theta \sim \mathrm{Bin}(n, \theta) $$ $$ E[\theta \mid y] = \frac{a+y}{a+b+n}",
+    r"\theta \sim \mathrm{Beta}(a, b) $$ $$ y \mid \theta \sim \mathrm{Bin}(n, \theta) $$"
+    r"$$ E[\theta \mid y] = \frac{a+y}{a+b+n}",
     r"p(\theta \mid y) \propto \prod_{i=1}^n \theta^{y_i} e^{-\theta} = \theta^{\sum_i y_i} \exp(-n\theta)",
     r"\int_0^1 x^{2} (1-x)^3 \, dx = \frac{\Gamma(3)\Gamma(4)}{\Gamma(7)} \approx 0.0167",
     r"\mathrm{Var}(X) &= E[X^2] - E[X]^2 \\ &= E[\mathrm{Var}(X|Y)] + \mathrm{Var}(E[X|Y])",
     r"0 = \frac{d}{dp} \left( k \log p + \binom{n}{k} \sqrt{1-p} \right) \Rightarrow \hat p = k! / n",
 ]
-LATEX = r"""{ } ( ) [ ] ^ _ = < | & \\ , . ! ' - + / 0 1 9^{9^9} x n \frac \sum \prod \int \infty \left( \right) \log \sim
-    \propto \mid \bar \text{if} \begin{cases} \end{cases} \dots \partial \lim \max \Gamma \binom \sqrt E P d \pm \%""".split()
+LATEX = r"""{ } ( ) [ ] ^ _ = < | & \\ , . ! ' - + / 0 1 9^{9^9} x n \frac \sum \prod \int \infty \left( \right)
+    \log \sim \propto \mid \bar \text{if} \begin{cases} \end{cases} \dots \partial \lim \max
+    \Gamma \binom \sqrt E P d \pm \%"""
 
 
-def mutated(text: str, parts: list[str], rng: random.Random) -> str:
+def mutated(text: str, parts: str, rng: random.Random) -> str:
     tokens = re.findall(r"\\?\w+|.", text)
     for _ in range(rng.choice((0, 1, 1, 2, 3))):
         place = rng.randrange(len(tokens) + 1)
-        tokens[place : place + rng.choice((0, 1, 1))] = rng.choices(parts, k=rng.choice((0, 1, 1)))
+        tokens[place : place + rng.choice((0, 1, 1))] = rng.choices(parts.split(), k=rng.choice((0, 1, 1)))
     return "".join(token + " " * token.startswith("\\") for token in tokens)
 
 

@@ -10,7 +10,7 @@ from sympy.core.symbol import Str
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.read.expression import Syntax, name_of, plain_text, quoted, suggestion
 from symbayes.read.model import Ask, Problem
-from symbayes.read.names import leaves, renamed
+from symbayes.read.names import INDEX, leaves, renamed, running_parts
 
 _STAGES = ("prior", "plugin")
 # How each ask is written. Arguments after the first may be left out where they have a default.
@@ -53,7 +53,7 @@ def _read(text: str, problem: Problem) -> Ask:
     read = syntax.event if kind in ("P", "bayes_factor") else syntax.expression
     written = [read(node) for node in nodes]
     _check_names(written[:1] if "0.95" in usage else written, problem)
-    args = tuple(renamed(arg, problem.names) for arg in written)
+    args = tuple(_with_components(renamed(arg, problem.names), problem) for arg in written)
     if "0.95" in usage and args[1].is_number and not (0 <= args[1] <= 1 if kind == "quantile" else 0 < args[1] < 1):
         raise ReadError(f"the second argument is a probability between 0 and 1, as in {usage}")
     return Ask(text, kind, args, stage)
@@ -99,6 +99,22 @@ def _labels(labels: list[str], problem: Problem) -> tuple[Str, ...]:
         if label not in known:
             raise ReadError(f"no model is labelled {quoted(label)}{suggestion(label, known)}")
     return tuple(map(Str, labels))
+
+
+def _with_components(arg: sp.Basic, problem: Problem) -> sp.Basic:
+    """`theta[j]` is `theta[i]` where `j` means nothing else, and a numbered component has to exist."""
+    sizes = {law.name: law.count for law in problem.facts.laws}
+    for law in (*problem.facts.laws, *problem.predictions):
+        if law.count is None and law.distribution.is_vector:
+            sizes[law.name] = next(
+                (len(vector) for vector in law.distribution.args if isinstance(vector, sp.Tuple)), None
+            )
+    for part in arg.atoms(sp.Indexed):
+        index, size = part.indices[0], sp.sympify(sizes.get(part.base) or sp.oo, strict=True)
+        if index.is_number and not (index.is_Integer and index >= 1 and not (size.is_number and index > size)):
+            raise ReadError(f"there is no {part}, as components count from 1{f' to {size}' if size.is_Integer else ''}")
+    indices = {part.indices[0] for part in running_parts(arg) if str(part.indices[0]) not in problem.names}
+    return arg.xreplace({indices.pop(): INDEX}) if len(indices) == 1 else arg
 
 
 def _check_names(args: list[sp.Basic], problem: Problem) -> None:

@@ -66,7 +66,10 @@ def _bare_densities(
     laws = scope.entries.laws
     bare = [name for name, entry in laws.items() if entry.bare]
     if support is not None and not bare:
-        raise ReadError("it is for a bare prior; to narrow a distribution, write Truncated(distribution, lo, hi)")
+        ranges = read_supports(support, [name for name, entry in laws.items() if entry.role == "prior"])
+        if any(ends != bodies[name].support[:2] for name, ends in ranges.items()):
+            raise ReadError("it is for a bare prior; to narrow a distribution, write Truncated(distribution, lo, hi)")
+        return {}
     ranges, densities = read_supports(support, bare), {}
     for name in bare:
         variable = scope.names[name]
@@ -96,6 +99,9 @@ def _predictions(scope: Scope, repeated: Mapping[str, Law]) -> dict[str, Law]:
         with_it = scope.running(entry) if entry.indexed else entry.mentions & repeated.keys()
         changed = {other: entries.symbol(f"{other}_new") for other in with_it}
         changed |= {other: stated[other] for other in entry.mentions & stated.keys()}
+        changed |= (
+            {INDEX.name: law.count + 1} if entry.indexed and not entry.vectors and INDEX.name in entry.mentions else {}
+        )
         distribution = scope.body(entry, changed) if changed else law.distribution
         variable = entries.base(next_name) if distribution.is_vector else entries.symbol(next_name)
         predictions[name] = Law(scope.names.setdefault(next_name, variable), distribution)
@@ -103,7 +109,8 @@ def _predictions(scope: Scope, repeated: Mapping[str, Law]) -> dict[str, Law]:
 
 
 def _values(scope: Scope) -> dict[sp.Basic, sp.Basic]:
-    entries, values = scope.entries, {}
+    entries = scope.entries
+    values: dict[sp.Basic, sp.Basic] = {}
     for name, datum in scope.data.items():
         if isinstance(datum, dict):
             values |= statistics(entries.base(name), scope.counts.get(name, datum.get("n", COUNT)), datum)

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -18,7 +19,7 @@ from symbayes.read.files import file_inside
 from symbayes.read.table import read_column
 
 Summaries = dict[str, sp.Expr]
-Datum = sp.Basic | Summaries
+Datum: TypeAlias = sp.Basic | Summaries
 
 SUMMARIES = ("n", "sum", "mean", "sum_sq", "var", "sd", "sum_log", "max", "min")
 _FILE_KEYS = ("file", "column", "decimal")

@@ -17,6 +17,7 @@ from symbayes.read.names import INDEX, is_random, leaves, name_text, renamed, re
 from symbayes.read.priors import induced_law, infer_unknown, share_out
 from symbayes.read.statement import read_entry
 
+_SCALES = ("sigma", "tau")
 _POWER_OF_E = re.compile(r"\be ?(\^|\*\*) ?[(-]")
 
 
@@ -63,13 +64,18 @@ class Entries:
         self.aliases: dict[str, sp.Basic] = {}
         self.notes: list[str] = []
         self._data, self._params = data, [name_text(param) for param in params]
+        self._roots = set(_SCALES) | {param.removesuffix("**2") for param in self._params if param.endswith("**2")}
+        self._params = [param.replace("**2", "2") for param in self._params]
+        self._one_prior = len(priors) == 1
         for role, sources in (("prior", priors), ("likelihood", likelihoods)):
             for source in sources:
                 with at(role, source):
                     self.all.append(self._read(role, source))
+        self._join_squares()
         self.mentioned: set[str] = set().union(*(entry.mentions for entry in self.all))
         self._name_bare_priors()
         self.laws = self._parents_first()
+        self._require_an_unknown()
 
     def symbol(self, name: str) -> sp.Symbol:
         own = self.own.get(name)
@@ -86,6 +92,8 @@ class Entries:
             read = Law(self.symbol(self._params[0]), source)
         else:
             read = read_entry(source, {name: datum for name, datum in self._data.items() if is_vector(datum)})
+        if isinstance(read, Law) and is_random(source) and self._is_renamed(source, role):
+            read = Law(self.symbol(self._params[0]), read.distribution)
         if isinstance(read, Law):
             law = self._of_one_variable(read, role)
             entry = Entry(role, source, law.distribution, law.variable, indexed=law.count is not None)
@@ -93,10 +101,16 @@ class Entries:
             entry = Entry(role, source, read, bare=True)
         if not isinstance(source, str):
             self._adopt(entry)
+        elif "\\pi" in source and entry.body.has(sp.pi):  # the scope tells whether it is the constant
+            entry.rewrite(replaced(entry.body, {sp.pi: sp.Symbol("pi")}))
         elif "e" in entry.mentions and "e" not in self._data and _POWER_OF_E.search(source):
             entry.rewrite(replaced(entry.body, {sp.Symbol("e"): sp.E}))
             self.notes.append("The letter e under a power is read as Euler's number.")
         return entry
+
+    def _is_renamed(self, variable: object, role: str) -> bool:
+        """Whether the one `sympy.stats` prior is that of a `param` with another name."""
+        return role == "prior" and self._one_prior and len(self._params) == 1 and self._params[0] != name_text(variable)
 
     def _of_one_variable(self, law: Law, role: str) -> Law:
         variable = law.variable
@@ -107,9 +121,8 @@ class Entries:
         if role != "prior" or len(leaves(variable)) != 1:
             raise ReadError("the left of ~ is one variable, such as theta or y[i]")
         if variable.is_Pow and variable.base.is_Symbol and variable.exp == 2:
-            square = sp.Symbol(f"{variable.base}2")
-            self.aliases[variable.base.name] = sp.sqrt(square)
-            return Law(square, replaced(law.distribution, {variable.base: sp.sqrt(square)}))
+            self._roots.add(variable.base.name)
+            return Law(sp.Symbol(f"{variable.base}2"), law.distribution)
         law, note = induced_law(law)
         self.notes.append(note)
         return law
@@ -121,6 +134,24 @@ class Entries:
             entry.rewrite(_from_one(exact_floats(body)))
         for leaf in entry.leaves if entry.variable is None else (entry.variable, *entry.leaves):
             self.own.setdefault(name_text(leaf), leaf.base if leaf.is_Indexed else leaf)
+
+    def _join_squares(self) -> None:
+        """`sigma2` is the square of `sigma`. Whichever has a law or a value stands for both."""
+        settled = {*self._params, *self._data, *(entry.name for entry in self.all)}
+        for root in self._roots:
+            if (root in settled) != (f"{root}2" in settled):
+                alias = f"{root}2" if root in settled else root
+                self.aliases[alias] = self.symbol(root) ** 2 if root in settled else sp.sqrt(self.symbol(f"{root}2"))
+        for entry in self.all:
+            if entry.mentions & self.aliases.keys():
+                entry.rewrite(renamed(entry.body, self.aliases, entry.leaves))
+
+    def _require_an_unknown(self) -> None:
+        """A likelihood that has only names from nowhere has most likely misspelt the unknown."""
+        names = set().union(*(entry.mentions for entry in self.all if entry.role == "likelihood"))
+        priors = [name for name, entry in self.laws.items() if entry.role == "prior"]
+        if names.isdisjoint(priors) and (strangers := names - {*self.laws, *self._data, INDEX.name, "pi"}):
+            raise ReadError(f"the likelihood has {', '.join(sorted(strangers))}, and not the unknown {priors[0]}")
 
     def _name_bare_priors(self) -> None:
         bare = [entry for entry in self.all if entry.bare and entry.role == "prior"]
@@ -139,6 +170,10 @@ class Entries:
             taken = stated | self._data.keys() | {INDEX.name, "pi"}
             free = set().union(*(entry.mentions for entry in others if entry.role == "likelihood")) - taken
             params = list(dict.fromkeys(infer_unknown(entry.mentions - taken, free) for entry in bare))
+            for param in set(params) & set(_SCALES):
+                squares = {self.symbol(param) ** power: sp.S.One for power in (2, -2)}
+                if not any(entry.body.xreplace(squares).has(self.symbol(param)) for entry in bare):
+                    raise ReadError(f'the unknown is ambiguous; write param = "{param}" or param = "{param}2"')
             self.notes.append(f"The prior is read as a function of {' and '.join(params)}.")
         symbols = {param: self.symbol(param) for param in params}
         source = bare[0].source if len(bare) == 1 else "; ".join(str(entry.source) for entry in bare)

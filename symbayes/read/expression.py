@@ -17,6 +17,7 @@ from symbayes.limits import DIGITS, FORMULA_TOKENS, NESTING
 
 _KEYWORD = "__keyword"
 _RESERVED = re.compile(rf"\b({'|'.join(set(keyword.kwlist) - {'and', 'or', 'not'})})\b")
+_NUMBER_BEFORE_NAME = re.compile(r"\b\d[\d_.]*+(?:[eE][-+]?\d+)?+(?=[A-Za-z])")  # Python only warns of 1or 2
 _SIGNS = {"^": "**", "×": "*", "·": "*", "⋅": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "oo", "∼": "~"}
 _SIGNS |= {"²": "**2", "³": "**3", "½": "(1/2)", "∣": "|", "\u200b": "", "\ufeff": "", **dict.fromkeys("−–‐‑", "-")}
 _TRANSLATION = str.maketrans(_SIGNS)
@@ -89,7 +90,7 @@ class Syntax:
         if stray := re.search(r"[^\w +\-*/()\[\]{},.:<>=!&|]|!(?!=)", text):
             hints = {"!": "; write factorial(n)", "\\": "; LaTeX goes between dollar signs, in single quotes"}
             raise ReadError(f"the character {stray[0]!r} has no meaning here{hints.get(stray[0], '')}")
-        source = _RESERVED.sub(rf"\1{_KEYWORD}", re.sub(r"(\d)(?=and|or|not)", r"\1 ", text))
+        source = _RESERVED.sub(rf"\1{_KEYWORD}", _NUMBER_BEFORE_NAME.sub(r"\g<0> ", text))
         self._source = source.encode()
         try:
             self.root = ast.parse(source, mode="eval").body

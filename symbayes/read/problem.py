@@ -31,7 +31,7 @@ _MAIN = "main"
 
 def load_problem(path: PathName) -> Problem:
     """The problem in a TOML file. Each message starts with the file's name."""
-    text = read_text(path)
+    text = read_text(path).replace("\u00a0", " ")  # as pasted from a web page
     with at(path):
         table = _toml(text)
         _check_keys(table, _KEYS)
@@ -73,7 +73,12 @@ def make_problem(
             restated = "prior" in changes and "~" in str(changes["prior"]).replace("\\sim", "~")
             models[label] = {**main, **({"param": None, "support": None} if restated else {}), **changes}
     rest = {"ask": _listed(ask), "assume": _listed(assume), "title": title, "question": question}
-    common = {"title": str(title), "question": str(question), "labels": tuple(models), "sources": files_named(data)}
+    common: dict[str, object] = {
+        "title": str(title),
+        "question": str(question),
+        "labels": tuple(models),
+        "sources": files_named(data),
+    }
     common["parts"] = {**main, **rest, "data": values, "compare": compare}
     problems = []
     for label, model in models.items():
@@ -111,7 +116,7 @@ def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mappi
 
 
 def _names(text: str) -> list[str]:
-    return re.findall(r"[^\s,$\\()]+", plain_text(text))
+    return re.findall(r"[^\s,]+", re.sub(r"[$\\(){}]", "", plain_text(text)))
 
 
 def _listed(value: object) -> list:
@@ -150,7 +155,7 @@ def _toml(text: str) -> dict[str, Any]:
         hints = {
             r'".*\\': "put LaTeX in single quotes",
             "[“”‘’]": "use straight quotes",
-            "[\u00a0\u200b\ufeff]": "the line has an invisible character; type its spaces again",
+            "[\u200b\ufeff]": "the line has an invisible character; type its spaces again",
             r"=\s*[^\s\"'\[{]*[a-zA-Z/]": "put a formula in quotes",
             r"\d,\d+\s*$|[ \[=]\.\d": "write a decimal as in 0.5",
         }

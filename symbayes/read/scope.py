@@ -15,11 +15,11 @@ from symbayes.read.observations import length
 
 
 class Scope:
-    """`names` maps a constant to its value, a vector with one item per observation to `y[i]`, and the rest to itself."""
+    """`names` maps a constant to its value, a vector of observations to `y[i]`, and any other name to itself."""
 
     def __init__(self, entries: Entries, data: Mapping[str, Datum]) -> None:
         self.entries, self.data = entries, dict(data)
-        self.names = dict(entries.aliases)
+        self.names: dict[str, sp.Basic] = {}
         self.conditions: list[Boolean] = []
         inside = {name: {leaf for part in _parts(datum) for leaf in leaves(part)} for name, datum in data.items()}
         for leaf in set().union(*inside.values()):
@@ -37,6 +37,7 @@ class Scope:
             with at(f"data {name}"):
                 self._check_use(name, known)
                 self._name_value(name, needs[name])
+        self.names |= {name: renamed(meaning, self.names) for name, meaning in entries.aliases.items()}
         self.counts = self._counts()
         if data:
             self._limit_products()
@@ -66,7 +67,8 @@ class Scope:
         if root in known or name in known or (name == COUNT.name and any(entry.indexed for entry in entries.all)):
             return
         # A vector that a family takes whole is in the text, though it is no longer in the expression.
-        if not any(root in re.findall(r"\w+", entry.source) for entry in entries.all if isinstance(entry.source, str)):
+        texts = (entry.source for entry in entries.all if isinstance(entry.source, str) and "$" not in entry.source)
+        if not any(root in re.findall(r"\w+", text) for text in texts):
             hint = suggestion(name, known) or f"; its names are {', '.join(sorted(known))}"
             raise ReadError(f"the name is not in the model{hint}")
 
@@ -164,15 +166,14 @@ class Scope:
             names[entry.name] = self.entries.symbol(entry.name)  # the variable that a Density binds
         with at(entry.role, entry.source):
             body = renamed(entry.body, names, entry.leaves)
-            if "pi" in self.entries.laws and isinstance(entry.source, str) and "\\pi" in entry.source:
-                body = replaced(body, {sp.pi: names["pi"]})
             if entry.vectors and (items := dict(filter(None, map(self._item, body.atoms(sp.Indexed))))):
                 body = replaced(body, items)
             return body
 
     def _item(self, part: sp.Indexed) -> tuple[sp.Basic, sp.Basic] | None:
         """`w[2]` and its value, where `w` is a vector of constants."""
-        datum, index = self.data.get(name_text(part)), part.indices[0]
+        datum: sp.Basic = self.data.get(name_text(part))
+        index = part.indices[0]
         if not index.is_number or name_text(part) in self.entries.laws or not is_vector(datum):
             return None
         if not index.is_Integer or not 1 <= index <= len(datum):

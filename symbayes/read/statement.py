@@ -26,6 +26,8 @@ def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | sp.Expr:
         from symbayes.families.interop import from_stats
 
         return Law(entry.symbol, exact_floats(from_stats(entry)))  # type: ignore[attr-defined]
+    if isinstance(entry, sp.Lambda):
+        raise ReadError("it is a function; call it with the unknown")
     if not isinstance(entry, str):
         return entry if isinstance(entry, sp.Expr) else scalar(entry)
     if latex := _LATEX.fullmatch(entry):

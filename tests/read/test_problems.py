@@ -1,6 +1,7 @@
 """Problems: expressions, statements, data and asks."""
 
 import time
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -54,7 +55,8 @@ def test_expressions(text, expected):
         ("n!", "factorial"),
         ("1/0", "no real value"),
         ("sqrt(-1)", "no real value"),
-        ("0x10", "not something"),
+        ("0x10", "missing"),
+        ("1j", "missing"),
     ],
 )
 def test_what_is_not_a_formula_is_refused(text, message):
@@ -76,10 +78,8 @@ def test_text_past_a_limit_is_refused(text):
 )
 def test_huge_numbers_are_not_worked_out(text):
     started = time.process_time()
-    try:
+    with suppress(LimitError):
         assert all(number.p.bit_length() < 10**6 for number in read_expression(text).atoms(sp.Rational))
-    except LimitError:
-        pass
     assert time.process_time() - started < 2
 
 
@@ -193,6 +193,30 @@ def test_a_prior_on_a_square():
     assert problem.likelihoods[0].distribution.variance == problem.asks[0].args[0] ** 2 == sp.Symbol("s2")
 
 
+@pytest.mark.parametrize(
+    ("prior", "likelihood", "options"),
+    [
+        (r"$\sigma^2 \sim \mathrm{IG}(3, 2)$", r"$x \sim N(0, \sigma^2)$", {}),
+        (r"$1/\sigma^2$", "x ~ Normal(0, sd=sigma)", {"param": "sigma^2"}),
+        ("sigma2 ~ Gamma(1, 1)", "x ~ Normal(0, sigma^2)", {}),
+    ],
+)
+def test_a_variance_has_one_name(prior, likelihood, options):
+    problem = make_problem(prior, likelihood, **options)
+    assert problem.unknowns == (problem.likelihoods[0].distribution.variance,) == (sp.Symbol("sigma2"),)
+
+
+def test_latex_entries():
+    problem = make_problem(r"$\pi (1 - \pi)$", r"$Y_i \mid \pi \sim \mathrm{Bin}(4, \pi)$", {"Y": [1, 2]}, param="pi")
+    assert (problem.likelihoods[0].count, problem.likelihoods[0].distribution.mean) == (2, 4 * sp.Symbol("pi"))
+
+
+def test_the_index_as_a_covariate():
+    assert (
+        make_problem(COUNTS[0], "y[i] ~ Poisson(i * lambda)", {"y": [1, 2]}).predictions[0].distribution.mean == 3 * lam
+    )
+
+
 def test_the_callers_own_symbols_are_kept():
     p, h = sp.symbols("theta h", positive=True)
     problem = make_problem(p**0.5, "theta^h * c", {"c": h}, param="theta", support=(0, 1), ask="E(theta + h)")
@@ -220,6 +244,7 @@ def test_vectors():
     p = sp.IndexedBase("p")
     assert problem.priors[0].distribution == families.Dirichlet([1, 2, 3])
     assert (problem.unknowns, problem.likelihoods[0].count, problem.asks[0].args) == ((p,), None, (p[1],))
+    assert "count from 1 to 3" in read_ask("E(p[0])", problem).error
 
 
 def test_python_values_as_data():
@@ -304,6 +329,9 @@ def test_p_is_a_variable_and_an_ask():
     [
         ((COIN[0], "x ~ Binomal(3, theta)"), {}, "likelihood .*did you mean Binomial"),
         (("theta ~ Normal(0, 10)", COIN[1]), {}, "var=10, sd=10 or precision=10"),
+        ((COIN[0], "x ~ Binomial(3, thta)"), {}, "has thta, and not the unknown theta"),
+        (("1/sigma^2", "x ~ Normal(0, sigma^2)"), {}, "ambiguous"),
+        (("theta ~ Normal(0, sd=s)", COIN[1]), {"data": {"s": -1}}, "positive"),
         (("Beta(2, 2)", COIN[1]), {}, "which variable"),
         (("1", "theta^h"), {}, "could be h or theta"),
         (("a ~ Gamma(b, 1)", "b ~ Poisson(a)"), {}, "depend on each other"),
