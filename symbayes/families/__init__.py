@@ -1,1 +1,47 @@
-"""One declaration per distribution, and recognition."""
+"""One declaration per distribution, and recognition. Families are tried in the order in which they are declared."""
+
+# isort: off
+from symbayes.families.distribution import FAMILIES, Distribution, lookup
+from symbayes.families.continuous import (
+    Beta,
+    ChiSquared,
+    Exponential,
+    Gamma,
+    InverseGamma,
+    ScaledInverseChiSquared,
+    Uniform,
+)
+from symbayes.families.location import Cauchy, Laplace, LogNormal, Normal, StudentT, VonMises
+from symbayes.families.lifetimes import (
+    BetaPrime,
+    GeneralizedInverseGaussian,
+    InverseGaussian,
+    Lomax,
+    Pareto,
+    Rayleigh,
+    Weibull,
+)
+from symbayes.families.discrete import (
+    Bernoulli,
+    BetaBinomial,
+    BetaNegativeBinomial,
+    Binomial,
+    DiscreteUniform,
+    Geometric,
+    Hypergeometric,
+    NegativeBinomial,
+    Poisson,
+)
+
+# isort: on
+from symbayes.algebra.support import Support
+from symbayes.families.built import Affine, Density, Discrete, Flat, Jeffreys, Likelihood, Mass, Mixture, Truncated
+from symbayes.families.integration import integrate
+from symbayes.families.naming import identify, natural_support
+from symbayes.families.vectors import Categorical, Components, Dirichlet, Multinomial
+
+__all__ = [
+    *("FAMILIES", "Distribution", "Support", "identify", "integrate", "lookup", "natural_support"),
+    *("Affine", "Components", "Density", "Discrete", "Flat", "Jeffreys", "Likelihood", "Mass", "Mixture", "Truncated"),
+    *(family.__name__ for family in FAMILIES),
+]

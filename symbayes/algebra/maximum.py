@@ -1,0 +1,172 @@
+"""Where a positive function of one variable is highest: exactly if its slope has simple roots, or else by search."""
+
+import math
+from collections.abc import Callable
+
+import sympy as sp
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.evaluate import MP, Number, UndefinedError, compiled, evaluate
+from symbayes.algebra.kernel import Kernel
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
+from symbayes.algebra.linear import depends
+from symbayes.algebra.numeric import Landmarks, as_float, grid, quick_integrand
+from symbayes.algebra.products import tidy
+from symbayes.algebra.search import between, highest
+from symbayes.algebra.sums import Entry
+from symbayes.algebra.support import Support, roots
+from symbayes.errors import ModelError, UndecidedError
+
+_TIE = 1e-20
+
+
+class Relief:
+    """The peaks of a function without symbols. `peaks` holds places, with the logarithm of the height, highest first."""
+
+    def __init__(self, shape: sp.Expr, x: sp.Symbol, support: Support) -> None:
+        self.support, self.lo, self.hi = support, evaluate(support.lo), evaluate(support.hi)
+        self.quick = quick_integrand(shape, x)
+        self.coarse = shape.has(sp.Integral) or any(len(entry.args[1]) > 300 for entry in shape.atoms(Entry))
+        self._exact = None if self.coarse else lambda value: compiled(shape)({x: value})
+        self.breaks, hints = Landmarks(shape, x).at({}, self.lo, self.hi)
+        points = grid(float(self.lo), float(self.hi), [float(p) for p in (*hints, *self.breaks)])
+        if self.coarse:
+            points = sorted({*points[:: len(points) // 150], *(float(h) for h in hints[:20] if self.lo < h < self.hi)})
+        if support.discrete:
+            points = sorted({float(round(p)) for p in (*points, self.lo, self.hi) if abs(p) < 1e15})
+        row = [(p, size) for p, size in zip(points, self.quick(points)[1], strict=True) if not math.isnan(size)]
+        self.peaks = sorted(self._peaks(row), key=lambda peak: -peak[1])
+
+    def height(self, x: Number) -> Number:
+        if self._exact is None:
+            return MP.mpf(self.quick([float(x)])[1][0])
+        try:
+            return MP.log(abs(self._exact(x)))
+        except UndefinedError:
+            return -MP.inf
+
+    def _peaks(self, row: list[tuple[float, float]]) -> list[tuple[Number, Number]]:
+        """Each rise and fall that stands out from rounding error, refined."""
+        found, low, top = [], -math.inf, None
+        for k, (_, size) in enumerate([*row, (0.0, -math.inf)]):
+            noise = 1e-12 * (1 + abs(size)) if math.isfinite(size) else 0
+            if top is None:
+                low, top = (low, k) if size > low + 1e3 * noise else (min(low, size), None)
+            elif size > row[top][1]:
+                top = k
+            elif size < row[top][1] - 1e3 * noise:
+                found.append(self._refined(row, top))
+                low, top = size, None
+        return found
+
+    def _refined(self, row: list[tuple[float, float]], k: int) -> tuple[Number, Number]:
+        level = row[k][1] - 1e-9 * (1 + abs(row[k][1]))
+        a = next((MP.mpf(p) for p, size in reversed(row[:k]) if size < level), self.lo)
+        b = next((MP.mpf(p) for p, size in row[k + 1 :] if size < level), self.hi)
+        if MP.isinf(a) or MP.isinf(b):
+            return (a if MP.isinf(a) else b), MP.mpf(row[k][1])
+        if self.support.discrete:
+            while b - a > 2:
+                middle = MP.floor((a + b) / 2)
+                a, b = (
+                    (middle, b)
+                    if self.height(middle + 1) > self.height(middle) + _TIE
+                    else (a, middle + 1 if middle + 1 < b else middle)
+                )
+            best = max(range(int(a), int(b) + 1), key=lambda p: self.height(MP.mpf(p)) - _TIE * (p - a))
+            return MP.mpf(best), self.height(MP.mpf(best))
+        place = highest(self.height, a, b, 1e-7 if self.coarse else 1e-24)
+        close = (b - a) * (1e-6 if self.coarse else 1e-22)
+        for corner in (self.lo, self.hi, *self.breaks):
+            if abs(place - corner) <= close:
+                inward = (b - a) * (1 if corner < b else -1)
+                near, nearer = (
+                    self.height(corner + inward * s) for s in ((1e-6, 1e-9) if self.coarse else (1e-20, 1e-30))
+                )
+                return corner, MP.inf if nearer > near + 1e-3 else nearer
+        place = self._polished(place, a, b) if self.coarse else place
+        return (MP.zero if abs(place) < close * 1e-3 * (1 if self.coarse else 1e4) else place), self.height(place)
+
+    def _polished(self, place: Number, a: Number, b: Number) -> Number:
+        """A root of the slope, which floating point finds to twice as many digits as a highest point."""
+        step = min(place - a, b - place) / 4
+        while self.height(place) - self.height(place + step) > 2e-4:
+            step /= 2
+        slope: Callable[[Number], Number] = lambda x: sum(  # noqa: E731
+            weight * (self.height(x + k * step) - self.height(x - k * step)) for k, weight in ((1, 45), (2, -9), (3, 1))
+        )
+        left, right = slope(place - step), slope(place + step)
+        return between(slope, place - step, place + step, left, right, 1e-11) if left > 0 > right else place
+
+
+def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> list[sp.Expr]:
+    """The places at which an expression is highest, in order: one, unless there is a tie. An end counts."""
+    if (values := support.values(0)) is not None:
+        return _among(expr, x, values, known)
+    kernel = Kernel(expr, x, support, known)
+    support = kernel.support
+    if not kernel.statistics:
+        raise ModelError(f"every value of {x} in {support} is equally high, so there is no single highest")
+    z = x if x.is_Symbol else sp.Dummy()
+    shape = substitute(kernel.completed()[1], {x: z})
+    if (values := support.values(60)) is not None:
+        return _among(shape, z, values, known)
+    slope = None if support.discrete else _slope(kernel)
+    if slope is not None and (signs := kernel.known.sign(slope)) in (POSITIVE, NEGATIVE):
+        return [support.hi if signs == POSITIVE else support.lo]
+    level = [] if slope is None else roots(sp.expand_mul(sp.numer(slope)), x, kernel.known) or []
+    level = [root for root in level if known.compare(root, support.lo) & known.compare(support.hi, root) & POSITIVE]
+    if (shape.free_symbols - {z}) or support.lo.free_symbols or support.hi.free_symbols:
+        return [_symbolic(kernel, slope, level)]
+    relief = Relief(shape, z, support)
+    if not relief.peaks:
+        raise UndecidedError("no highest point was found")
+    best, tie = relief.peaks[0][1], 1e-11 if relief.coarse else _TIE
+    places = sorted(place for place, height in relief.peaks if height == best or height > best - tie)
+    if support.discrete:
+        flat = [p + 1 for p in places if p < relief.hi and abs(relief.height(p + 1) - best) < tie]
+        return [as_float(p) if MP.isinf(p) else sp.Integer(int(p)) for p in sorted({*places, *flat})]
+    exact = [*support[:2], *(root for root in (*level, *Landmarks(shape, z).breaks) if root.is_real)]
+    return [next((e for e in exact if _agrees(evaluate(e), place)), as_float(place)) for place in places]
+
+
+def _agrees(a: Number, b: Number) -> bool:
+    return bool(a == b or abs(a - b) < 1e-16 * abs(b) < MP.inf)
+
+
+def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Known) -> list[sp.Expr]:
+    heights = [substitute(expr, {x: value}) for value in values]
+    return [values[k] for k in greatest(heights, known)]
+
+
+def greatest(heights: list[sp.Expr], known: Known) -> list[int]:
+    """The positions of the largest of some expressions."""
+    if all(height.is_number for height in heights):
+        numbers = [evaluate(height) for height in heights]
+        best = max(numbers)
+        return [k for k, found in enumerate(numbers) if found >= best - abs(best) * _TIE]
+    found = [k for k, height in enumerate(heights) if all(known.at_most(other, height) for other in heights)]
+    if not found:
+        raise UndecidedError("which value is highest depends on the values of the symbols")
+    return found
+
+
+def _slope(kernel: Kernel) -> sp.Expr | None:
+    """The derivative of the kernel's logarithm, over one denominator."""
+    x, z = kernel.x, sp.Dummy(real=True)
+    logarithm = sp.Add(*(c * statistic.function(x) for statistic, c in kernel.statistics.items()))
+    if len(kernel.statistics) > 4 or logarithm.has(sp.Integral, Entry, sp.Abs) or sp.count_ops(logarithm) > 120:
+        return None
+    slope = substitute(logarithm, {x: z}).diff(z)
+    return None if slope.has(sp.Derivative, sp.polygamma) else sp.together(substitute(slope, {z: x}))
+
+
+def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: list[sp.Expr]) -> sp.Expr:
+    """The only level point, provided that it is inside the range and the kernel falls away from it."""
+    x, known, (lo, hi, _, _) = kernel.x, kernel.outer, kernel.support
+    if slope is not None and len(level) == 1 and not depends(root := tidy(known.refined(level[0])), x):
+        tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if not is_infinite(end)]
+        bend = kernel.known.sign(sp.factor(substitute(slope.diff(x), {x: root})))
+        if bend & NEGATIVE and known.grant(*tests):
+            return root
+    raise UndecidedError(f"the highest point in {x} has no closed form while there are symbols; give them values")

@@ -1,0 +1,372 @@
+"""Integrals that find their own peaks, keep their relative accuracy, and raise an error rather than guess.
+
+Each stretch between two breaks is mapped to the whole line, so that a power law at an end becomes an exponential.
+The line is scanned for peaks, panels grow outwards from each, and the worst panel is halved until the error is small.
+All is done in logarithms, so the size of the integrand does not matter.
+"""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from operator import mul
+from typing import Any, NamedTuple
+
+from symbayes.algebra.evaluate import MP, Number
+from symbayes.errors import UndecidedError
+
+# The signs and the logarithms of the sizes of a function at some points; nan where it cannot be computed.
+Integrand = Callable[[list[Number]], tuple[Sequence[float], Sequence[Number]]]
+
+_ORDER = 32
+_SAFE_TO_TRIM = 12  # the scan may fail beyond this point of the line, where formulas overflow
+_USUAL_REACH, _FARTHEST_REACH = 46, 230
+
+
+class Precision(NamedTuple):
+    """The arithmetic to use, the error to aim for, and the error that can still be vouched for."""
+
+    maths: Any
+    number: Callable[[Any], Number]
+    epsilon: float
+    aim: float
+    accept: float
+    halvings: int
+    scan_step: float
+
+
+QUICK = Precision(math, float, 2e-16, 1e-13, 3e-11, 150, 0.25)
+INNER = Precision(math, float, 2e-16, 1e-13, 3e-11, 60, 1)
+FINE = Precision(MP, MP.mpf, 1e-50, 1e-22, 1e-15, 120, 1)
+
+
+class UnvouchedError(UndecidedError):
+    def __init__(self, why: str) -> None:
+        super().__init__(f"a numerical integral cannot be vouched for: {why}")
+
+
+class _Rule(NamedTuple):
+    nodes: list[Number]
+    weights: list[Number]
+    transform: list[list[Number]]  # values at the nodes to Chebyshev coefficients
+
+
+@functools.cache
+def _rule(maths: Any) -> _Rule:
+    """Clenshaw and Curtis's rule on (-1, 1)."""
+    cosines = [maths.cos(maths.pi * k / _ORDER) for k in range(2 * _ORDER)]
+    half = [1 if 0 < k < _ORDER else 0.5 for k in range(_ORDER + 1)]
+    points = range(_ORDER + 1)
+    transform = [[cosines[j * k % (2 * _ORDER)] * half[j] * half[k] * 2 / _ORDER for k in points] for j in points]
+    weights = [sum(transform[j][k] * 2 / (1 - j * j) for j in points[::2]) for k in points]
+    return _Rule(cosines[: _ORDER + 1], weights, transform)
+
+
+class _Line:
+    """A stretch of the range, as a function of a point u of the whole line."""
+
+    def __init__(self, function: Integrand, lo: Number, hi: Number, precision: Precision) -> None:
+        self.function, self.lo, self.hi, self.precision, self.maths = function, lo, hi, precision, precision.maths
+        self.open = (math.isinf(lo), math.isinf(hi))
+        self.width = precision.number(1) if any(self.open) else hi - lo
+        if self.open[0] != self.open[1]:
+            self.width = max(self.width, abs(hi if self.open[0] else lo) / 1000)
+
+    def place(self, u: Number) -> tuple[Number, Number]:
+        """The point of the range, and the logarithm of the Jacobian without the width."""
+        maths, small = self.maths, self.maths.exp(-abs(u))
+        if all(self.open):
+            return maths.sinh(u), abs(u) + maths.log((1 + small * small) / 2)
+        if any(self.open):
+            return (
+                (self.hi - self.width * maths.exp(-u), -u) if self.open[0] else (self.lo + self.width * maths.exp(u), u)
+            )
+        gap = self.width * small / (1 + small)
+        return self.lo + gap if u < 0 else self.hi - gap, -abs(u) - 2 * maths.log1p(small)
+
+    def position(self, x: Number) -> Number:
+        if all(self.open):
+            return self.maths.asinh(x)
+        before, after = (
+            self.width if far else abs(x - end) for far, end in zip(self.open, (self.lo, self.hi), strict=True)
+        )
+        return self.maths.log(before) - self.maths.log(after)
+
+    def __call__(self, points: list[Number]) -> tuple[Sequence[float], list[Number]]:
+        placed = [self.place(u) for u in points]
+        signs, logs = self.function([x for x, _ in placed])
+        return signs, [value + jacobian for value, (_, jacobian) in zip(logs, placed, strict=True)]
+
+    def reach(self, side: int) -> float:
+        """How far along the line the points can still be told from the end."""
+        end = self.hi if side > 0 else self.lo
+        if math.isinf(end) or not end:
+            return _FARTHEST_REACH
+        return max(4, min(_FARTHEST_REACH, float(self.maths.log(self.width / abs(end) / self.precision.epsilon**0.6))))
+
+
+@dataclass
+class _Panel:
+    line: _Line
+    lo: Number
+    hi: Number
+    values: list[Number] = field(default_factory=list)
+    area: Number = 0
+    size: Number = 0
+    error: Number = 0
+
+
+class Area:
+    """The integral of a function: `value` times e to the `scale`. An infinite one is ±inf, or nan if it is both."""
+
+    def __init__(
+        self,
+        function: Integrand,
+        lo: Number,
+        hi: Number,
+        precision: Precision,
+        breaks: Iterable[Number] = (),
+        hints: Sequence[Number] = (),
+    ) -> None:
+        self.precision, self.maths = precision, precision.maths
+        self.value = self.size = self.scale = precision.number(0)
+        self.panels: list[_Panel] = []
+        self.peaks: list[Number] = []
+        cuts = [lo, *sorted({cut for cut in breaks if lo < cut < hi}), hi]
+        lines = [_Line(function, a, b, precision) for a, b in pairwise(cuts)]
+        scans = [self._scan(line, hints) for line in lines]
+        endless = [sign for line, scan in zip(lines, scans, strict=True) for sign in self._infinities(line, scan)]
+        if endless:
+            self.value = self.size = precision.number(sum(sign * math.inf for sign in endless))
+            return
+        summits = [self._summits(line, scan) for line, scan in zip(lines, scans, strict=True)]
+        heights = [
+            top + self.maths.log(line.width * (b + c))
+            for line, s in zip(lines, summits, strict=True)
+            for _, top, b, c in s
+        ]
+        if heights:
+            self.scale = max(heights)
+            self._integrate(list(zip(lines, scans, summits, strict=True)))
+
+    def total(self) -> Number:
+        return MP.mpf(self.value) * MP.exp(self.scale)
+
+    def share_below(self, x: Number) -> Number:
+        """The part of the integral that lies below x, good to the same absolute accuracy."""
+        found, rule = self.precision.number(0), _rule(self.maths)
+        for panel in self.panels:
+            line = panel.line
+            u = math.inf if x >= line.hi else -math.inf if x <= line.lo else line.position(x)
+            if u >= panel.hi:
+                found += panel.area
+            elif u > panel.lo and panel.values:
+                angle = self.maths.acos(max(-1, min(1, (2 * u - panel.lo - panel.hi) / (panel.hi - panel.lo))))
+                rise = [(self.maths.cos(j * angle) - (-1) ** j) / j if j else 0 for j in range(_ORDER + 2)]
+                parts = [rise[1], *((rise[j + 1] - rise[j - 1]) / 2 for j in range(1, _ORDER + 1))]
+                coefficients = (sum(map(mul, row, panel.values)) for row in rule.transform)
+                found += sum(map(mul, coefficients, parts)) * (panel.hi - panel.lo) / 2
+        return found / self.value
+
+    def _scan(self, line: _Line, hints: Sequence[Number]) -> list[tuple[Number, float, Number]]:
+        """Points of the line, each with the sign and the logarithm of the integrand, as far as they can be found."""
+        step, number = self.precision.scan_step, self.precision.number
+        outward = [k * step for k in range(1, int(6 / step))] + [6, 7, 8, 10, 12, 15, 19, 24, 30, 37]
+        marks = [line.position(hint) for hint in hints if line.lo < hint < line.hi]
+        points = {number(0)}
+        for side in (-1, 1):
+            last = min(line.reach(side), max([_USUAL_REACH, *(side * float(mark) + 25 for mark in marks)]))
+            points |= {number(side * u) for u in (*outward, *range(45, int(last), 9)) if u < last - 2}
+            points |= {number(side * (last - k)) for k in range(3)} | {m for m in marks if 0 < side * m < last - 2}
+        scan = self._usable(line, sorted(points))
+        for side in (-1, 1):  # follow a rise that may yet turn
+            while (
+                len(scan) > 2
+                and (ends := scan[::-side][:2])[0][2] > ends[1][2]
+                and side * ends[0][0] < line.reach(side) - 30
+            ):
+                further = self._usable(line, sorted(ends[0][0] + side * k for k in (9, 18, 27, 28, 29)))
+                if len(further) < 5:
+                    break
+                scan = sorted(scan + further)
+        return scan
+
+    def _usable(self, line: _Line, points: list[Number]) -> list[tuple[Number, float, Number]]:
+        scan = list(zip(points, *line(points), strict=True))
+        if sum(value == math.inf for u, _, value in scan if abs(u) <= 3) > 2:
+            return [next(point for point in scan if point[2] == math.inf)]
+        bad = [u for u, _, value in scan if not value < math.inf]
+        if near := [u for u in bad if abs(u) < _SAFE_TO_TRIM and not self._in_a_void(scan, u)]:
+            raise UnvouchedError(f"the integrand is not defined at {float(line.place(min(near, key=abs))[0]):.6g}")
+        best = max((point for point in scan if point[2] < math.inf), key=lambda point: point[2], default=(0,))[0]
+        first, last = (
+            max((u for u in bad if u < best), default=-math.inf),
+            min((u for u in bad if u > best), default=math.inf),
+        )
+        return [point for point in scan if first < point[0] < last]
+
+    def _in_a_void(self, scan: list[tuple[Number, float, Number]], u: Number) -> bool:
+        """Whether the integrand has long vanished at the points that can be computed on either side of u."""
+        good = [(v, value) for v, _, value in scan if value < math.inf]
+        beside = [
+            p[1]
+            for p in (
+                max((p for p in good if p[0] < u), default=None),
+                min((p for p in good if p[0] > u), default=None),
+            )
+            if p
+        ]
+        return bool(good) and max(beside) < max(value for _, value in good) - 150
+
+    def _decay(self, scan: list[tuple[Number, float, Number]], side: int) -> tuple[Number, Number]:
+        """The rate at which the integrand falls at one end of the scan, and how much that rate is changing."""
+        (u, _, a), (v, _, b), (w, _, c) = scan[::-side][:3]
+        rate = (b - a) / abs(u - v)
+        return rate, abs(rate - (c - b) / abs(v - w))
+
+    def _infinities(self, line: _Line, scan: list[tuple[Number, float, Number]]) -> list[float]:
+        """The signs of the ends at which the integral diverges."""
+        if len(scan) == 1 and scan[0][2] == math.inf:
+            return [scan[0][1]]
+        if len(scan) < 5:
+            raise UnvouchedError("the integrand could not be computed")
+        signs = []
+        for side in (-1, 1):
+            u, sign, value = scan[::-side][0]
+            if value > -math.inf and all(point[2] > -math.inf for point in scan[::-side][:3]):
+                rate, drift = self._decay(scan, side)
+                steady, limitless = drift < 1e-6 and rate < 1e-6, line.reach(side) == _FARTHEST_REACH
+                if (steady and rate < 1e3 * (drift + self.precision.epsilon)) or (
+                    limitless and rate < -1 and abs(u) > 4
+                ):
+                    signs.append(sign)
+        return signs
+
+    def _summits(self, line: _Line, scan: list[tuple[Number, float, Number]]) -> list[tuple[Number, ...]]:
+        """Each peak's place and height, and its width to the left and to the right."""
+        found = []
+        padded = [scan[0], *scan, scan[-1]]
+        for (a, _, left), (u, _, top), (b, _, right) in zip(padded, scan, padded[2:], strict=False):
+            if top == -math.inf or top < left or top < right or (top == left and a != u):
+                continue
+            for _ in range(60):
+                if top - min(left, right) < 4 or b - a < self.precision.epsilon * 64 * (1 + abs(u)):
+                    break
+                inner = [a + (u - a) * k / 4 for k in (1, 2, 3)] + [u + (b - u) * k / 4 for k in (1, 2, 3)]
+                values = [value if value < math.inf else -math.inf for value in line(inner)[1]]
+                row = sorted({(a, left), (u, top), (b, right), *zip(inner, values, strict=True)})
+                k = max(range(len(row)), key=lambda k: row[k][1])
+                (a, left), (u, top), (b, right) = row[max(k - 1, 0)], row[k], row[min(k + 1, len(row) - 1)]
+            widths = [
+                min(gap / max(min(float(top - v), 4), 0.04) ** 0.5, 2) for gap, v in ((u - a, left), (b - u, right))
+            ]
+            found.append((u, top, widths[0] or widths[1], widths[1] or widths[0]))
+        return found
+
+    def _integrate(
+        self, stretches: list[tuple[_Line, list[tuple[Number, float, Number]], list[tuple[Number, ...]]]]
+    ) -> None:
+        precision, doubt = self.precision, 0
+        negligible = self.scale + math.log(precision.aim) - 9
+        for line, scan, summits in stretches:
+            cutoff = negligible - self.maths.log(line.width)
+            summits = [summit for summit in summits if summit[1] > cutoff - 5]
+            self.peaks += [line.place(summit[0])[0] for summit in summits]
+            fresh = [_Panel(line, a, b) for a, b in self._layout(line, scan, summits, cutoff)]
+            self._measure(fresh)
+            self.panels += fresh
+            for side in (-1, 1):
+                u, sign, value = scan[::-side][0]
+                if value > cutoff:
+                    rate, drift = self._decay(scan, side)
+                    if not rate > 0:
+                        raise UnvouchedError("the integrand does not fall off at an end of its range")
+                    tail = line.width * self.maths.exp(value - self.scale) / rate
+                    self.panels.append(_Panel(line, u, u, [], sign * tail, tail))
+                    doubt += tail * drift / rate / min(rate, 1)
+        noise = 30 * precision.epsilon * abs(self.scale)
+        for _ in range(precision.halvings + len(self.panels)):
+            self.size = sum(panel.size for panel in self.panels)
+            if sum(panel.error for panel in self.panels) <= max(precision.aim, noise) * self.size:
+                break
+            worst = max(self.panels, key=lambda panel: panel.error)
+            middle = (worst.lo + worst.hi) / 2
+            halves = [_Panel(worst.line, worst.lo, middle), _Panel(worst.line, middle, worst.hi)]
+            self._measure(halves)
+            self.panels = [panel for panel in self.panels if panel is not worst] + halves
+        self.value = sum(panel.area for panel in self.panels)
+        allowed = precision.accept if precision is not INNER else max(precision.accept, 10 * noise)
+        if not doubt + sum(panel.error for panel in self.panels) + noise / 30 * self.size <= allowed * self.size:
+            raise UnvouchedError("it does not settle to enough digits")
+
+    def _layout(
+        self, line: _Line, scan: list[tuple[Number, float, Number]], summits: list[tuple[Number, ...]], cutoff: Number
+    ) -> list[tuple[Number, Number]]:
+        """Panels that double in width away from each peak, without those on which the integrand is negligible."""
+        if not summits:
+            return []
+        borders = [scan[0][0], *((a[0] + b[0]) / 2 for a, b in pairwise(summits)), scan[-1][0]]
+        edges = set(borders)
+        for (u, _, left, right), (first, last) in zip(summits, pairwise(borders), strict=True):
+            for step, room in ((-left, u - first), (right, last - u)):
+                rungs = (step * (2**k - 1) * 1.5 for k in range(200))
+                edges |= {u + rung for rung in _while(rungs, room * 0.8)} | {u}
+        points = sorted(edges)
+        ends = pairwise(zip(points, line(points)[1], strict=True))
+        return [(a, b) for (a, left), (b, right) in ends if left > cutoff - 3 or right > cutoff - 3]
+
+    def _measure(self, panels: list[_Panel]) -> None:
+        if not panels:
+            return
+        rule, line, exp = _rule(self.maths), panels[0].line, self.maths.exp
+        signs, logs = line([(p.lo + p.hi + (p.hi - p.lo) * node) / 2 for p in panels for node in rule.nodes])
+        ceiling = self.scale + 600
+        if not all(value < ceiling for value in logs):
+            raise UnvouchedError("the integrand is not defined at some point, or has a peak that was not found")
+        values = [sign * exp(value - self.scale) * line.width for sign, value in zip(signs, logs, strict=True)]
+        for k, panel in enumerate(panels):
+            half, panel.values = (panel.hi - panel.lo) / 2, values[k * (_ORDER + 1) : (k + 1) * (_ORDER + 1)]
+            panel.area = half * sum(map(mul, rule.weights, panel.values))
+            panel.size = half * sum(map(mul, rule.weights, map(abs, panel.values)))
+            panel.error = half * max(abs(sum(map(mul, row, panel.values))) for row in rule.transform[-3:])
+
+
+def _while(rungs: Iterable[Number], room: Number) -> Iterable[Number]:
+    for rung in rungs:
+        if abs(rung) >= room:
+            return
+        yield rung
+
+
+def in_logs(function: Callable[[Number], Number]) -> Integrand:
+    """A function of one `MP.mpf` as an integrand."""
+
+    def value_at(x: Number) -> Number:
+        try:
+            return function(x)
+        except UndecidedError as error:
+            if type(error) is UndecidedError or "seconds" in str(error):
+                raise
+            return MP.nan
+
+    def integrand(points: list[Number]) -> tuple[list[float], list[Number]]:
+        values = [value_at(x) for x in points]
+        return [-1 if value < 0 else 1 for value in values], [MP.log(abs(value)) for value in values]
+
+    return integrand
+
+
+def quadrature(
+    function: Callable[[Number], Number], lo: Number, hi: Number, discrete: bool = False, breaks: Sequence[Number] = ()
+) -> Number:
+    """The integral or the sum of a function of one `MP.mpf`, to at least 15 digits and usually to over 22.
+
+    It is ±inf if it diverges. `breaks` are the points at which the function jumps or has a kink.
+    """
+    from symbayes.algebra.summation import Series  # a long sum is an integral with corrections
+
+    found = (Series if discrete else Area)(in_logs(function), MP.mpf(lo), MP.mpf(hi), FINE, breaks)
+    if not found.size or MP.isnan(found.value):
+        raise UnvouchedError("it has no value" if found.size else "the integrand is zero wherever it was tried")
+    return MP.zero if abs(found.value) < FINE.aim * found.size else found.total()

@@ -1,0 +1,391 @@
+"""Distributions that are made from others, from a table or from a formula."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, Self
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+from sympy.printing.printer import Printer
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.known import NEGATIVE, Known, is_infinite, relation
+from symbayes.algebra.linear import ONE
+from symbayes.algebra.notation import Indicator
+from symbayes.algebra.products import ratio
+from symbayes.algebra.special import complement
+from symbayes.algebra.support import Support, listed
+from symbayes.errors import ReadError, UndecidedError
+from symbayes.families.distribution import Distribution
+from symbayes.families.writing import beside, over
+
+
+def _weights_are_valid(weights: sp.Tuple) -> tuple[Boolean, ...]:
+    return (*(relation(sp.Ge, weight, 0) for weight in weights), relation(sp.Eq, sp.expand_mul(sp.Add(*weights)), 1))
+
+
+def _part(value: Any, name: str) -> Distribution:
+    if not isinstance(value, Distribution) or value.is_vector or isinstance(value, Jeffreys):
+        raise ReadError(f"{name} needs a distribution of one number, such as Beta(2, 2), and has {value}")
+    return value
+
+
+class Discrete(Distribution):
+    """`Discrete({value: probability, ...})`.
+
+    >>> import symbayes as sb
+    >>> sb.Discrete({1: 0.25, 3: 0.75}).mean
+    5/2
+    """
+
+    keywords = ("values", "probabilities")
+    discrete = True
+    in_scipy = staticmethod(lambda stats, values, chances: stats.rv_discrete(values=(values, chances))())
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        if len(args) == 1 and isinstance(args[0], Mapping):
+            args = (list(args[0]), list(args[0].values()))
+        made = super().__new__(cls, *args, **keywords) if len(args) + len(keywords) == 2 else None
+        if made is None or not all(
+            isinstance(arg, sp.Tuple) and 0 < len(arg) == len(made.args[0]) for arg in made.args
+        ):
+            raise ReadError("write Discrete({value: probability, ...})")
+        return made
+
+    @property
+    def table(self) -> list[tuple[sp.Expr, sp.Expr]]:
+        return list(zip(*self.args, strict=True))
+
+    @functools.cached_property
+    def support(self) -> Support:
+        return listed(list(dict.fromkeys(self.args[0])))
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return _weights_are_valid(self.args[1])
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        if x in self.args[0]:
+            return sp.Add(*(chance for value, chance in self.table if value == x))
+        return sp.Add(*(chance * Indicator(relation(sp.Eq, x, value)) for value, chance in self.table))
+
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+        return sp.Add(*(substitute(function, {x: value}) * chance for value, chance in self.table if chance != 0))
+
+    def _sympystr(self, printer: Printer) -> str:
+        return "Discrete({" + ", ".join(f"{printer._print(v)}: {printer._print(p)}" for v, p in self.table) + "})"
+
+
+class Truncated(Distribution):
+    """`Truncated(distribution, lo, hi)`: a distribution, given that it lies between the two ends.
+
+    >>> import symbayes as sb
+    >>> sb.Truncated(sb.Beta(2, 1), 0, 0.5).mean
+    1/3
+    """
+
+    keywords = ("distribution", "lo", "hi")
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        made = super().__new__(cls, *args, **keywords)
+        _part(made.args[0], "Truncated")
+        return made
+
+    @property
+    def name(self) -> str:
+        return f"Truncated{self.args[0].name}"
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return bool(self.args[0].discrete)
+
+    @property
+    def proper(self) -> bool:  # type: ignore[override]
+        return bool(self.args[0].proper or not self.kept.has(sp.oo))
+
+    @property
+    def parameters(self) -> dict[str, sp.Basic]:
+        return {**self.args[0].parameters, "lo": self.args[1], "hi": self.args[2]}
+
+    @functools.cached_property
+    def support(self) -> Support:
+        whole, lo, hi = self.args
+        known = Known(whole.constraints)
+        if points := [p for p in whole.support.points if known.at_most(lo, p) and known.at_most(p, hi)]:
+            return listed(points)
+        return whole.support._replace(points=()).above(lo, known).below(hi, known)
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (*self.args[0].constraints, relation(sp.Le if self.discrete else sp.Lt, *self.support[:2]))
+
+    @functools.cached_property
+    def kept(self) -> sp.Expr:
+        """The probability of the range before truncation."""
+        x, known = sp.Dummy("x"), Known(self.constraints)
+        found = self.args[0].mass(self.support, known)
+        return self.args[0].integrated(self._gate(x), x, known) if found is None else found
+
+    def _gate(self, x: sp.Expr) -> sp.Expr:
+        ends = ((sp.Ge, self.args[1]), (sp.Le, self.args[2]))
+        return sp.Mul(*(Indicator(relation(kind, x, end)) for kind, end in ends if not is_infinite(end)))
+
+    def shape(self, x: sp.Expr) -> sp.Expr:
+        return self.args[0].shape(x)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return over(self.args[0].written(x), self.kept) if self.proper else self.shape(x)
+
+    def below(self, x: sp.Expr) -> sp.Expr | None:
+        found = self.args[0].mass(self.support._replace(hi=x), Known(self.constraints))
+        return None if found is None else found / self.kept
+
+    def mass(self, part: Support, known: Known) -> sp.Expr | None:
+        found = self.args[0].mass(part, known)
+        return None if found is None else found / self.kept
+
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+        return ratio(self.args[0].integrated(function * self._gate(x), x, known), self.kept, known)
+
+
+class Affine(Distribution):
+    """The distribution of `loc + scale * X`. A discrete one has a scale of 1 or -1."""
+
+    keywords = ("distribution", "loc", "scale")
+
+    @property
+    def name(self) -> str:
+        return f"{'Shifted' if self.args[2] == 1 else 'Scaled'}{self.args[0].name}"
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return bool(self.args[0].discrete)
+
+    @property
+    def parameters(self) -> dict[str, sp.Basic]:
+        return {**self.args[0].parameters, "shift": self.args[1], "factor": self.args[2]}
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (*self.args[0].constraints, relation(sp.Gt, self._size, 0))
+
+    @property
+    def _reversed(self) -> bool:
+        return Known().sign(self.args[2]) == NEGATIVE
+
+    @property
+    def _size(self) -> sp.Expr:
+        return -self.args[2] if self._reversed else self.args[2]
+
+    def _outer(self, z: sp.Expr) -> sp.Expr:
+        return (-z if self._reversed else z) if is_infinite(z) else self.args[1] + self.args[2] * z
+
+    def _inner(self, x: sp.Expr) -> sp.Expr:
+        return (x - self.args[1]) / self.args[2]
+
+    @property
+    def support(self) -> Support:
+        ends = [self._outer(end) for end in self.args[0].support[:2]]
+        return Support(*(reversed(ends) if self._reversed else ends), discrete=self.discrete)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return beside(over(1, self._size), self.args[0].written(self._inner(x)))
+
+    def find_mean(self, known: Known) -> sp.Expr:
+        return self._outer(self.args[0].find_mean(known))
+
+    def find_variance(self, known: Known) -> sp.Expr:
+        inner = self.args[0].find_variance(known)
+        return inner if is_infinite(inner) else self.args[2] ** 2 * inner
+
+    def find_mode(self, known: Known) -> sp.Expr:
+        return self._outer(self.args[0].find_mode(known))
+
+    def below(self, x: sp.Expr) -> sp.Expr | None:
+        found = self.args[0].below(self._inner(x) - int(self._reversed and self.discrete))
+        return complement(found) if self._reversed and found is not None else found
+
+    def inverse(self, q: sp.Expr) -> sp.Expr | None:
+        found = self.args[0].inverse(1 - q if self._reversed else q)
+        return None if found is None else self._outer(found)
+
+
+class Mixture(Distribution):
+    """`Mixture([weight, ...], [distribution, ...])`. A discrete part beside a continuous one is a point mass.
+
+    >>> import symbayes as sb
+    >>> sb.Mixture([0.5, 0.5], [sb.Beta(1, 3), sb.Beta(1, 1)]).mean
+    3/8
+    """
+
+    keywords = ("weights", "components")
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        made = super().__new__(cls, *args, **keywords)
+        if not all(isinstance(arg, sp.Tuple) and 0 < len(arg) == len(made.args[0]) for arg in made.args):
+            raise ReadError("write Mixture([weight, ...], [distribution, ...]), with one weight for each")
+        for part in made.args[1]:
+            _part(part, "Mixture")
+        return made
+
+    @property
+    def parts(self) -> list[tuple[sp.Expr, Distribution]]:
+        return list(zip(*self.args, strict=True))
+
+    @property
+    def discrete(self) -> bool:  # type: ignore[override]
+        return all(part.discrete for part in self.args[1])
+
+    @property
+    def proper(self) -> bool:  # type: ignore[override]
+        return all(part.proper for part in self.args[1])
+
+    @functools.cached_property
+    def support(self) -> Support:
+        each, known = [part.support for part in self.args[1]], Known(self.constraints)
+        if all(support.points for support in each):
+            return listed(list(dict.fromkeys(point for support in each for point in support.points)))
+        lo, hi = (
+            functools.reduce(known.smaller, (s.lo for s in each)),
+            functools.reduce(known.larger, (s.hi for s in each)),
+        )
+        return Support(lo, hi, self.discrete)
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (*_weights_are_valid(self.args[0]), *(c for part in self.args[1] for c in part.constraints))
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return sp.Add(*(beside(weight, self._on_own_range(part, x)) for weight, part in self.parts), evaluate=False)
+
+    def _on_own_range(self, part: Distribution, x: sp.Expr) -> sp.Expr:
+        own = part.support
+        if part.discrete and not self.discrete:
+            if (points := own.values(100)) is None:
+                raise UndecidedError(f"a mixture of {part.name} and a continuous distribution is not supported")
+            return sp.Add(*(part.density(point) * sp.DiracDelta(x - point, evaluate=False) for point in points))
+        ends = ((sp.Ge, own.lo, self.support.lo), (sp.Le, own.hi, self.support.hi))
+        return beside(
+            part.written(x), *(Indicator(relation(kind, x, end)) for kind, end, outer in ends if end != outer)
+        )
+
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+        return sp.Add(*(weight * part.expect(function, x, known) for weight, part in self.parts if weight != 0))
+
+
+class Density(Distribution):
+    """`Density(expression, variable, lo, hi)`: any formula, which is normalised if its integral is finite.
+
+    >>> import symbayes as sb
+    >>> from sympy import symbols
+    >>> x = symbols("x")
+    >>> sb.Density(1 + x, x, 0, 1).mean
+    5/9
+    """
+
+    keywords = ("kernel", "variable", "lo", "hi")
+    family = None
+
+    @property
+    def free_symbols(self) -> set[sp.Basic]:
+        return set(self.args[0].free_symbols - {self.args[1]} | self.args[2].free_symbols | self.args[3].free_symbols)
+
+    @property
+    def bound_symbols(self) -> list[sp.Basic]:
+        return [self.args[1]]
+
+    @property
+    def support(self) -> Support:
+        return Support(*self.args[2:], discrete=self.discrete)
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (relation(sp.Le if self.discrete else sp.Lt, *self.args[2:]),)
+
+    @property
+    def proper(self) -> bool:  # type: ignore[override]
+        return bool(self._normaliser[1])
+
+    @property
+    def area(self) -> sp.Expr:
+        """The integral of the formula."""
+        return self._normaliser[0]
+
+    @property
+    def provisos(self) -> tuple[Boolean, ...]:
+        """What the formula's symbols must satisfy for its integral to be `area`."""
+        return self._normaliser[2]
+
+    @functools.cached_property
+    def _normaliser(self) -> tuple[sp.Expr, bool, tuple[Boolean, ...]]:
+        from symbayes.algebra.numeric import is_finite
+        from symbayes.families.integration import total
+
+        known = Known(self.constraints)
+        area = total(self.args[0], self.args[1], self.support, known)
+        return area, is_finite(area), tuple(known.provisos)
+
+    def shape(self, x: sp.Expr) -> sp.Expr:
+        return self.args[0] if x == self.args[1] else substitute(self.args[0], {self.args[1]: x})
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return over(self.shape(x), self.area) if self.proper else self.shape(x)
+
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+        from symbayes.families.integration import total
+
+        whole = total(self.shape(x), x, self.support, known)
+        return ratio(total(function * self.shape(x), x, self.support, known), whole, known)
+
+
+class Mass(Density):
+    """A `Density` on the whole numbers from `lo` to `hi`."""
+
+    discrete = True
+
+
+class Flat(Distribution):
+    """`Flat(lo, hi)`: uniform, and improper if an end is infinite.
+
+    >>> import symbayes as sb
+    >>> from sympy import oo
+    >>> sb.Flat(0, oo).proper, sb.Flat(0, 2).mean
+    (False, 1)
+    """
+
+    keywords = ("lo", "hi")
+
+    def __new__(cls, *args: Any, **keywords: Any) -> Self:
+        return super().__new__(cls, *(args if args or keywords else (-sp.oo, sp.oo)), **keywords)
+
+    @property
+    def proper(self) -> bool:  # type: ignore[override]
+        return not any(map(is_infinite, self.args))
+
+    @property
+    def support(self) -> Support:
+        return Support(*self.args)
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (relation(sp.Lt, *self.args),)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return over(1, self.args[1] - self.args[0]) if self.proper else ONE
+
+
+class Jeffreys(Distribution):
+    """Stands for the prior that `probability.jeffreys` derives from the likelihood."""
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        raise UndecidedError("Jeffreys' prior has no density until a likelihood is stated")
+
+
+class Likelihood(Distribution):
+    """A likelihood given as a bare expression: the density of data that are not named."""
+
+    keywords = ("expression",)
+    family = None
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return self.args[0]

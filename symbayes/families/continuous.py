@@ -1,0 +1,245 @@
+"""The Beta and Gamma families and their special cases."""
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.kernel import LINEAR, LOG, RECIPROCAL, ZERO, Kernel, Statistic
+from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.algebra.linear import ONE
+from symbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
+from symbayes.algebra.support import Support
+from symbayes.families.distribution import Alternative, Distribution
+from symbayes.families.writing import beside, decay, gamma, minus, over, power, times
+
+HALF_LINE = Support(ZERO, sp.oo)
+BY_SCALE = {"scale": Alternative("rate", lambda scale: 1 / scale, lambda rate: 1 / rate)}
+
+
+class Beta(Distribution):
+    """`Beta(alpha, beta)` on (0, 1).
+
+    >>> import symbayes as sb
+    >>> sb.Beta(2, 5).mean
+    2/7
+    """
+
+    keywords = positive = ("alpha", "beta")
+    aliases = ("Be",)
+    example = (2.5, 4)
+    support = Support(ZERO, ONE)
+    in_stats = ("Beta", "alpha", "beta")
+    in_scipy = staticmethod(lambda stats, a, b: stats.beta(a, b))
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.args
+        return beside(over(gamma(a + b), times(gamma(a), gamma(b))), power(x, a - 1), power(minus(1, x), b - 1))
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        found = kernel.read(LOG, Statistic("line", ONE, -ONE))
+        return cls(found[0] + 1, found[1] + 1) if found else None
+
+    def find_mean(self, known: Known) -> sp.Expr:
+        a, b = self.args
+        return a / (a + b)
+
+    def find_variance(self, known: Known) -> sp.Expr:
+        a, b = self.args
+        return a * b / (a + b) ** 2 / (a + b + 1)
+
+    def find_mode(self, known: Known) -> sp.Expr:
+        a, b = self.args
+        inside = known.grant(relation(sp.Gt, a, 1), relation(sp.Gt, b, 1))
+        return (a - 1) / (a + b - 2) if inside else super().find_mode(known)
+
+    def below(self, x: sp.Expr) -> sp.Expr:
+        return IncompleteBeta(*self.args, x)
+
+    def inverse(self, q: sp.Expr) -> sp.Expr | None:
+        a, b = self.args
+        return q ** (1 / a) if b == 1 else 1 - (1 - q) ** (1 / b) if a == 1 else None
+
+
+class Uniform(Distribution):
+    keywords = ("a", "b")
+    aliases = ("U", "Unif")
+    example = (-1, 2.5)
+    in_stats = ("Uniform", "a", "b")
+    in_scipy = staticmethod(lambda stats, a, b: stats.uniform(a, b - a))
+
+    @property
+    def support(self) -> Support:
+        return Support(*self.args)
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (sp.false if any(map(is_infinite, self.args)) else relation(sp.Lt, *self.args),)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return over(1, self.args[1] - self.args[0])
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
+
+    def find_mean(self, known: Known) -> sp.Expr:
+        return sum(self.args) / 2
+
+    def find_variance(self, known: Known) -> sp.Expr:
+        return (self.args[1] - self.args[0]) ** 2 / 12
+
+    def below(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.args
+        return (x - a) / (b - a)
+
+    def inverse(self, q: sp.Expr) -> sp.Expr:
+        a, b = self.args
+        return a + q * (b - a)
+
+
+class Gamma(Distribution):
+    """`Gamma(shape, rate)`, or `Gamma(shape, scale=...)`.
+
+    >>> import symbayes as sb
+    >>> sb.Gamma(3, 2).variance
+    3/4
+    """
+
+    keywords: tuple[str, ...] = ("shape", "rate")
+    positive = keywords
+    alternatives = BY_SCALE
+    aliases: tuple[str, ...] = ("Gam", "Ga")
+    example: tuple[float, ...] = (2.5, 4)
+    support = HALF_LINE
+    in_stats: tuple[str, ...] = ("Gamma", "shape", "scale")
+    in_scipy = staticmethod(lambda stats, *args: stats.gamma(args[0], scale=1 / args[1]))
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        """The shape and the rate, which a special case works out from its own parameters."""
+        return tuple(self.args)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.standard
+        return beside(over(power(b, a), gamma(a)), power(x, a - 1), decay(times(b, x)))
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        found = kernel.read(LOG, LINEAR)
+        return cls(found[0] + 1, -found[1]) if found else None
+
+    def find_mean(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return a / b
+
+    def find_variance(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return a / b**2
+
+    def find_mode(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return (a - 1) / b if known.grant(relation(sp.Ge, a, 1)) else ZERO
+
+    def below(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.standard
+        return LowerGamma(a, b * x)
+
+    def inverse(self, q: sp.Expr) -> sp.Expr | None:
+        a, b = self.standard
+        return -sp.log(1 - q) / b if a == 1 else None
+
+
+class Exponential(Gamma):
+    keywords = positive = ("rate",)
+    aliases = ("Exp", "Expo", "Expon")
+    special_case = True
+    example = (2.5,)
+    in_stats = ("Exponential", "rate")
+    in_scipy = staticmethod(lambda stats, *args: stats.expon(scale=1 / args[0]))
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        return ONE, self.args[0]
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        return beside(self.args[0], decay(times(self.args[0], x)))
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        return cls(-found[0]) if (found := kernel.read(LINEAR)) else None
+
+
+class ChiSquared(Gamma):
+    keywords = positive = ("df",)
+    alternatives = {}  # noqa: RUF012
+    aliases = ("ChiSquare", "ChiSq", "Chi2")
+    special_case = True
+    example = (5,)
+    in_stats = ("ChiSquared", "df")
+    in_scipy = staticmethod(lambda stats, *args: stats.chi2(*args))
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        return self.args[0] / 2, sp.S.Half
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        return cls(2 * found[0] + 2) if (found := kernel.read(LOG, LINEAR)) else None
+
+
+class InverseGamma(Distribution):
+    keywords = positive = ("shape", "scale")
+    aliases: tuple[str, ...] = ("InvGamma", "IG", "InvGam", "IGamma", "GammaInverse")
+    example = (4.5, 3)
+    support = HALF_LINE
+    in_stats: tuple[str, ...] = ("GammaInverse", "shape", "scale")
+    in_scipy = staticmethod(lambda stats, a, b: stats.invgamma(a, scale=b))
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        """The shape and the scale."""
+        return tuple(self.args)
+
+    def written(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.standard
+        return beside(over(power(b, a), gamma(a)), power(x, -a - 1), decay(over(b, x)))
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        found = kernel.read(LOG, RECIPROCAL)
+        return cls(-found[0] - 1, -found[1]) if found else None
+
+    def find_mean(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return b / (a - 1) if known.exceeds(a, 1) else sp.oo
+
+    def find_variance(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return b**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
+
+    def find_mode(self, known: Known) -> sp.Expr:
+        a, b = self.standard
+        return b / (a + 1)
+
+    def below(self, x: sp.Expr) -> sp.Expr:
+        a, b = self.standard
+        return UpperGamma(a, b / x)
+
+
+class ScaledInverseChiSquared(InverseGamma):
+    keywords = positive = ("df", "s2")
+    aliases = ("ScaledInvChi2", "ScaledInvChiSquared", "ScaleInvChi2", "ScaledInverseChiSquare")
+    special_case = True
+    example = (9, 1.5)
+    in_stats = ()
+    in_scipy = staticmethod(lambda stats, df, s2: stats.invgamma(df / 2, scale=df * s2 / 2))
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        df, s2 = self.args
+        return df / 2, df * s2 / 2
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        found = kernel.read(LOG, RECIPROCAL)
+        return cls(-2 * found[0] - 2, found[1] / (found[0] + 1)) if found and found[0] != -1 else None

@@ -1,0 +1,171 @@
+"""Name the distribution that a kernel is proportional to. No prior or likelihood is known here, only families."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.evaluate import MP, evaluate
+from symbayes.algebra.kernel import ZERO, Kernel, Statistic, exponential
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
+from symbayes.algebra.linear import ONE, depends
+from symbayes.algebra.products import Power, product
+from symbayes.algebra.support import Support
+from symbayes.errors import UndecidedError
+from symbayes.families.built import Affine, Truncated
+from symbayes.families.distribution import FAMILIES, Distribution
+
+_HIGHEST_FACTORED_DEGREE = 200
+
+
+class Match(NamedTuple):
+    """A distribution, and the powers whose product is the integral of the kernel that it was read from."""
+
+    distribution: Distribution
+    powers: list[Power]
+
+    def area(self, known: Known) -> sp.Expr:
+        area = product(self.powers, known)
+        inner = self.distribution.args[0] if isinstance(self.distribution, Affine) else self.distribution
+        return area * inner.kept if isinstance(inner, Truncated) else area
+
+
+def recognise(kernel: Kernel, prefer: type[Distribution] | None = None) -> Match | None:
+    """The family of a single kernel, perhaps truncated, shifted or scaled. `prefer` is tried first.
+
+    What the family requires of symbolic parameters becomes a proviso, where it cannot be proved.
+    """
+    fallback = None
+    for match, sure in _matches(kernel, prefer):
+        if sure:
+            fallback = match
+            break
+        fallback = fallback or match
+    if fallback:
+        inner = fallback.distribution
+        while isinstance(inner, Affine | Truncated):
+            inner = inner.args[0]
+        kernel.outer.grant(*inner.constraints)
+    return fallback
+
+
+def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, bool]]:
+    yield from _fits(kernel, prefer)
+    if factored := _factored(kernel):
+        kernel = factored
+        yield from _fits(kernel, prefer)
+    if any(statistic.kind == "factor" for statistic in kernel.statistics):
+        return
+    x, (lo, hi) = kernel.x, kernel.support[:2]
+    known = kernel.outer if kernel.support.discrete else kernel.outer.given(relation(sp.Lt, lo, hi))
+    found = []
+    for origin, scale in dict.fromkeys(_frames(kernel, known)):
+        signs = known.sign(scale)
+        if (origin, scale) == (0, 1) or signs not in (POSITIVE, NEGATIVE):
+            continue
+        z, flip = sp.Dummy("z"), ONE if signs == POSITIVE else -ONE
+        ends = [end * flip if is_infinite(end) else (end - origin) / scale for end in (lo, hi)][::flip]
+        moved = substitute(kernel.shape(), {x: origin + scale * z})
+        for match, sure in _fits(Kernel(moved, z, Support(*ends, kernel.support.discrete), known), prefer):
+            powers = [*match.powers, *kernel.constants, (scale * flip, ONE)]
+            found.append((Match(Affine(match.distribution, origin, scale), powers), sure))
+            if not isinstance(match.distribution, Truncated):
+                yield found[-1]
+    yield from found
+
+
+def _frames(kernel: Kernel, known: Known) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Origins and scales at which the kernel may take a standard form."""
+    lo, hi = kernel.support[:2]
+    lines = kernel.of_kind("line")
+    for line in lines if not kernel.support.discrete else ():
+        others = [other for other in lines if other != line]
+        for other in others:
+            yield line.at, (other.at - line.at) * (1 if other.by != line.by else -1)
+        if not others:
+            far = hi if line.by == 1 else lo
+            yield from [] if is_infinite(far) else [(line.at, far - line.at)]
+            yield line.at, line.by
+    for gamma in kernel.of_kind("gamma") if kernel.support.discrete else ():
+        if gamma.by == 1 and kernel.statistics[gamma] == -1 and known.whole(gamma.at):
+            yield 1 - gamma.at, ONE
+    if kernel.support.discrete or not lines:
+        yield from ((end, side) for end, side in ((lo, ONE), (hi, -ONE)) if not is_infinite(end))
+
+
+def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, bool]]:
+    """The families that fit on their whole support, then truncated ones, each with whether it is sure to be valid."""
+    known, support, narrower = kernel.outer, kernel.support, []
+    ordinary = (family for family in FAMILIES if not family.special_case and family is not prefer)
+    for family in (prefer, *ordinary) if prefer else ordinary:
+        candidate = family.match(kernel) if family.discrete == support.discrete else None
+        if candidate is None or any(arg.has(sp.zoo, sp.nan, sp.I) or is_infinite(arg) for arg in candidate.args):
+            continue
+        whole = candidate.support
+        exact = same(whole.lo, support.lo) and same(whole.hi, support.hi)
+        if not exact and not (known.at_most(whole.lo, support.lo) and known.at_most(support.hi, whole.hi)):
+            continue
+        verdicts = [known.holds(constraint) for constraint in candidate.constraints]
+        if False in verdicts:
+            continue
+        if not exact:
+            narrower.append((candidate, None not in verdicts))
+        elif (powers := _confirmed(kernel, candidate)) is not None:
+            yield Match(candidate, powers), True
+    for candidate, sure in narrower:
+        if (powers := _confirmed(kernel, candidate)) is not None:
+            yield Match(Truncated(candidate, support.lo, support.hi), powers), sure
+
+
+def _confirmed(kernel: Kernel, candidate: Distribution) -> list[Power] | None:
+    """The kernel over the candidate's density, if that is free of the variable."""
+    density = Kernel(candidate.written(kernel.x), kernel.x, kernel.support, kernel.outer)
+    if density.statistics != kernel.statistics:
+        left = dict(density.statistics)
+        for statistic, coefficient in kernel.statistics.items():
+            twin = next((other for other in left if _same_statistic(statistic, other)), None)
+            if not same(coefficient, left.pop(twin) if twin else ZERO):
+                return None
+        if not all(same(coefficient, ZERO) for coefficient in left.values()):
+            return None
+    return [*kernel.constants, *((base, -exponent) for base, exponent in density.constants)]
+
+
+def _same_statistic(a: Statistic, b: Statistic) -> bool:
+    return a.kind == b.kind and same(a.at, b.at) and same(a.by, b.by)
+
+
+def same(a: sp.Expr, b: sp.Expr) -> bool:
+    """Whether two coefficients are equal, however each is arranged."""
+    if a == b:
+        return True
+    if (a.is_Number and b.is_Number) or is_infinite(a) or is_infinite(b):
+        return False
+    difference = a - b
+    if difference.is_number:
+        try:
+            return bool(abs(evaluate(difference)) <= MP.eps * 1e10 * abs(evaluate(a)))
+        except UndecidedError:
+            return False
+    if difference.has(sp.log) and sp.cancel(sp.together(exponential(difference) - 1)) == 0:
+        return True
+    return bool(sp.expand(sp.numer(sp.together(difference.replace(sp.Abs, lambda arg: sp.sqrt(arg**2))))) == 0)
+
+
+def _factored(kernel: Kernel) -> Kernel | None:
+    """The kernel with its polynomials factored, if that changes it."""
+    x, changed = kernel.x, {}
+    for statistic in kernel.of_kind("factor"):
+        base = statistic.at
+        powers = [power.exp for power in base.atoms(sp.Pow) if depends(power.base, x)]
+        if base.is_Add and base.is_rational_function(x) and all(abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers):
+            if len(base.free_symbols) <= 4 and not (factors := sp.factor(base)).as_coeff_Mul()[1].is_Add:
+                changed[statistic] = factors
+    if not changed:
+        return None
+    result = Kernel(kernel.shape(without=tuple(changed)), x, kernel.support, kernel.outer)
+    result.constants += kernel.constants
+    for statistic, factors in changed.items():
+        result.multiply(factors, kernel.statistics[statistic])
+    return result

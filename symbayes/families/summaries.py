@@ -1,0 +1,254 @@
+"""Modes, quantiles and highest-density regions of any distribution of one number."""
+
+import functools
+from collections.abc import Callable
+from itertools import pairwise
+
+import sympy as sp
+
+from symbayes.algebra.evaluate import MP, Number, evaluate
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
+from symbayes.algebra.maximum import Relief, argmax, greatest
+from symbayes.algebra.notation import Indicator, plain
+from symbayes.algebra.numeric import area, as_float, is_numerical, number
+from symbayes.algebra.products import tidy
+from symbayes.algebra.quadrature import Area
+from symbayes.algebra.search import crossing, highest
+from symbayes.algebra.support import Support
+from symbayes.errors import ModelError, UndecidedError
+from symbayes.families.built import Discrete, Mixture
+from symbayes.families.distribution import Distribution
+from symbayes.families.integration import value_at
+
+_X = sp.Dummy("x")
+_MOST_LISTED = 400
+
+
+def variance(expect: Callable[[sp.Expr], sp.Expr], function: sp.Expr, mean: sp.Expr) -> sp.Expr:
+    """The variance from a way to take expectations. A numerical one is taken about the mean, so that nothing cancels."""
+    centre = sp.S.Zero
+    if not mean.free_symbols:
+        value = number(mean)
+        if not MP.isfinite(value):
+            return sp.nan if MP.isnan(value) else sp.oo
+        centre = sp.Rational(MP.nstr(value, 14)) if is_numerical(mean) else centre
+    elif mean.has(sp.oo) and not mean.has(sp.Integral, sp.Sum):
+        return sp.oo
+    second = expect((function - centre) ** 2)
+    return second if is_infinite(second) else tidy(second - (mean - centre) ** 2)
+
+
+def modes(distribution: Distribution, known: Known) -> list[sp.Expr]:
+    """The highest points: one, unless there is a tie."""
+    if isinstance(distribution, Discrete):
+        return sorted(
+            (distribution.args[0][k] for k in greatest(list(distribution.args[1]), known)), key=sp.default_sort_key
+        )
+    if (
+        isinstance(distribution, Mixture)
+        and not distribution.discrete
+        and any(p.discrete for p in distribution.args[1])
+    ):
+        raise UndecidedError("a mixture of point masses and a density has no mode")
+    return argmax(plain(distribution.shape(_X)), _X, distribution.support, known)
+
+
+def mode(distribution: Distribution, known: Known) -> sp.Expr:
+    try:
+        return modes(distribution, known)[0]
+    except ModelError:
+        raise ModelError(f"every value of {distribution} is equally probable, so it has no single mode") from None
+
+
+class _Cumulative:
+    """The distribution function of a distribution without symbols, and a rough centre and spread."""
+
+    def __init__(self, distribution: Distribution, known: Known) -> None:
+        if distribution.free_symbols:
+            raise UndecidedError(f"it has no closed form for {distribution.name}; give the symbols values")
+        self.distribution, self.known = distribution, known
+        self.lo, self.hi = (evaluate(end) for end in distribution.support[:2])
+        self.table: Area | None = None
+        if not distribution.discrete and distribution.below(_X) is None and not isinstance(distribution, Mixture):
+            found = area(sp.Integral(plain(distribution.shape(_X)), (_X, *distribution.support[:2])))
+            self.table = found if isinstance(found, Area) else None
+
+    def tail(self, x: Number, upper: bool) -> Number:
+        """P(X > x) or P(X <= x)."""
+        if x < self.lo or x >= self.hi:
+            return MP.mpf(upper == (x < self.lo))
+        if self.table:
+            below = MP.mpf(self.table.share_below(self.table.precision.number(x)))
+            if (share := 1 - below if upper else below) > 1e-3:
+                return share
+        return self._tail(self.distribution, x, upper)
+
+    def _tail(self, distribution: Distribution, x: Number, upper: bool) -> Number:
+        if isinstance(distribution, Mixture):
+            return sum(number(weight) * self._tail(part, x, upper) for weight, part in distribution.parts)
+        support, bound = distribution.support, sp.Integer(int(x)) if MP.isint(x) else sp.Float(x, MP.dps)
+        part = support.above(bound, self.known, strict=True) if upper else support.below(bound, self.known)
+        if part.is_empty(self.known) and not support.points:
+            return MP.zero
+        found = None if support.points else distribution.mass(part, self.known)
+        if found is None:
+            found = distribution.integrated(Indicator(relation(sp.Gt if upper else sp.Le, _X, bound)), _X, self.known)
+        return number(found)
+
+    @functools.cached_property
+    def start(self) -> tuple[Number, Number]:
+        if self.distribution.has_moments:
+            centre, spread = number(self.distribution.mean), MP.sqrt(number(self.distribution.variance))
+            if MP.isfinite(centre) and MP.isfinite(spread) and spread:
+                return centre, spread
+        inside = [MP.mpf(peak) for peak in self.table.peaks if self.lo < peak < self.hi] if self.table else []
+        centre = inside[0] if inside else evaluate(Support(*self.distribution.support[:2]).middle())
+        return centre, (abs(centre) or 1) / MP.mpf(100 if inside else 4)
+
+    def quantile(self, q: Number) -> Number:
+        upper = q > 0.5
+        target = MP.log(1 - q if upper else q)
+
+        def excess(x: Number) -> Number:
+            return (MP.log(self.tail(x, upper)) - target) * (-1 if upper else 1)
+
+        centre, spread = self.start
+        if not self.distribution.discrete:
+            return crossing(excess, self.lo, self.hi, centre, spread, 1e-13 if self.table else 1e-17)
+        reached = functools.cache(lambda k: k >= self.hi or (k >= self.lo and excess(MP.mpf(k)) > -1e-14))
+        low = high = int(centre)
+        step = int(spread) + 1
+        while reached(low):
+            low, high, step = low - step, low, step * 3
+        while not reached(high):
+            low, high, step = high, high + step, step * 3
+        while high - low > 1:
+            low, high = (low, middle) if reached(middle := (low + high) // 2) else (middle, high)
+        return MP.mpf(high)
+
+
+def quantile(distribution: Distribution, q: sp.Expr, known: Known) -> sp.Expr:
+    if not known.grant(relation(sp.Ge, q, 0), relation(sp.Le, q, 1)):
+        raise ModelError(f"a quantile's level must be between 0 and 1, not {q}")
+    if q in (0, 1) and not distribution.support.points:
+        return distribution.support[q]
+    if (closed := distribution.inverse(q)) is not None:
+        return known.refined(closed)
+    if (table := _listing(distribution, known, _MOST_LISTED // 4)) is not None:
+        reached = sp.S.Zero
+        for value, chance in table:
+            reached += chance
+            signs = known.compare(reached, q)
+            if signs & NEGATIVE and signs & POSITIVE:
+                raise UndecidedError("which value it is depends on the values of the symbols")
+            if not signs & NEGATIVE and chance != 0:
+                return value
+    if not q.is_number:
+        raise UndecidedError(f"the quantiles of {distribution.name} have no closed form; give {q} a value")
+    found = _Cumulative(distribution, known).quantile(evaluate(q))
+    return sp.Integer(int(found)) if distribution.discrete else as_float(found)
+
+
+def _listing(distribution: Distribution, known: Known, at_most: int) -> list[tuple[sp.Expr, sp.Expr]] | None:
+    """Each value with its probability, in order, if there are few."""
+    values = distribution.support.values(at_most)
+    if values is None:
+        return None
+    if not all(value.is_number for value in values):
+        raise UndecidedError("the order of the values depends on the symbols")
+    return [(value, value_at(distribution.written(value), {}, known)) for value in values]
+
+
+def highest_density(distribution: Distribution, level: sp.Expr, known: Known) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The intervals that hold the given probability and in which the density is highest."""
+    if distribution.discrete:
+        return _most_probable(distribution, level, known)
+    ends = [(1 - level) / 2, (1 + level) / 2]
+    lo, hi = distribution.support[:2]
+    if is_infinite(lo) and is_infinite(hi) and type(distribution).find_mode is not Distribution.find_mode:
+        centre = distribution.find_mode(known)
+        if tidy(distribution.density(centre + _X) - distribution.density(centre - _X)) == 0:
+            return [(quantile(distribution, ends[0], known), quantile(distribution, ends[1], known))]
+    if distribution.free_symbols:
+        top = mode(distribution, known)
+        if top in (lo, hi):
+            return [
+                (lo, quantile(distribution, level, known))
+                if top == lo
+                else (quantile(distribution, 1 - level, known), hi)
+            ]
+    cumulative = _Cumulative(distribution, known)
+    mode(distribution, known)  # which refuses a flat density
+    relief = Relief(plain(distribution.shape(_X)), _X, distribution.support)
+    peaks = sorted(relief.peaks)
+    if len(peaks) == 1 and peaks[0][0] in (relief.lo, relief.hi):
+        first = peaks[0][0] == relief.lo
+        return [(lo, quantile(distribution, level, known)) if first else (quantile(distribution, 1 - level, known), hi)]
+    found = _level_set(cumulative, relief, peaks, evaluate(level))
+    return [(lo if a == relief.lo else as_float(a), hi if b == relief.hi else as_float(b)) for a, b in found]
+
+
+def _level_set(
+    cumulative: _Cumulative, relief: Relief, peaks: list[tuple[Number, Number]], level: Number
+) -> list[list[Number]]:
+    """Lower a level line over the peaks until the part above it holds the probability."""
+    inner = [highest(lambda x: -relief.height(x), a, b, 1e-9) for (a, _), (b, _) in pairwise(peaks)]
+    valleys = [relief.lo, *inner, relief.hi]
+    quartiles = [cumulative.quantile(MP.mpf(q)) for q in (0.25, 0.75)]
+    spread, tolerance = (quartiles[1] - quartiles[0]) / 2, 1e-12 if relief.coarse or cumulative.table else 1e-16
+
+    def edge(peak: Number, valley: Number, height: Number) -> Number:
+        side = 1 if valley > peak else -1
+        if peak == valley or (relief.lo < valley < relief.hi and relief.height(valley) >= height):
+            return valley
+        start = peak + side * min(spread, abs(valley - peak) / 2)
+        return crossing(lambda x: side * (height - relief.height(x)), *sorted((peak, valley)), start, spread, tolerance)
+
+    def region(height: Number) -> list[list[Number]]:
+        found: list[list[Number]] = []
+        for (peak, top), (left, right) in zip(peaks, pairwise(valleys), strict=True):
+            if top > height:
+                a, b = edge(peak, left, height), edge(peak, right, height)
+                found.append([found.pop()[0] if found and found[-1][1] == a else a, b])
+        return found
+
+    def shortfall(height: Number) -> Number:
+        return level - sum(cumulative.tail(b, False) - cumulative.tail(a, False) for a, b in region(height))
+
+    first = min(relief.height(x) for x in quartiles)
+    first = first if MP.isfinite(first) else max(top for _, top in peaks if MP.isfinite(top)) - 1
+    depth = crossing(lambda rise: shortfall(first + rise - 50), -MP.inf, MP.inf, MP.mpf(50), MP.one, tolerance)
+    if abs(shortfall(first + depth - 50)) > 1e-9:
+        raise UndecidedError("the density is flat at the edge of the region, so the region is not unique")
+    return region(first + depth - 50)
+
+
+def _most_probable(distribution: Distribution, level: sp.Expr, known: Known) -> list[tuple[sp.Expr, sp.Expr]]:
+    """The fewest values that hold at least the probability, as runs of neighbours."""
+    cumulative, wanted = _Cumulative(distribution, known), evaluate(level)
+    table = _listing(distribution, known, _MOST_LISTED)
+    if table is None:
+        first, last = (cumulative.quantile(q) for q in ((1 - wanted) / 200, 1 - (1 - wanted) / 200))
+        first = cumulative.lo if first - cumulative.lo < 1000 else first
+        if last - first > 50_000:
+            raise UndecidedError("the region has too many values to list; ask for interval(...)")
+        formula = plain(distribution.written(_X))
+        whole = number(formula.xreplace({_X: sp.Integer(int(first))})) / evaluate(
+            plain(distribution.shape(_X)), {_X: first}
+        )
+        chances = {
+            sp.Integer(k): whole * evaluate(plain(distribution.shape(_X)), {_X: k})
+            for k in range(int(first), int(last) + 1)
+        }
+    else:
+        chances = {value: number(chance) for value, chance in table}
+    chosen, held = set(), MP.zero
+    for value in sorted(chances, key=lambda value: -chances[value]):
+        if held < wanted - 1e-30:
+            chosen.add(value)
+            held += chances[value]
+    runs: list[tuple[sp.Expr, sp.Expr]] = []
+    for before, value in pairwise([None, *chances]):
+        if value in chosen:
+            runs.append((runs.pop()[0] if before in chosen else value, value))
+    return runs
