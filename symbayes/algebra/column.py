@@ -1,24 +1,27 @@
 """A long vector of observations, held as plain numbers so that no SymPy object is made for each."""
 
+import math
+import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import MAX_PREC, Context, Decimal, localcontext
-from functools import cached_property, reduce
-from itertools import repeat
-from math import prod
-from operator import mul, truediv
+from decimal import Decimal
+from fractions import Fraction
+from functools import cached_property, partial, reduce
+from itertools import chain, repeat
+from operator import eq, mul, truediv
 
 import sympy as sp
 
 from symbayes.algebra.bounded import number, substitute
 
 _SAMPLE = 100
-_SURE_DIGITS = 15  # a decimal this short is the only one that rounds to its float
+_BITS = 148  # below the largest number, to which the others are kept
 
 
 class Column(sp.Atom):
     """Whole numbers and floats, each float standing for the decimal that it prints as.
 
+    Where floats have more than 15 digits, which nobody types, sums are those of their binary values.
     It has a Tuple's length, items and iteration, which make a Rational at a time. Its other members are quick.
     """
 
@@ -58,38 +61,73 @@ class Column(sp.Atom):
     def largest(self) -> sp.Rational:
         return _rational(max(self.numbers))
 
-    @property
+    @cached_property
     def whole(self) -> bool:
-        return self._scaled[1] == 1 and isinstance(self._scaled[0][0], int)
+        return self._sampled_scale == 1 and self._scaled[1] == 1
 
     @cached_property
-    def _scaled(self) -> tuple[Sequence[int] | Sequence[Decimal], int]:
-        """Numbers whose arithmetic is exact, and what to divide them by."""
-        if isinstance(sum(self.numbers), int):
+    def total(self) -> sp.Rational:
+        """Their sum, which is wanted most often and can be had without making an integer of each."""
+        if self._integer_sum is not None:
+            return sp.Integer(self._integer_sum)
+        rounded, scale = Fraction(math.fsum(self.numbers)), self._sampled_scale
+        if scale is None:
+            return sp.Rational(rounded + Fraction(math.fsum(chain(self.numbers, [-rounded]))))
+        nearest = Fraction(round(rounded * scale), scale)
+        rounding = len(self) * max(map(abs, self._sample)) * sys.float_info.epsilon
+        if abs(nearest - rounded) <= rounding < 0.001 / scale:
+            return sp.Rational(nearest)
+        return sp.Rational(sum(self._scaled[0]), self._scaled[1])
+
+    @cached_property
+    def _sample(self) -> Sequence[float]:
+        return self.numbers[:: len(self) // _SAMPLE + 1]
+
+    @cached_property
+    def _integer_sum(self) -> int | None:
+        total = sum(self.numbers) if all(isinstance(x, int) for x in self._sample) else None
+        return total if isinstance(total, int) else None
+
+    @cached_property
+    def _sampled_scale(self) -> int | None:
+        """The power of ten that makes a sample of them whole, unless they have too many digits to be decimals."""
+        places = max(-Decimal(repr(x)).normalize().as_tuple().exponent for x in self._sample)  # type: ignore[operator]
+        return 10 ** max(places, 0) if places <= _most_places(max(map(abs, self._sample))) or places <= 0 else None
+
+    @cached_property
+    def _scaled(self) -> tuple[Sequence[int], int]:
+        """Integers, and what to divide them by."""
+        if self._integer_sum is not None:
             return self.numbers, 1  # type: ignore[return-value]
-        sample = self.numbers[:: len(self) // _SAMPLE + 1]
-        scale = int(sp.ilcm(1, *(_rational(x).q for x in sample)))
-        for guess in (scale, scale * 1000):
-            if guess * max(-self.smallest, self.largest, 1) < 10**_SURE_DIGITS:
-                integers = list(map(round, map(mul, self.numbers, repeat(float(guess)))))
-                if list(map(truediv, integers, repeat(guess))) == self.numbers:
-                    return integers, guess
-        return list(map(Decimal, map(repr, self.numbers))), 1
+        size = float(max(-self.smallest, self.largest))
+        if self._sampled_scale:
+            for scale in (self._sampled_scale, 10 ** max(_most_places(size), 0)):
+                integers = list(map(round, map(mul, self.numbers, repeat(scale))))
+                if all(map(eq, map(truediv, integers, repeat(scale)), self.numbers)):
+                    return integers, scale
+                del integers
+        shift = max(_BITS - math.frexp(size)[1], 0)
+        return list(map(int, map(math.ldexp, self.numbers, repeat(shift)))), 2**shift
+
+
+def _most_places(size: float) -> int:
+    """With no more decimal places than this, a number of this size is the only one that rounds to its float."""
+    return min(sys.float_info.dig - Decimal(size).adjusted() - 1, 22)
 
 
 def polynomial_sum(term: sp.Expr, columns: Mapping[sp.Basic, Column]) -> sp.Expr | None:
-    """The exact sum of `term` over the rows, or None if it is not a polynomial in the keys, such as `y[i]`."""
+    """The sum of `term` over the rows, or None if it is not a polynomial in the keys, such as `y[i]`."""
     polynomial = term.as_poly(*columns)
     if polynomial is None or any(coefficient.has(*columns) for coefficient in polynomial.coeffs()):
         return None
-    rows = len(next(iter(columns.values())))
     total = sp.S.Zero
     for powers, coefficient in polynomial.terms():
-        factors = [c._scaled for c, power in zip(columns.values(), powers, strict=True) for _ in range(power)]
-        with localcontext(Context(prec=MAX_PREC)):
-            vectors = [vector for vector, _ in factors]
-            exact = sum(reduce(lambda a, b: map(mul, a, b), vectors)) if factors else rows  # type: ignore
-        total += coefficient * sp.Rational(*exact.as_integer_ratio()) / prod(scale for _, scale in factors)
+        factors = [column for column, power in zip(columns.values(), powers, strict=True) for _ in range(power)]
+        if len(factors) > 1:
+            vectors, scales = zip(*(column._scaled for column in factors), strict=True)
+            total += coefficient * sp.Rational(sum(reduce(partial(map, mul), vectors)), math.prod(scales))
+        else:
+            total += coefficient * (factors[0].total if factors else len(next(iter(columns.values()))))
     return total
 
 

@@ -45,7 +45,7 @@ def _range(value: object) -> Range:
     if not isinstance(value, list | tuple | sp.Tuple) or len(value) != 2:
         raise ReadError(f'{quoted(value)} is not a range, such as "(0, 1)" or "(0, oo)"')
     lo, hi = map(scalar, value)
-    if lo == hi or (hi - lo).is_extended_negative:
+    if lo == hi or (hi is not sp.oo and (lo is sp.oo or (lo.is_number and hi.is_number and hi < lo))):
         raise ReadError(f"the range from {lo} to {hi} is empty")
     return lo, hi
 

@@ -43,8 +43,8 @@ class _Table:
         self._bytes = read_text(path).encode()
         self._delimiter, self._skip, self._header, self._position = self._find(column)
 
-    def _rows(self, delimiter: str, skip: int = 0) -> Iterator[list[str]]:
-        lines = io.TextIOWrapper(io.BytesIO(self._bytes), "utf-8")
+    def _rows(self, delimiter: str, skip: int = 0, data: bytes | None = None) -> Iterator[list[str]]:
+        lines = io.TextIOWrapper(io.BytesIO(data or self._bytes), "utf-8")
         return csv.reader(islice(lines, skip, None), delimiter=delimiter, skipinitialspace=True)
 
     def _find(self, column: str | None) -> tuple[str, int, list[str], int]:
@@ -94,13 +94,18 @@ class _Table:
         """The quick way, for a table with nothing in it but rows of plain numbers."""
         width, position = len(self._header), self._position
         body = self._bytes.split(b"\n", self._skip)[-1].lower() if width > 1 else b""
-        if any(label in body for label in (b"total", b"sum", b"mean", b"average")) or self._decimal == ",":
+        if any(label in body for label in (b"total", b"sum", b"mean", b"average")):
             return None
         del body
-        dots_may_group = width > 1 and self._delimiter == ";" and not self._decimal
+        start = [row[position] for row in islice(self._rows(self._delimiter, self._skip), 1000) if len(row) == width]
+        mark = self._decimal or next(filter(None, map(_only_mark, start)), None)
+        if mark == "," and self._delimiter == ",":
+            return None
+        data = self._bytes.translate(bytes.maketrans(b",.", b".,")) if mark == "," else self._bytes
+        dots_may_group = width > 1 and self._delimiter == ";" and not mark
         for parse in (int,) if dots_may_group else (int, float):
             try:
-                rows = self._rows(self._delimiter, self._skip)
+                rows = self._rows(self._delimiter, self._skip, data)
                 values = [parse(row[position] if len(row) == width else "") for row in rows if row]
             except ValueError:
                 continue

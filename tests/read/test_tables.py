@@ -77,7 +77,17 @@ def test_sums_over_a_column_are_exact(digits):
     ys[7] = 0.123456789 if digits else 3  # finer than any number in the sample that sets the scale
     y, t, mu = sp.symbols("y t mu")
     total = polynomial_sum((y - mu * t) ** 2, {y: Column(ys), t: Column(ts)})
-    assert total.subs(mu, 7) == sum((Fraction(str(a)) - 7 * b) ** 2 for a, b in zip(ys, ts, strict=True))
+    meant = [Fraction(a if digits > 15 else str(a)) for a in ys]
+    assert Column(ys).total == sum(meant)
+    assert total.subs(mu, 7) == sum((a - 7 * b) ** 2 for a, b in zip(meant, ts, strict=True))
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-20, 0.1, 1e20, 1e300])
+def test_columns_of_any_magnitude(scale):
+    y, column = sp.Symbol("y"), Column([k * scale for k in range(-9, 1000)])
+    squares = sum(k * k for k in range(-9, 1000)) * Fraction(scale) ** 2
+    assert float(polynomial_sum(y**2, {y: column}) / squares) == pytest.approx(1, rel=1e-14)
+    assert float(column.total) / scale == pytest.approx(sum(range(-9, 1000)), rel=1e-14)
 
 
 def test_a_column_is_tallied_and_pickled():
