@@ -26,10 +26,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.names:
         sections = [_card(_named(name)) for name in arguments.names]
     else:
-        rows = tuple(
-            _row(family) for family in sorted(FAMILIES, key=lambda family: (not family.discrete, family.__name__))
-        )
-        table = Table((("family",), ("support",), ("mean",)), rows)
+        families = sorted(FAMILIES, key=lambda family: (not family.discrete, family.__name__))
+        rows = tuple(((family.signature(),), _support(_general(family))) for family in families)
+        table = Table((("family",), ("support",)), rows)
         sections = [Section("", (table, *(Paragraph((note,)) for note in _NOTES)))]
     documents.write([Derivation("", tuple(sections))], arguments, destination)
     destination.close()
@@ -53,18 +52,20 @@ def _support(general: Distribution) -> Words:
     if general.is_vector:
         return ("vectors that sum to ", general.args[0] if general.discrete else sp.S.One)
     lo, hi = general.support[:2]
-    return (lo, ", …") + (", ", hi) * (hi is not sp.oo) if general.discrete else (sp.Tuple(lo, hi),)
-
-
-def _row(family: type[Distribution]) -> tuple[Words, ...]:
-    general = _general(family)
-    return (family.signature(),), _support(general), (general.mean,)
+    if not general.discrete:
+        return (sp.Tuple(lo, hi),)
+    shown = [lo, hi] if hi == lo + 1 else [lo, lo + 1, "…"] if hi is sp.oo else [lo, "…", hi]
+    return tuple(word for value in shown for word in (", ", value))[1:]
 
 
 def _card(family: type[Distribution]) -> Section:
     general, x = _general(family), (sp.IndexedBase if family.is_vector else sp.Symbol)("x")
     needs = [word for constraint in general.constraints for word in (", ", constraint)]
-    blocks: list[Block] = [Paragraph(("Support: ", *_support(general), ". It needs ", *needs[1:], "."))]
+    blocks: list[Block] = [
+        Paragraph(("For ", x, " in ", *_support(general), " with ", *needs[1:], ", and where the moments exist:"))
+    ]
     formulas = {Probability(x): general.written(x), Expectation(x): general.mean, Variance(x): general.variance}
-    blocks += [Statement(Claim(left, Relation.EQUAL, right)) for left, right in formulas.items()]
+    blocks += [
+        Statement(Claim(left, Relation.EQUAL, right)) for left, right in formulas.items() if not right.has(sp.Integral)
+    ]
     return Section(family.signature(), tuple(blocks))

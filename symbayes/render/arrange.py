@@ -31,7 +31,7 @@ def shown(sections: Sequence[Section], style: Style) -> Iterator[tuple[str, list
             blocks = [_ends_of(block) if isinstance(block, Display) else block for block in blocks if not block.aside]
         if blocks:
             heading = section.heading.strip()
-            yield heading + "." * bool(re.search(r"[^.?!:)]$|\w\w\)$", heading)), blocks
+            yield heading + "." * (heading[-1:] not in ".?!:)"), blocks
 
 
 def rows(block: Display | Statement, markup: Markup, width: float, reasons: bool = True) -> list[Row]:

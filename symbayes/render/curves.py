@@ -11,13 +11,14 @@ import sympy as sp
 from symbayes.algebra.evaluate import MP, Number, compiled, evaluate
 from symbayes.algebra.notation import plain
 from symbayes.errors import SymbayesError
-from symbayes.families import Distribution
+from symbayes.families import Distribution, Mixture
 from symbayes.render.blocks import Curve, Plot
 
 _X = sp.Dummy("x")
 _POINTS = 60
 _FAINT = 0.004  # of the height: a curve lower than this cannot be told from the axis
 
+Span = tuple[float, float]
 Points = list[tuple[float, float]]
 
 
@@ -49,7 +50,7 @@ class Figure(NamedTuple):
 
 def figure(plot: Plot) -> Figure | None:
     """None if the plot has no distribution that can be evaluated."""
-    windows = {curve: window for curve in plot.curves if (window := _window(curve))}
+    windows = {curve: window for curve in plot.curves if (window := _windows(curve.source))}
     if not windows:
         return None
     lead = list(windows)[-1]
@@ -85,43 +86,50 @@ def _float(expr: sp.Basic) -> float:
     return float(expr) if expr in (sp.oo, -sp.oo) else float(evaluate(sp.sympify(expr, strict=True)))
 
 
-def _bounds(curve: Curve) -> tuple[float, float]:
-    return _float(curve.source.support.lo), _float(curve.source.support.hi)
+def _bounds(distribution: Distribution) -> Span:
+    return _float(distribution.support.lo), _float(distribution.support.hi)
 
 
-def _window(curve: Curve) -> tuple[float, float] | None:
-    """Where a distribution has nearly all of its mass."""
-    if not isinstance(curve.source, Distribution) or curve.source.is_vector or curve.source.free_symbols:
-        return None
+def _windows(source: sp.Basic) -> list[Span]:
+    """Where a proper distribution with numeric parameters has nearly all of its mass: a span for each part."""
+    if not isinstance(source, Distribution) or source.is_vector or source.free_symbols:
+        return []
+    if isinstance(source, Mixture):
+        return [window for _, part in source.parts for window in _windows(part)]
     with suppress(SymbayesError, OverflowError):
-        least, most = _bounds(curve)
-        if not curve.source.proper:
-            return None
-        if curve.source.support.points:
-            return least, most
-        variance = curve.source.variance
-        if variance.has(sp.oo, sp.nan):
-            lo, hi = (_float(curve.source.quantile(sp.Rational(k, 10))) for k in (1, 9))
-            lo, hi = lo - (hi - lo), hi + (hi - lo)
-        else:
-            mean, spread = _float(curve.source.mean), 4.5 * math.sqrt(_float(variance))
-            lo, hi = mean - spread, mean + spread
+        if not source.proper:
+            return []
+        lo, hi = least, most = _bounds(source)
+        if not source.support.points:
+            lo, hi = _bulk(source)
         lo, hi = max(lo, least), min(hi, most)
-        return (lo, hi) if 1e-12 * abs(lo) < hi - lo < math.inf else None
-    return None
+        return [(lo, hi)] if 1e-12 * abs(lo) < hi - lo < math.inf else []
+    return []
 
 
-def _range(lead: Curve, windows: dict[Curve, tuple[float, float]]) -> tuple[float, float]:
-    """The leading window, widened for the others only so far as leaves its shape clear."""
-    start, stop = windows[lead]
+def _bulk(distribution: Distribution) -> Span:
+    with suppress(SymbayesError):
+        mean, spread = _float(distribution.mean), 4.5 * math.sqrt(_float(distribution.variance))
+        # A heavy tail can make the standard deviation far wider than the bulk.
+        if math.isfinite(mean + spread) and not 0 < mean - _bounds(distribution)[0] < spread / 10:
+            return mean - spread, mean + spread
+    lo, hi = (_float(distribution.quantile(sp.Rational(k, 10))) for k in (1, 9))
+    return lo - (hi - lo), hi + (hi - lo)
+
+
+def _hull(spans: list[Span]) -> Span:
+    return min(lo for lo, _ in spans), max(hi for _, hi in spans)
+
+
+def _range(lead: Curve, windows: dict[Curve, list[Span]]) -> Span:
+    """The leading curve's span, widened for the others only so far as leaves its shape clear."""
+    start, stop = _hull(windows[lead])
     reach = 1.5 * (stop - start)
-    least, most = _bounds(lead)
+    least, most = _bounds(lead.source)
     if most - least <= 4 * reach:
-        windows = {**windows, lead: (least, most)}
         start, stop = least, most
-    lo = max(start - reach, min(window[0] for window in windows.values()))
-    hi = min(stop + reach, max(window[1] for window in windows.values()))
-    return lo, hi
+    lo, hi = _hull([(start, stop), *map(_hull, windows.values())])
+    return max(lo, start - reach), min(hi, stop + reach)
 
 
 def _height(curve: Curve, variable: sp.Basic) -> Callable[[float], Number | None]:
@@ -129,7 +137,7 @@ def _height(curve: Curve, variable: sp.Basic) -> Callable[[float], Number | None
     if isinstance(curve.source, sp.Expr):
         formula, (least, most) = curve.source.xreplace({variable: _X}), (-math.inf, math.inf)
     else:
-        formula, (least, most) = plain(curve.source.shape(_X)), _bounds(curve)
+        formula, (least, most) = plain(curve.source.shape(_X)), _bounds(curve.source)
 
     def height(at: float) -> Number | None:
         if not least <= at <= most:
@@ -149,12 +157,14 @@ def _values(lead: Curve, lo: float, hi: float) -> list[float]:
 
 
 def _sample(
-    height: Callable[[float], Number | None], lo: float, hi: float, window: tuple[float, float], ends: list[float]
+    height: Callable[[float], Number | None], lo: float, hi: float, windows: list[Span], ends: list[float]
 ) -> list[tuple[float, Number]]:
-    """A grid over the range and another over the curve's own window, with more points wherever it is steep."""
-    start, stop = max(lo, window[0]), min(hi, window[1])
-    grid = [x for k in range(_POINTS + 1) if not start < (x := lo + (hi - lo) * k / _POINTS) < stop]
-    grid += [start + (stop - start) * k / _POINTS for k in range(1, _POINTS) if start < stop]
+    """A grid over the range and a finer one in each window, with more points wherever the curve is steep."""
+    grid = [lo, hi]
+    for start, stop in [(lo, hi), *((max(lo, a), min(hi, b)) for a, b in windows if a < hi and b > lo)]:
+        grid = [x for x in grid if not start < x < stop] + [
+            start + (stop - start) * k / _POINTS for k in range(_POINTS)
+        ]
     values = {x: height(x) for x in (*grid, *ends)}
     for _ in range(3):
         step = 0.1 * max((y for y in values.values() if y is not None), default=0)
@@ -166,10 +176,10 @@ def _sample(
 
 def _peak(points: list[tuple[float, Number]], discrete: bool) -> Number:
     """The greatest height, but for a density that is unbounded at an end of the range."""
-    margin = 0 if discrete else 0.015 * (points[-1][0] - points[0][0])
-    inner = max((y for x, y in points if points[0][0] + margin <= x <= points[-1][0] - margin), default=0)
-    highest = max(y for _, y in points)
-    return min(highest, 1.3 * inner) if inner else highest
+    heights = [y for _, y in points]
+    if discrete or len(points) < 12 or max(heights) > max(heights[0], heights[-1]):
+        return max(heights)
+    return min(max(heights), 1.3 * max(heights[5:-5]) or max(heights))
 
 
 def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> Number:
@@ -184,14 +194,14 @@ def _normaliser(distribution: Distribution, points: list[tuple[float, Number]]) 
     return evaluate(plain(distribution.written(_X)), {_X: MP.mpf(x)}) / height
 
 
-def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> tuple[float, float]:
+def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> Span:
     """The range without the ends where nothing shows, unless an edge of the support is near."""
     xs = sorted({x for line in series for x, _ in line.points})
     seen = [x for line in series for x, y in line.points if y > _FAINT * top]
     lo, hi = min(seen), max(seen)
     if not discrete:
         lo, hi = max((x for x in xs if x < lo), default=lo), min((x for x in xs if x > hi), default=hi)
-    least, most = _bounds(lead)
+    least, most = _bounds(lead.source)
     near = 0.6 * (hi - lo)
     return (xs[0] if xs[0] <= least and lo - least <= near else lo), (
         xs[-1] if xs[-1] >= most and most - hi <= near else hi
