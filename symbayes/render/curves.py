@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -167,7 +168,7 @@ def _sample(
         ]
     values = {x: height(x) for x in (*grid, *ends)}
     for _ in range(3):
-        step = 0.1 * max((y for y in values.values() if y is not None), default=0)
+        step = 0.06 * max((y for y in values.values() if y is not None), default=0)
         for (left, a), (right, b) in pairwise(sorted(values.items(), key=lambda point: point[0])):
             if (a is None) != (b is None) or (a is not None and b is not None and abs(a - b) > step):
                 values[(left + right) / 2] = height((left + right) / 2)
@@ -209,12 +210,11 @@ def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> S
 
 
 def _ticks(lo: float, hi: float, whole: bool) -> list[tuple[float, str]]:
-    size = max(abs(lo), abs(hi), 1e-300)
-    rough = max((hi - lo) / (8 if hi - lo > size / 100 else 5), whole, size * 1e-13)
-    exponent = math.floor(math.log10(rough))
-    step = next(k * 10.0**exponent for k in (1, 2, 5, 10) if k * 10.0**exponent >= rough)
-    digits = max(math.floor(math.log10(size)) - exponent + 1, 6)
-    return [
-        (k * step, f"{k * step:.{digits}g}")
-        for k in range(math.ceil(lo / step - 1e-9), math.floor(hi / step + 1e-9) + 1)
-    ]
+    """The closest round numbers whose labels have room."""
+    exponent = math.floor(math.log10(max((hi - lo) / 10, whole, abs(lo) * 1e-13)))
+    for step in (k * 10.0**exponent for k in (1, 2, 5, 10, 20, 50, 100)):
+        places = [k * step for k in range(math.ceil(lo / step - 1e-9), math.floor(hi / step + 1e-9) + 1)]
+        ticks = [(x, f"{x:.14g}" if abs(x) < 1e9 else f"{Decimal(f'{x:.14g}').normalize():e}") for x in places]
+        if sum(len(label) + 4 for _, label in ticks) <= 56:
+            break
+    return ticks

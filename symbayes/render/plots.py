@@ -45,11 +45,14 @@ def pgfplots(plot: Plot, colour: bool) -> str:
     ]
     for line, (pattern, _, _) in _patterned(drawn):
         if line.leads and drawn.shaded:
-            fill, end = ("ycomb, line width=7pt", ";") if drawn.discrete else ("fill, draw=none", r" \closedcycle;")
+            fill, end = ("ycomb, line width=9pt", ";") if drawn.discrete else ("fill, draw=none", r" \closedcycle;")
             lines.append(added(line, drawn.shaded, f"{fill}, opacity=0.25, forget plot") + end)
-        look = f"{pattern}, {'very thick' if line.leads else 'thick'}" + ", ycomb" * drawn.discrete
+        look = f"{pattern}, {'very thick' if line.leads else 'thick'}"
+        if drawn.discrete:
+            lines.append(added(line, line.points, f"{look}, ycomb, line width={2 + line.leads}pt, forget plot") + ";")
         label = r"\\".join(map(escape.tex, textwrap.wrap(line.label, 20, max_lines=3)))
-        lines += [added(line, line.points, look) + ";", rf"\addlegendentry{{{label}}}"]
+        # Bars have no picture in a legend, so a curve of one point stands for them.
+        lines.append(added(line, line.points[: 1 if drawn.discrete else None], look) + rf"; \addlegendentry{{{label}}}")
     return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}\end{center}", ""])
 
 
@@ -109,11 +112,12 @@ def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
     legend = []
     for line, (_, _, sign) in _patterned(drawn):
         mark = tint(line.role, sign)
-        if line.leads:
+        if line.leads and not drawn.discrete:
             cells |= {
                 (k, below): tint(line.role, ":") for k, level in levels(drawn.shaded).items() for below in range(level)
             }
-        cells |= dict.fromkeys(levels(_beside(drawn, line, line.points)).items(), mark)
+        for k, level in levels(_beside(drawn, line, line.points)).items():
+            cells |= {(k, below): mark for below in range(1 if drawn.discrete else level, level + 1)}
         legend.append(f"{mark} {escape.one_line(line.label)}")
     rows = ["".join(cells.get((k, level), " ") for k in range(width)).rstrip() for level in range(height, 0, -1)]
     marks, labels = {column(x) for x, _ in drawn.ticks}, ""
