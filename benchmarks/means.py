@@ -17,6 +17,7 @@ from symbayes.limits import time_limit
 from symbayes.read.expression import read_expression
 
 ROUNDS = 7
+MAXIMA_ROUNDS = 41
 SYMPY_SECONDS = 5
 
 
@@ -93,12 +94,13 @@ def maxima(kernels: list[Kernel]) -> float:
         limits = f"{x}, {kernel.lo.replace('-inf', 'minf')}, {kernel.hi}"
         work.append(f"integrate({x}*{integrand}, {limits})/integrate({integrand}, {limits})")
     timed = f"{work[0]}$ t: elapsed_run_time()$ r: [{', '.join(work[1:])}]$"
-    report = 'print("seconds", elapsed_run_time() - t, freeof(nounify(integrate), r))$'
-    script = f"display2d: false$ {' '.join(setup)} asksign(e) := pos$ {timed} {report}"
-    output = process("timeout", 60, "maxima", "--very-quiet", f"--batch-string={script}").output
+    report = 'print("seconds", elapsed_run_time() - t, listp(r) and freeof(nounify(integrate), r))$'
+    never_an_integer = ":lisp (defun retrieve (question flag) '$no)"  # or it waits for an answer
+    script = f"{never_an_integer}\ndisplay2d: false$ {' '.join(setup)} {timed} {report}"
+    output = process("timeout", "-s", "KILL", 30, "maxima", "--very-quiet", f"--batch-string={script}").output
     found = re.search(r"^seconds (\S+) true", output, re.MULTILINE)
     if not found:
-        raise AssertionError(f"Maxima did not finish: {output[-300:]}")
+        raise AssertionError(f"Maxima did not finish, and may lack the package maxima-share: {output[-300:]}")
     return float(found[1]) / (len(kernels) - 1)
 
 
@@ -108,7 +110,7 @@ def rows(rng: random.Random, peers: bool) -> Iterator[Row]:
     for kernel in KERNELS:
         ours(fresh(kernel, rng))  # each side loads its code before it is timed
         times["symbayes"].append(median(ours(fresh(kernel, rng)) for _ in range(ROUNDS)))
-        times["Maxima"] += [maxima([fresh(kernel, rng) for _ in range(2 * ROUNDS)])] if with_maxima else []
+        times["Maxima"] += [maxima([fresh(kernel, rng) for _ in range(MAXIMA_ROUNDS)])] if with_maxima else []
         times["SymPy"] += [sympy(fresh(kernel, rng))] if peers else []
         print(
             f"{'':9}{kernel.name:32}", *(f"{who} {t[-1] * 1000:8.2f} ms " for who, t in times.items() if t), flush=True

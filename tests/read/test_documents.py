@@ -45,6 +45,7 @@ def signs(document):
         ("$$\n\na = b\n\n$$\n\nNext we see\n\n$$c$$", ["a=b", "c"]),
         ("$$ a % = b\n = c $$", ["a=c"]),
         (r"\ensuremath{a=b} $\ensuremath{c^{2}}d$", ["a=b", "c^{2}d"]),
+        ("Take df$col and df$row, so $x=1$.", ["x=1"]),
         # One missing delimiter costs one formula.
         ("Let $a = b and then $c = d$ holds, as $e$.", ["!", "c=d", "e"]),
         ("Let $a = b\n\nand $c = d$.", ["!", "c=d"]),
@@ -77,6 +78,7 @@ def test_formulas_are_found(text, expected, suffix):
         (r"\newcommand{\eq}[1]{\[#1\]} \eq{a}", "a"),
         (r"\def\v{\sigma^2} $\frac\v n + \frac{1}\v \v$", r"\frac{\sigma^2}n+\frac{1}{\sigma^2}\sigma^2"),
         (r"\def\make#1{\def#1##1{##1+1}}\make\f $\f a$", "a+1"),
+        (r"\def\f{\ifmmode a\else$a$\fi} $\f+1$", "a+1"),
         (r"\def\f@x{b}\def\g{a} $\f\g$", r"\fa"),
     ],
 )
@@ -107,7 +109,7 @@ def test_a_bad_macro_costs_one_formula(definition):
 def test_comments_and_code_are_skipped():
     latex = r"""\documentclass{article} \title{$t$} \begin{document} % $a$
         \verb|$b$| \begin{verbatim} $c$ \end{verbatim} \begin{tikzpicture} $d$ \end{tikzpicture}
-        \iffalse $e$ \ifx a \fi $f$ \fi 5\% \url{a%20b} $yes$ \end{document} $g$"""
+        \iffalse $e$ \ifx a \fi $f$ \fi 5\% \url{a%20b} >{$}c<{$} $yes$ \end{document} $g$"""
     assert formulas(latex) == ["yes"]
     markdown = (
         "---\ntitle: $a$\nheader-includes:\n  - \\newcommand{\\y}{yes}\n---\n`d$b$c` <!-- $c$\n\n-->\n"

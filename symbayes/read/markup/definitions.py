@@ -161,7 +161,10 @@ def _expect(stream: Stream, texts: Text) -> None:
 
 
 def _text(chunks: list[Chunk]) -> Text:
-    return tuple(" " if chunk.text.isspace() else chunk.text for chunk in chunks if chunk.text != NOTHING)
+    text = tuple(" " if chunk.text.isspace() else chunk.text for chunk in chunks if chunk.text != NOTHING)
+    if "\\ifmmode" in text[:3] and "\\else" in text:  # an older way to write \ensuremath
+        return ("\\ensuremath", "{", *text[text.index("\\ifmmode") + 1 : text.index("\\else")], "}")
+    return text
 
 
 def _parsed(text: str) -> Text:

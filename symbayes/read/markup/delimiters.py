@@ -80,7 +80,10 @@ class Delimiters:
         amount = _AMOUNT.match(inside)
         if found and found["closer"]:
             reopens = bool(_ENDS_IN_WORDS.search(inside[-40:])) and after not in " \n.,;:)"
-            if amount and not mathematical and (after.isdigit() or reopens or re.search(rf"\s{_WORD}", inside)):
+            wordy = not mathematical and re.search(rf"\s{_WORD}", inside)
+            if amount and not mathematical and (after.isdigit() or reopens or wordy):
+                return None
+            if wordy and text[start - 2 : start - 1].isalpha():  # R's frame$column
                 return None
             if not mathematical and text[start - 2 : start - 1].isdigit() and re.match(r"[.,]?\s", inside):
                 return None

@@ -27,6 +27,7 @@ _COMMON = rf"""
     (?P<run_in>^[ \t>]*(?:\\noindent\s*)?(?P<bold>\*\*|__|\\text(?:bf|it)\{{|\\emph\{{|\{{\\bf\ )?
         (?P<run_in_title>(?P<run_in_kind>(?=[A-Z])(?i:{_STATEMENTS}|{_REPLIES}))\b(?:[ ~]\d[\w.]*?)?)
         (?=[ ]?[.:(](?!\d)|\*\*|__|\}}|[ \t]*$))
+    | (?P<lettered>^[ \t]*+(?:\\noindent\s*)?(?:\*\*|\\textbf\{{)(?P<letter>\(?[a-h]\)))
     | (?P<bracket>\\[\[(]) | (?P<dollars>\$\$) | (?P<dollar>\$) | (?P<ensured>\\ensuremath\s*(?=\{{))
     | (?P<environment>\\(?P<side>begin|end)\s*\{{(?P<name>[A-Za-z]+)\*?\}})
     | (?P<section>\\(?P<rank>{"|".join(_SECTIONS)}|frametitle)\*?\s*(?:\[[^\]\n]{{0,200}}\])?\s*(?=\{{))
@@ -125,6 +126,9 @@ class Cutter:
         if not self._title_end:
             self._statement(found, found["run_in_title"], found["run_in_kind"].lower(), found.start())
         return found.end()
+
+    def _lettered(self, found: re.Match[str]) -> int:
+        return self._heading(found, found["letter"], _ITEM_LEVEL, "item", found.end())
 
     def _division(self, found: re.Match[str]) -> int:
         kind = self._kind(found["division_kind"])

@@ -38,6 +38,7 @@ _HIDDEN_IN_LATEX = re.compile(
         (?:\{{[^\n}}]{{0,500}}\}}|(?P<fence>[^\sa-zA-Z])[^\n]{{0,500}}?(?P=fence)))
     | \\(?:url|href)\{{[^}}\n]{{0,2000}}\}}
     | ^[ \t]*\\iffalse\b(?:\\if(?!f\b|thenelse)[a-zA-Z]++.*?(?:\\fi\b|\Z)|.)*?(?:\\fi\b|\\else\b|\Z)
+    | [<>]\{{(?:\\[a-z]+)?\$(?:\\[a-z]+)?\}}
     | ^<<[^\n]*>>=.*?(?:^@|\Z)
     | (?P<kept>\\[\\%])
     | %[^\n]*""",
@@ -51,6 +52,7 @@ _HIDDEN_IN_MARKDOWN = re.compile(
     | <(?P<tag>pre|code|script|style)\b[^<>]*>.*?(?:</(?P=tag)>|\Z)
     | {_UNREAD_ENVIRONMENT}
     | \$`(?P<maths>[^`$]+)`\$
+    | (?P<address>https?://[^\s$]{{1,2000}}+\$[^\s)>]*)
     | (?P<kept>\\[\\`])
     | (?P<code>(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?![ \t]*[\n`])){{1,1000}}?(?<!`)(?P=ticks)(?!`))
     | \{{\{{<\s*include\s+(?P<include>[^\s>]+)[ ]*>\}}\}}
@@ -112,6 +114,8 @@ def _stand_in(match: re.Match[str]) -> str:
         return text
     if groups.get("header"):  # Pandoc takes macros from `header-includes`
         return "\n".join("".join(_DEFINITION.findall(line)) for line in text.split("\n"))
+    if groups.get("address"):
+        return text.replace("$", "")
     if groups.get("maths"):
         return f"${groups['maths']}$"
     if groups.get("include"):
