@@ -16,9 +16,7 @@ from symbayes.cli.workers import each
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.limits import FILE_BYTES
 from symbayes.probability.facts import Facts
-from symbayes.prove.proof import facts_of
 from symbayes.read.files import DOCUMENT_SUFFIXES, document_from_text, read_document
-from symbayes.read.problem import load_problem
 from symbayes.render import diagnostics, marking
 from symbayes.render.diagnostics import Tally
 from symbayes.render.report import Report
@@ -77,12 +75,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise SymbayesError("--jobs must be at least 1")
     names = [name for path in arguments.files or ["-"] for name in [*_documents(path)] or [path]]
-    problem = load_problem(arguments.model) if arguments.model else None
-    destination = Destination(
-        arguments, [*names, *arguments.macros, arguments.model, *(problem.sources if problem else ())]
-    )
+    model, model_files = _model(arguments.model) if arguments.model else (None, ())
+    destination = Destination(arguments, [*names, *arguments.macros, *model_files])
     piped = sys.stdin.buffer.read(4 * FILE_BYTES + 1) if "-" in names else b""
-    checker = _Checker(arguments, facts_of(problem) if problem else None, destination.format, destination.colour, piped)
+    checker = _Checker(arguments, model, destination.format, destination.colour, piped)
     tallies, sections = [], []
     with closing(each(checker.check, checker.failure, names, arguments.jobs)) as results:
         for tally, written, included in results:
@@ -104,6 +100,15 @@ def run(arguments: argparse.Namespace) -> int:
     if any(tally.error for tally in tallies):
         return UNUSABLE
     return MISTAKEN if any(t.counts["wrong"] or (arguments.strict and t.counts["unchecked"]) for t in tallies) else DONE
+
+
+def _model(path: str) -> tuple[Facts, tuple[str, ...]]:
+    """The model in a problem file, and the files that were read for it."""
+    from symbayes.prove.proof import facts_of  # most runs have no model, and start sooner without these
+    from symbayes.read.problem import load_problem
+
+    problem = load_problem(path)
+    return facts_of(problem), (path, *problem.sources)
 
 
 def _documents(path: str) -> Iterator[str]:
