@@ -96,19 +96,19 @@ def path_of(report: Report, step: Finding) -> str:
     return str(PurePath(report.file).parent / step.file) if step.file else report.file
 
 
-def values(counterexample: Counterexample) -> str:
-    """Where the step fails, and its two sides there."""
+def values(counterexample: Counterexample, message: str) -> str:
+    """Where the step fails, and its two sides there unless the message has given them."""
     point = ", ".join(f"{name} = {value}" for name, value in counterexample.point.items())
     where = [f"at {point}"] * bool(point) + ["on the space below"] * bool(counterexample.table)
-    sides = f"the left side is {counterexample.left} and the right is {counterexample.right}"
-    return ", ".join(where + [sides] * bool(counterexample.left))
+    sides = f"the left side is {counterexample.left} and the right side is {counterexample.right}"
+    return ", ".join(where + [sides] * bool(counterexample.left and sides not in message))
 
 
 def _notes(step: Finding) -> Iterator[tuple[str, str]]:
     if step.claim:
         yield "read as: ", _clipped(arrange.inline(step.claim, plain(False)).markup)
     if step.counterexample:
-        if words := values(step.counterexample):
+        if words := values(step.counterexample, step.message):
             yield "counterexample: ", one_line(words)
         if step.counterexample.table:
             yield from (("", f"  {line}") for line in grid(step.counterexample.table))

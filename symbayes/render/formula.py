@@ -49,7 +49,7 @@ class Layout(Arithmetic):
     def _Held(self, held: sp.Basic) -> Box:
         return self(held.args[0])
 
-    _UnevaluatedExpr = _Held
+    _UnevaluatedExpr = _re = _conjugate = _Held  # every symbol is real
 
     def _RandomSymbol(self, variable: sp.Basic) -> Box:
         return self(variable.symbol)

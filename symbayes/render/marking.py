@@ -59,7 +59,7 @@ def _side(written: str, reading: sp.Basic | None) -> str:
 def _verdict(step: Finding) -> str:
     notes = [f"{_badge(step.verdict, step.verdict)} {html.text(step.message)}"]
     if step.counterexample:
-        if words := diagnostics.values(step.counterexample):
+        if words := diagnostics.values(step.counterexample, step.message):
             notes.append(f"Counterexample: {html.text(words)}.")
         if step.counterexample.table:
             notes.append(html.table([[*map(html.text, cells)] for cells in step.counterexample.table]))

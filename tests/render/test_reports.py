@@ -48,7 +48,7 @@ def test_text_reads_like_a_compilers(report):
         "week/hw.tex:12: wrong: the sides differ by 2ab",
         "  12 | (a + b)^2 = a^2 + b^2",
         "     = read as: (a + b)² = a² + b²",
-        "     = counterexample: at a = 1, b = 2, the left side is 9 and the right is 5",
+        "     = counterexample: at a = 1, b = 2, the left side is 9 and the right side is 5",
         "     = this right side holds: a^2 + 2 a b + b^2",
     ]
     assert on_a_space.startswith("week/part/two.tex:20: wrong")
