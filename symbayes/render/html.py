@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from symbayes.render.derivation import Derivation
 
 _WIDTH = 40.0
+_MOST_CONSTRUCTS = 600  # the converter is recursive native code, which deep nesting would crash
 
 
 def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
@@ -51,17 +52,19 @@ def text(words: str) -> str:
 
 
 def maths(latex: str, display: bool = False) -> str | None:
-    """MathML, or None if the LaTeX has a command that cannot be typeset."""
+    """MathML, or None if the LaTeX is too long or has a command that cannot be typeset."""
     from math_core import LatexError
 
+    if sum(map(latex.count, "{\\^_")) > _MOST_CONSTRUCTS:
+        return None
     try:
         return _converter().convert_with_local_state(r"\displaystyle " * display + latex, displaystyle=False)
-    except LatexError:
+    except (LatexError, UnicodeError):
         return None
 
 
 def typeset(latex: str, display: bool = False) -> str:
-    return maths(latex, display) or f"<code>{text(latex)}</code>"
+    return maths(latex, display) or f"<code>{text(latex[:2000])}</code>"
 
 
 def table(rows: Sequence[Sequence[str]], kind: str = "data") -> str:

@@ -40,10 +40,11 @@ def _chain(steps: list[Finding]) -> str:
             rows.append(f'<tr><td></td><td colspan="2"><div class="side">{start}</div></td><td></td></tr>')
             start = ""
         sign = html.typeset("{}" + Tex().operator(step.relation).markup + "{}")
+        shown = sign + _side(step.right, right) if step.right else f"<code>{html.text(step.source[:300])}</code>"
         cells = {
             "line": html.text(f"{step.file}:{step.line}".lstrip(":")),
             "left": start,
-            "right": f'<div class="side">{sign}{_side(step.right, right)}</div>',
+            "right": f'<div class="side">{shown}</div>',
             "verdict": _verdict(step),
         }
         written = "".join(f'<td class="{kind}">{cell}</td>' for kind, cell in cells.items())

@@ -96,3 +96,8 @@ def test_a_browser_typesets_the_rows_beside_their_verdicts(report, program, tmp_
     shown = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
     found = json.loads(re.search(r"RESULT(\{.*\})", shown)[1])
     assert found == {"beside": True, "raised": True, "overflows": False, "scripts": 1, "title": ""}
+
+
+def test_deep_nesting_is_quoted_and_not_typeset():
+    deep = finding(1, "unchecked", right="{" * 10_000 + "x" + "}" * 10_000)
+    assert "<code>{{{" in Report("a.tex", (deep,)).html()
