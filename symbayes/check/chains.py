@@ -23,6 +23,7 @@ from symbayes.read.latex.conditions import Counting, related
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.dependence import mismatch
+from symbayes.verify.modelled import value_conditions
 from symbayes.verify.points import letter, unknowns
 from symbayes.verify.resolve import Resolver
 
@@ -55,6 +56,18 @@ class Chain:
         self.verdicts: list[Verdict] = []
         self.is_off_model = False  # whether its last side may differ from what the model or definition gives
         self.defined: sp.Basic | None = None
+
+    @property
+    def is_special_case(self) -> bool:
+        """Whether it gives a number to a symbol in a theorem, whose proof may begin with the general case."""
+        return self.entry.in_theorem and self.signs == ["="] and "with" in self.entry.lead[-12:]
+
+    def local_conditions(self) -> list[sp.Basic]:
+        """The x of P(X ≤ x) is a possible value of X, all the way down the chain."""
+        if self.head is None or not self.head.has(Term):
+            return []
+        found = value_conditions(self.head, self.knowledge.facts())
+        return [condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions]
 
     def step(self, k: int) -> tuple[Question | None, Verdict]:
         question = None

@@ -18,7 +18,7 @@ from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Expectation, Independent, Probability, Term
-from symbayes.read.latex.nodes import spelling, walk
+from symbayes.read.latex.nodes import walk
 from symbayes.read.latex.reader import Side
 from symbayes.render.formula import text
 from symbayes.verify.abstract import parts_of, random_variables
@@ -36,7 +36,7 @@ _MOST_GUESSES = 12
 def other_readings(question: Question, entry: Entry, judge: "Judge", gap: Mismatch) -> Iterator[Verdict]:
     facts = judge.knowledge.facts()
     yield from _defined_later(question, judge, gap, facts)
-    yield from _up_to_constants(question, judge, facts)
+    yield from _logarithmic(question, facts)
     if gap.undetermined is None:
         yield from _equal_to_head(question, facts)
         yield from _given_the_data(question, judge, facts)
@@ -61,35 +61,35 @@ def _defined_later(question: Question, judge: "Judge", gap: Mismatch, facts: Fac
         yield from _noted(verdict, "it holds with the definitions that come later")
 
 
-def with_later_definitions(judge: "Judge", facts: Facts) -> Facts:
-    return replace(facts, values={**judge.later, **facts.values})
-
-
 def _is_constant(item: sp.Basic, judge: "Judge") -> bool:
     name = item.func.__name__ if isinstance(item, AppliedUndef) else item.name
     defined = item in judge.knowledge.stated.values or item in judge.knowledge.modelled or item.func in judge.knowledge.stated.values
     return name.partition("_")[0].removesuffix("prime") in _CONSTANTS and not defined
 
 
-def _up_to_constants(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
-    """An undefined c absorbs factors or terms, and a log density is often given up to an added constant."""
+def without_constants(question: Question, judge: "Judge") -> Question | None:
+    """The step as a ∝, if an undefined c or "const" is there to absorb its factors or terms."""
     left, relation, right = question.first
-    both = sp.Tuple(left, right)
     over = {item for reading in question.over for item in reading}
-    constants = [item for item in (*unknowns(both), *both.atoms(AppliedUndef)) if _is_constant(item, judge)]
-    constants = [item for item in constants if not unknowns(item) & over]
-    if not over or relation not in (Relation.EQUAL, Relation.PROPORTIONAL):
-        return
+    if not over or relation not in (Relation.EQUAL, Relation.PROPORTIONAL) or not isinstance(right, sp.Expr):
+        return None
+    both, about_density = sp.Tuple(left, right), question.head.has(Probability, AppliedUndef)
+    constants = [item for item in (*unknowns(both), *both.atoms(AppliedUndef)) if _is_constant(item, judge) and not unknowns(item) & over]
+    constants = [c for c in constants if about_density or len(c.name) > 2 or not (left.has(c) and right.has(c))]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
-    added = [c for c in constants if any(c in sp.Add.make_args(side) or -c in sp.Add.make_args(side) for side in both)]
-    logarithmic = question.head is not None and (
-        question.head.has(sp.log) or (isinstance(question.head, AppliedUndef) and question.head.name[0] in "le")
-    )
-    if added or (logarithmic and relation is Relation.PROPORTIONAL):
-        yield from _noted(proportional.mapped(exponential).ask(facts), "it holds up to an added constant")
-    elif any(side.is_Mul and {c, 1 / c} & set(side.args) for c in constants for side in both):
-        unit = dict.fromkeys(constants, sp.S.One)
-        yield from _noted(proportional.mapped(lambda s: s.xreplace(unit)).ask(facts), "it holds for a suitable constant")
+    if added := [c for c in constants if any({c, -c} & set(sp.Add.make_args(side)) for side in both)]:
+        return proportional.mapped(lambda side: exponential(side.xreplace(dict.fromkeys(added, sp.S.Zero))))
+    if factors := [c for c in constants if any(side.is_Mul and {c, 1 / c} & set(side.args) for side in both)]:
+        return proportional.mapped(lambda side: side.xreplace(dict.fromkeys(factors, sp.S.One)))
+    return None
+
+
+def _logarithmic(question: Question, facts: Facts) -> Iterator[Verdict]:
+    """Between log densities, a ∝ often means equal up to an added constant."""
+    head = question.head
+    is_log = head is not None and (head.has(sp.log) or (isinstance(head, AppliedUndef) and head.name[0] in "le"))
+    if is_log and question.relation is Relation.PROPORTIONAL:
+        yield from _noted(question.mapped(exponential).ask(facts), "it holds up to an added constant")
 
 
 def exponential(expr: sp.Basic) -> sp.Basic:

@@ -103,7 +103,7 @@ def _other_convention(question: Question, facts: Facts, walk: "Walk", entry: Ent
 
 
 def _other_parameters(subject: Conditional, law: Distribution, facts: Facts) -> Iterator[Hint]:
-    actual = modelled.named(subject.expr, subject.given, Resolver(facts).model)
+    actual = modelled.named(Resolver(facts).defined(subject.expr), subject.given, Resolver(facts).model)
     if actual is not None and actual.family:
         actual = type(law)(*actual.args) if type(actual) is type(law) else actual
         yield f"the model gives {text(actual)}" + (f" ({', '.join(actual.keywords)})" if len(actual.keywords) == 2 else ""), actual
@@ -170,9 +170,11 @@ def _edits(expr: sp.Basic, letters: list[sp.Symbol]) -> Iterator[Hint]:
 
 def _ratio(left: sp.Expr, right: sp.Expr) -> sp.Expr:
     """Left over right, with like powers collected."""
-    ratio = sp.powsimp(sp.expand_power_base(left / right), combine="exp")
+    positive = {s: sp.Dummy(s.name, positive=True) for s in unknowns(left / right) if s.is_Symbol}
+    ratio = sp.powsimp(sp.expand_power_base((left / right).xreplace(positive)), combine="exp")
     ratio = ratio.replace(lambda node: isinstance(node, sp.exp), lambda node: sp.exp(sp.factor_terms(sp.expand(node.args[0]))))
-    return ratio.replace(lambda node: node.is_Pow, lambda node: node.base ** sp.expand_mul(node.exp))
+    ratio = ratio.replace(lambda node: node.is_Pow, lambda node: node.base ** sp.expand_mul(node.exp))
+    return ratio.xreplace({dummy: symbol for symbol, dummy in positive.items()})
 
 
 def _lost_factor(left: sp.Expr, right: sp.Expr, written: sp.Expr, over: tuple[sp.Basic, ...]) -> Iterator[Hint]:

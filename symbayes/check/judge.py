@@ -46,7 +46,10 @@ class Judge:
         facts = knowledge.facts()
         verdict = self._with_decimals(question, facts)
         if verdict.holds:
-            return Ruling(verdict)
+            return Ruling(self._in_general(question, facts) or verdict)
+        if question.head is not None and (loosened := guesses.without_constants(question, self)):
+            ruling = self.rule(loosened, entry)
+            return replace(ruling, verdict=replace(ruling.verdict, message="it holds up to a constant")) if ruling.verdict.holds else ruling
         carried = knowledge.facts(carried=True)
         own = self._with_decimals(question, carried) if carried != facts else verdict
         if own.holds:
@@ -64,6 +67,17 @@ class Judge:
         if reason:
             return Ruling(unchecked(reason), is_open=bool(gap))
         return Ruling(unchecked(doubt) if (doubt := self._doubt(question, entry)) else verdict)
+
+    def _in_general(self, question: Question, facts: Facts) -> Verdict | None:
+        """A value given in passing does not rescue a step that keeps the symbol on both sides."""
+        left, _, right = question.first
+        kept = {key for key in self.knowledge.doubtful & unknowns(left) & unknowns(right) if key in facts.values}
+        if not kept or question.left.guessed or question.right.guessed:
+            return None
+        general = replace(facts, values={key: value for key, value in facts.values.items() if key not in kept})
+        verdict = self._with_decimals(question, general)
+        is_slip = verdict.status is Status.WRONG and not mismatch(*question.first, general, question.over[0])
+        return verdict if is_slip and _numbers(right) <= _numbers(left) | _SMALL_NUMBERS else None
 
     def _with_decimals(self, question: Question, facts: Facts) -> Verdict:
         """Decimals are taken as exact where that works, and otherwise as rounded where they may have been."""
@@ -158,4 +172,4 @@ def _numbers(expr: sp.Basic) -> set[sp.Basic]:
 
 
 def _listed(items: set[sp.Basic] | frozenset[sp.Basic]) -> str:
-    return ", ".join(sorted(map(text, items)))
+    return ", ".join(sorted(text(item) if isinstance(item, sp.Basic) else str(item) for item in items))

@@ -11,6 +11,7 @@ from symbayes.algebra.sums import SERIES, normalise
 from symbayes.probability.facts import ConditionalLaw, Facts, Law
 from symbayes.probability.terms import Independent, Probability, Term
 from symbayes.verify.points import unknowns
+from symbayes.verify.rebuilding import isolated
 from symbayes.verify.resolve import Resolver
 
 Key = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
@@ -196,22 +197,3 @@ def original_name(variable: sp.Basic) -> str | None:
     """`y` for the names that a further observation of y goes by."""
     endings = ("_new", "star", "prime", "_rep", "_pred", "_next")
     return next((variable.name.removesuffix(end) for end in endings if variable.name.endswith(end)), None)
-
-
-def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:
-    """The value of `target` that makes the sides equal, if undoing one operation after another finds it."""
-    marker = sp.Dummy()
-    left = left.xreplace({target: marker})
-    while left != marker:
-        if left.is_Add or left.is_Mul:
-            rest, inner = left.as_independent(marker)
-            if inner == left:
-                return None
-            left, right = inner, right - rest if left.is_Add else right / rest
-        elif isinstance(left, sp.log):
-            left, right = left.args[0], sp.exp(right)
-        elif left.is_Pow and left.exp in (-1, sp.S.Half, 2):
-            left, right = left.base, right ** (1 / left.exp)
-        else:
-            return None
-    return right

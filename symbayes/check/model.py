@@ -14,11 +14,12 @@ from symbayes.check.knowledge import Knowledge, is_numeric, original_name
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
 from symbayes.check.readings import Readings
+from symbayes.check.roles import outside_terms
 from symbayes.families import Distribution
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Expectation, Independent, Probability, Term
+from symbayes.probability.terms import Expectation, Independent, Probability, Term, Variance
 from symbayes.read.latex import series
 from symbayes.read.latex.reader import Reader, Side
 from symbayes.verify.abstract import parts_of
@@ -87,10 +88,35 @@ def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
         if law and law.name not in knowledge.parameters and not law.distribution.has(sp.Indexed) and not law.distribution.is_vector:
             knowledge.laws[item] = Law(item, law.distribution)
             knowledge.doubtful |= {(item, frozenset())} if (law.name, frozenset()) in knowledge.doubtful else set()
-    given = {part for term in sides.atoms(Term) for part in term.given if isinstance(part, sp.Symbol | sp.IndexedBase)}
-    if (words := {part for part in given if part.name.lower() in _DATA_NAMES}) and (data := knowledge.data):
-        strangers = words - knowledge.modelled - knowledge.stated.values.keys() - unknowns(sides.xreplace(dict.fromkeys(sides.atoms(Term), sp.S.One)))
-        readings.rename_given(entry, dict.fromkeys(strangers, data))
+    if sides.has(Term):
+        _name_the_data(knowledge, readings, entry, sides)
+        _fix_the_parameters(knowledge, readings, entry, sides)
+
+
+def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
+    named = {part for term in sides.atoms(Term) for part in parts_of(term) if isinstance(part, sp.Symbol | sp.IndexedBase)}
+    words = {part for part in named if part.name.lower() in _DATA_NAMES} - knowledge.stated.values.keys()
+    if words and (words := words - knowledge.modelled - outside_terms(sides)) and (data := knowledge.data):
+
+        def renamed(parts: sp.Basic) -> sp.Basic:
+            return sp.Tuple(*(new for old in parts for new in (data if old in words else [old]))) if isinstance(parts, sp.Tuple) else parts
+
+        readings.change_terms(entry, lambda term: term.func(*map(renamed, term.args)))
+
+
+def _fix_the_parameters(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
+    """An average over the data holds θ fixed if θ is still there afterwards, as in I(θ) = -E[ℓ''(θ)]."""
+    terms = sides.atoms(Expectation, Variance)
+    free = unknowns(sides.xreplace(dict.fromkeys(sides.atoms(Term), sp.Dummy()))) & set(knowledge.parameters)
+    if not terms or not free or any(term.given for term in terms):
+        return
+    resolver = Resolver(knowledge.facts())
+
+    def fixed(term: Term) -> Term:
+        parents = set().union(*map(knowledge.parents, unknowns(resolver.defined(term.args[0])))) if term in terms else set()
+        return term.func(term.expr, sorted(parents & set(knowledge.parameters), key=str)) if parents & free else term
+
+    readings.change_terms(entry, fixed)
 
 
 def observe(knowledge: Knowledge, readings: Readings, name: sp.Basic, values: sp.Tuple) -> None:

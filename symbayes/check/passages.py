@@ -115,7 +115,7 @@ def _formula(maths: Maths, passage: Passage) -> str:
         passage.unread.append((maths, maths.problem))
     text = ""
     for statement in statements:
-        related = (entry.statement for entry in reversed(passage.entries[-30:]) if entry.statement.signs)
+        related = (entry.statement for entry in reversed(passage.entries[-30:]) if entry.statement.signs and entry.maths.display == maths.display)
         before = next((earlier for earlier in related if not earlier.aside and not earlier.trailing), None)
         if before and statement is statements[0] and _carries_on(before, statement, maths):
             before.extend(statement.sides, statement.signs)
@@ -129,7 +129,7 @@ def _formula(maths: Maths, passage: Passage) -> str:
 
 def _carries_on(before: Statement, statement: Statement, maths: Maths) -> bool:
     """Whether a formula takes up the chain of the one before it."""
-    if not maths.checked or not before.sides[-1]:
+    if not maths.checked or (not before.sides[-1] and maths.display):
         return maths.checked
     first = statement.sides[0]
     return maths.display and (first[0].is_sign("+", "*") if first else bool(statement.signs))

@@ -1,7 +1,7 @@
 """Each side of each statement of a passage, read in the light of the whole passage."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -98,14 +98,8 @@ class Readings:
         """The likeliest reading of each side."""
         return [None if isinstance(side, str) else side.readings[0] for side in self.sides(entry)]
 
-    def rename_given(self, entry: Entry, names: Mapping[sp.Basic, list[sp.Basic]]) -> None:
-        """Put variables in the place of a word, such as "data", that stands for them in a statement's terms."""
-
-        def renamed(term: Term) -> Term:
-            lists = ([new for old in arg for new in names.get(old, [old])] if isinstance(arg, sp.Tuple) else arg for arg in term.args)
-            return term.func(*(sp.Tuple(*arg) if isinstance(arg, list) else arg for arg in lists))
-
+    def change_terms(self, entry: Entry, change: Callable[[Term], Term]) -> None:
         for k, side in enumerate(self.sides(entry)):
-            if names and isinstance(side, Side):
-                readings = (reading.replace(lambda node: isinstance(node, Term), renamed) for reading in side.readings)
+            if isinstance(side, Side):
+                readings = (reading.replace(lambda node: isinstance(node, Term), change) for reading in side.readings)
                 self._sides[entry][k] = replace(side, readings=tuple(readings))

@@ -120,7 +120,7 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
     roles.random |= {roles.aliases.get(item, item) for item in said_random}
     roles.random -= {roles.aliases.get(item, item) for item in said_constant} - subjects - parts
 
-    roles.conditioning = roles.random - subjects - said_random - set().union(*map(unknowns, bodies | targets))
+    roles.conditioning = roles.random - subjects - said_random - set().union(*map(unknowns, targets), *(found for body in bodies if len((found := unknowns(body)) & roles.random) == 1 and not body.has(AppliedUndef, Probability)))
 
     quantities = subjects | inside - lefts | set().union(*map(unknowns, bodies)) | outside
     named = {part for part in parts if is_variable(part) and name_of(part) not in quantities}

@@ -81,6 +81,8 @@ class Walk:
             add_implied(knowledge, self.readings, entry)
         before = (set(knowledge.conditions), dict(knowledge.stated.values))
         chain = Chain(self, entry)
+        local = chain.local_conditions()
+        knowledge.conditions += local
         for k, sign in enumerate(statement.signs):
             question, verdict = chain.step(k)
             if sign.text in _REPORTED and entry.maths.checked and not statement.aside:
@@ -94,6 +96,7 @@ class Walk:
                 yield (entry.number, k), finding
         with suppress(SymbayesError), attempt(STEP_SECONDS):
             chain.finish()
-        if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside:
+        knowledge.conditions = [condition for condition in knowledge.conditions if condition not in local]
+        if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside or chain.is_special_case:
             self._passing += set(knowledge.conditions) - before[0]
             self._passing += (k for k, v in knowledge.stated.values.items() if is_numeric(v) and before[1].get(k) != v)

@@ -97,7 +97,7 @@ class Abstract:
         items = [item for item in self.exprs.atoms(sp.Indexed) if item.base == name]
         if any(item.rank > 1 for item in items):
             raise UndecidedError("a table of random variables is too large to try on a small probability space")
-        tops = [limits[2] for node in self.exprs.atoms(ExprWithLimits) if node.has(name) for limits in node.limits]
+        tops = [limits[2] for node in self.exprs.atoms(ExprWithLimits) if node.has(name) for limits in node.limits if len(limits) == 3 and name[limits[0]] in items]
         tops = [top for top in tops if top.is_finite is not False] or [sp.Integer(2)]
         tops += [item.indices[0] for item in items if item.indices[0].is_Integer]
         sizes = [_LONGEST_FAMILY if unknowns(top) & self.names else whole(evaluate(top, point)) for top in tops]

@@ -61,7 +61,7 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     if opened[0] != opened[1]:
         return Mismatch(undetermined=max(sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))), is_one_sided=opened[0])
     written = [resolver.defined(side) for side in (left, right)]
-    mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) for side, raw in zip(sides, written, strict=True)]
+    mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) | (random_variables([side], facts) if side.has(Term) else set()) for side, raw in zip(sides, written, strict=True)]
     lone = []
     for side, other in zip(sides, reversed(mentioned), strict=True):
         candidates = _mentioned(side) - other - set(resolver.over) - (facts.variables if side.has(Term) and not opened[0] else set())

@@ -1,5 +1,6 @@
 """The values that a stated model gives to probability terms, and the ranges that it gives to sums and integrals."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -16,9 +17,9 @@ from symbayes.families import Dirichlet, Distribution, Support, natural_support
 from symbayes.probability import inference
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import Covariance, Expectation, NamedDensity, Probability, Term, Variance
+from symbayes.probability.terms import Covariance, Expectation, Mode, NamedDensity, Probability, Term, Variance
 from symbayes.verify.points import unknowns
-from symbayes.verify.rebuilding import rebuilt
+from symbayes.verify.rebuilding import closed, rebuilt
 
 INDEX = sp.Symbol("i")
 Names = frozenset[sp.Basic]
@@ -77,7 +78,7 @@ def _term(term: Term, model: Facts) -> sp.Basic:
     if not isinstance(term, Probability):
         # Inside an average, a variable is observed only if the average is given it.
         averaged = model.variables - set(map(name_of, term.given))
-        term = rebuilt(term, (*(_valued(body, _without_data(model, averaged)) for body in term.args[:-1]), term.given))
+        term = rebuilt(term, (*(closed(_valued(body, _without_data(model, averaged)), model.conditions) for body in term.args[:-1]), term.given))
     if (stated := _stated(term, model)) is not None:
         return _valued(stated, replace(model, values={k: v for k, v in model.values.items() if k != term}))
     try:
@@ -138,7 +139,7 @@ def _setting(term: Term, model: Facts) -> tuple[Term, Facts]:
         earlier = _ancestors(data, model) | data
         laws = (*chosen.values(), *(law for law in model.laws if law.name not in earlier and law.name not in chosen))
         wanted = unknowns(sp.Tuple(*term.args[:-1])) & model.variables
-        inferred = replace(model, laws=laws, random=model.random - data - chosen.keys(), conclusions=())
+        inferred = replace(model, laws=laws, random=model.random.difference(data, chosen), conclusions=())
         unused = given - data - {law.name for law in laws} - _ancestors({law.name for law in laws}, inferred)
         if not unused and _ancestors(wanted, inferred).union(wanted) & chosen.keys():
             return term.func(*term.args[:-1], [part for part in term.given if name_of(part) not in data]), inferred
@@ -164,6 +165,10 @@ def _prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.
         return not asked or (name_of(variable) in laws and not laws[name_of(variable)].distribution.discrete)
 
     term, moves = _unpinned(term, is_point)
+    # A claim given a statistic that holds given all of the data holds as it stands.
+    vectors = {part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)}
+    if vectors and not any(term.args[0].has(*names) for names in vectors.values()):
+        term = term.func(*term.args[:-1], [new for old in term.given for new in vectors.get(old, [old])])
     term, model = _setting(term, _without_data(model, set(map(name_of, moves))))
     names = {law.name for law in model.laws}
     described = names | _ancestors(names, model)
@@ -175,8 +180,14 @@ def _prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.
         raise UndecidedError(f"the model does not mention {', '.join(sorted(map(str, strangers)))}")
     data = {key: value for key, value in model.values.items() if not isinstance(key, Term)}
     numbers = {variable: value for variable, value in moves.items() if value.is_number and variable in given and variable in names}
-    model = replace(model, values=data | numbers, conclusions=(), independences=())
+    model = _shared(replace(model, values=data | numbers, conclusions=(), independences=()))
     return term.func(*term.args[:-1], given), model, moves
+
+
+@functools.lru_cache(maxsize=16)
+def _shared(facts: Facts) -> Facts:
+    """One object for equal facts, since what has been inferred is remembered by identity."""
+    return facts
 
 
 def _determined(term: Term, model: Facts) -> sp.Basic:
@@ -188,6 +199,8 @@ def _determined(term: Term, model: Facts) -> sp.Basic:
                 raise UndecidedError(f"the distribution of {quantity} could not be derived")
             if not law.discrete:
                 return law.density(value[0] if value else quantity)
+    if isinstance(term, Mode) and any(law.name == name_of(term.expr) and law.distribution.is_vector for law in model.laws):
+        raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = _prepared(term, model)
     return substitute(inference.value(term, model), moves)
 
@@ -313,7 +326,7 @@ def value_conditions(written: sp.Basic, model: Facts) -> Iterator[Boolean]:
 def fixed_totals(laws: Iterable[Law]) -> dict[sp.Basic, tuple[sp.Expr, sp.Expr]]:
     """The length and the sum of each vector whose law fixes them."""
     vectors = {law.name: law.distribution for law in laws if law.distribution.is_vector}
-    return {name: (law.size, law.total) for name, law in vectors.items() if not law.total.has(name)}
+    return {name: (law.size, law.total) for name, law in vectors.items()}
 
 
 def length(vector: sp.Basic, expr: sp.Basic) -> sp.Expr | None:

@@ -61,6 +61,10 @@ class Ranges:
         self.stated: set[sp.Basic] = set()
         for condition in self.conditions:
             self._arrange(condition)
+        for limits in list(self.limits.values()) * 2:  # from x > a and a > 10, x > 10: whichever is drawn first
+            for limit in [limit for limit in limits if limit.value.is_Symbol]:
+                beyond = (far for far in self.limits.get(limit.value, ()) if far.is_lower == limit.is_lower)
+                limits += [far for far in beyond if far.value.is_number and far not in limits]
 
     def _arrange(self, condition: Boolean) -> None:
         if isinstance(condition, sp.Contains):

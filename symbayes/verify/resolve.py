@@ -19,7 +19,7 @@ from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import NamedDensity, Probability, Term
 from symbayes.verify import modelled
 from symbayes.verify.points import Ranges, implied_conditions, unknowns
-from symbayes.verify.rebuilding import closed, is_short, rebuilt, unrolled
+from symbayes.verify.rebuilding import closed, is_short, isolated, rebuilt, unrolled
 
 Names = frozenset[sp.Basic]
 
@@ -35,7 +35,17 @@ class Resolver:
     def __init__(self, facts: Facts, over: tuple[sp.Basic, ...] = ()) -> None:
         self.facts, self.over = facts, over
         variables = facts.variables
-        values = {key: value for key, value in facts.values.items() if key not in over}
+        values, lawful = dict(facts.values), {law.name for law in facts.laws}
+        self.derived: dict[sp.Basic, sp.Basic] = {}  # variables of the ∝ that are functions of others
+        for name in values.keys() & {*over, *lawful}:
+            value = values.pop(name) if name in over else values[name]
+            (other, *more) = unknowns(value) or (None,)
+            if name in over and unknowns(value) & lawful:
+                self.derived[name] = value
+            elif isinstance(other, sp.Symbol) and not more and other not in lawful | values.keys() and not value.has(Term):
+                if (inverse := isolated(other, value, name)) is not None:  # from τ = 1/σ², σ² = 1/τ
+                    values.pop(name, None)
+                    values[other], variables = inverse, variables - {other}
         self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
         self.data = {k: v for k, v in values.items() if name_of(k) in variables or isinstance(k, SERIES)}
         self.definitions = {k: v for k, v in values.items() if k not in self.stated and k not in self.data}
@@ -109,7 +119,9 @@ class Resolver:
 
         def law(old: Law) -> Law:
             count = None if old.count is None else self.defined(old.count)
-            return Law(old.variable, self.defined(exact(old.distribution)), count)
+            # The n of a Multinomial may be defined as the sum of its own counts.
+            circular = frozenset(name for name in unknowns(old.distribution) if self.defined(name).has(old.name))
+            return Law(old.variable, self.defined(exact(old.distribution), bound=circular), count)
 
         def key(old: sp.Basic) -> sp.Basic:
             return old if is_variable(old) else self.defined(old)
@@ -120,6 +132,7 @@ class Resolver:
             self.facts,
             laws=tuple(map(law, self.facts.laws)),
             values=values,
+            random=self.facts.random.difference(self.definitions),
             conditions=tuple(self.defined(condition) for condition in self.facts.conditions),
             conclusions=tuple(replace(conclusion, law=law(conclusion.law)) for conclusion in self.facts.conclusions),
         )
@@ -127,9 +140,14 @@ class Resolver:
     def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
         """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
         if (expr, proportional) not in self._resolved:
-            values = modelled.with_values(self.defined(exact(expr)), self.model, self.over if proportional else ())
-            self._resolved[expr, proportional] = self.observed(closed(self.observed(values), self.conditions))
+            moved = {term: self._of_derived(term) for term in expr.atoms(Probability) if self.derived and term not in self.stated}
+            values = modelled.with_values(self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ())
+            self._resolved[expr, proportional] = self.observed(closed(self.observed(self.defined(values)), self.conditions))
         return self._resolved[expr, proportional]
+
+    def _of_derived(self, term: Probability) -> Probability:
+        parts = (sp.Eq(self.derived[part], part, evaluate=False) if part in self.derived else part for part in term.parts)
+        return Probability(parts, term.given)
 
     def observed(self, expr: sp.Basic) -> sp.Basic:
         """The expression with the data in place of each observed variable that stands free."""
@@ -153,7 +171,7 @@ class Resolver:
         found = []
         for condition in (part for whole in self._supports for part in sp.And.make_args(whole)):
             found += [condition, *_over_components(condition, counts, self.model)]
-        observed = (self.observed(condition) for condition in found if not condition.has(Term))
+        observed = (self.observed(self.defined(condition)) for condition in found if not condition.has(Term))
         return tuple(dict.fromkeys(condition for condition in observed if condition.free_symbols))
 
     def ranges(self, resolved: sp.Tuple, written: Iterable[sp.Basic]) -> Ranges:
@@ -172,7 +190,8 @@ class Resolver:
             elif isinstance(key, SERIES) and not unknowns(key) & fixed.keys():
                 conditions.append(sp.Eq(key, value, evaluate=False))
         named = [Law(*density.args) for density in written.atoms(NamedDensity)]
-        totals |= modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
+        shared = modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
+        totals |= {name: pair for name, pair in shared.items() if not self.defined(pair[1]).has(name)}
         free = {index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols}
         conditions += (sp.Ge(index, 1, evaluate=False) for index in free)
         for item in resolved.atoms(sp.Indexed):

@@ -133,7 +133,7 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
         variable = over[0] if len(over) == 1 else sp.Tuple(*over)
         return _verdict(left, Relation.PROPORTIONAL, NamedDensity(variable, law), facts, over)
     resolver = resolver_for(facts)
-    subject = resolver.defined(left.expr)
+    subject = left.expr if Probability(left.expr, left.given) in facts.values else resolver.defined(left.expr)
     if isinstance(subject, sp.Symbol | sp.Indexed | sp.IndexedBase | sp.Tuple):
         over = tuple(subject) if isinstance(subject, sp.Tuple) else (subject,)
         verdict = _verdict(Probability(over, left.given), Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over)

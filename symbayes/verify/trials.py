@@ -116,8 +116,11 @@ class Trials:
             noise = 1e-14 if self.costly else 1e-24
             if abs(gap) <= noise * size or (abs(gap) < noise**1.2 and not all(values[0])):
                 return 0
-        elif abs(gap) <= size * 1e-20 and not (gap := self._true_gap(worlds)):
+        elif not (gap := self._true_gap(worlds)):
             return 0
+        lost = any(not value and side != 0 for pair in values for value, side in zip(pair, self.both, strict=True))
+        if lost and size < 1e-35 and self.both.has(sp.Function) and not self.both.has(Indicator):
+            raise UndefinedError("a value is too small to be told from 0")
         nudges = (self._gap([self.values(world, pair) for world in worlds])[0] - gap for pair in self.nudged())
         slack = MP.fsum(map(abs, nudges))
         if abs(gap) <= slack * (1 + 1e-9) and self.relation not in (Relation.LESS, Relation.GREATER):
@@ -196,7 +199,7 @@ class Trials:
 
     def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
         finite = [outcome for outcome in failures if all(map(MP.isfinite, outcome.values[0]))]
-        agreeing = [o for o in outcomes if o.agrees and not o.worlds[0].outer.plain]
+        agreeing = [o for o in outcomes if o.agrees and any(o.values[0]) and not o.worlds[0].outer.plain]
         if not finite and len(failures) < len(outcomes):
             return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
         failure = (finite or failures)[0]

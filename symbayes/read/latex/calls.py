@@ -182,6 +182,7 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
             return applied(reader, node, split_at(inner, "∣", ";")[0])
         if reader.choose("call", (node, fence), [False, True]):
             return applied(reader, node, inner)
+    reader.guessed = reader.guessed or (node.text in "fgFGKL" and fence.text == "()" and not has_sign(inner, "+", "-"))
     return None
 
 

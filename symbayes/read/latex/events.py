@@ -143,7 +143,7 @@ def _single(reader: "Reader", node: Node) -> sp.Basic:
     if mark in ("c", "C", "+", "-") or (eventful and (node.accent == "bar" or node.primes)):
         return happens(reader.variable(unmarked)[0], mark == "+")
     sub = spelling(node.sub)
-    if (name in vocabulary.vectors and not vocabulary.parts_of(node)[1]) and not mark:
+    if name in vocabulary.vectors and not vocabulary.parts_of(node)[1] and not mark and (name not in vocabulary.totals or node.style):
         return sp.IndexedBase(name)
     if sub.startswith("1:") or (sub == "1" and mark and mark != "2" and stem(node) in vocabulary.vectors):
         last = reader.expression(node.sub[2:] or node.sup)

@@ -30,6 +30,7 @@ def is_squared(node: Node) -> bool:
 class Vocabulary:
     indices: set[str] = field(default_factory=lambda: {"i", "j"})
     vectors: set[str] = field(default_factory=set)
+    totals: set[str] = field(default_factory=set)  # vectors whose name alone is a number, as in X = ∑ X_i
     bare: set[str] = field(default_factory=set)  # names that appear somewhere without an argument
     functions: dict[str, Nodes] = field(default_factory=dict)  # each with the arguments that it was defined by
     densities: set[str] = field(default_factory=set)  # names that appear somewhere with a bar in their argument
@@ -72,16 +73,20 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
     statements = list(statements)
     vocabulary = Vocabulary()
     runs = [level for statement in statements for side in statement.sides for level in levels(side)]
+    mentions = {id(statement.sides[0]) for statement in statements if not statement.signs and len(statement.sides[0]) == 1}
     for statement in statements:
         _find_range(statement, vocabulary)
     for run in runs:
         vocabulary.indices.update(_subscript_indices(run))
     for run in runs:
         _find_vectors(run, vocabulary)
-        _find_calls(run, vocabulary)
+        if id(run) not in mentions:
+            _find_calls(run, vocabulary)
         _find_matrices(run, vocabulary, matrix_words)
     for statement in statements:
         _find_heads(statement, vocabulary)
+    subjects = [side[0] for s in statements if s.signs and s.signs[0].is_sign("~") and (side := s.sides[0])]
+    vocabulary.totals |= {node.text for node in subjects if not node.sub} & {node.text for node in subjects if node.sub and vocabulary.parts_of(node)[1]}
     return vocabulary
 
 
@@ -94,6 +99,8 @@ def _find_range(statement: Statement, vocabulary: Vocabulary) -> None:
     """`j = 1, ..., K` makes j an index that runs to K."""
     if len(statement.sides) == 2 and len(statement.sides[0]) == 1 and statement.sides[0][0].text in "ijklmts":
         right = statement.sides[1]
+        if has_sign(right, "∑", "+") and not head[0].sub and any(n.text == head[0].text and n.sub for n in walk(right)):
+            vocabulary.totals.add(stem(head[0]))
         items = split_at(right[0].inner if len(right) == 1 and right[0].is_fence("{}") else right, ",", ":")
         if len(items) > 1 and spelling(items[0]) == "1" and not has_sign(items[-1], "…"):
             index = statement.sides[0][0].text
@@ -192,6 +199,8 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
     elif len(head) == 1 and statement.signs[0].is_sign("="):
         vocabulary.squares.update(set(_squared_names([head], vocabulary)) - vocabulary.subjects)
         right = statement.sides[1]
+        if has_sign(right, "∑", "+") and not head[0].sub and any(n.text == head[0].text and n.sub for n in walk(right)):
+            vocabulary.totals.add(stem(head[0]))
         items = split_at(right[0].inner if len(right) == 1 and right[0].kind == "fence" else (), ",")
         if head[0].kind == "letter" and not head[0].sub and len(items) > 1:
             vocabulary.vectors.add(stem(head[0]))
