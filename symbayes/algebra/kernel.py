@@ -141,7 +141,7 @@ class Kernel:
                 self._add(Statistic("factor", expr), power)
             else:
                 self.constants.append((base, times(form.pop(ONE, ZERO), power)))
-                self._exponential(form, times(power, sp.log(base)))
+                self._exponential(form, times(power, _logarithm(base)))
         elif power.is_Integer or not (exponent.is_Integer and exponent.p % 2 == 0) or self.known.nonnegative(base):
             self.multiply(base, times(exponent, power))
         else:
@@ -272,6 +272,11 @@ def factors_of(expr: sp.Expr) -> Iterator[sp.Expr]:
         yield from factors_of(expr.args[0].expr * Indicator(expr.args[0].cond))
     else:
         yield expr
+
+
+def _logarithm(expr: sp.Expr) -> sp.Expr:
+    """The logarithm, as a sum over the data if it is that of a product over them."""
+    return sp.Sum(sp.log(expr.function), *expr.limits) if isinstance(expr, sp.Product) else sp.log(expr)
 
 
 def _has_fraction(expr: sp.Add, x: sp.Expr) -> bool:

@@ -140,6 +140,12 @@ class Known:
         """Grant that `expr > bound`."""
         return self.grant(relation(sp.Gt, expr, bound))
 
+    def limits(self, atom: sp.Expr, value: sp.Expr) -> list[Boolean]:
+        """What the known bounds of an atom, such as a sum over data, require of a value given for it."""
+        found = [relation(sp.Ge if b.side is Side.ABOVE else sp.Le, value, b.value) for b in self._limits(atom, _DEPTH)]
+        found += [relation(sp.Ge, value, 0)] if self.nonnegative(atom) else []
+        return [*found, sp.Contains(value, sp.S.Integers)] if self.whole(atom) else found
+
     def refined(self, expr: sp.Expr) -> sp.Expr:
         """The expression with the roots, absolute values and extremes worked out that known signs allow."""
         if not expr._args or expr.is_number or isinstance(expr, sp.Indexed | Held):

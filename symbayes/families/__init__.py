@@ -37,11 +37,24 @@ from symbayes.families.discrete import (
 from symbayes.algebra.support import Support
 from symbayes.families.built import Affine, Density, Discrete, Flat, Jeffreys, Likelihood, Mass, Mixture, Truncated
 from symbayes.families.integration import integrate
+from symbayes.families.joint import Joint
 from symbayes.families.naming import identify, natural_support
 from symbayes.families.vectors import Categorical, Components, Dirichlet, Multinomial
 
 __all__ = [
     *("FAMILIES", "Distribution", "Support", "identify", "integrate", "lookup", "natural_support"),
-    *("Affine", "Components", "Density", "Discrete", "Flat", "Jeffreys", "Likelihood", "Mass", "Mixture", "Truncated"),
+    *(
+        "Affine",
+        "Components",
+        "Density",
+        "Discrete",
+        "Flat",
+        "Jeffreys",
+        "Joint",
+        "Likelihood",
+        "Mass",
+        "Mixture",
+        "Truncated",
+    ),
     *(family.__name__ for family in FAMILIES),
 ]

@@ -12,7 +12,7 @@ from symbayes.algebra.kernel import ZERO, Kernel, factors_of
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
 from symbayes.algebra.linear import ONE, affine, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
-from symbayes.algebra.numeric import is_finite
+from symbayes.algebra.numeric import is_finite, number
 from symbayes.algebra.pieces import divergence, summands
 from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import normalise
@@ -62,13 +62,13 @@ def identify(
     elif not isinstance(support, Support):
         ends = (support.inf, support.sup) if isinstance(support, sp.Interval) else support
         support = Support(*(sp.nsimplify(sp.sympify(end, strict=True), rational=True) for end in ends))
-    return named(kernel, x, support, known)
+    return require_proper(named(kernel, x, support, known))
 
 
 def named(
     expr: sp.Expr, x: sp.Expr, support: Support, known: Known, prefer: type[Distribution] | None = None
 ) -> Distribution:
-    """`identify` on a known support. It raises ImproperError or ImpossibleError if there is no distribution."""
+    """`identify` on a known support. A density with no name is not yet known to be proper."""
     if support.points:
         return _table(expr, x, support.points, known)
     kernel = Kernel(expr, x, support, known)
@@ -151,13 +151,19 @@ def _unnamed(kernel: Kernel) -> Distribution:
     shape = substitute(kernel.completed()[1], {x: variable})
     if kernel.outer.sign(product(kernel.constants, kernel.outer)) == NEGATIVE:
         shape = -shape
-    density = (Mass if discrete else Density)(shape, variable, lo, hi)
-    if not density.free_symbols:
-        if not density.proper:
-            raise ImproperError(f"the {'sum' if discrete else 'integral'} of {shape} over {kernel.support} diverges")
-        if not is_finite(1 / density.area):
-            raise ImpossibleError(f"it is zero at every value of {x}")
-    return density
+    return (Mass if discrete else Density)(shape, variable, lo, hi)
+
+
+def require_proper(distribution: Distribution) -> Distribution:
+    """The distribution, unless its density does not have a finite and positive integral."""
+    if not distribution.proper:
+        shape = distribution.shape(distribution.args[1]) if isinstance(distribution, Density) else "a flat density"
+        raise ImproperError(
+            f"the {'sum' if distribution.discrete else 'integral'} of {shape} over {distribution.support} diverges"
+        )
+    if isinstance(distribution, Density) and not distribution.area.free_symbols and number(distribution.area) == 0:
+        raise ImpossibleError(f"it is zero at every value of {distribution.args[1]}")
+    return distribution
 
 
 def allowed(conditions: Iterable[Boolean], x: sp.Expr, known: Known) -> list[Support]:

@@ -1,0 +1,148 @@
+"""Maximum likelihood estimates."""
+
+from collections.abc import Collection, Mapping
+
+import sympy as sp
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.evaluate import MP, evaluate
+from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.maximum import argmax
+from symbayes.algebra.notation import plain
+from symbayes.algebra.numeric import as_float
+from symbayes.algebra.products import tidy
+from symbayes.algebra.support import Support
+from symbayes.errors import ModelError, UndecidedError
+from symbayes.families import Dirichlet, Likelihood
+from symbayes.families.naming import allowed
+from symbayes.probability.model import Given, Model
+from symbayes.probability.network import Variable
+
+_MOST_SWEEPS = 8
+
+
+def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
+    """The value of an expression in the unknowns where the likelihood is highest in all of them together."""
+    above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
+    unknowns = [v for v in above if not model.is_plate(v)]
+    wanted = model.variables(expr)
+    if stray := wanted.difference(unknowns):
+        raise ModelError(f"{min(stray, key=str)} is not a parameter of the likelihood")
+    likelihood = plain(model.likelihood(observed, unknowns))
+    linked = _linked(model, likelihood, wanted)
+    places: dict[sp.Basic, sp.Basic] = {}
+    for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
+        places |= _proportions(model, likelihood, vector, expr)
+    ranges = {
+        v: _range(model, v, observed)
+        for v in reversed(unknowns)
+        if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)
+    }
+    known = model.known
+    for variable, support in ranges.items():
+        known = support.inside(variable, known)
+    return tidy(substitute(expr, places | _highest(likelihood, ranges, known, wanted)))
+
+
+def _linked(model: Model, likelihood: sp.Expr, wanted: Collection[Variable]) -> set[Variable]:
+    parts = (sp.Add.make_args(f.args[0]) if isinstance(f, sp.exp) else [f] for f in sp.Mul.make_args(likelihood))
+    groups, linked = [model.variables(term) for terms in parts for term in terms], set(wanted)
+    while fresh := [group for group in groups if group & linked and not group <= linked]:
+        linked.update(*fresh)
+    return linked
+
+
+def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.Expr) -> dict[sp.Basic, sp.Basic]:
+    own = model.laws[vector].distribution
+    match = own.updated(likelihood, vector, model.known) if isinstance(own, Dirichlet) else None
+    if match is None:
+        raise UndecidedError(f"the maximum likelihood estimate of the vector {vector} has no closed form")
+    counts = match[0]
+    excess = counts.added(lambda k: counts.part(k) - 1)
+    return {part: (counts.part(part.indices[0]) - 1) / excess for part in expr.atoms(sp.Indexed) if part.base == vector}
+
+
+def _range(model: Model, variable: Variable, observed: Given) -> Support:
+    """The values that the likelihood allows. A table of values, or a bare likelihood, leaves it to the prior."""
+    prior = model.support(variable) if model.law(variable) else Support()
+    users = [law.distribution for name, law in model.laws.items() if variable in model.parents(name)]
+    if prior.points or any(isinstance(user, Likelihood) for user in users):
+        return prior
+    conditions = [c for user in users for c in user.constraints]
+    conditions = [c for c in conditions if model.variables(c) == {variable} and not c.has(sp.Indexed)] + [
+        row for c in conditions if c.has(sp.Indexed) and model.variables(c) == {variable} for row in _at_rows(model, c)
+    ]
+    known = model.known.within(variable, -sp.oo, sp.oo)
+    pieces = allowed(conditions, variable, known)
+    pieces = [p for p in pieces if not p.above(prior.lo, known).below(prior.hi, known).is_empty(known)]
+    if not pieces:
+        return prior
+    found = Support(pieces[0].lo, pieces[-1].hi)
+    if prior.discrete and pieces[0].discrete:
+        return Support(discrete=True).above(found.lo, known).below(found.hi, known)
+    return prior if prior.discrete else found
+
+
+def _at_rows(model: Model, condition: sp.Basic) -> list[sp.Basic]:
+    """A condition on a covariate at some of its rows; a covariate with no data is taken to be positive."""
+    parts = condition.atoms(sp.Indexed)
+    columns = {part: model.values.vector(part.base, ()) for part in parts}
+    if any(column is None for column in columns.values()):
+        return [substitute(condition, dict.fromkeys(parts, sp.S.One))]
+    rows = min(len(column) for column in columns.values())  # type: ignore[arg-type]
+    return [substitute(condition, {p: c[k] for p, c in columns.items()}) for k in range(0, rows, rows // 40 + 1)]  # type: ignore[index]
+
+
+def _highest(
+    likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Known, wanted: Collection[Variable]
+) -> dict[sp.Basic, sp.Basic]:
+    """Maximise in one unknown at a time where that has a closed form, and search otherwise."""
+    failure: Exception | None = None
+    for variable in ranges:
+        try:
+            places = argmax(likelihood, variable, ranges[variable], known)
+        except UndecidedError as error:
+            failure = error
+            continue
+        if len(places) > 1 and not ranges[variable].discrete:
+            raise ModelError(f"the likelihood is equally high at {variable} = {' and '.join(map(str, places))}")
+        others = {other: support for other, support in ranges.items() if other != variable}
+        if not others or (set(wanted) == {variable} and not places[0].has(*others)):
+            return {variable: places[0]}
+        if not is_infinite(places[0]) and places[0] not in ranges[variable][:2] or places[0].is_nonzero:  # noqa: RUF021
+            rest = _highest(substitute(likelihood, {variable: places[0]}), others, known, others)
+            return rest | {variable: substitute(places[0], rest)}
+    if len(ranges) > 1 and likelihood.free_symbols <= set(ranges) and not any(s.discrete for s in ranges.values()):
+        return _searched(likelihood, ranges, known)
+    if failure:
+        raise failure
+    return {}
+
+
+def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Known) -> dict[sp.Basic, sp.Basic]:
+    """Climb one unknown at a time, then finish by Newton's method. The result is a strict peak, or is refused."""
+    point = {variable: support.middle() for variable, support in ranges.items()}
+    for _ in range(_MOST_SWEEPS):
+        for variable, support in ranges.items():
+            held = substitute(likelihood, {other: value for other, value in point.items() if other != variable})
+            place = argmax(held, variable, support, known)[0]
+            if place in support[:2]:
+                raise UndecidedError("the likelihood has no peak inside the range of its unknowns")
+            point[variable] = sp.Rational(MP.nstr(evaluate(place), 8))
+
+    def height(*values: sp.Expr) -> sp.Expr:
+        return MP.log(evaluate(likelihood, dict(zip(ranges, values, strict=True))))
+
+    size, at = len(ranges), MP.matrix([evaluate(value) for value in point.values()])
+    orders = [[int(j == k) for j in range(size)] for k in range(size)]
+    for _ in range(30):
+        slope = MP.matrix([MP.diff(height, tuple(at), order) for order in orders])
+        bend = MP.matrix(
+            [[MP.diff(height, tuple(at), list(map(sum, zip(a, b, strict=True)))) for a in orders] for b in orders]
+        )
+        if max(MP.eigsy(bend, eigvals_only=True)) >= 0:
+            break
+        at -= (step := MP.lu_solve(bend, slope))
+        if MP.norm(step) < 1e-20 * MP.norm(at):
+            return {variable: as_float(value) for variable, value in zip(ranges, at, strict=True)}
+    raise UndecidedError("no single peak of the likelihood was found")

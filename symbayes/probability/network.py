@@ -1,0 +1,205 @@
+"""The laws as a directed graph: who depends on whom, and what is known of each variable's range."""
+
+import functools
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.algebra.notation import Indicator, exact, plain
+from symbayes.algebra.sums import Entry
+from symbayes.algebra.support import Support
+from symbayes.errors import UndecidedError
+from symbayes.families import Density, Distribution, Jeffreys
+from symbayes.families.vectors import CATEGORY, Proportions
+from symbayes.probability.facts import Facts, Law
+from symbayes.probability.values import Values
+
+# A Symbol, a whole plate or vector (an IndexedBase), or one component of a plate.
+Variable = sp.Basic
+Variables = frozenset[Variable]
+
+
+class Network:
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.values, self.random = facts, Values(facts), facts.variables
+        self.laws: dict[Variable, Law] = {law.name: law for law in facts.laws}
+        self._parents: dict[Variable, Variables] = {}
+        self._supports: dict[Variable, Support] = {}
+        if facts.values or any(law.distribution.vectors for law in facts.laws):
+            for name, law in self.laws.items():
+                self.laws[name] = self._settled(law)
+        if underived := [name for name, law in self.laws.items() if isinstance(law.distribution, Jeffreys)]:
+            from symbayes.probability.jeffreys import fisher  # it asks questions of a network
+
+            self.laws |= {name: replace(self.laws[name], distribution=fisher(name, self).prior) for name in underived}
+            self._parents, self._supports = {}, {}
+        self.known = Known(self._conditions())
+
+    def _settled(self, law: Law) -> Law:
+        """The law with constants put in, and with its vectors written out where their length is known."""
+        distribution = self.values.put(law.distribution)
+        if isinstance(distribution, Proportions) and isinstance(base := distribution.args[-1], sp.IndexedBase):
+            if (vector := self.values.vector(base, ())) is None and (size := self._length(base)):
+                vector = sp.Tuple(*(base[k + 1] for k in range(size)))
+            distribution = (
+                distribution if vector is None else distribution.func(*distribution.args[:-1], sp.Tuple(*vector))
+            )
+        count = None if law.count is None else self.values.put(law.count)
+        return (
+            law if distribution is law.distribution and count is law.count else Law(law.variable, distribution, count)
+        )
+
+    def _length(self, base: sp.Basic, seen: Collection[sp.Basic] = ()) -> int | None:
+        """The length of a vector, from its data or from the vectors that it shares a law with."""
+        if (vector := self.values.vector(base, [base])) is not None:
+            return len(vector)
+        for name, law in self.laws.items():
+            if law.distribution.is_vector and base in (pair := (name, law.distribution.args[-1])):
+                other = pair[pair[0] == base]
+                if isinstance(other, sp.Tuple):
+                    return len(other)
+                if other not in seen and (size := self._length(other, [*seen, base])):
+                    return size
+        return None
+
+    def _conditions(self) -> Iterator[Boolean]:
+        """What holds of constants, and the range of each variable. Nothing here relates two variables."""
+        stated = [*self.facts.conditions, *(c for law in self.laws.values() for c in law.distribution.constraints)]
+        for condition in stated:
+            if condition is not sp.true and not any(self.law(v) for v in self.variables(condition)):
+                yield self.values.put(condition)
+        for name in self.laws:
+            yield from self.support(name).conditions(self.element(name))
+        yield from (condition for _, condition in self.data_conditions() if not condition.is_Atom)
+
+    def data_conditions(self) -> Iterator[tuple[Variable, Boolean]]:
+        """What the supports require of each observed value and summary."""
+        for name, value in self.values.table.items():
+            if name in self.laws and isinstance(value, sp.Expr):
+                yield from ((name, c) for c in self.support(name).conditions(value, closed=True))
+        for key, value in self.values.statistics.items():
+            for part in key.atoms(sp.Indexed):
+                if part.base in self.laws:
+                    inside = Known(self.support(part.base).conditions(part, closed=True))
+                    yield from ((part.base, condition) for condition in inside.limits(key, value))
+
+    def element(self, name: Variable) -> sp.Expr:
+        """The variable, or a general component of it."""
+        variable = self.laws[name].variable
+        return variable[CATEGORY] if isinstance(variable, sp.IndexedBase) else variable
+
+    def is_plate(self, name: Variable) -> bool:
+        return name in self.laws and self.laws[name].count is not None
+
+    def law(self, variable: Variable) -> Law | None:
+        """A variable's own law. That of a component of a plate has its index put in."""
+        if variable in self.laws or not (variable.is_Indexed and self.is_plate(variable.base)):
+            return self.laws.get(variable)
+        law = self.laws[variable.base]
+        indices = dict(zip(law.variable.indices, variable.indices, strict=False))
+        return Law(variable, self.values.put(substitute(law.distribution, indices)))
+
+    def required(self, variable: Variable) -> Law:
+        if (law := self.law(variable)) is None:
+            raise UndecidedError(f"the distribution of {variable} is not stated")
+        return law
+
+    def variables(self, expr: sp.Basic, bound: Collection[sp.Basic] = ()) -> Variables:
+        """The random variables in an expression. A component whose index is bound stands for its whole plate."""
+        if expr.is_Indexed:
+            if expr.base not in self.random:
+                return frozenset({expr} & self.random).union(*(self.variables(index, bound) for index in expr.indices))
+            whole = expr.base in self.laws and not self.is_plate(expr.base)
+            return frozenset([expr.base if whole or (bound and expr.has(*bound)) else expr])
+        if not expr.args or isinstance(expr, sp.IndexedBase):
+            return frozenset([expr] if expr in self.random and expr not in bound else [])
+        if isinstance(expr, ExprWithLimits | Density):
+            ends = expr.args[2:] if isinstance(expr, Density) else [end for limit in expr.limits for end in limit[1:]]
+            inner = self.variables(expr.args[0], [*bound, *expr.bound_symbols])
+            return inner.union(*(self.variables(end, bound) for end in ends))
+        args = () if isinstance(expr, Entry) else expr.args
+        return frozenset().union(*(self.variables(arg, bound) for arg in args if not arg.is_Number))
+
+    def parents(self, variable: Variable) -> Variables:
+        if variable not in self._parents:
+            law = self.law(variable)
+            bound = law.variable.indices if law and law.count is not None else ()
+            alone = not law or len(self.random) == 1
+            self._parents[variable] = frozenset() if alone or not law else self.variables(law.distribution, bound)
+        return self._parents[variable]
+
+    def ancestors(self, variables: Iterable[Variable]) -> list[Variable]:
+        """The variables and all that they depend on, parents first."""
+        found: dict[Variable, None] = {}
+
+        def visit(variable: Variable, path: tuple[Variable, ...]) -> None:
+            if variable in path:
+                raise UndecidedError(f"the distribution of {variable} depends on itself")
+            if variable not in found:
+                for parent in self.in_order(self.parents(variable)):
+                    visit(parent, (*path, variable))
+                found[variable] = None
+
+        for variable in self.in_order(variables):
+            visit(variable, ())
+        return list(found)
+
+    def in_order(self, variables: Iterable[Variable]) -> list[Variable]:
+        """In the order of the laws, so that every run gives the same result."""
+        listed = list(variables)
+        if len(listed) < 2:
+            return listed
+        places = {name: k for k, name in enumerate(self.laws)}
+        return sorted(listed, key=lambda v: (places.get(whole(v), -1), str(v) if v not in places else ""))
+
+    def is_within(self, variable: Variable, others: Collection[Variable]) -> bool:
+        """Whether it is one of the others, or a component of one. `y[n + 1]` is not part of `y`."""
+        if variable in others or not variable.is_Indexed or variable.base not in others:
+            return variable in others
+        count = self.laws[variable.base].count if variable.base in self.laws else None
+        return count is None or not self.known.positive(variable.indices[0] - count)
+
+    def support(self, variable: Variable) -> Support:
+        """A range that holds a variable's values whatever its parents are."""
+        if variable not in self._supports:
+            own = self.required(variable).distribution.support
+            if self.parents(variable):
+                own = own._replace(lo=self._outer(own.lo, 0), hi=self._outer(own.hi, 1))
+            if any(map(self.variables, own.points)):
+                raise UndecidedError(f"the values of {variable} depend on another random variable")
+            self._supports[variable] = own
+        return self._supports[variable]
+
+    def _outer(self, end: sp.Expr, side: int) -> sp.Expr:
+        if not (inside := self.variables(end)):
+            return end
+        if isinstance(end, (sp.Max, sp.Min)[side]):
+            return functools.reduce(
+                (Known().larger, Known().smaller)[side], (self._outer(arg, side) for arg in end.args)
+            )
+        if end in inside and self.law(end):
+            return self.support(end)[side]
+        ranges = Known(c for v in inside if self.law(v) for c in self.support(v).conditions(v))
+        return sp.oo if side else sp.S.Zero if ranges.nonnegative(end) else -sp.oo
+
+    def gates(self, distribution: Distribution, x: sp.Expr) -> list[sp.Expr]:
+        """Indicators for those ends of a support that depend on random variables."""
+        found = []
+        for end, kind, several in zip(distribution.support[:2], (sp.Ge, sp.Le), (sp.Max, sp.Min), strict=True):
+            for part in end.args if isinstance(end, several) else [] if is_infinite(end) else [end]:
+                if not part.is_Number and self.variables(part) and not distribution.is_vector:
+                    found.append(Indicator(relation(kind, x, part)))
+        return found
+
+    def cleaned(self, expr: sp.Basic) -> sp.Basic:
+        """An expression from outside, without its display and with its constants and definitions put in."""
+        return self.values.put(exact(plain(expr)))
+
+
+def whole(variable: Variable) -> Variable:
+    return variable.base if variable.is_Indexed else variable

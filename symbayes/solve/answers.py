@@ -1,0 +1,344 @@
+"""The answer to each ask."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy as sp
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.evaluate import MP, Number
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
+from symbayes.algebra.notation import Indicator
+from symbayes.algebra.numeric import as_float, is_numerical, number
+from symbayes.algebra.products import ratio, tidy
+from symbayes.errors import ModelError, SymbayesError, UndecidedError
+from symbayes.families import Beta, Dirichlet, Distribution, summaries
+from symbayes.families.naming import named, require_proper
+from symbayes.limits import ASK_SECONDS, time_limit
+from symbayes.probability import expectation
+from symbayes.probability.likelihood import estimate
+from symbayes.probability.model import Given
+from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
+from symbayes.probability.transforms import law_of
+from symbayes.read.problem import Ask
+from symbayes.solve import validity
+from symbayes.solve.setting import Setting, explained
+
+_LONGEST_INTEGER_BITS = 330
+_MOST_NODES = 250
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What an ask came to.
+
+    `expression` is the result as it was found, perhaps with an Integral or a Float; a Tuple for an interval. `exact` is
+    the same where it is a closed form short enough to read, and `value` its number, or pair, unless symbols remain.
+    `term` is what was asked, where there is a Term for it, and `distribution` that of the quantity asked about, where
+    one was used. `provisos` are the conditions on symbols under which the formula holds. `note` says why a moment is
+    oo or nan, or what else a reader should know.
+    """
+
+    ask: Ask
+    expression: sp.Basic | None = None
+    exact: sp.Basic | None = None
+    value: Number | tuple[Number, ...] | None = None
+    numerical: bool = False
+    term: sp.Basic | None = None
+    distribution: Distribution | None = None
+    provisos: tuple[sp.Basic, ...] = ()
+    note: str = ""
+    error: str = ""
+
+    @property
+    def result(self) -> sp.Basic:
+        """The closed form if there is one, and otherwise a Float."""
+        if self.exact is not None or self.value is None:
+            return self.expression if self.exact is None else self.exact
+        floats = [
+            sp.Float(as_float(value), 15) for value in (self.value if isinstance(self.value, tuple) else [self.value])
+        ]
+        return sp.Tuple(*floats) if isinstance(self.value, tuple) else floats[0]
+
+
+def answer(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answer:
+    """The answer, or one whose `error` says why there is none. `others` are the models compared, by label."""
+    try:
+        return answered(ask, setting, others)
+    except SymbayesError as error:
+        return Answer(ask, error=str(error))
+
+
+def answered(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answer:
+    """The answer, or the exception that says why there is none."""
+    if ask.error:
+        raise ModelError(ask.error)
+    with time_limit(ASK_SECONDS), explained(ask.stage):
+        return _Asking(ask, setting, others).run()
+
+
+def shortened(expr: sp.Basic) -> sp.Basic:
+    """The expression, with a Float for each number in it that is too long to read."""
+    if expr.is_number and isinstance(expr, sp.Expr) and not _is_short(expr):
+        return sp.Float(as_float(number(expr)), 15)
+    if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase) or _is_short(expr):
+        return expr
+    return expr.func(*map(shortened, expr.args))
+
+
+def _is_short(expr: sp.Basic) -> bool:
+    for count, node in enumerate(sp.preorder_traversal(expr)):
+        if count > _MOST_NODES or (node.is_Float and node._prec > 60):
+            return False
+        if node.is_Rational and max(abs(node.p), node.q).bit_length() > _LONGEST_INTEGER_BITS:
+            return False
+    return True
+
+
+@dataclass
+class _Asking:
+    ask: Ask
+    setting: Setting
+    others: Mapping[str, Setting]
+    details: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.model, self.known = self.setting.model, self.setting.model.known
+
+    def run(self) -> Answer:
+        granted = len(self.known.provisos)
+        try:
+            self.given = self.setting.given(self.ask.stage)
+            self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
+            self._check_predictions()
+            method: Callable[..., sp.Basic] = getattr(self, f"_{self.ask.kind.lower()}")
+            found = method(*(self.model.cleaned(arg) for arg in self.ask.args))
+            provisos = self.known.provisos[granted:]
+        finally:
+            del self.known.provisos[granted:]
+        validity.check_sufficient(found, self.setting.problem, "evidence" if self.ask.kind == "evidence" else "answer")
+        result = Answer(self.ask, found, provisos=stated(provisos, self.setting), **self.details)
+        if isinstance(found, Distribution):
+            return replace(result, exact=shortened(found), distribution=found)
+        return self._finished(
+            result, [self._tidied(part) for part in (found if isinstance(found, sp.Tuple) else [found])]
+        )
+
+    def _tidied(self, expr: sp.Expr) -> sp.Expr:
+        return expr if expr.is_number else tidy(self.known.refined(expr))
+
+    def _finished(self, result: Answer, parts: list[sp.Expr]) -> Answer:
+        def packed(items: list[Any], kind: Callable[..., Any]) -> Any:
+            return kind(items) if isinstance(result.expression, sp.Tuple) else items[0]
+
+        if any(
+            part.has(sp.zoo, sp.I) or (part.has(sp.nan) and self.ask.kind not in ("E", "Var", "SD", "Cov", "Corr"))
+            for part in parts
+        ):
+            raise UndecidedError("it is not defined for this model")
+        expression, numerical = packed(parts, lambda items: sp.Tuple(*items)), any(map(is_numerical, parts))
+        result = replace(result, expression=expression, numerical=numerical)
+        if any(part.free_symbols for part in parts):
+            return replace(result, exact=shortened(expression))
+        values = [number(part) for part in parts]
+        exact = expression if not numerical and _is_short(expression) else None
+        if len(values) == 1 and not MP.isfinite(values[0]):
+            exact, result = as_float(values[0]), replace(result, note=result.note or self._why(values[0]))
+        elif len(values) == 1 and not values[0] and not numerical:
+            exact = sp.S.Zero
+        return replace(result, exact=exact, value=packed(values, tuple))
+
+    def _why(self, value: Number) -> str:
+        moment = {"E": "mean", "Var": "variance", "SD": "standard deviation"}.get(self.ask.kind)
+        if moment is None:
+            return "It does not exist, because a moment that it needs is not finite." if MP.isnan(value) else ""
+        if MP.isnan(value):
+            return f"The {moment} does not exist: both tails are so heavy that the integral for the mean has no value."
+        return f"The {moment} is infinite: the tail is so heavy that the integral for it diverges."
+
+    def _check_predictions(self) -> None:
+        asked = {variable for arg in self.ask.args for variable in self.model.variables(arg)}
+        for law in self.setting.problem.predictions:
+            if law.name in asked:
+                there = self.model.with_values(self.model.laws[law.name].distribution, self.given)
+                validity.check_parameters(
+                    law.variable,
+                    there,
+                    Known(self.setting.facts.conditions).given(
+                        *(
+                            c
+                            for name in self.setting.scalars
+                            for c in self.model.support(name).conditions(self.model.element(name))
+                        )
+                    ),
+                    " at the posterior mean" if self.ask.stage == "plugin" else "",
+                )
+
+    def _law(self, expr: sp.Expr) -> Distribution:
+        found = require_proper(law_of(self.model, expr, self.given))
+        self.details["distribution"] = found
+        return found
+
+    def _noted(self, term: sp.Basic, expr: sp.Basic) -> None:
+        """Keep the term, and the named distribution of its only variable, for the worked solution."""
+        self.details["term"] = term
+        free = self.model.free(expr, self.given)
+        if len(free) == 1 and not self.model.is_plate(free[0]):
+            granted = len(self.known.provisos)
+            try:
+                self.details["distribution"] = self.model.distribution(free[0], self.given)
+            except SymbayesError as error:
+                if "seconds" in str(error):
+                    raise
+            del self.known.provisos[granted:]
+
+    def _e(self, expr: sp.Expr) -> sp.Basic:
+        self._noted(Expectation(expr, self.parts), expr)
+        if isinstance(expr, sp.IndexedBase):
+            return self._law(expr).find_mean(self.known)
+        return expectation.mean(self.model, expr, self.given)
+
+    def _var(self, expr: sp.Expr) -> sp.Basic:
+        self._noted(Variance(expr, self.parts), expr)
+        if isinstance(expr, sp.IndexedBase):
+            return self._law(expr).find_variance(self.known)
+        return expectation.variance(self.model, expr, self.given)
+
+    def _sd(self, expr: sp.Expr) -> sp.Basic:
+        found = self._var(expr)
+        self.details["term"] = sp.sqrt(self.details["term"])
+        return sp.Tuple(*map(sp.sqrt, found)) if isinstance(found, sp.Tuple) else sp.sqrt(self._tidied(found))
+
+    def _cov(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+        self.details["term"] = Covariance(left, right, self.parts)
+        return expectation.covariance(self.model, left, right, self.given)
+
+    def _corr(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+        spread = sp.Mul(*(expectation.variance(self.model, side, self.given) for side in (left, right)))
+        return (
+            sp.nan
+            if is_infinite(spread)
+            else expectation.covariance(self.model, left, right, self.given) / sp.sqrt(spread)
+        )
+
+    def _p(self, event: sp.Basic) -> sp.Expr:
+        self._noted(Probability(event, self.parts), event)
+        return expectation.probability(self.model, event, self.given)
+
+    def _mode(self, expr: sp.Expr) -> sp.Basic:
+        self.details["term"], found = Mode(expr, self.parts), self._law(expr)
+        if type(found).find_mode is not Distribution.find_mode and not isinstance(found, Beta):
+            return found.find_mode(self.known)
+        if found.free_symbols:
+            return found.find_mode(self.known)
+        summaries.mode(found, self.known)  # which refuses a flat density
+        first, *others = summaries.modes(found, self.known)
+        if others:
+            self.details["note"] = (
+                f"It is the smallest of several modes; the others are at {', '.join(str(shortened(o)) for o in others[:5])}."
+            )
+        return first
+
+    def _median(self, expr: sp.Expr) -> sp.Expr:
+        self.details["term"] = Median(expr, self.parts)
+        return self._quantile(expr, sp.S.Half)
+
+    def _quantile(self, expr: sp.Expr, q: sp.Expr) -> sp.Expr:
+        free = self.model.free(expr, self.given)
+        if len(free) == 1 and expr != (x := free[0]) and not isinstance(x, sp.IndexedBase):
+            real = sp.Dummy(real=True)
+            inner = self._law(x)
+            known = inner.support.inside(real, self.known)
+            function = substitute(self.model.with_values(expr, self.given), {x: real})
+            slope = known.sign(sp.together(function.diff(real)))
+            smooth = all(
+                known.sign(p.base) in (POSITIVE, NEGATIVE) for p in function.atoms(sp.Pow) if p.exp.is_negative
+            )
+            if (
+                smooth
+                and not function.has(sp.tan)
+                and (slope == POSITIVE or (slope == NEGATIVE and not inner.discrete))
+            ):
+                return substitute(function, {real: inner.quantile(q if slope == POSITIVE else 1 - q, self.known)})
+        return self._law(expr).quantile(q, self.known)
+
+    def _interval(self, expr: sp.Expr, level: sp.Expr) -> sp.Tuple:
+        return sp.Tuple(self._quantile(expr, (1 - level) / 2), self._quantile(expr, (1 + level) / 2))
+
+    def _hdi(self, expr: sp.Expr, level: sp.Expr) -> sp.Tuple:
+        pieces = summaries.highest_density(self._law(expr), level, self.known)
+        if len(pieces) > 1:
+            shown = " and ".join(f"[{MP.nstr(number(a), 10)}, {MP.nstr(number(b), 10)}]" for a, b in pieces[:6])
+            raise ModelError(
+                f"the highest-density region is not one interval, as there are several peaks; it is {shown}"
+            )
+        return sp.Tuple(*pieces[0])
+
+    def _mle(self, expr: sp.Expr) -> sp.Expr:
+        if self.ask.stage == "prior":
+            raise ModelError("there is no likelihood before the data")
+        found = estimate(self.model, expr, self.setting.data)
+        if is_infinite(found):
+            self.details["note"] = "The likelihood rises without ever reaching a highest point."
+        return found
+
+    def _evidence(self) -> sp.Expr:
+        data = self.model.in_order(self.setting.data.variables)
+        self.details["term"] = Probability(data)
+        if self.ask.stage == "plugin":
+            return self.model.density(data, self.given._replace(variables=self.given.variables.difference(data)))
+        return _evidence(self.setting)
+
+    def _bayes_factor(self, *args: sp.Basic) -> sp.Expr:
+        if len(args) == 2:
+            return ratio(*(_evidence(self.others[str(label)]) for label in args), self.known)
+        with explained("prior"):
+            before = [expectation.probability(self.model, event, Given()) for event in (args[0], ~args[0])]
+        if 0 in before:
+            raise ModelError("the prior gives one of the two hypotheses no probability; compare two models instead")
+        after = [expectation.probability(self.model, event, self.setting.data) for event in (args[0], ~args[0])]
+        return sp.oo if after[1] == 0 else ratio(after[0] * before[1], after[1] * before[0], self.known)
+
+    def _density(self, expr: sp.Expr) -> Distribution:
+        taken = {
+            str(symbol) for law in self.model.laws.values() for symbol in (law.name, *law.distribution.free_symbols)
+        }
+        name = sp.Symbol(next(letter for letter in ("phi", "psi", "z", "u", "w", "zeta") if letter not in taken))
+        found = law_of(self.model, expr, self.given, name)
+        if not found.proper:
+            self.details["note"] = "It is improper: its integral is infinite."
+        return found
+
+    def _conditional(self, variable: sp.Expr) -> Distribution:
+        return self.setting.conditional(variable, self.ask.stage)
+
+    def _pseudocounts(self, variable: sp.Expr) -> sp.Tuple:
+        """The successes and failures that would turn a flat prior into this one."""
+        prior = law_of(self.model, variable, Given())
+        found = prior if prior.is_vector else named(prior.shape(variable), variable, prior.support, self.known)
+        if not isinstance(found, Beta | Dirichlet):
+            raise ModelError(f"pseudocounts are those of a Beta or Dirichlet prior, and that of {variable} is {prior}")
+        self.details["distribution"] = found
+        weights = found.each(found.part) if isinstance(found, Dirichlet) else found.args
+        if not self.known.grant(*(sp.Ge(weight, 1) for weight in weights)):
+            raise ModelError(
+                f"{found} has a parameter below 1, so its pseudocounts would be negative and have no meaning"
+            )
+        return sp.Tuple(*(weight - 1 for weight in weights))
+
+
+def _evidence(setting: Setting) -> sp.Expr:
+    try:
+        found = setting.model.density(setting.model.in_order(setting.data.variables), Given())
+    except ModelError as error:
+        raise ModelError(str(error).replace("it is not defined", "the evidence is not defined")) from None
+    validity.check_sufficient(found, setting.problem, "evidence")
+    return found
+
+
+def stated(provisos: list[sp.Basic], setting: Setting) -> tuple[sp.Basic, ...]:
+    """The provisos that a reader needs, which are those about the problem's own symbols."""
+    model = setting.model
+    own = (p for p in dict.fromkeys(provisos) if p.free_symbols and not p.has(sp.Dummy) and not p.has(Indicator))
+    return tuple(proviso for proviso in own if not model.free(proviso, setting.data))

@@ -1,0 +1,118 @@
+"""A problem as a model to ask questions of, and the posterior distribution that it gives."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+import sympy as sp
+
+from symbayes.algebra.known import relation
+from symbayes.algebra.numeric import as_float, is_numerical, number
+from symbayes.errors import LimitError, ModelError, UndecidedError
+from symbayes.families import Distribution, Joint, Normal
+from symbayes.families.naming import ImpossibleError, ImproperError, require_proper
+from symbayes.families.vectors import Proportions
+from symbayes.probability.expectation import mean
+from symbayes.probability.inference import DATA, with_factors
+from symbayes.probability.model import Given, Model, observing
+from symbayes.probability.network import Variable
+from symbayes.read.problem import Problem
+from symbayes.solve import validity
+
+
+class Setting:
+    """`facts` has the laws of the predictions too, and a bare likelihood as the law of the variable `DATA`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, facts = problem, problem.facts
+        if problem.predictions or problem.summaries:
+            spreads = [relation(sp.Ge, table["var"], 0) for table in problem.summaries.values() if "var" in table]
+            facts = replace(facts, laws=facts.laws + problem.predictions, conditions=(*facts.conditions, *spreads))
+        self.facts = with_factors(facts, problem.factors)
+        validity.check_constants(problem)
+        self.model = Model(self.facts)
+        self.data = observing([*problem.observed, DATA] if problem.factors else problem.observed)
+        validity.check_model(problem, self.model, self.data)
+
+    def given(self, stage: str) -> Given:
+        return self.data if stage == "posterior" else Given() if stage == "prior" else self._plugged_in
+
+    @cached_property
+    def _plugged_in(self) -> Given:
+        """The unknowns, each fixed at its posterior mean."""
+        means = {}
+        for unknown in self.scalars:
+            own = self.model.laws[unknown].distribution
+            parts = own.each(unknown.__getitem__) if own.is_vector and isinstance(own, Proportions) else [unknown]
+            for part in parts:
+                found = mean(self.model, part, self.data)
+                means[part] = as_float(number(found)) if is_numerical(found) and not found.free_symbols else found
+                if means[part] in (sp.oo, -sp.oo, sp.nan):
+                    raise ModelError(f"the posterior mean of {part} is not finite, so it cannot be plugged in")
+        return Given(self.data.variables.union(self.scalars), self.data.valued, tuple(means.items()))
+
+    @property
+    def scalars(self) -> list[Variable]:
+        """The unknowns that are not plates."""
+        return [unknown for unknown in self.problem.unknowns if not self.model.is_plate(unknown)]
+
+    def posterior(self) -> Distribution:
+        unknowns = self.problem.unknowns
+        with explained("posterior"):
+            if self.problem.summaries:
+                validity.check_sufficient(self.model.kernel(unknowns, self.data), self.problem, "posterior")
+            if len(unknowns) > 1 or not self.scalars:
+                return self._joint()
+            found = self.model.distribution(unknowns[0], self.data)
+            validity.check_signs(self.problem, found, self.model)
+            return require_proper(found)
+
+    def _joint(self) -> Joint:
+        """Take off the unknowns one at a time, each given the rest, starting with those that have a name."""
+        model, left, chain = self.model, self.scalars, []
+        try:
+            while left:
+                options = {v: model.distribution(v, self.data.also(set(left) - {v})) for v in reversed(left)}
+                last = max(options, key=lambda v: (isinstance(options[v], Normal), options[v].family is not None))
+                chain.insert(0, (last, options[last]))
+                left = [variable for variable in left if variable != last]
+            proper = all(law.distribution.proper for law in self.problem.priors)
+            for _, part in chain:
+                if not proper or part.family is not None:
+                    require_proper(part)
+        except UndecidedError as error:
+            if "seconds" in str(error):
+                raise
+            return Joint(self.problem.unknowns, ())
+        return (
+            Joint(*zip(*chain, strict=True))
+            if len(chain) == len(self.problem.unknowns)
+            else Joint(self.problem.unknowns, ())
+        )
+
+    def conditional(self, variable: Variable, stage: str = "posterior") -> Distribution:
+        """The distribution of an unknown, or of one component of it, given all the others."""
+        variable = self.model.laws[variable].variable if variable in self.model.laws else variable
+        others = [unknown for unknown in self.problem.unknowns if unknown != variable]
+        if len(others) == len(self.problem.unknowns) and not (
+            variable.is_Indexed and self.model.is_plate(variable.base)
+        ):
+            raise ModelError(f"{variable} is not one of the unknowns")
+        return self.model.distribution(variable, self.given(stage).also(others))
+
+
+@contextmanager
+def explained(stage: str) -> Iterator[None]:
+    """Say which distribution an error is about, and where to turn when an integral has too many dimensions."""
+    try:
+        yield
+    except ImproperError as error:
+        raise ModelError(f"the {'prior' if stage == 'prior' else 'posterior'} is improper: {error}") from None
+    except ImpossibleError as error:
+        raise ModelError(f"the data are impossible under this prior: prior times likelihood {str(error)[3:]}") from None
+    except LimitError as error:
+        if "dimensions" not in str(error):
+            raise
+        advice = "give the full conditionals, from conditional(...), to a sampler such as Stan, PyMC or JAGS"
+        raise LimitError(f"{error}; {advice}") from None

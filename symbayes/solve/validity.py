@@ -1,0 +1,255 @@
+"""Refuse a model that has no answer: an invalid parameter, data outside the support, summaries that do not suffice."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.column import Column
+from symbayes.algebra.evaluate import compiled
+from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.notation import plain
+from symbayes.algebra.numeric import grid, quick_integrand
+from symbayes.algebra.sums import SERIES
+from symbayes.algebra.support import Support
+from symbayes.errors import ModelError, UndecidedError
+from symbayes.families import Density, Distribution, Flat, Mixture
+from symbayes.families.vectors import Proportions
+from symbayes.probability.facts import Law
+from symbayes.probability.model import Given, Model
+from symbayes.read.problem import Problem
+
+_MOST_PROBES, _MOST_ROWS = 400, 2000
+_WORDS = {">": "greater than", ">=": "at least", "<": "less than", "<=": "at most", "==": "equal to"}
+
+
+def check_constants(problem: Problem) -> None:
+    known = Known(problem.facts.conditions)
+    for law in problem.facts.laws:
+        check_parameters(law.variable, law.distribution, known)
+
+
+def check_parameters(variable: sp.Basic, distribution: Distribution, known: Known, where: str = "") -> None:
+    for place, constraint in enumerate(distribution.constraints):
+        if constraint is not sp.true and known.holds(constraint) is False:
+            raise ModelError(f"{variable} ~ {distribution} is invalid{where}: {_requirement(distribution, place)}")
+
+
+def _requirement(distribution: Distribution, place: int) -> str:
+    """A constraint in words, with the parameters' names in place of their values."""
+    for part in (part for arg in distribution.args for part in (arg if isinstance(arg, sp.Tuple) else [arg])):
+        if isinstance(part, Distribution) and sp.false in part.constraints:
+            return _requirement(part, part.constraints.index(sp.false))
+    if any(isinstance(arg, sp.Tuple) for arg in distribution.args) and not distribution.counts[place:]:
+        return (
+            "each must be positive"
+            if distribution.name == "Dirichlet"
+            else "the probabilities must be at least 0 and sum to 1"
+        )
+    if distribution.counts and distribution.vectors:
+        return "n must be a whole number from 0 up"
+    if "lo" in distribution.keywords:
+        return "the range must not be empty"
+    general = distribution.func(*map(sp.Symbol, distribution.keywords)).constraints
+    if place >= len(general):
+        return f"{', '.join(distribution.spelled)} must be positive"
+    if isinstance(general[place], sp.Contains):
+        return f"{general[place].args[0]} must be a whole number"
+    test = general[place]
+    finite = ", and both must be finite (use Flat for an infinite range)" * any(map(is_infinite, distribution.args))
+    return f"{test.lhs} must be {'positive' if test.rel_op == '>' and test.rhs == 0 else f'{_WORDS[test.rel_op]} {test.rhs}'}{finite}"
+
+
+def check_model(problem: Problem, model: Model, data: Given) -> None:
+    for law in problem.facts.laws:
+        if law.name in problem.observed:
+            _check_data(model.laws[law.name], problem, model, data)
+        if model.parents(law.name) or law.count is not None:
+            _check_everywhere(model.laws[law.name], law.distribution.constraints, model, data)
+
+
+def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> Iterator[dict[sp.Basic, sp.Basic]]:
+    """The distinct values that the data give to the components in an expression."""
+    parts = [part for part in expr.atoms(sp.Indexed) if law.count is not None and part.indices == law.variable.indices]
+    columns = {part: column for part in parts if (column := model.values.vector(part.base, data.valued)) is not None}
+    if not all(isinstance(column, Column) for column in columns.values()) or not columns:
+        rows = list(dict.fromkeys(zip(*columns.values(), strict=False))) if columns else [()]
+    else:  # the extremes of each column, and rows spread among the rest
+        numbers = [column.numbers for column in columns.values()]  # type: ignore[union-attr]
+        places = {row.index(extreme(row)) for row in numbers for extreme in (min, max)}
+        places |= set(range(0, len(numbers[0]), len(numbers[0]) // at_most + 1))
+        rows = [tuple(column[k] for column in columns.values()) for k in sorted(places)]
+    return (dict(zip(columns, row, strict=True)) for row in rows)
+
+
+def _check_everywhere(law: Law, constraints: tuple[sp.Basic, ...], model: Model, data: Given) -> None:
+    """A parameter must be valid at each row of the data and at each value that the prior allows."""
+    for place, constraint in enumerate(constraints):
+        unknowns = model.free(constraint, data)
+        if constraint is sp.true or (unknowns and model.known.holds(constraint)):
+            continue
+        for row in itertools.islice(_rows(constraint, law, model, data, 20), _MOST_PROBES // (8 if unknowns else 1)):
+            test = model.with_values(substitute(constraint, row), data)
+            if not unknowns and test is sp.false:
+                at = f" at {_shown(row)}" if row else ""
+                raise ModelError(
+                    f"{law.variable} ~ {law.distribution} is invalid{at}: {_requirement(law.distribution, place)}"
+                )
+            if unknowns and not model.known.holds(test) and (point := _violation(test, law, row, place, model, data)):
+                raise ModelError(
+                    f"{law.variable} ~ {law.distribution} is invalid at {_shown(point | row)}, which the prior allows: "
+                    f"{_requirement(law.distribution, place)}; narrow the prior, as with Truncated(...)"
+                )
+
+
+def _violation(test: sp.Basic, law: Law, row: dict, place: int, model: Model, data: Given) -> dict | None:
+    unknowns = model.free(test, data)
+    if any(not variable.is_Symbol or isinstance(variable, sp.IndexedBase) for variable in unknowns):
+        return None
+    tied = [c for v in unknowns for gate in model.gates(model.required(v).distribution, v) for c in gate.args]
+    for values in itertools.islice(itertools.product(*(_probes(model.support(v)) for v in unknowns)), _MOST_PROBES):
+        point = dict(zip(unknowns, values, strict=True))
+        try:
+            if compiled(test)(point) or not all(compiled(condition)(point) for condition in tied):
+                continue
+        except UndecidedError:
+            continue
+        there = model.with_values(substitute(law.distribution, point | row), data)
+        own = there.constraints
+        # Where the support is empty the likelihood is zero, as it is for Uniform(0, theta) at a negative theta.
+        if (place >= len(own) or sp.false in own) and not there.support.is_empty(model.known):
+            return point
+    return None
+
+
+def _probes(support: Support) -> list[sp.Expr]:
+    if (values := support.values(30)) is not None:
+        return list(values)
+    lo, hi = support[:2]
+    if support.discrete:
+        return (
+            [lo, lo + 1, lo + 1000 if is_infinite(hi) else hi]
+            if not is_infinite(lo)
+            else [sp.Integer(k) for k in (-9, 0, 9)]
+        )
+    steps = [sp.Rational(step) for step in ("3/2", "1/3", "21/2", "1/1000", "1001/2", "1/1000000", "1000001")]
+    if is_infinite(lo) and is_infinite(hi):
+        return [side * step for step in steps for side in (1, -1)]
+    if is_infinite(lo) or is_infinite(hi):
+        return [hi - step if is_infinite(lo) else lo + step for step in steps]
+    return [lo + (hi - lo) * share for step in steps if step < 1 for share in (step, 1 - step)]
+
+
+def _shown(point: dict) -> str:
+    return " and ".join(f"{name} = {value}" for name, value in point.items())
+
+
+def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
+    distribution, name = law.distribution, law.name
+    if isinstance(distribution, Flat | Density) and not model.parents(name) and not distribution.proper:
+        raise ModelError(f"{law.variable} ~ {distribution} is improper, which a likelihood must not be")
+    known, column = Known(problem.facts.conditions), model.values.vector(name, [name])
+    if distribution.is_vector and isinstance(distribution, Proportions):
+        values = [] if column is None or law.count is not None else list(column)
+        if values and distribution.size.is_Integer and len(values) != distribution.size:
+            raise ModelError(
+                f"data {name}: it has {len(values)} values, and must have one for each of {distribution.size} categories"
+            )
+        if values and not known.grant(sp.Eq(sum(values), distribution.total)):  # type: ignore[attr-defined]
+            raise ModelError(
+                f"data {name}: the values must add up to {distribution.total}, and add up to {sum(values)}"
+            )  # type: ignore[attr-defined]
+        observations = [(value, distribution) for value in values]
+    elif column is not None:
+        ends = sp.Tuple(law.variable, *distribution.support[:2])
+        if (
+            isinstance(column, Column)
+            and distribution.discrete
+            and not column.whole
+            and not distribution.support.points
+        ):
+            raise ModelError(
+                f"data {name}: a value is not a whole number, so it is outside the support of {distribution}"
+            )
+        constant = not ends[1:].has(sp.Indexed)
+        rows = _rows(ends, law, model, data, 1 if constant and not distribution.support.points else _MOST_ROWS)
+        observations = [
+            (row[law.variable], distribution if constant else substitute(distribution, row)) for row in rows
+        ]
+        if constant and not distribution.support.points and all(value.is_Rational for value, _ in observations):
+            values = [value for value, _ in observations]
+            odd = [value for value in values if distribution.discrete and not value.is_Integer][:1]
+            observations = (
+                [(value, distribution) for value in (min(values), max(values), *odd) if values] if values else []
+            )
+    else:
+        observations = [(value, distribution) for value in [model.values.table.get(name)] if value is not None]
+        _check_summaries(law, problem, model, known)
+    for value, own in observations:
+        _check_value(name, value, model.with_values(own, data), known)
+
+
+def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, known: Known) -> None:
+    support = distribution.support
+    if not isinstance(value, sp.Expr):
+        raise ModelError(f"data {name}: it must be one value; for several, write {name}[i] in the likelihood")
+    if any(known.holds(condition) is False for condition in support.conditions(value, closed=True)):
+        raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
+    if not support.discrete and value in support[:2] and not distribution.is_vector:
+        at_end = plain(distribution.shape(value))
+        if at_end == 0 or at_end.has(sp.zoo, sp.nan) or any(power.base == 0 for power in at_end.atoms(sp.Pow)):
+            raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
+
+
+def _check_summaries(law: Law, problem: Problem, model: Model, known: Known) -> None:
+    rounded = "mean" in problem.summaries.get(law.name, {})  # a mean is often given to a few digits
+    element = law.variable
+    inside = Known(model.support(law.name).conditions(element, closed=True))
+    for statistic, value in model.values.statistics.items():
+        for condition in inside.limits(statistic, value) if statistic.has(law.name) else ():
+            whole = rounded and value.is_number and not value.is_Integer and condition is sp.false
+            limit = inside.limits(statistic, sp.Dummy())[inside.limits(statistic, value).index(condition)]
+            if known.holds(condition) is False and not (whole and isinstance(limit, sp.Contains)):
+                raise ModelError(f"data {law.name}: {statistic} cannot be {value} in the support of {law.distribution}")
+
+
+def check_sufficient(expr: sp.Basic, problem: Problem, what: str) -> None:
+    """An answer must not need more of the data than the summaries say."""
+    for name, table in problem.summaries.items():
+        needed = [run for run in sp.ordered(expr.atoms(*SERIES)) if run.has(name)]
+        if needed and table.keys() - {"n"}:
+            raise ModelError(
+                f"the summaries of {name} are not sufficient: they do not determine the {what}, which needs {needed[0]}; "
+                "give that summary or the observations"
+            )
+
+
+def check_signs(problem: Problem, posterior: Distribution, model: Model) -> None:
+    """A formula that is negative or not real somewhere on its range is no density."""
+    if posterior.family is not None and not isinstance(posterior, Mixture):
+        return
+    x, support = problem.unknowns[0], posterior.support
+    prior = model.laws[x].distribution
+    formulas = {"prior": plain(prior.shape(x)) if isinstance(prior, Density) else sp.S.One}
+    formulas["likelihood"] = model.values.put(sp.Mul(*problem.factors))
+    if isinstance(posterior, Density):
+        formulas["posterior"] = posterior.shape(x)
+    for role, formula in formulas.items():
+        if formula.free_symbols != {x} or support.discrete or support.lo.free_symbols or support.hi.free_symbols:
+            continue
+        if not formula.has(sp.Integral) and not support.inside(x, model.known).nonnegative(formula):
+            points = [p for p in grid(float(support.lo), float(support.hi), []) if 1e-4 < abs(p) < 1e4]
+            for point, sign, size in zip(points, *quick_integrand(formula, x)(points), strict=True):
+                if (sign < 0 or math.isnan(size)) and not _is_valid_at(formula, x, point):
+                    raise ModelError(
+                        f"the {role} is negative or not real at {x} = {point:.6g}; it must not be, within {support}"
+                    )
+
+
+def _is_valid_at(formula: sp.Expr, x: sp.Symbol, point: float) -> bool:
+    try:
+        return bool(compiled(formula)({x: point}) >= 0)
+    except UndecidedError as error:
+        return type(error).__name__ != "UndefinedError"
