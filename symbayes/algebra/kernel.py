@@ -153,8 +153,8 @@ class Kernel:
             signs = POSITIVE if power.is_Integer else self.known.sign(factor)
             if not signs & NEGATIVE:
                 self.multiply(factor, power)
-            elif not signs & POSITIVE and not factor.is_Number:
-                self.multiply(-factor, power)
+            elif not signs & POSITIVE and (base := factor.as_base_exp()[0]).is_Add:
+                self.multiply(-base, factor.as_base_exp()[1] * power)
                 rest.append(-ONE)
             else:
                 rest.append(factor)
@@ -276,6 +276,8 @@ def factors_of(expr: sp.Expr) -> Iterator[sp.Expr]:
 
 def _logarithm(expr: sp.Expr) -> sp.Expr:
     """The logarithm, as a sum over the data if it is that of a product over them."""
+    if isinstance(expr, sp.exp):
+        return expr.args[0]
     return sp.Sum(sp.log(expr.function), *expr.limits) if isinstance(expr, sp.Product) else sp.log(expr)
 
 

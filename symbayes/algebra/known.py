@@ -11,6 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import Held, build
 from symbayes.algebra.evaluate import evaluate
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.notation import Indicator, Rounded
 from symbayes.algebra.special import Chance
 from symbayes.errors import UndecidedError
@@ -148,7 +149,7 @@ class Known:
 
     def refined(self, expr: sp.Expr) -> sp.Expr:
         """The expression with the roots, absolute values and extremes worked out that known signs allow."""
-        if not expr._args or expr.is_number or isinstance(expr, sp.Indexed | Held):
+        if not expr._args or expr.is_number or isinstance(expr, sp.Indexed | Held | Inert):
             return expr
         args = [self.refined(arg) for arg in expr.args]
         if isinstance(expr, sp.Abs) and (signs := self.sign(args[0])) not in (ANY, ANY ^ ZERO):
@@ -157,6 +158,17 @@ class Known:
             return functools.reduce(self.larger if isinstance(expr, sp.Max) else self.smaller, args)
         if isinstance(expr, Indicator) and (verdict := self.holds(args[0])) is not None:
             return sp.Integer(verdict)
+        if expr.is_Mul:  # a factor that is negative reads better turned round
+            powers = [arg.as_base_exp() for arg in args]
+            turned = [b.is_Add and e.is_Integer and self.sign(b) in (NEGATIVE, NEGATIVE | ZERO) for b, e in powers]
+            if any(turned):
+                return sp.Mul(
+                    *(
+                        f
+                        for (b, e), t in zip(powers, turned, strict=True)
+                        for f in ((-1) ** (e * t) if t else 1, (-b if t else b) ** e)
+                    )
+                )
         if expr.is_Pow and not args[1].is_Integer:
             powers = [f for f in sp.Mul.make_args(args[0]) if f.is_Pow and self.nonnegative(f.base)]
             if apart := [f for f in powers if not args[1].is_Rational or (f.exp * args[1]).is_Integer or f is args[0]]:

@@ -10,7 +10,7 @@ from symbayes.algebra.evaluate import MP, Number, UndefinedError, compiled, eval
 from symbayes.algebra.kernel import Kernel
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
 from symbayes.algebra.linear import depends
-from symbayes.algebra.numeric import Landmarks, as_float, grid, quick_integrand
+from symbayes.algebra.numeric import Landmarks, as_float, grid, number, quick_integrand
 from symbayes.algebra.products import tidy
 from symbayes.algebra.search import between, highest
 from symbayes.algebra.sums import Entry
@@ -141,8 +141,8 @@ def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Known)
 
 def greatest(heights: list[sp.Expr], known: Known) -> list[int]:
     """The positions of the largest of some expressions."""
-    if all(height.is_number for height in heights):
-        numbers = [evaluate(height) for height in heights]
+    if not any(height.free_symbols for height in heights):
+        numbers = [number(height) for height in heights]
         best = max(numbers)
         return [k for k, found in enumerate(numbers) if found >= best - abs(best) * _TIE]
     found = [k for k, height in enumerate(heights) if all(known.at_most(other, height) for other in heights)]

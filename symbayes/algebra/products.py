@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import sympy as sp
 
 from symbayes.algebra.bounded import Held, build
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import Known
 from symbayes.algebra.linear import ONE, times
 from symbayes.algebra.notation import Indicator
@@ -43,14 +44,25 @@ def ratio(above: sp.Expr, below: sp.Expr, known: Known) -> sp.Expr:
 
 def tidy(expr: sp.Expr) -> sp.Expr:
     """The shorter of an expression and its factored form, if it is small and has symbols."""
-    if expr.is_Atom or expr.is_number or not expr.has(sp.Add) or expr.has(sp.Integral, Held):
+    if expr.is_Atom or expr.is_number or not expr.has(sp.Add) or expr.has(sp.Integral, Inert, Held):
         return expr
     size = sp.count_ops(expr)
     if size > _LARGEST_TIDIED:
         return expr
     hidden: dict[sp.Expr, sp.Expr] = {}
-    factored = sp.factor(_rational_part(expr, hidden)).xreplace({dummy: part for part, dummy in hidden.items()})
-    return factored if sp.count_ops(factored) < size else expr
+    factored = sp.factor(_rational_part(expr, hidden))
+    forms = [factored, _collected(factored)] if expr.is_Add and size > 12 else [factored]
+    restored = (form.xreplace({dummy: part for part, dummy in hidden.items()}) for form in forms)
+    return min(expr, *restored, key=sp.count_ops)
+
+
+def _collected(expr: sp.Expr) -> sp.Expr:
+    """A fraction as a sum over the symbols that it is linear in, each part factored. Sums of squares then show."""
+    above, below = sp.fraction(expr)
+    for symbol in sp.ordered(above.free_symbols - below.free_symbols):
+        if (line := above.as_poly(symbol)) is not None and line.degree() == 1 and line.TC() != 0:
+            return symbol * sp.factor(line.LC() / below) + _collected(sp.factor(line.TC() / below))
+    return expr
 
 
 def _rational_part(expr: sp.Expr, hidden: dict[sp.Expr, sp.Expr]) -> sp.Expr:

@@ -16,10 +16,10 @@ def crossing(rising: Function, lo: Number, hi: Number, start: Number, step: Numb
     side, end = (1, hi) if below < 0 else (-1, lo)
     for attempt in range(200):
         b = a + side * step
-        if side * (b - end) >= 0:
+        if side * (b + side * step / 1000 - end) >= 0:
             b = end + (a - end) / 2 ** min(2**attempt, 256)
-        if b == end or abs(b - end) < MP.eps * 8 * abs(end) < MP.inf:
-            return end
+            if abs(b - end) <= MP.eps * 8 * abs(end) or abs(b) < 1e-1000:
+                return end
         above = rising(b)
         if side * above >= 0:
             return between(rising, a, b, below, above, tolerance)

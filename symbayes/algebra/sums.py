@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from symbayes.algebra.bounded import build, substitute
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
 from symbayes.algebra.linear import ONE, depends, linear_form
 from symbayes.algebra.notation import Indicator
@@ -49,7 +50,7 @@ def normalise(expr: sp.Basic, conditions: Iterable[Boolean] | Known = ()) -> sp.
 
     The result equals `expr` wherever that has a real value.
     """
-    if not expr.has(*SERIES):
+    if not expr.has(*SERIES) or isinstance(expr, Inert):
         return expr
     known = conditions if isinstance(conditions, Known) else Known(conditions)
     if not isinstance(expr, SERIES) or len(expr.limits[-1]) != 3:

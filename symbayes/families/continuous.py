@@ -3,6 +3,7 @@
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symbayes.algebra.bounded import build
 from symbayes.algebra.kernel import LINEAR, LOG, RECIPROCAL, ZERO, Kernel, Statistic
 from symbayes.algebra.known import Known, is_infinite, relation
 from symbayes.algebra.linear import ONE
@@ -57,7 +58,7 @@ class Beta(Distribution):
 
     def inverse(self, q: sp.Expr) -> sp.Expr | None:
         a, b = self.args
-        return q ** (1 / a) if b == 1 else 1 - (1 - q) ** (1 / b) if a == 1 else None
+        return build(sp.Pow, q, 1 / a) if b == 1 else 1 - build(sp.Pow, 1 - q, 1 / b) if a == 1 else None
 
 
 class Uniform(Distribution):

@@ -190,7 +190,7 @@ class NegativeBinomial(Count):
 
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
-        return cls(read.rising[0], tidy(1 - read.rate)) if (read := _Factorials(kernel)).has(1, 0, 0, 0) else None
+        return cls(read.rising[0], sp.factor(1 - read.rate)) if (read := _Factorials(kernel)).has(1, 0, 0, 0) else None
 
     def find_mean(self, known: Known) -> sp.Expr:
         r, p = self.args

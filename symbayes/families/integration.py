@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symbayes.algebra import inert
 from symbayes.algebra.bounded import build, substitute
 from symbayes.algebra.kernel import LINEAR, ZERO, Kernel, exponential, factors_of
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
@@ -48,7 +49,7 @@ def total(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr:
         return sp.Add(*(total(rest * term, x, kernel.support, known) for term in spike.args))
     constant, shape = kernel.completed()
     variable = x if x.is_Symbol else sp.Dummy(str(x))
-    series = sp.Sum if support.discrete else sp.Integral
+    series = inert.Sum if support.discrete else inert.Integral
     return constant * _gate(kernel, support) * series(substitute(shape, {x: variable}), (variable, *kernel.support[:2]))
 
 

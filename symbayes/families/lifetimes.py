@@ -49,7 +49,7 @@ class Pareto(Distribution):
 
     def inverse(self, q: sp.Expr) -> sp.Expr:
         m, a = self.args
-        return m * sp.Pow(1 - q, -1 / a, evaluate=bool(a.is_Integer and a < 50))
+        return m * build(sp.Pow, 1 - q, -1 / a)
 
 
 class BetaPrime(Distribution):

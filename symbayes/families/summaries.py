@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import sympy as sp
 
+from symbayes.algebra import inert
 from symbayes.algebra.evaluate import MP, Number, evaluate
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
 from symbayes.algebra.maximum import Relief, argmax, greatest
@@ -70,7 +71,7 @@ class _Cumulative:
         self.lo, self.hi = (evaluate(end) for end in distribution.support[:2])
         self.table: Area | None = None
         if not distribution.discrete and distribution.below(_X) is None and not isinstance(distribution, Mixture):
-            found = area(sp.Integral(plain(distribution.shape(_X)), (_X, *distribution.support[:2])))
+            found = area(inert.Integral(plain(distribution.shape(_X)), (_X, *distribution.support[:2])))
             self.table = found if isinstance(found, Area) else None
 
     def tail(self, x: Number, upper: bool) -> Number:
@@ -91,7 +92,10 @@ class _Cumulative:
         if part.is_empty(self.known) and not support.points:
             return MP.zero
         found = None if support.points else distribution.mass(part, self.known)
-        if found is None:
+        if found is None and not support.points:
+            series, shape = inert.Sum if support.discrete else inert.Integral, plain(distribution.shape(_X))
+            found = series(shape, (_X, *part[:2])) / series(shape, (_X, *support[:2]))
+        elif found is None:
             found = distribution.integrated(Indicator(relation(sp.Gt if upper else sp.Le, _X, bound)), _X, self.known)
         return number(found)
 

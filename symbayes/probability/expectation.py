@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symbayes.algebra.bounded import substitute
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import NEGATIVE, POSITIVE, is_infinite, relation
 from symbayes.algebra.linear import ONE, linear_form
 from symbayes.algebra.notation import Indicator
@@ -64,9 +65,8 @@ def _mean(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
             len(model.free(t, given)) < 2 for t in expr.args
         ):
             return sp.Add(*terms)
-    if runs := [
-        run for run in expr.atoms(*SERIES) if any(isinstance(v, sp.IndexedBase) for v in model.free(run, given))
-    ]:
+    written = (run for run in expr.atoms(*SERIES) if not isinstance(run, Inert))
+    if runs := [run for run in written if any(isinstance(v, sp.IndexedBase) for v in model.free(run, given))]:
         return _over_series(model, expr, max(sp.ordered(runs), key=sp.count_ops), given)
     if (known := _by_name(model, expr, free, given)) is not None:
         return known

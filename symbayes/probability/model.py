@@ -11,10 +11,10 @@ from symbayes.algebra.known import Known
 from symbayes.algebra.linear import ONE
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import is_finite
-from symbayes.algebra.products import product, ratio
+from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import Affine, Dirichlet, Distribution, Mixture, Truncated
+from symbayes.families import FAMILIES, Affine, Dirichlet, Distribution, Mixture, Truncated
 from symbayes.families.integration import closed_form, total
 from symbayes.families.naming import ImproperError, named
 from symbayes.probability.facts import Facts, Law
@@ -100,7 +100,10 @@ class Model(Network):
             if match is None:
                 raise UndecidedError(f"the distribution of the vector {variable} has no name here")
             return match[0]
-        return named(kernel, variable, self.support(variable), self.known, _family(own))
+        found = named(kernel, variable, self.support(variable), self.known, _family(own))
+        if given.variables != given.valued and type(found) in FAMILIES:  # other unknowns often cancel in a parameter
+            return found.func(*map(tidy, found.args))
+        return found
 
     def kernel(self, variables: Collection[Variable], given: Given) -> sp.Expr:
         """p(variables | given), up to a factor that may depend on what is given."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 
 import sympy as sp
 
+from symbayes.algebra import inert
 from symbayes.algebra.bounded import build, substitute
 from symbayes.algebra.column import Column, polynomial_sum, tallied
 from symbayes.algebra.evaluate import MP, compiled
@@ -74,7 +75,7 @@ class Values:
 
     def _series(self, series: sp.Expr, observed: Collection[sp.Basic], depth: int) -> sp.Basic | None:
         """The value of a sum, a product or an extreme that runs over data."""
-        if len(series.limits) != 1 or len(series.limits[0]) != 3:
+        if len(series.limits) != 1 or len(series.limits[0]) != 3 or isinstance(series, inert.Inert):
             return None
         index, first, last = series.limits[0]
         first, last = self.put(first), self.put(last)
@@ -123,7 +124,9 @@ class Values:
             )
         if rows is not None:
             return _combined(kind, [(self.put(term, observed), times) for term, times in rows])
-        series = kind(substitute(body, {symbol: Entry(*column) for symbol, column in columns.items()}), limits)
+        series = {sp.Sum: inert.Sum, sp.Product: inert.Product}.get(kind, kind)(
+            substitute(body, {symbol: Entry(*column) for symbol, column in columns.items()}), limits
+        )
         return series if series.free_symbols else _in_floating_point(series, long)
 
 

@@ -8,10 +8,11 @@ import sympy as sp
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, Number
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
-from symbayes.algebra.notation import Indicator
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
+from symbayes.algebra.sums import Entry
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
 from symbayes.families import Beta, Dirichlet, Distribution, summaries
 from symbayes.families.naming import named, require_proper
@@ -80,16 +81,16 @@ def answered(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answe
 
 def shortened(expr: sp.Basic) -> sp.Basic:
     """The expression, with a Float for each number in it that is too long to read."""
-    if expr.is_number and isinstance(expr, sp.Expr) and not _is_short(expr):
+    if isinstance(expr, sp.Expr) and not expr.free_symbols and not _is_short(expr):
         return sp.Float(as_float(number(expr)), 15)
-    if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase) or _is_short(expr):
+    if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase | Entry) or _is_short(expr):
         return expr
     return expr.func(*map(shortened, expr.args))
 
 
 def _is_short(expr: sp.Basic) -> bool:
     for count, node in enumerate(sp.preorder_traversal(expr)):
-        if count > _MOST_NODES or (node.is_Float and node._prec > 60):
+        if count > _MOST_NODES or (node.is_Float and node._prec > 60) or isinstance(node, Inert):
             return False
         if node.is_Rational and max(abs(node.p), node.q).bit_length() > _LONGEST_INTEGER_BITS:
             return False
@@ -104,7 +105,7 @@ class _Asking:
     details: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.model, self.known = self.setting.model, self.setting.model.known
+        self.model, self.known = self.setting.model, self.setting.settled()
 
     def run(self) -> Answer:
         granted = len(self.known.provisos)
@@ -118,7 +119,7 @@ class _Asking:
         finally:
             del self.known.provisos[granted:]
         validity.check_sufficient(found, self.setting.problem, "evidence" if self.ask.kind == "evidence" else "answer")
-        result = Answer(self.ask, found, provisos=stated(provisos, self.setting), **self.details)
+        result = Answer(self.ask, found, provisos=self.setting.stated(provisos, self.known), **self.details)
         if isinstance(found, Distribution):
             return replace(result, exact=shortened(found), distribution=found)
         return self._finished(
@@ -126,7 +127,7 @@ class _Asking:
         )
 
     def _tidied(self, expr: sp.Expr) -> sp.Expr:
-        return expr if expr.is_number else tidy(self.known.refined(expr))
+        return self.known.refined(tidy(self.known.refined(expr))) if expr.free_symbols else expr
 
     def _finished(self, result: Answer, parts: list[sp.Expr]) -> Answer:
         def packed(items: list[Any], kind: Callable[..., Any]) -> Any:
@@ -335,10 +336,3 @@ def _evidence(setting: Setting) -> sp.Expr:
         raise ModelError(str(error).replace("it is not defined", "the evidence is not defined")) from None
     validity.check_sufficient(found, setting.problem, "evidence")
     return found
-
-
-def stated(provisos: list[sp.Basic], setting: Setting) -> tuple[sp.Basic, ...]:
-    """The provisos that a reader needs, which are those about the problem's own symbols."""
-    model = setting.model
-    own = (p for p in dict.fromkeys(provisos) if p.free_symbols and not p.has(sp.Dummy) and not p.has(Indicator))
-    return tuple(proviso for proviso in own if not model.free(proviso, setting.data))

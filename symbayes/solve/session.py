@@ -15,7 +15,7 @@ from symbayes.errors import ModelError
 from symbayes.families import Distribution
 from symbayes.probability.facts import Facts
 from symbayes.read.problem import Ask, Problem, make_problem, read_ask, with_data
-from symbayes.solve.answers import Answer, answered, shortened, stated
+from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.setting import Setting
 
 if TYPE_CHECKING:
@@ -63,8 +63,7 @@ class Posterior:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.setting = problem, Setting(problem)
-        self.distribution = self.setting.posterior()
-        self._granted = list(self.setting.model.known.provisos)
+        self.distribution = self.setting.posterior
 
     @property
     def facts(self) -> Facts:
@@ -74,7 +73,7 @@ class Posterior:
     @property
     def provisos(self) -> tuple[sp.Basic, ...]:
         """What the symbols must satisfy for the posterior to be proper, beyond what the model says of them."""
-        return stated(self._granted, self.setting)
+        return self.setting.provisos
 
     @property
     def kernel(self) -> sp.Expr:

@@ -7,7 +7,8 @@ from functools import cached_property
 
 import sympy as sp
 
-from symbayes.algebra.known import relation
+from symbayes.algebra.known import Known, relation
+from symbayes.algebra.notation import Indicator
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.errors import LimitError, ModelError, UndecidedError
 from symbayes.families import Distribution, Joint, Normal
@@ -34,6 +35,24 @@ class Setting:
         self.model = Model(self.facts)
         self.data = observing([*problem.observed, DATA] if problem.factors else problem.observed)
         validity.check_model(problem, self.model, self.data)
+        self.posterior = self._posterior()
+        self._granted = list(self.model.known.provisos)
+
+    @cached_property
+    def provisos(self) -> tuple[sp.Basic, ...]:
+        return self.stated(self._granted, Known())
+
+    def stated(self, provisos: list[sp.Basic], known: Known) -> tuple[sp.Basic, ...]:
+        """The provisos that a reader needs, which are the open ones about the problem's own symbols."""
+        own = (p for p in dict.fromkeys(provisos) if p.free_symbols and not p.has(sp.Dummy, Indicator))
+        return tuple(p for p in own if not self.model.free(p, self.data) and not known.holds(p))
+
+    def settled(self) -> Known:
+        """What is known once the posterior's own provisos are taken as true."""
+        if self.model.known.provisos:
+            self.model.known = self.model.known.given(*self.provisos)
+            self.model.known.provisos.clear()
+        return self.model.known
 
     def given(self, stage: str) -> Given:
         return self.data if stage == "posterior" else Given() if stage == "prior" else self._plugged_in
@@ -57,7 +76,7 @@ class Setting:
         """The unknowns that are not plates."""
         return [unknown for unknown in self.problem.unknowns if not self.model.is_plate(unknown)]
 
-    def posterior(self) -> Distribution:
+    def _posterior(self) -> Distribution:
         unknowns = self.problem.unknowns
         with explained("posterior"):
             if self.problem.summaries:
