@@ -7,6 +7,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symbayes.algebra.bounded import Held
 from symbayes.algebra.notation import Indicator, Marked, Rounded
@@ -31,8 +32,13 @@ def to_number(value: Any) -> Number:
     if type(value) is MP.mpf:
         return value
     if hasattr(value, "denominator"):
-        return MP.mpf(value.numerator) / value.denominator
+        return _quotient(value.numerator, value.denominator, MP.prec)
     return evaluate(value) if isinstance(value, sp.Basic) else MP.mpf(value)
+
+
+@functools.lru_cache(maxsize=4096)
+def _quotient(numerator: int, denominator: int, precision: int) -> Number:
+    return MP.mpf(numerator) / denominator
 
 
 def evaluate(expr: sp.Basic, point: Point | None = None) -> Number:
@@ -165,8 +171,7 @@ class Compiler:
         raise UndecidedError(f"{getattr(expr.func, '__name__', expr)} has no numerical value here")
 
     def on_Rational(self, expr: sp.Rational) -> Compiled:
-        at_precision = functools.cache(lambda precision: MP.mpf(expr.p) / expr.q)
-        return lambda point: at_precision(MP.prec)
+        return lambda point: _quotient(expr.p, expr.q, MP.prec)
 
     def on_Number(self, expr: sp.Number) -> Compiled:
         value = MP.mpf(expr._mpf_) if expr.is_Float else MP.mpf(float(expr))
@@ -196,6 +201,10 @@ class Compiler:
             return to_number(value)
 
         return component
+
+    def on_Entry(self, expr: sp.Basic) -> Compiled:
+        position, values = self.compile(expr.args[0].indices[0]), expr.args[1]
+        return lambda point: to_number(values[whole(position(point)) - 1])
 
     def on_Add(self, expr: sp.Add) -> Compiled:
         terms = [self.compile(arg) for arg in expr.args]
@@ -259,24 +268,35 @@ class Compiler:
         value = self.compile(element)
         return lambda point: bool(MP.isint(value(point)))
 
-    def _outermost(self, expr: sp.Basic) -> tuple[sp.Symbol, Compiled, Compiled, Compiled]:
-        """The variable, limits and body of the outermost of several nested ranges."""
+    def _outermost(self, expr: sp.Basic) -> tuple[Compiled, Compiled, Compiled]:
+        """The limits and the body of the outermost of several nested ranges."""
         function, *inner, limits = expr.args
         if len(limits) != 3:
             raise UndecidedError(f"the range of {limits[0]} is not stated")
         body = expr.func(function, *inner) if inner else function
-        return limits[0], self.compile(limits[1]), self.compile(limits[2]), self.compile(body)
+        return self.compile(limits[1]), self.compile(limits[2]), self._prepared(body, limits[0])
+
+    def _prepared(self, body: sp.Basic, variable: sp.Symbol) -> Callable[[Point], Callable[[Any], Number]]:
+        """The body as a function of the variable, with the inner sums that are free of it worked out once."""
+        names = {inner: sp.Dummy() for inner in _constant_series(body, variable)}
+        constants, run = {name: self.compile(inner) for inner, name in names.items()}, self.compile(body.xreplace(names))
+
+        def at(point: Point) -> Callable[[Any], Number]:
+            outer = Bound(point, {name: value(point) for name, value in constants.items()}) if constants else point
+            return lambda value: run(Bound(outer, {variable: value}))
+
+        return at
 
     def _series(self, expr: sp.Basic, combine: Callable[[list[Number]], Number]) -> Compiled:
-        index, lo, hi, body = self._outermost(expr)
+        lo, hi, body = self._outermost(expr)
 
         def combined(point: Point) -> Number:
             first, last = lo(point), hi(point)
             if last - first <= MOST_TERMS:
-                return combine([body(Bound(point, {index: k})) for k in range(whole(first), whole(last) + 1)])
+                return combine(list(map(body(point), range(whole(first), whole(last) + 1))))
             if combine is not total:
                 raise LimitError(f"a product is past the limit of {MOST_TERMS} factors")
-            return _quadrature(lambda k: body(Bound(point, {index: k})), first, last, discrete=True)
+            return _quadrature(body(point), first, last, discrete=True)
 
         return combined
 
@@ -293,13 +313,13 @@ class Compiler:
         return self._series(expr, min)
 
     def on_Integral(self, expr: sp.Integral) -> Compiled:
-        variable, lo, hi, body = self._outermost(expr)
+        lo, hi, body = self._outermost(expr)
 
         def area(point: Point) -> Number:
             first, last = lo(point), hi(point)
             if first == last:
                 return MP.zero
-            size = _quadrature(lambda x: body(Bound(point, {variable: x})), min(first, last), max(first, last))
+            size = _quadrature(body(point), min(first, last), max(first, last))
             return size if first < last else -size
 
         return area
@@ -332,6 +352,13 @@ class Compiler:
                 return _settled([body(Bound(point, {variable: x})) for x in nearby])
 
         return approached
+
+
+def _constant_series(expr: sp.Basic, variable: sp.Symbol) -> set[sp.Basic]:
+    if isinstance(expr, ExprWithLimits):
+        return set() if variable in expr.free_symbols else {expr}
+    is_arithmetic = isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function)
+    return set().union(*(_constant_series(arg, variable) for arg in expr.args)) if is_arithmetic else set()
 
 
 def _settled(values: list[Number]) -> Number:

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from symbayes.check.passages import Passage, read_passages
 from symbayes.check.walk import Walk
+from symbayes.families import Distribution
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status
+from symbayes.probability.terms import Term
 from symbayes.read.document import Document
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.render.report import Finding, Report
@@ -40,14 +42,20 @@ def _check_passage(passage: Passage, model: Facts | None, conventions: dict[str,
     best = _run(walk)
     stated = {family: convention for _, family, convention in walk.readings.conventions}
     open_families = sorted(walk.readings.relied_on - stated.keys() - walk.readings.evident)
-    for family in open_families if _faults(best) else ():
+    for family in open_families:
         for convention in CONVENTIONS[family]:
-            if convention != conventions.get(family, CONVENTIONS[family][0]):
-                findings = _run(Walk(passage, model, {**conventions, family: convention}))
-                if _faults(findings) < _faults(best) and _held(findings) >= _held(best):
-                    best, conventions[family] = findings, convention
+            if convention != conventions.get(family, CONVENTIONS[family][0]) and any(map(_rests_on_a_law, best)):
+                trial = _run(Walk(passage, model, {**conventions, family: convention}, explain=False))
+                if _faults(trial) < _faults(best) and _held(trial) >= _held(best):
+                    conventions[family] = convention
+                    best = _run(Walk(passage, model, conventions))
     conventions |= stated
     return best
+
+
+def _rests_on_a_law(finding: Finding) -> bool:
+    sides = finding.reading or ()
+    return finding.verdict is Status.WRONG and any(side.has(Term, Distribution) for side in sides)
 
 
 def _run(walk: Walk) -> list[Finding]:

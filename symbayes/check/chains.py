@@ -47,6 +47,10 @@ def definition(head: sp.Basic, value: sp.Basic) -> tuple[sp.Basic, sp.Basic] | N
     return (head, value) if is_variable(head) else None
 
 
+def independence(left: Conditional, right: Conditional) -> Independent:
+    return Independent(*(side.expr if isinstance(side.expr, sp.Tuple) else [side.expr] for side in (left, right)), right.given)
+
+
 class Chain:
     def __init__(self, walk: "Walk", entry: Entry) -> None:
         self.walk, self.entry, self.knowledge = walk, entry, walk.knowledge
@@ -124,10 +128,11 @@ class Chain:
             if k == 0 and sign == "=" and left is not None and (pair := definition(left, left)):
                 self.knowledge.stated.forget(pair[0])
                 self.defined = pair[0]
+            if not self.entry.statement.sides[k]:
+                return unchecked("its left side is not in the formula")
             return unchecked("it cannot be read: " + str(self.sides[k] if left is None else self.sides[k + 1]))
         if sign == "⊥":
-            groups = [side.expr if isinstance(side.expr, sp.Tuple) else [side.expr] for side in (left, right)]
-            self.knowledge.independences.append(Independent(*groups, right.given))
+            self.knowledge.independences.append(independence(left, right))
         if sign == "∈" or isinstance(right, Counting):
             return self._range(left, "∈", right)
         if question is None:
@@ -293,6 +298,10 @@ class Chain:
         """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""
         left, relation, right = question.first
         knowledge, entry = self.knowledge, self.entry
+        if k == 0 and isinstance(left, Probability) and len(left.parts) == 1 and left.parts[0] in knowledge.parameters and not left.given:
+            replaced = cues.REPLACING.search(entry.lead) or (ruling.is_open and unknowns(right) <= set(left.parts))
+            if replaced and distributions.state_density(self, left, relation, exact(right)):
+                return assumed("a statement of the model")
         if relation is not Relation.EQUAL:
             return None
         if self._defines_backwards(k, left, right):

@@ -20,7 +20,7 @@ SUPPOSING = _any_of(r"let\b|assum|suppos|consider|tak(e|ing)\b|choos|given that|
 PASSING = _any_of(r"if\b|when(ever)?\b|whether|case\b|otherwise|event\b|(chance|probability) (that|of)|unless|at\b")
 QUALIFYING = re.compile(
     r"[\s,;(]*(?:(?:and|quad)\s*)?(?:(?:where|with|for|if|when(?:ever)?|since|because|provided|as long as|on|valid for|"
-    r"using|in which|assuming|given)\b|[\s,]*$)|[\s.¶]*(?:here|where|in which|with)\b",
+    r"using|in which|assuming|given)\b)|[\s.¶]*(?:here|where|in which|with)\b",
     re.IGNORECASE,
 )
 CONCLUDING = re.compile(r"[.¶⇒]\s|\b(so|then|gives?|such that|we|hence|thus|therefore|yields?|becomes?)\b", re.IGNORECASE)
@@ -47,7 +47,9 @@ NUMBER = re.compile(
     re.IGNORECASE,
 )
 LABEL = re.compile(r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+", re.IGNORECASE)
-CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|more\b|addition|again|after|repeat|had\b|back\b")
+CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|addition|again|after|repeat|had\b|back\b")
+ITEM = re.compile(r"§|¶\W*\(?\w{1,3}\)")
+REPLACING = _any_of(r"instead|now\b|anoth|new\b|suppos|switch|alternativ|replac")
 FAMILY = _any_of(r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 DEPENDENT = re.compile(

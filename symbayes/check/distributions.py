@@ -12,11 +12,12 @@ from symbayes.check import model
 from symbayes.check.knowledge import Knowledge, Layer, is_new
 from symbayes.check.question import Question, unchecked
 from symbayes.errors import SymbayesError
-from symbayes.families import Density, Distribution, Flat, Support, Uniform, identify, natural_support
+from symbayes.families import Density, Distribution, Flat, LogNormal, Normal, Support, Uniform, identify, natural_support
 from symbayes.probability.facts import ConditionalLaw, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Conditional, NamedDensity, Probability, Term
+from symbayes.read.latex.events import REST
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.modelled import conditions_of
@@ -26,6 +27,7 @@ from symbayes.verify.resolve import Resolver
 if TYPE_CHECKING:
     from symbayes.check.chains import Chain
 
+_USUAL_CONSTANTS = ("a", "b", "c", "m", "n", "s", "v", "p")
 _MODEL = Verdict(Status.ASSUMED, "a statement of the model")
 
 
@@ -49,7 +51,9 @@ def _is_conclusion(knowledge: Knowledge, variable: sp.Basic, given: sp.Tuple, la
     if is_new(name):
         return bool(conditions & set(knowledge.data)) or (bool(conditions) and law is not None and not conditions & unknowns(law))
     is_parameter = letter(name) in GREEK or letter(name) == "p" or name in knowledge.parameters
-    return is_parameter and any(letter(item) not in GREEK and item not in knowledge.parameters and (item.name[0] in "xyXYDdk" or item in knowledge.laws) for item in conditions)
+    restated = name in knowledge.laws and bool(conditions - knowledge.parents(name))
+    is_data = (letter(item) not in (*GREEK, *_USUAL_CONSTANTS) and item not in knowledge.parameters for item in conditions)
+    return is_parameter and (restated or REST in conditions or any(is_data))
 
 
 def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
@@ -67,8 +71,12 @@ def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
         question = replace(question, left=Side((Conditional(variables[0], subject.given),)))
         if (verdict := _claim(chain, question, variables[0], law)) is not None:
             return verdict
+    if isinstance(variables[0], sp.log) and isinstance(law, Normal):
+        variables, law = [variables[0].args[0]], LogNormal(*law.args)
+    others = (chain.walk.readings.values(entry) for entry in chain.walk.readings.passage.mentioned(chain.entry.tail)[:1] if entry.statement.signs and entry.statement.signs[0].text in "<>≤≥")
+    on_part = any(len(sides) == 2 and str(sides[0]) in ("i", "j") for sides in others)  # "for i ≤ k"
     for variable in filter(is_variable, variables):
-        model.state_law(chain.walk.readings, knowledge, variable, law, sure=not question.right.guessed)
+        model.state_law(chain.walk.readings, knowledge, variable, law, sure=not (question.right.guessed or on_part))
     return _MODEL
 
 
@@ -90,7 +98,7 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
     """The verdict if this is a claim, or None if it states the model."""
     knowledge, given = chain.knowledge, question.first[0].given
     resolver = Resolver(knowledge.facts())
-    derived = not is_variable(resolver.defined(variable)) and bool(unknowns(resolver.defined(variable)) & knowledge.facts().variables)
+    derived = not is_variable(resolver.defined(variable)) and bool(unknowns(resolver.defined(variable)) & knowledge.laws.keys())
     concluded = is_variable(variable) and _is_conclusion(knowledge, variable, given, law)
     if not (derived or concluded):
         return _restated(chain, question, variable, law)

@@ -42,6 +42,7 @@ def other_readings(question: Question, entry: Entry, judge: "Judge", gap: Mismat
         yield from _given_the_data(question, judge, facts)
         yield from _named_statistic(question, judge, gap, facts)
     if gap.is_abstract:
+        yield from _independent_later(question, judge, facts)
         yield from _partition(question, judge, facts)
         yield from _unsaid_independence(question, entry, judge, facts)
         yield from _constants(question, facts)
@@ -61,6 +62,13 @@ def _defined_later(question: Question, judge: "Judge", gap: Mismatch, facts: Fac
         yield from _noted(verdict, "it holds with the definitions that come later")
 
 
+def _independent_later(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
+    later = tuple(statement for statement in judge.independences if statement not in facts.independences)
+    if later:
+        verdict = question.ask(replace(facts, independences=facts.independences + later))
+        yield from _noted(verdict, "it holds by an independence that is stated later")
+
+
 def _is_constant(item: sp.Basic, judge: "Judge") -> bool:
     name = item.func.__name__ if isinstance(item, AppliedUndef) else item.name
     defined = item in judge.knowledge.stated.values or item in judge.knowledge.modelled or item.func in judge.knowledge.stated.values
@@ -76,6 +84,7 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
     both, about_density = sp.Tuple(left, right), question.head.has(Probability, AppliedUndef)
     constants = [item for item in (*unknowns(both), *both.atoms(AppliedUndef)) if _is_constant(item, judge) and not unknowns(item) & over]
     constants = [c for c in constants if about_density or len(c.name) > 2 or not (left.has(c) and right.has(c))]
+    constants = [c for c in constants if all(side.count(c) <= 1 for side in both)]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
     if added := [c for c in constants if any({c, -c} & set(sp.Add.make_args(side)) for side in both)]:
         return proportional.mapped(lambda side: exponential(side.xreplace(dict.fromkeys(added, sp.S.Zero))))

@@ -13,7 +13,7 @@ from symbayes.check.passages import Entry, Passage
 from symbayes.check.question import Question, unchecked
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Probability, Term
+from symbayes.probability.terms import Independent, Probability, Term
 from symbayes.render.formula import text
 from symbayes.verify.abstract import random_variables
 from symbayes.verify.dependence import Mismatch, mismatch
@@ -40,6 +40,7 @@ class Judge:
     knowledge: Knowledge
     passage: Passage
     later: dict[sp.Basic, sp.Basic]  # the passage's definitions, some of which follow their use
+    independences: list[Independent]  # and all that it states with a ⊥
 
     def rule(self, question: Question, entry: Entry) -> Ruling:
         knowledge = self.knowledge

@@ -64,6 +64,7 @@ class Knowledge:
     entangled: set[sp.Basic] = field(default_factory=set)  # symbols tied by an equation that could not be solved
     vague_independence: bool = False  # words speak of an independence without saying of what
     denies_independence: bool = False
+    plug_ins: set[sp.Basic] = field(default_factory=set)  # new observations whose law holds for one sentence only
     has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)
@@ -161,7 +162,7 @@ class Knowledge:
     def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
         """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""
         resolver = Resolver(self.facts())
-        left, right = (normalise(resolver.resolved(side)) for side in (left, right))
+        left, right = sorted((normalise(resolver.resolved(side)) for side in (left, right)), key=lambda side: side.is_number)
         statistics = sorted(left.atoms(*SERIES), key=lambda node: (-sp.count_ops(node), str(node)))
         symbols = sorted((s for s in unknowns(left) if s.is_Symbol and s not in self.parameters), key=str)
         for target in sorted(left.atoms(Term), key=str) or statistics or symbols:

@@ -10,7 +10,7 @@ from sympy.core.function import AppliedUndef
 
 from symbayes.algebra.sums import SERIES
 from symbayes.check import guesses
-from symbayes.check.knowledge import Knowledge, is_numeric, original_name
+from symbayes.check.knowledge import Knowledge, is_new, is_numeric, original_name
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
 from symbayes.check.readings import Readings
@@ -21,6 +21,7 @@ from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Expectation, Independent, Probability, Term, Variance
 from symbayes.read.latex import series
+from symbayes.read.latex.events import REST
 from symbayes.read.latex.reader import Reader, Side
 from symbayes.verify.abstract import parts_of
 from symbayes.verify.dependence import mismatch
@@ -65,10 +66,12 @@ def state_law(readings: Readings, knowledge: Knowledge, variable: sp.Basic, law:
         variable = variable[series.INDEX]
     if isinstance(variable, sp.Indexed):
         if variable.rank > 1 or not variable.indices[0].is_Symbol:
-            knowledge.laws.pop(variable.base, None)
+            knowledge.doubtful.add((variable.base, frozenset()))
             return
         names = (variable.base.name, variable.base.name.lower(), variable.indices[0].name)
         count = series.count(Reader(readings.vocabulary, {}, {}), *names)
+    if knowledge.parents(variable) and is_new(variable) and not unknowns(law) & set(knowledge.parameters):
+        knowledge.plug_ins.add(variable)
     knowledge.set_law(Law(variable, law, count))
     if not sure:
         knowledge.doubtful.add((name_of(variable), frozenset()))
@@ -81,6 +84,7 @@ def state_law(readings: Readings, knowledge: Knowledge, variable: sp.Basic, law:
 
 def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     """A further observation has the law of those before it. A name for the data stands for the observed variables."""
+    _name_the_next(knowledge, readings, entry)
     sides = sp.Tuple(*(side for side in readings.values(entry) if side is not None))
     originals = {law.name.name.lower(): law for law in knowledge.laws.values()}
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
@@ -91,17 +95,49 @@ def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     if sides.has(Term):
         _name_the_data(knowledge, readings, entry, sides)
         _fix_the_parameters(knowledge, readings, entry, sides)
+        _fix_the_data(knowledge, readings, entry)
+
+
+def _name_the_next(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
+    """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
+    sides = sp.Tuple(*(side for side in readings.values(entry) if side is not None))
+    for vector in sides.atoms(sp.IndexedBase):
+        new, count = sp.Symbol(f"{vector.name}_new"), knowledge.stated.values.get(length_of(readings, vector), length_of(readings, vector))
+        names = {vector[count + 1]: new} if count.is_Integer and sides.has(Term) else {}
+        if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
+            names |= {scalar: new for scalar in sides.atoms(sp.Symbol) if scalar.is_finite and scalar.name.lower() == vector.name.lower()}
+            readings.change_terms(entry, lambda term, vector=vector, new=new: Probability(new, term.given) if term.args[0] == (vector,) else term)
+        readings.change_sides(entry, lambda side, names=names: side.xreplace(names))
 
 
 def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
     named = {part for term in sides.atoms(Term) for part in parts_of(term) if isinstance(part, sp.Symbol | sp.IndexedBase)}
     words = {part for part in named if part.name.lower() in _DATA_NAMES} - knowledge.stated.values.keys()
-    if words and (words := words - knowledge.modelled - outside_terms(sides)) and (data := knowledge.data):
+    if REST in named and len(variables := [name for name in knowledge.laws if not is_new(name)]) > 1:
+        readings.change_terms(entry, lambda term: term.func(*term.args[:-1], [v for v in variables if not term.args[0].has(v)]) if REST in term.given else term)
+    targets = {item for term in sides.atoms(Term) for item in unknowns(term)}
+    data = [name for name in knowledge.data if knowledge.ancestors(name) & targets or any(map(is_new, targets))] if words else []
+    if data and (words := words - knowledge.modelled - outside_terms(sides)):
 
         def renamed(parts: sp.Basic) -> sp.Basic:
             return sp.Tuple(*(new for old in parts for new in (data if old in words else [old]))) if isinstance(parts, sp.Tuple) else parts
 
         readings.change_terms(entry, lambda term: term.func(*map(renamed, term.args)))
+
+
+def _fix_the_data(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
+    """Inside an average that is given the data, a name such as m = E[θ | y] is a constant throughout."""
+    resolver = Resolver(knowledge.facts())
+
+    def inherited(outer: Term) -> Term:
+        inner = {}
+        for term in sp.Tuple(*outer.args[:-1]).atoms(Expectation, Variance):
+            names = unknowns(term.expr) & knowledge.stated.values.keys()
+            sources = {part for name in names if isinstance(value := resolver.defined(name), Term) for part in value.given}
+            inner[term] = term.func(term.expr, [*term.given, *(part for part in outer.given if part in sources - set(term.given))])
+        return outer.xreplace(inner)
+
+    readings.change_terms(entry, inherited)
 
 
 def _fix_the_parameters(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:

@@ -29,9 +29,9 @@ def in_order_of_effect(readings: Readings) -> tuple[list[Entry], set[Entry]]:
             continue
         same_formula = previous is not None and previous.maths is entry.maths
         opens = previous is not None and cues.QUALIFYING.match(entry.gap) and not _concludes(entry.gap)
-        if same_formula and not entry.gap.strip():
-            opens = entry.statement.trailing and entry.statement.signs[0].text in _RANGE_SIGNS
-        qualifying = bool(opens) or (qualifying and not cues.CONCLUDING.search(entry.gap))
+        if previous is not None and not entry.gap.strip(" ,;("):
+            opens = (entry.statement.trailing or not entry.maths.display) and entry.statement.signs[0].text in _RANGE_SIGNS
+        qualifying = bool(opens) or (qualifying and not cues.CONCLUDING.search(entry.gap) and (same_formula or bool(entry.gap.strip())))
         if qualifying and _qualifies(entry, readings):
             ordered.insert(anchor, entry)
             anchor += 1

@@ -99,7 +99,9 @@ class Readings:
         return [None if isinstance(side, str) else side.readings[0] for side in self.sides(entry)]
 
     def change_terms(self, entry: Entry, change: Callable[[Term], Term]) -> None:
+        self.change_sides(entry, lambda side: side.replace(lambda node: isinstance(node, Term), change))
+
+    def change_sides(self, entry: Entry, change: Callable[[sp.Basic], sp.Basic]) -> None:
         for k, side in enumerate(self.sides(entry)):
             if isinstance(side, Side):
-                readings = (reading.replace(lambda node: isinstance(node, Term), change) for reading in side.readings)
-                self._sides[entry][k] = replace(side, readings=tuple(readings))
+                self._sides[entry][k] = replace(side, readings=tuple(map(change, side.readings)))

@@ -87,7 +87,7 @@ def _both_needed(value: sp.Basic, variable: sp.Basic, exprs: list[sp.Basic]) -> 
         return False
     for expr in exprs:
         for event in expr.atoms(sp.Rel):
-            if {value, variable} <= unknowns(event) and (not isinstance(event, sp.Eq) or event.args != (variable, value)):
+            if {value, variable} <= unknowns(event) and (not isinstance(event, sp.Eq) or set(event.args) != {variable, value}):
                 return True
         for term in expr.atoms(Summary, Covariance):
             inside = unknowns(sp.Tuple(*term.args[:-1]))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symbayes.check import cues, hints, words
-from symbayes.check.chains import Chain, definition
+from symbayes.check.chains import Chain, definition, independence
 from symbayes.check.judge import Judge
 from symbayes.check.knowledge import Knowledge, is_numeric
 from symbayes.check.model import add_implied, seed
@@ -19,17 +19,19 @@ from symbayes.errors import SymbayesError
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status
-from symbayes.read.latex.nodes import written
+from symbayes.probability.terms import Independent
+from symbayes.read.latex.nodes import has_sign, written
 from symbayes.render.report import Finding
 
 _REPORTED = set(Relation)
 
 
 class Walk:
-    def __init__(self, passage: Passage, model: Facts | None, conventions: Mapping[str, str]) -> None:
+    def __init__(self, passage: Passage, model: Facts | None, conventions: Mapping[str, str], explain: bool = True) -> None:
+        self.explain = explain
         self.readings = Readings(passage, conventions)
         self.knowledge = Knowledge(random=set(self.readings.roles.random), conditioning=self.readings.roles.conditioning)
-        self.judge = Judge(self.knowledge, passage, self._definitions())
+        self.judge = Judge(self.knowledge, passage, self._definitions(), self._independences())
         self.solving = Solving(self.judge)
         self.last_over: tuple[sp.Basic, ...] = ()
         self._read_up_to = 0
@@ -46,6 +48,10 @@ class Walk:
                 if pair and not is_numeric(pair[1]) and not pair[1].has(pair[0]):
                     found.setdefault(*pair)
         return found
+
+    def _independences(self) -> list[Independent]:
+        entries = (entry for entry in self.readings.passage.entries if has_sign(entry.statement.signs[:1], "⊥"))
+        return [independence(*sides[:2]) for sides in map(self.readings.values, entries) if None not in sides[:2]]
 
     def findings(self) -> Iterator[tuple[tuple[int, int], Finding]]:
         """Each finding with its place on the page."""
@@ -69,6 +75,8 @@ class Walk:
             knowledge.conditions = [c for c in knowledge.conditions if c not in self._passing]
             knowledge.doubtful.update(self._passing)
             self._passing = []
+            while knowledge.plug_ins:
+                knowledge.laws.pop(knowledge.plug_ins.pop(), None)
         for sentence in sentences[self._read_up_to : entry.sentence + 1]:
             words.take_in(sentence, self.readings, knowledge)
         self._read_up_to = max(self._read_up_to, entry.sentence + 1)
@@ -91,7 +99,7 @@ class Walk:
                 finding = replace(finding, counterexample=verdict.counterexample, file=entry.maths.file)
                 if question is not None:
                     finding = replace(finding, reading=question.first[::2])
-                    if verdict.status is Status.WRONG and self.solving.place is not entry:
+                    if self.explain and verdict.status is Status.WRONG and self.solving.place is not entry:
                         finding = hints.explained(finding, question, self, entry, k)
                 yield (entry.number, k), finding
         with suppress(SymbayesError), attempt(STEP_SECONDS):

@@ -5,10 +5,11 @@ import re
 import sympy as sp
 
 from symbayes.algebra.notation import exact
-from symbayes.check import cues
+from symbayes.check import cues, worded
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
 from symbayes.probability.terms import Conditional, Expectation, Independent, Variance
+from symbayes.read.latex.nodes import spelling
 from symbayes.verify.points import unknowns
 
 _LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
@@ -18,6 +19,7 @@ _BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
 _OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
 _AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
 _MOMENT = re.compile(rf"\b(mean|expectation|expected value|variance|standard deviation)s?,? (?:denoted (?:as |by )?|of |is )?({_LIST})")
+_NOT_DATA = re.compile(r"[\d.]+ ?(% (\w+ ){0,2}(interval|level|region|HPD|HDI|CI)|decimal|significant|digits|d\.p)")
 _RANGES = (
     ("non-?negative", lambda x: sp.Ge(x, 0, evaluate=False)),
     ("(?<!non-)negative", lambda x: sp.Lt(x, 0, evaluate=False)),
@@ -36,6 +38,7 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         sentence = cues.DEPENDENT.sub("", sentence)
     if cues.INDEPENDENT.search(sentence):
         _independence(sentence, readings, knowledge)
+    worded.take_in(sentence, readings, knowledge)
     if _MOMENT.search(sentence):
         _moments(sentence, readings, knowledge)
     for pattern, condition in _RANGES if "⟦" in sentence else ():
@@ -50,29 +53,40 @@ def _variables(words: str, readings: Readings) -> list[sp.Basic]:
     return [item for entry in readings.passage.mentioned(words) for item in readings.named(entry)]
 
 
+def _condition(sentence: str) -> re.Match[str] | None:
+    """The "given θ" of a sentence. In "Given θ, X and Y are ...", the list runs on into the subject."""
+    found = _GIVEN.search(sentence)
+    if found and re.match(r"\s*(are|is|be|ha(s|ve))\b", sentence[found.end() :]) and "," in found[1]:
+        return _GIVEN.search(sentence[: found.start(1) + found[1].index(",")])
+    return found
+
+
 def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
     """"X has mean μ and variance σ²", of a variable that has no stated distribution."""
     entries = readings.passage.mentioned(sentence)
     if any(isinstance(readings.values(entry)[0], Conditional) for entry in entries) or cues.FAMILY.search(sentence):
         return
+    condition = _condition(sentence)
+    given = _variables(condition[1], readings) if condition else []
     for found in _MOMENT.finditer(sentence):
-        if re.search(r"(sample|given|conditional\w*|posterior)\b", sentence[: found.end()]):
+        if re.search(r"(sample|conditional|posterior)\b", sentence[: found.end()]):
             continue
         values = [readings.values(entry)[0] for entry in readings.passage.mentioned(found[2]) if not entry.statement.signs]
         values = [item for value in values for item in (value if isinstance(value, sp.Tuple) else [value])]
-        variables = [v for v in _variables(sentence[: found.start()], readings) if v in knowledge.random - knowledge.laws.keys()]
+        variables = [v for v in _variables(sentence[: found.start()], readings) if v in knowledge.random - knowledge.laws.keys() and v not in given]
+        values *= len(variables) if len(values) == 1 and re.search(r"\b(each|both|common|same)\b", sentence) else 1
         for variable, value in zip(variables[-len(values) :], values, strict=False):
             if isinstance(variable, sp.IndexedBase):
                 knowledge.identical.add(variable)
                 variable = variable[sp.Symbol("i")]
             kind = found[1].lower()
-            moment = Expectation(variable) if kind[0] in "me" else Variance(variable) ** (sp.S.Half if kind[0] == "s" else 1)
-            if isinstance(value, sp.Expr) and not knowledge.name(moment, value) and value.is_number:
+            moment = Expectation(variable, given) if kind[0] in "me" else Variance(variable, given) ** (sp.S.Half if kind[0] == "s" else 1)
+            if isinstance(value, sp.Expr) and (given or not knowledge.name(moment, value)):
                 knowledge.constrain(moment, exact(value))
 
 
 def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
-    condition = _GIVEN.search(sentence)
+    condition = _condition(sentence)
     given = _variables(condition[1], readings) if condition else []
     if condition and not given:
         given = [item for entry in readings.passage.mentioned(condition[1])[:1] for item in unknowns(readings.values(entry)[0] or sp.S.One)]
@@ -100,14 +114,18 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
 
 def raise_doubts(gap: str, readings: Readings, knowledge: Knowledge) -> None:
     """Words between two formulas may bring new numbers or another model, which no formula will state."""
-    mentioned = [value for entry in readings.passage.mentioned(gap) if not entry.statement.signs for value in readings.values(entry)]
-    shown = [value for value in mentioned if value is not None and not value.free_symbols]
-    words = re.sub(r"[\d.]+ ?(%|per ?cent|decimal|significant|digits|d\.p)", "", cues.LABEL.sub("¶", gap))
+    mentioned = {entry: readings.values(entry)[0] for entry in readings.passage.mentioned(gap) if not entry.statement.signs}
+    shown = [value for value in mentioned.values() if value is not None and not value.free_symbols]
+    words = cues.LABEL.sub("§", gap)
+    for entry, value in mentioned.items():
+        words = words.replace(f"⟦{entry.number}⟧", spelling(entry.statement.sides[0])) if value in shown else words
+    words = _NOT_DATA.sub("", words)
     facts = knowledge.facts()
-    known = {str(n) for item in (*facts.values.values(), *(law.distribution for law in facts.laws)) for n in item.atoms(sp.Integer)}
-    numbers = {found[0] for found in cues.NUMBER.finditer(words)} - known
+    numbers = (n for item in (*facts.values.values(), *(law.distribution for law in facts.laws)) for n in item.atoms(sp.Rational))
+    known = {str(form) for number in numbers for form in (number, number * 100, number.q)}
     changing = cues.CHANGING.search(words)
-    if (numbers or shown) and (changing or "¶" in words):
+    start = min((found.start() for found in (changing, cues.ITEM.search(words)) if found), default=len(words))
+    if {found[0] for found in cues.NUMBER.finditer(words, start)} - known:
         knowledge.doubt_numbers()
     stated = " ".join(law.distribution.name for law in [*facts.laws, *(c.law for c in facts.conclusions)]).lower()
     other_model = any(family not in stated for family in cues.families(words)) or any(not isinstance(value, sp.Expr | sp.Tuple) for value in shown)

@@ -22,6 +22,11 @@ SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
 _LONGEST_FAMILY = 3
 
 
+def _is_far(term: Term) -> bool:
+    """Whether a term is about a component beyond the short vectors of a finite space."""
+    return any(index.is_Integer and index > _LONGEST_FAMILY for item in term.atoms(sp.Indexed) for index in item.indices)
+
+
 def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
     """Whether an expression needs a distribution: for a term, or for the range of an integral."""
     bare = (node for node in expr.atoms(sp.Integral) if node.function.is_number and len(node.limits[-1]) == 1)
@@ -72,7 +77,7 @@ class Abstract:
         while size != len(self.names):
             size = len(self.names)
             for term, value in facts.values.items():
-                if isinstance(term, Term) and (names := random_variables([term, value], facts)) & self.names:
+                if isinstance(term, Term) and not _is_far(term) and (names := random_variables([term, value], facts)) & self.names:
                     self.stated[term] = value
                     self.names |= names
             for law in facts.laws:

@@ -79,6 +79,10 @@ def _term(term: Term, model: Facts) -> sp.Basic:
         # Inside an average, a variable is observed only if the average is given it.
         averaged = model.variables - set(map(name_of, term.given))
         term = rebuilt(term, (*(closed(_valued(body, _without_data(model, averaged)), model.conditions) for body in term.args[:-1]), term.given))
+        fixed = {part.lhs if isinstance(part, sp.Eq) else part for part in term.given}
+        if isinstance(term, Expectation | Variance) and unknowns(term.expr) & model.variables <= fixed and not term.expr.has(Term):
+            known = substitute(term.expr, dict(part.args for part in term.given if isinstance(part, sp.Eq)))
+            return known if isinstance(term, Expectation) else sp.S.Zero
     if (stated := _stated(term, model)) is not None:
         return _valued(stated, replace(model, values={k: v for k, v in model.values.items() if k != term}))
     try:
@@ -126,23 +130,28 @@ def _unpinned(term: Term, chosen: Callable[[sp.Basic, sp.Basic], bool]) -> tuple
 
 def _setting(term: Term, model: Facts) -> tuple[Term, Facts]:
     """The term and the laws that decide it: the model's, or those of a conclusion that is given the same data."""
-    given = {name_of(part) for part in term.given if is_variable(part)}
+    given = {part for part in term.given if is_variable(part)}
     chosen: dict[sp.Basic, Law] = {}
     data: set[sp.Basic] = set()
     for _ in model.conclusions:
         for conclusion in model.conclusions:
-            name, needs = conclusion.law.name, set(map(name_of, conclusion.given))
+            name, needs = conclusion.law.name, set(conclusion.given)
             if name not in given and name not in chosen and needs <= given | chosen.keys():
                 chosen[name] = conclusion.law
                 data |= needs - chosen.keys()
+    # Given the unknowns, a new observation does not depend on the data.
+    spent = {item for c in model.conclusions if c.law.name in given for item in c.given} - {law.name for law in model.laws}
+    if not chosen and given & spent and not term.args[0].has(*spent):
+        return term.func(*term.args[:-1], [part for part in term.given if part not in spent]), model
     if chosen:
-        earlier = _ancestors(data, model) | data
+        names = set(map(name_of, data))
+        earlier = _ancestors(names, model) | names
         laws = (*chosen.values(), *(law for law in model.laws if law.name not in earlier and law.name not in chosen))
         wanted = unknowns(sp.Tuple(*term.args[:-1])) & model.variables
-        inferred = replace(model, laws=laws, random=model.random.difference(data, chosen), conclusions=())
+        inferred = replace(model, laws=laws, random=model.random.difference(names, chosen), conclusions=())
         unused = given - data - {law.name for law in laws} - _ancestors({law.name for law in laws}, inferred)
         if not unused and _ancestors(wanted, inferred).union(wanted) & chosen.keys():
-            return term.func(*term.args[:-1], [part for part in term.given if name_of(part) not in data]), inferred
+            return term.func(*term.args[:-1], [part for part in term.given if part not in data]), inferred
     return term, model
 
 
@@ -167,7 +176,9 @@ def _prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.
     term, moves = _unpinned(term, is_point)
     # A claim given a statistic that holds given all of the data holds as it stands.
     vectors = {part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)}
-    if vectors and not any(term.args[0].has(*names) for names in vectors.values()):
+    vectors = {part: names for part, names in vectors.items() if not term.args[0].has(*names)}
+    vectors |= {part: [part.base] for part in term.given if part.is_Pow and part.base in laws and part.exp in (-1, sp.S.Half)}
+    if vectors:
         term = term.func(*term.args[:-1], [new for old in term.given for new in vectors.get(old, [old])])
     term, model = _setting(term, _without_data(model, set(map(name_of, moves))))
     names = {law.name for law in model.laws}

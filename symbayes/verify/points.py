@@ -256,13 +256,9 @@ class Vector:
     def __getitem__(self, position: int) -> "Vector":
         return Vector(self.point, self.base, (*self.index, position + 1))
 
-    @property
-    def numerator(self) -> int:
-        return self.point.value((self.base, self.index), self.base, self.index).numerator
-
-    @property
-    def denominator(self) -> int:
-        return self.point.value((self.base, self.index), self.base, self.index).denominator
+    def __getattr__(self, name: str) -> int:
+        """A component is a number once its numerator or denominator is asked for."""
+        return int(getattr(self.point.value((self.base, self.index), self.base, self.index), name))
 
 
 @functools.lru_cache(maxsize=8192)
@@ -290,6 +286,8 @@ def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
             counts += node.indices
         elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
             counts += (end for limits in node.args[1:] for end in limits[1:])
+            spans = (limits[2] - limits[1] for limits in node.args[1:] if len(limits) == 3)
+            yield from (sp.Ge(span, 0, evaluate=False) for span in spans if span.free_symbols and span.is_finite is not False and not span.has(sp.oo))
         elif isinstance(node, sp.factorial | sp.binomial):
             counts += node.args
             inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]

@@ -111,6 +111,8 @@ def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:
             left, right = inner, right - rest if left.is_Add else right / rest
         elif isinstance(left, sp.log):
             left, right = left.args[0], sp.exp(right)
+        elif isinstance(left, sp.exp):
+            left, right = left.args[0], sp.log(right)
         elif left.is_Pow and left.exp in (-1, sp.S.Half, 2):
             left, right = left.base, right ** (1 / left.exp)
         else:

@@ -80,8 +80,8 @@ class Resolver:
         return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
 
     def _is_derived(self, name: sp.Basic) -> bool:
-        """Whether a name stands for a function of random variables."""
-        return bool(unknowns(self.defined(name)) & self.facts.variables)
+        """Whether a name stands for a function of random variables, or of the parameters of their laws."""
+        return bool(unknowns(self.defined(name)) & self.facts.variables.union(*(unknowns(law.distribution) for law in self.facts.laws)))
 
     def _unfolded(self, expr: sp.Basic, key: sp.Basic, numbers: bool, bound: Names) -> sp.Basic | None:
         value = self.definitions[key]

@@ -9,6 +9,7 @@ from fractions import Fraction
 import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError
+from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
@@ -45,6 +46,7 @@ class Trials:
     abstract: Abstract | None = field(init=False)
     ranges: Ranges = field(init=False)
     problem: UndecidedError | None = None
+    has_failed: bool = False
 
     def __post_init__(self) -> None:
         self.both = sp.Tuple(self.left, self.right)
@@ -53,7 +55,9 @@ class Trials:
         endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
         self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
         self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
-        roots = any(not power.exp.is_Integer and not power.base.is_Atom for power in self.both.atoms(sp.Pow))
+        known = Known(self.ranges.conditions)
+        radicands = [p.base for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer and (p.exp.is_Rational or not p.base.is_Add)]
+        roots = any(not base.is_Atom and not known.nonnegative(base) for base in radicands + [f.args[0] for f in self.both.atoms(sp.log)])
         self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
 
     def worlds(self, wide: bool = False) -> Iterator[Bound]:
@@ -116,7 +120,7 @@ class Trials:
             noise = 1e-14 if self.costly else 1e-24
             if abs(gap) <= noise * size or (abs(gap) < noise**1.2 and not all(values[0])):
                 return 0
-        elif not (gap := self._true_gap(worlds)):
+        elif (not self.has_failed or abs(gap) < size * 1e-9) and not (gap := self._true_gap(worlds)):
             return 0
         lost = any(not value and side != 0 for pair in values for value, side in zip(pair, self.both, strict=True))
         if lost and size < 1e-35 and self.both.has(sp.Function) and not self.both.has(Indicator):
@@ -127,6 +131,7 @@ class Trials:
             return 0
         if self.costly and abs(gap) < size * 1e-9:
             raise UndecidedError("the sides differ by too little for a numerical integral to tell")
+        self.has_failed = True
         return int(MP.sign(gap))
 
     def _true_gap(self, worlds: list[Bound]) -> Number:
@@ -182,7 +187,7 @@ class Trials:
         if not outcomes:
             return self._one_sided() or Verdict(Status.UNCHECKED, f"{NOWHERE}: {self.problem}")
         if self.kinked and not self.costly and outcomes[0].worlds[0].outer.drawn and not self.abstract:
-            outcomes += self.outcomes(40, wide=True)
+            outcomes += self.outcomes(40 if any(outcome.agrees for outcome in outcomes) else 10, wide=True)
         if failures := [outcome for outcome in outcomes if not outcome.agrees]:
             return self._failed(failures, outcomes)
         return self._passed(outcomes, wanted)
@@ -199,15 +204,25 @@ class Trials:
 
     def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
         finite = [outcome for outcome in failures if all(map(MP.isfinite, outcome.values[0]))]
-        agreeing = [o for o in outcomes if o.agrees and any(o.values[0]) and not o.worlds[0].outer.plain]
         if not finite and len(failures) < len(outcomes):
             return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
         failure = (finite or failures)[0]
         example = self._counterexample(failure)
-        if agreeing and self.kinked and not self.abstract and not self._is_ranged(failure):
+        if self.kinked and not self.abstract and self._holds_in_part(failures, outcomes) and not self._is_ranged(failure):
             where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
             return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
         return Verdict(Status.WRONG, self._message(failure), example)
+
+    def _holds_in_part(self, failures: list[Outcome], outcomes: list[Outcome]) -> bool:
+        """Whether it holds on a whole region, and not by a coincidence of whole numbers such as n = 1."""
+
+        def counts(outcome: Outcome) -> frozenset[object]:
+            drawn = outcome.worlds[0].outer.drawn.items()
+            return frozenset((key, value) for key, value in drawn if value.denominator == 1 and not isinstance(key, tuple))
+
+        failing = {counts(outcome) for outcome in failures if not outcome.worlds[0].outer.plain}
+        generic = (outcome for outcome in outcomes if outcome.agrees and not outcome.worlds[0].outer.plain)
+        return any(any(outcome.values[0]) and (counts(outcome) in failing or not counts(outcome) and not failing) for outcome in generic)
 
     def _is_ranged(self, failure: Outcome) -> bool:
         """Whether the text has said enough about the ranges for a failure on part of them to count."""

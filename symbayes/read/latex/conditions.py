@@ -40,7 +40,7 @@ def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
         return Span(*map(reader.expression, items), *opened)
     if any(has_sign(item, "…") for item in items):
         last = split_at(items[-1], "…")[-1]
-        return Counting(reader.expression(items[0]), reader.expression(last) if last else sp.oo)
+        return Counting(reader.expression(split_at(items[0], "…")[0]), reader.expression(last) if last else sp.oo)
     values = [reader.expression(item) for item in items]
     if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
         return Counting(values[0], values[-1])

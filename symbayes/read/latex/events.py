@@ -16,6 +16,8 @@ from symbayes.read.latex.vocabulary import stem
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader
 
+REST = sp.Symbol("rest")  # all the other variables, in a full conditional
+_ALL_THE_REST = ("*", "…", "rest", "else", "others", "everything else", "all else")
 _NEGATED = re.compile(r"(not|no|non)[- ]+(.+)", re.IGNORECASE)
 
 
@@ -37,6 +39,8 @@ def probability(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
         found, given = paired[: len(found)], paired[len(found) :]
     elif len(variables) == len(found):
         found = [_taking(variable, value) for variable, value in zip(variables, found, strict=True)]
+    if len(set(given)) < len(given):
+        raise ReadError("one name stands for two different events")
     if any(isinstance(part, sp.Expr) and not part.free_symbols for part in found + given):
         raise ReadError("a probability of a number does not say which variable takes it")
     if not node.primes:
@@ -85,6 +89,8 @@ def conditioned(reader: "Reader", inner: Nodes, under: Nodes) -> tuple[Nodes, li
 def parts(reader: "Reader", nodes: Nodes) -> list[sp.Basic]:
     if len(nodes) == 1 and nodes[0].is_fence("()", "{}", "[]") and not nodes[0].sup:
         return parts(reader, nodes[0].inner)
+    if spelling(nodes).strip().lower() in _ALL_THE_REST:
+        return [REST]
     found = series.listed(reader, split_at(nodes, ","), lambda item: _part(reader, item))
     return [piece for part in found for piece in (part.args if isinstance(part, sp.And | sp.Tuple) else [part])]
 
@@ -103,7 +109,7 @@ def _part(reader: "Reader", nodes: Nodes) -> sp.Basic:
         return _relation(reader, nodes)
     if len(nodes) == 1:
         return _single(reader, first)
-    if nodes[-1].is_sign("+", "-") and len(nodes) == 2:
+    if nodes[-1].is_sign("+", "-") and len(nodes) == 2 and first.is_name:
         return happens(_single(reader, first), nodes[-1].text == "+")
     if all(node.kind in ("word", "text") and not node.parts for node in nodes):
         return _single(reader, Node("text", " ".join(node.text.strip() for node in nodes)))

@@ -89,7 +89,7 @@ def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | Non
     if family is None:
         return None
     value, arguments, *_ = split_at(fence.inner, ";", "∣")
-    variables = events.parts(reader, value) if value[0].is_name and len(value) == 1 else [reader.expression(value)]
+    variables = events.parts(reader, value) if family.is_vector else [reader.expression(value)]
     density = NamedDensity(variables[0], _distribution(reader, family, name, arguments))
     return reader.raised(density, fence), nodes[end + 1 :]
 

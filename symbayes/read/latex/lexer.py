@@ -189,11 +189,11 @@ class _Lexer:
         last = self.nodes[-1].text if self.nodes and self.nodes[-1].kind == "sign" else ""
         if sign == "row":
             self.optional()
-        if sign == "." and self.ahead(2) == "..":
-            sign, self.at = "…", self.at + 2
+        if sign == "." and self.ahead() == ".":
+            sign, self.at = "…", self.at + len(self.ahead(2)) - len(self.ahead(2).lstrip("."))
         if sign == ":" and last == "=":
             return
-        if joined := {":=": "=", "<=": "≤", ">=": "≥", "⊥⊥": "⊥", "…..": "…", "….": "…", "=>": "⇒"}.get(last + sign):
+        if joined := {":=": "=", "<=": "≤", ">=": "≥", "⊥⊥": "⊥", "=>": "⇒"}.get(last + sign):
             sign, style = joined, "def" if self.nodes.pop().text == ":" else ""
         self.add("sign", sign, token.line, style=style)
 

@@ -9,7 +9,7 @@ import sympy as sp
 from symbayes.algebra.bounded import build, number
 from symbayes.algebra.notation import Rounded
 from symbayes.errors import ReadError
-from symbayes.read.latex import arithmetic, calculus, calls, conditions, laws, series
+from symbayes.read.latex import arithmetic, calculus, calls, conditions, events, laws, series
 from symbayes.read.latex.arithmetic import Factor
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, walk
 from symbayes.read.latex.signs import CLOSERS
@@ -86,7 +86,8 @@ class Reader:
             return distribution
         if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
             nodes = nodes[0].inner
-        return self.sequence(nodes) if has_sign(nodes, ",") else self.expression(nodes)
+        is_range = len(nodes) == 3 and nodes[1].is_sign("…")
+        return self.sequence(nodes) if has_sign(nodes, ",") or is_range else self.expression(nodes)
 
     def sequence(self, nodes: Nodes) -> sp.Basic:
         """A list as a Tuple, `y_1, ..., y_n` as the vector y, or `10,000` as a number."""
@@ -194,6 +195,8 @@ class Reader:
                 return arithmetic.apply("#^{#}", parts[0], 1 / parts[1])
             return arithmetic.apply("\\" + node.text + "{#}" * len(parts), *parts)
         if node.kind == "group" or node.is_fence("()", "[]", "{}"):
+            if node.text == "[]" and has_sign(node.inner, "∣"):  # the bracket notation for a density
+                return events.probability(self, Node("letter", "p"), node.inner)
             if any(item.is_relation for item in node.inner):
                 return conditions.indicator(self, node.inner)
             return self.expression(node.inner)

@@ -99,8 +99,6 @@ def _find_range(statement: Statement, vocabulary: Vocabulary) -> None:
     """`j = 1, ..., K` makes j an index that runs to K."""
     if len(statement.sides) == 2 and len(statement.sides[0]) == 1 and statement.sides[0][0].text in "ijklmts":
         right = statement.sides[1]
-        if has_sign(right, "∑", "+") and not head[0].sub and any(n.text == head[0].text and n.sub for n in walk(right)):
-            vocabulary.totals.add(stem(head[0]))
         items = split_at(right[0].inner if len(right) == 1 and right[0].is_fence("{}") else right, ",", ":")
         if len(items) > 1 and spelling(items[0]) == "1" and not has_sign(items[-1], "…"):
             index = statement.sides[0][0].text

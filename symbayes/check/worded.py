@@ -1,0 +1,64 @@
+"""Distributions that a sentence states without a `~`, as in "the prior is Gamma with shape a and rate b"."""
+
+import re
+
+import sympy as sp
+
+from symbayes.algebra.notation import exact
+from symbayes.check import cues, model
+from symbayes.check.knowledge import Knowledge
+from symbayes.check.readings import Readings
+from symbayes.errors import SymbayesError
+from symbayes.families import Distribution, lookup
+from symbayes.probability.terms import Conditional, Probability
+from symbayes.read.latex.reader import Side
+
+_LINK = re.compile(
+    r"((?:⟦\d+⟧[\s,]*)+)(?:are|is|be|follows?|ha(?:s|ve)|comes?)\b"
+    r"(?:\W|an?\b|the\b|i\.?i\.?d|independent\w*|and\b|identically|distributed|as\b|drawn|draws|random|sample|from|prior|each)*$"
+)
+_SUBJECT_OF_PRIOR = re.compile(r"prior (?:\w+ )?(?:on|for|of) (?:the \w+ )?(⟦\d+⟧)")
+_KEYWORD = re.compile(r"\b(shape|rate|scale|mean|variance|precision|standard deviation)(?: parameter)? (⟦\d+⟧|\d+(?:\.\d+)?)")
+_KEYWORDS = {"variance": "var", "standard deviation": "sd"}
+_NOT_THE_MODEL = re.compile(r"posterior|predictive|marginal|approximat|\b(if|not|instead|than|versus|compare|would|either|or)\b", re.IGNORECASE)
+
+
+def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
+    entries = readings.passage.mentioned(sentence)
+    if _NOT_THE_MODEL.search(sentence) or not (entries or cues.FAMILY.search(sentence)):
+        return
+    found = [(sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs]
+    found = [(start, side) for start, side in found if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
+    if not any(isinstance(readings.values(entry)[0], Conditional) for entry in entries) and not found:
+        found = [(named.start(), law) for named in cues.FAMILY.finditer(sentence) if (law := _spelled_out(sentence, named, readings))]
+    for start, side in found:
+        if (subject := _subject(sentence, start, readings, knowledge)) is not None:
+            model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
+
+
+def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Side | None:
+    """The family whose name is at this place, if its parameters follow by name."""
+    family, rest = lookup(named[0]), cues.FAMILY.split(sentence[named.end() :])[0]
+    keywords = {}
+    for word, value in _KEYWORD.findall(rest):
+        entries = readings.passage.mentioned(value)
+        sides = readings.values(entries[0]) if entries else [sp.Rational(value)]
+        keywords[_KEYWORDS.get(word, word)] = sides[0]
+    if family is None or not keywords or None in keywords.values():
+        return None
+    try:
+        return Side((family(**keywords),))
+    except SymbayesError:
+        return None
+
+
+def _subject(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> sp.Basic | None:
+    """Whose distribution it is: the variable that the verb links to it, or the one unknown if it is called the prior."""
+    is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start + 30], re.IGNORECASE)
+    if linked := _LINK.search(sentence[:start]) or (is_prior and _SUBJECT_OF_PRIOR.search(sentence)):
+        named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]
+        return named[0] if len(named) == 1 else None
+    heads = (readings.values(entry)[0] for entry in readings.passage.entries if entry.statement.signs)
+    targets = {head.args[0][0] if isinstance(head, Probability) else head.expr for head in heads if isinstance(head, Probability | Conditional) and head.given}
+    unknowns = {item for item in targets if item.is_Symbol and (item in knowledge.parameters or len(item.name) > 1)}
+    return unknowns.pop() if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else None
