@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
                 complain(record["error"], record["file"] if arguments.files else "")
                 status = UNUSABLE
             if is_json:
-                destination.write(json.dumps(record) + "\n")
+                destination.write(_line(record))
             elif derivation:
                 derivations.append(derivation)
     if derivations:
@@ -63,6 +64,11 @@ def _solve(arguments: argparse.Namespace, is_json: bool, name: str) -> _Solved:
     if arguments.steps:
         record["steps"] = solution.derivation.json()["steps"]
     return _Solved(record, sources=problem.sources)
+
+
+def _line(record: dict[str, Any]) -> str:
+    """JSON's numbers have no range, so a value past that of a double is written in full."""
+    return re.sub(r'"value": [\w.+-]+(, "decimal": "([\d.e+-]+)")', r'"value": \2\1', json.dumps(record)) + "\n"
 
 
 def _failure(name: str, error: str) -> _Solved:

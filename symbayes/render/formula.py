@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symbayes import families
 from symbayes.algebra.notation import Indicator, Marked
-from symbayes.families import Affine, Density, Discrete, Distribution, Mixture
 from symbayes.probability import terms
 from symbayes.probability.steps import Claim, Relation
 from symbayes.render.arithmetic import Arithmetic
@@ -269,21 +269,29 @@ class Layout(Arithmetic):
         left, right = (self(side if len(side) > 1 else side[0]) for side in statement.args[:2])
         return self._given(self.infix(left, "⊥", right), statement.given)
 
-    def _Distribution(self, distribution: Distribution) -> Box:
+    def _Distribution(self, distribution: families.Distribution) -> Box:
         return self.call(self.markup.name(type(distribution).__name__), distribution.args)
 
-    def _Discrete(self, distribution: Discrete) -> Box:
+    def _Discrete(self, distribution: families.Discrete) -> Box:
         table = self.listed(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)
         return self.call(self.markup.name("Discrete"), [self.markup.fence("{", table, "}")])
 
-    def _Density(self, density: Density) -> Box:
+    def _Density(self, density: families.Density) -> Box:
         return self.call(self.markup.name(type(density).__name__), (density.args[0], *density.args[2:]))
 
-    def _Mixture(self, mixture: Mixture) -> Box:
+    def _Mixture(self, mixture: families.Mixture) -> Box:
         parts = [self.product([self(weight), self(part)]) for weight, part in mixture.parts]
         return joined(self.markup.operator("+"), parts, Level.SUM)
 
-    def _Affine(self, affine: Affine) -> Box:
+    def _Joint(self, joint: families.Joint) -> Box:
+        if joint.name.endswith("Gamma"):
+            return self.call(self.markup.name(joint.name), joint.parameters.values())
+        parts = [self(terms.NamedDensity(variable, part)) for variable, part in joint.chain]
+        return (
+            joined(self.markup.operator("×"), parts, Level.PRODUCT) if parts else self.markup.words("no named family")
+        )
+
+    def _Affine(self, affine: families.Affine) -> Box:
         inner, shift, factor = affine.args
         scaled = inner if factor == 1 else sp.Mul._from_args((factor, inner), is_commutative=True)
         return self(scaled if shift == 0 else sp.Add._from_args((shift, scaled), is_commutative=True))
