@@ -13,6 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import Held, build, substitute
 from symbayes.algebra.forms import ONE, ZERO, Form, GiveUp
+from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Indicator, Marked, Rounded
 from symbayes.algebra.powers import Powers
 from symbayes.algebra.sums import normalise
@@ -130,6 +131,8 @@ class _Algebra(Powers):
                 derivative = expr.expr.diff(*expr.variable_count)
                 if not derivative.has(sp.Derivative):
                     return self.form(derivative)
+            case sp.Limit() if (limit := self._at_infinity(*expr.args[:3])) is not None:
+                return self.form(limit)
             case sp.Function() if all(isinstance(a, sp.Expr) and not a.has(sp.oo, -sp.oo) for a in expr.args):
                 return self.function(expr.func, *map(self.form, expr.args))
             case sp.Indexed():
@@ -150,6 +153,15 @@ class _Algebra(Powers):
             for generic in condition.atoms(sp.Indexed)
             if generic.base == component.base and generic != component and str(generic.indices[0]) in _GENERIC_INDICES
         ]
+
+    def _at_infinity(self, body: sp.Expr, variable: sp.Symbol, goal: sp.Expr) -> sp.Expr | None:
+        """The finite limit of a ratio of polynomials."""
+        if goal != sp.oo or not body.is_rational_function(variable) or any(abs(p.exp) > 8 for p in body.atoms(sp.Pow) if p.exp.is_Integer):
+            return None
+        top, bottom = (sp.Poly(side, variable) for side in body.as_numer_denom())
+        if top.degree() > bottom.degree() or not Known(self._conditions).positive(bottom.LC()):
+            return None
+        return top.coeff_monomial(variable ** bottom.degree()) / bottom.LC()
 
     def _gamma(self, argument: sp.Expr) -> Form:
         form = self.form(argument)

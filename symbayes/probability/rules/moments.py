@@ -33,12 +33,28 @@ class Rewriter(Joints):
                 return self.mean(left * right, given) - self.mean(left, given) * self.mean(right, given)
             case Summary():
                 return expr.func(expr.expr, self._relevant(expr.expr, self.parts(expr.given)))
+            case sp.Derivative(expr=Expectation(expr=sp.Abs())) if (slope := self._slope_of_distance(expr)) is not None:
+                return slope
             case sp.Integral() | sp.Sum() | sp.Product():
                 *inner, (variable, *ends) = expr.limits
                 return self._with_limits(
                     expr.func, expr.func(expr.function, *inner) if inner else expr.function, variable, tuple(ends)
                 )
         return build(expr.func, *map(self.normal, expr.args))
+
+    def _slope_of_distance(self, derivative: sp.Derivative) -> sp.Expr | None:
+        """d/dc E|X - c| = P(X <= c) - P(X > c), where X has a density."""
+        (c, *more), given = derivative.variables, derivative.expr.given
+        distance = derivative.expr.expr.args[0]
+        x = distance + c if distance + c in self.laws else c - distance
+        if more or c in self.random or given.has(c) or x not in self.laws or x in self.variables(*given):
+            return None
+        if any(law.distribution.has(c) for law in self.facts.laws) or self.laws[x].distribution.density(x).has(sp.DiracDelta):
+            return None
+        if self.laws[x].distribution.discrete:
+            return None
+        self.use("differentiating under the expectation")
+        return 2 * self.probability([x <= c], given) - 1
 
     def _expectation_of_term(self, expr: sp.Expr, given: Given) -> sp.Expr:
         if isinstance(expr, Probability) and not any(map(is_variable, expr.parts)):
@@ -117,10 +133,10 @@ class Rewriter(Joints):
     def _first_component(self, expr: sp.Expr, given: Given) -> sp.Expr:
         """E[f(X_i)] is E[f(X_1)] where the components share one distribution."""
         variables = list(self.variables(expr))
-        if not given and len(variables) == 1 and isinstance(one := variables[0], sp.Indexed) and not expr.has(Term):
-            if one.base in self.facts.identical and one.indices != (1,):
-                self.use("identical distributions")
-                expr = expr.xreplace({one: one.base[1]})
+        one = variables[0] if len(variables) == 1 and not (given or expr.has(Term)) else None
+        if isinstance(one, sp.Indexed) and one.base in self.facts.identical and one.indices != (1,):
+            self.use("identical distributions")
+            expr = expr.xreplace({one: one.base[1]})
         return Expectation(expr, given)
 
     def _relevant(self, expr: sp.Basic, given: Given) -> list[sp.Basic]:

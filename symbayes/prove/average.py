@@ -1,0 +1,228 @@
+"""The posterior mean as a weighted average of the maximum likelihood estimate and the prior mean.
+
+Any three numbers allow some weight, so the weight is solved for with the data left symbolic, and must not depend on them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from symbayes.algebra.notation import Labelled, Marked
+from symbayes.algebra.products import tidy
+from symbayes.algebra.sums import SERIES
+from symbayes.errors import ModelError, SymbayesError, UndecidedError
+from symbayes.families import Normal
+from symbayes.families.writing import beside, over
+from symbayes.probability import inference
+from symbayes.probability.facts import Law
+from symbayes.probability.terms import Expectation
+from symbayes.prove.context import Context
+from symbayes.prove.statements import the_model
+from symbayes.prove.summaries import score_steps
+from symbayes.prove.posteriors import posterior_blocks
+from symbayes.prove.updating import as_member
+from symbayes.prove.writing import added, equation, is_short, listed, say
+from symbayes.read.problem import Problem
+from symbayes.render.blocks import Block, Section, Statement
+
+_PRIOR_NAMES = (("alpha", "a", "alpha_0"), ("beta", "b", "beta_0"), ("nu", "c"))
+_NORMAL_NAMES = (("m", "m_0"), ("tau2", "v"))
+_SAMPLING_NAMES = {"n": ("n", "m", "k"), "var": ("sigma2", "v", "s2")}
+
+
+@dataclass(frozen=True)
+class Average:
+    """E[target | data] = weight * estimate + (1 - weight) * prior mean."""
+
+    target: sp.Expr
+    weight: sp.Expr
+    estimate: sp.Expr
+    before: sp.Expr
+    after: sp.Expr
+
+    def written(self, context: Context, labelled: bool = True) -> sp.Expr:
+        parts = ((self.weight, self.estimate, "MLE", "likelihood"), (sp.factor(1 - self.weight), self.before, "prior mean", "prior"))
+        terms = []
+        for weight, value, label, role in parts:
+            shown = context.shown(value)
+            terms.append(Marked(beside(weight, Labelled(shown, label) if labelled else Marked(shown, role)), role))
+        return added(*terms)
+
+
+class General:
+    """A problem with symbols for its observations, their number, and the numbers in its conjugate prior."""
+
+    def __init__(self, context: Context) -> None:
+        self.original, self.values = context, {}
+        if len(context.unknowns) > 1 or isinstance(context.unknowns[0], sp.IndexedBase):
+            raise ModelError("the weighted average is about one unknown number, and this model has several")
+        self.unknown = context.unknowns[0]
+        problem = context.problem
+        laws = [self._sampling(law) if law.name in context.data else law for law in problem.facts.laws]
+        laws = [self._prior(context.laws[law.name]) if law.name == self.unknown else law for law in laws]
+        symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not self._counts_changed
+        facts = replace(problem.facts, laws=tuple(laws), values=problem.facts.values if symbolic else {})
+        self.context = Context(replace(problem, facts=facts, predictions=(), asks=(), summaries=problem.summaries if symbolic else {}, notes=(), parts={}))
+
+    @property
+    def _counts_changed(self) -> bool:
+        return any(law.count is not None and law.count.is_number for law in self.original.problem.likelihoods)
+
+    def _symbol(self, value: sp.Basic, names: tuple[str, ...]) -> sp.Basic:
+        if not (isinstance(value, sp.Expr) and value.is_number):
+            return value
+        numbered = (f"{names[0]}_{k}" for k in range(2, 99))
+        name = next(n for n in (*names, *numbered) if self.original.is_free(n) and sp.Symbol(n) not in self.values)
+        self.values[sp.Symbol(name)] = value
+        return sp.Symbol(name)
+
+    def _sampling(self, law: Law) -> Law:
+        count = None if law.count is None else self._symbol(law.count, ("n", "m", "k"))
+        pairs = zip(law.distribution.keywords, law.distribution.args, strict=True)
+        args = [self._symbol(arg, _SAMPLING_NAMES[word]) if word in _SAMPLING_NAMES else arg for word, arg in pairs]
+        return Law(law.variable, law.distribution.func(*args), count)
+
+    def _prior(self, law: Law) -> Law:
+        prior, posterior = law.distribution, self.original.distribution(self.unknown, self.original.data)
+        if not prior.proper:
+            raise ModelError("the prior is improper, so it has no mean to average with")
+        prior = prior if posterior is None else as_member(self.original, self.unknown, type(posterior))
+        if type(prior) is type(posterior) and prior.has_moments:
+            names = _NORMAL_NAMES if isinstance(prior, Normal) else _PRIOR_NAMES
+            prior = prior.func(*(self._symbol(arg, choices) for arg, choices in zip(prior.args, names, strict=False)))
+        return Law(law.variable, prior)
+
+    def targets(self) -> Iterator[sp.Expr]:
+        """The unknown, the mean of an observation, and the unknown's reciprocal."""
+        x, found = self.unknown, [self.unknown]
+        for law in self.context.problem.likelihoods:
+            if law.distribution.has_moments and not law.distribution.is_vector and law.distribution.mean.has(x):
+                found.append(law.distribution.mean.as_independent(x, as_Add=False)[1])
+        yield from (t for t in dict.fromkeys([*found, 1 / x]) if t.free_symbols == {x} and not t.has(sp.Piecewise))
+
+    def solved(self, target: sp.Expr) -> Average:
+        """The weight that makes the identity hold, whatever it depends on."""
+        context = self.context
+        before, after = (context.value(Expectation(target, given)) for given in ((), context.data))
+        if not is_short(after, 80) or not is_short(before, 80):
+            raise UndecidedError("the posterior mean has no closed form short enough to set beside the estimate")
+        if before.has(sp.oo, sp.nan):
+            raise ModelError(f"the prior mean of {target} is not finite, so there is nothing to average with")
+        estimate = inference.mle(target, context.problem.facts, context.problem.factors)
+        return Average(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
+
+    def holds(self, average: Average) -> bool:
+        context = self.context
+        if context.problem.factors:  # its data have no names, so a conjugate update has to vouch for the weight
+            prior, posterior = (context.distribution(self.unknown, given) for given in ((), context.data))
+            return type(prior) is type(posterior) and average.weight.is_rational_function() and prior.name in ("Beta", "Gamma", "Normal")
+        observed = {s for key, value in context.problem.facts.values.items() if key.has(*context.data) for s in value.free_symbols}
+        sizes = {s for law in context.laws.values() if law.count is not None for s in law.count.free_symbols}
+        return not average.weight.has(*context.data, *(observed - sizes))
+
+    def average(self) -> Average | None:
+        for target in self.targets():
+            try:
+                if self.holds(found := self.solved(target)):
+                    return found
+            except SymbayesError:
+                continue
+        return None
+
+    def in_numbers(self, average: Average) -> Average:
+        """The same average in the problem as it was stated."""
+        parts = (average.weight, average.estimate, average.before, average.after)
+        return Average(average.target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
+
+
+def weighted_average(problem: Problem) -> tuple[Section, ...]:
+    general = General(Context(problem))
+    context = general.context
+    average = general.average()
+    opening = (
+        Section("Model", question=the_model(context)),
+        Section("Posterior", posterior_blocks(context)),
+    )
+    if average is None:
+        return (*opening, _why_not(general))
+    term = Marked(Expectation(average.target, context.data), "posterior")
+    claim = Section("Claim", question=(
+        say("The posterior mean of {} is a weighted average of the maximum likelihood estimate (MLE) and the prior mean{}:", average.target, _provisos(context, average)),
+        Statement(equation(term, average.written(context))),
+    ))  # fmt: skip
+    return (opening[0], claim, opening[1], *_ingredients(context, average), _proof(context, average), _weights(context, average), *_check(general, average))
+
+
+def _provisos(context: Context, average: Average) -> tuple:
+    context.value(Expectation(average.target))
+    needed = list(dict.fromkeys(context.model.known.provisos))
+    return (", provided that ", *listed(needed)) if needed else ()
+
+
+def _ingredients(context: Context, average: Average) -> tuple[Section, ...]:
+    x = context.unknowns[0]
+    before = context.draft(Marked(Expectation(average.target), "prior"))
+    before.offer(average.before)
+    estimate = inference.mle(x, context.problem.facts, context.problem.factors)
+    blocks: list[Block] = [say("The prior mean is"), *before.display()]
+    if steps := score_steps(context, x, estimate):
+        blocks += [say("The slope of the log-likelihood is"), *steps]
+    if average.target != x or not steps:
+        blocks.append(say("So the MLE of {} is {}.", average.target, average.estimate))
+    return (Section("The two estimates", tuple(blocks)),)
+
+
+def _proof(context: Context, average: Average) -> Section:
+    term = Expectation(average.target, context.data)
+    from_data, from_prior = tidy(average.weight * average.estimate), sp.factor((1 - average.weight) * average.before)
+    proof = context.draft(Marked(term, "posterior"))
+    proof.equals(average.after, "mean under the posterior")
+    proof.equals(added(Marked(from_data, "likelihood"), Marked(from_prior, "prior")), "split the data from the prior")
+    proof.equals(average.written(context), "factor out each estimate")
+    return Section("Proof", proof.display())
+
+
+def _weights(context: Context, average: Average) -> Section:
+    weight, rest = average.weight, sp.factor(1 - average.weight)
+    total = context.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
+    blocks: list[Block] = [say("They sum to one:"), *total.display()]
+    odds = sp.factor(rest / weight)
+    sizes = sorted(s for s in sp.denom(odds).free_symbols if any(s in (law.count, law.distribution.parameters.get("n")) for law in context.problem.likelihoods))
+    if sizes and not weight.has(*SERIES):
+        limit = context.draft(sp.Limit(Marked(weight, "likelihood"), sizes[0], sp.oo))
+        limit.equals(sp.Limit(over(1, added(1, odds)), sizes[0], sp.oo), "divide through by the numerator")
+        limit.equals(1)
+        blocks += [say("The weight of the data tends to one as they accumulate:"), *limit.display()]
+    elif not odds.is_number:
+        rewritten = context.draft(Marked(weight, "likelihood")).equals(over(1, added(1, odds)))
+        blocks += [say("The weight of the data tends to one as {} grows, since", sp.denom(odds)), *rewritten.display()]
+    return Section("The weights", tuple(blocks))
+
+
+def _check(general: General, average: Average) -> tuple[Section, ...]:
+    numbers, context = general.in_numbers(average), general.original
+    if not (general.values or context.facts.values) or not all(part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after)):
+        return ()
+    check = context.draft(numbers.after).equals(numbers.written(context, labelled=False))
+    stated = [equation(name, context.shown(value)) for name, value in general.values.items()]
+    statistics = average.estimate.atoms(*SERIES) | (average.estimate.free_symbols & set(context.data) - average.estimate.atoms(sp.IndexedBase))
+    stated += (equation(s, context.shown(context.with_data(s.xreplace(general.values)))) for s in sorted(statistics, key=sp.default_sort_key))
+    return (Section("Check", (say("With {},", listed(stated)), *check.display(boxed=True))),)
+
+
+def _why_not(general: General) -> Section:
+    context, x = general.context, general.unknown
+    average = general.solved(x)
+    mean = context.draft(Marked(Expectation(x, context.data), "posterior"))
+    mean.offer(average.after)
+    edges = [law.name for law in context.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]
+    cause = "The data move the edge of the posterior's range, where a weighted average needs them to add to its parameters."
+    blocks = (
+        say("The posterior mean is not a weighted average of the maximum likelihood estimate (MLE) and the prior mean in this model. It is"),
+        *mean.display(),
+        say("The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is", average.estimate, average.before),
+        Statement(over(added(average.after, -average.before), added(average.estimate, -average.before))),
+        say("which changes with the values observed: the posterior mean is not a linear function of the MLE." + f" {cause}" * bool(edges)),
+    )
+    return Section("Why it does not hold", blocks)

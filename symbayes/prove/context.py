@@ -1,0 +1,193 @@
+"""A problem as the setting of proofs: its facts, its names, and how its numbers are best shown."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from symbayes.algebra.column import Column
+from symbayes.algebra.known import Known
+from symbayes.algebra.notation import Rounded, exact, plain
+from symbayes.algebra.numeric import as_float, number
+from symbayes.algebra.special import Chance
+from symbayes.algebra.sums import normalise
+from symbayes.errors import SymbayesError
+from symbayes.families import Density, Discrete, Distribution, Jeffreys, Support
+from symbayes.families.writing import over, power
+from symbayes.probability import inference
+from symbayes.probability.facts import Law
+from symbayes.probability.rules.independence import name_of
+from symbayes.probability.steps import Relation
+from symbayes.prove.proof import Proof, Word, facts_of
+from symbayes.prove.writing import decimal, in_decimals, is_plain, is_short
+from symbayes.read.problem import Problem
+from symbayes.render.blocks import Display
+from symbayes.render.formula import text
+from symbayes.render.order import terms
+
+_DECIMAL = re.compile(r"\d\.\d")
+
+
+class Context:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        facts = facts_of(problem)
+        self.laws: dict[sp.Basic, Law] = {law.name: law for law in facts.laws}
+        self.unknowns = problem.unknowns
+        self.predictions = tuple(law.name for law in problem.predictions)
+        self.data = tuple(name for name in self.laws if name not in (*self.unknowns, *self.predictions))
+        self.declined: list[str] = []  # the steps that were left out because the verifier did not accept them
+        parts = [part for law in facts.laws for part in (law.variable, law.distribution, law.count or sp.S.One)]
+        parts += (part for pair in facts.values.items() for part in pair if not isinstance(part, Column))
+        parts += (arg for ask in problem.asks for arg in ask.args)
+        self._taken = {symbol.name for part in parts for symbol in part.atoms(sp.Symbol)}
+        counts = {law.count for law in facts.laws if law.count is not None}
+        named = len(counts) == 1 and all(count.is_Integer for count in counts) and self.is_free("n")
+        self.sizes = {sp.Symbol("n"): counts.pop()} if named else {}  # the number of observations goes by n
+        self._taken.update(map(str, self.sizes))
+        self.facts = replace(facts, values={**self.sizes, **facts.values})
+        self.model = inference.model_of(self.facts)
+
+    def count(self, law: Law) -> sp.Expr:
+        return next(iter(self.sizes), law.count)
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._taken
+
+    def fresh(self, *names: str) -> sp.Symbol:
+        """The first of these names that the problem does not use."""
+        numbered = (f"{names[0][0]}{k}" for k in itertools.count(2))
+        return sp.Symbol(next(filter(self.is_free, itertools.chain(names, numbered))))
+
+    def uses_jeffreys(self, variable: sp.Basic) -> bool:
+        return any(law.name == variable and isinstance(law.distribution, Jeffreys) for law in self.problem.priors)
+
+    @functools.cached_property
+    def known(self) -> Known:
+        return self.model.known
+
+    def draft(self, start: sp.Basic, where: Mapping[sp.Basic, sp.Basic] | None = None, assume: Iterable[sp.Basic] = ()) -> "Draft":
+        return Draft(start, self, where, assume)
+
+    def value(self, term: sp.Basic) -> sp.Expr:
+        return inference.value(term, self.facts)
+
+    def distribution(self, expr: sp.Basic, given: Iterable[sp.Basic]) -> Distribution | None:
+        try:
+            return inference.distribution(expr, tuple(given), self.facts)
+        except SymbayesError:
+            return None
+
+    def with_data(self, expr: sp.Basic) -> sp.Basic:
+        return self.model.values.put(normalise(exact(plain(expr)), self.known), self.data)
+
+    def parents(self, variable: sp.Basic) -> list[sp.Basic]:
+        return self.model.in_order(self.model.parents(variable))
+
+    def children(self, variables: Iterable[sp.Basic], among: Iterable[sp.Basic]) -> list[sp.Basic]:
+        names = set(map(name_of, variables))
+        return [name for name in among if names & set(map(name_of, self.model.parents(name)))]
+
+    def is_scalar(self, variable: sp.Basic) -> bool:
+        """Whether it is one number that an integral, or a sum over whole numbers, can run over."""
+        if variable not in self.laws or isinstance(variable, sp.IndexedBase):
+            return False
+        points = self.model.support(variable).points
+        return all(point.is_Integer for point in points) and (not points or points[-1] - points[0] + 1 == len(points))
+
+    def over_all(self, body: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
+        """The integral or the sum over the whole range of each variable."""
+        for variable in reversed(list(variables)):
+            support = self.model.support(variable)
+            body = self.over(body, variable, support)
+        return body
+
+    def over(self, body: sp.Expr, variable: sp.Basic, support: Support) -> sp.Expr:
+        kind = sp.Sum if support.discrete else sp.Integral
+        return kind(body, (variable, self.shown(support.lo), self.shown(support.hi)))
+
+    @functools.cached_property
+    def likes_decimals(self) -> bool:
+        """Whether the problem was written with decimals, so that its answers should be too."""
+        parts = self.problem.parts
+        values = (value for given in self.facts.values.values() for value in itertools.islice(_items(given), 50))
+        typed = _DECIMAL.search(f"{parts.get('prior')} {parts.get('likelihood')}")
+        return bool(typed) or any(value.is_Rational and value.q > 2 and value != in_decimals(value) for value in values)
+
+    def shown(self, expr: sp.Basic) -> sp.Basic:
+        """The expression with its fractions as decimals, if the problem has them so. Exponents keep theirs."""
+        if isinstance(expr, Distribution):
+            return self._shown_distribution(expr)
+        if not self.likes_decimals or isinstance(expr, Rounded | sp.Indexed | sp.IndexedBase | sp.Sum | sp.Product):
+            return expr
+        if not expr.args:
+            return in_decimals(expr)
+        args = [self.shown(expr.args[0]), expr.args[1]] if expr.is_Pow else [self.shown(arg) for arg in expr.args]
+        if args == list(expr.args):
+            return expr
+        if expr.is_Add:
+            args = [self.shown(term) for term in terms(expr)]
+        if expr.is_Add or expr.is_Mul:
+            return expr.func._from_args(tuple(args), is_commutative=True)
+        return expr.func(*args, evaluate=False) if isinstance(expr, sp.Function | sp.Pow | sp.Rel) else expr.func(*args)
+
+    def brief(self, expr: sp.Expr) -> sp.Expr:
+        """The expression, or a decimal if it is a number that is long to write."""
+        if expr.is_number and not expr.has(sp.oo, -sp.oo, sp.nan) and not is_plain(expr):
+            return decimal(as_float(number(expr)))
+        return self.shown(expr)
+
+    def _shown_distribution(self, law: Distribution) -> Distribution:
+        if isinstance(law, Density | Discrete):
+            return law.func(*map(self.shown, law.args)) if isinstance(law, Discrete) else law
+        args = dict(zip(law.keywords, map(self.shown, law.args), strict=True))
+        if "sd" in law.spelled and law.spelled["sd"] != 1:
+            args["var"] = power(self.shown(law.spelled["sd"]), 2)
+        elif "precision" in law.spelled and not law.spelled["precision"].is_number:
+            args["var"] = over(1, law.spelled["precision"])
+        return law.func(*args.values())
+
+
+def _items(value: sp.Basic) -> Iterable[sp.Basic]:
+    return [value] if isinstance(value, sp.Expr) else value
+
+
+class Draft(Proof):
+    """A proof on a model that was not foreseen, in which a row that cannot be verified is left out."""
+
+    def __init__(self, start: sp.Basic, context: Context, where: Mapping[sp.Basic, sp.Basic] | None, assume: Iterable[sp.Basic]) -> None:
+        super().__init__(start, context.facts, where=where, assume=assume)
+        self.context = context
+
+    def offer(self, expression: sp.Basic, *reason: Word, relation: Relation = Relation.EQUAL, over: Iterable[sp.Basic] = ()) -> bool:
+        """Whether the proof has now reached the expression. A row that would print like the last is not added."""
+        if text(expression) == text(self.last):
+            return True
+        try:
+            self.step(relation, expression, *reason, over=over)
+        except SymbayesError as error:
+            self.context.declined.append(str(error))
+            return False
+        return True
+
+    def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None, exactly: bool = False) -> bool:
+        """End with the exact result where that is short, and with a decimal where it is a number, unless `exactly`."""
+        numeric = result.is_number and not result.has(sp.oo, -sp.oo, sp.nan)
+        short = in_decimals(result)
+        decimal_is_plainer = short != result and (self.context.likes_decimals or result.q > 100)
+        worth_showing = is_plain(result) and not (decimal_is_plainer or (self.steps and result.has(Chance))) if numeric else not result.has(sp.Integral, sp.Dummy)
+        reached = (worth_showing or (exactly and is_short(result))) and self.offer(result, *reason)
+        if numeric and not (reached and (result.is_Integer or (exactly and short == result))):
+            relation = Relation.APPROXIMATE if short == result else Relation.EQUAL
+            rounded = decimal(result, resolving=resolving) if short == result else short
+            reached = self.offer(rounded, *(() if reached else reason), relation=relation) or reached
+        return reached
+
+    def display(self, boxed: bool = False) -> tuple[Display, ...]:
+        """The chain as a block, or nothing if it has no steps."""
+        if len(self.steps) == 1 and boxed:
+            self.steps = (replace(self.steps[0], reason=()),)
+        return (Display(self.chain, boxed),) if self.steps else ()

@@ -1,0 +1,136 @@
+"""The identities that symbayes proves, each in general and then on a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from symbayes.algebra.notation import Marked
+from symbayes.errors import ModelError, ReadError
+from symbayes.families.writing import beside
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import Conditional, Probability
+from symbayes.prove import general, losses
+from symbayes.prove.average import weighted_average
+from symbayes.prove.context import Context
+from symbayes.prove.predictive import Prediction
+from symbayes.prove.proof import problem_of
+from symbayes.prove.statements import the_model
+from symbayes.prove.posteriors import posterior_blocks
+from symbayes.prove.writing import coloured, say, varying
+from symbayes.read.problem import Problem, make_problem
+from symbayes.render.derivation import Derivation, Section
+
+Sections = tuple[Section, ...]
+_COIN = ("theta ~ Beta(2, 2)", "x ~ Binomial(3, theta)", {"x": 2})
+_THREE_COINS = ("theta ~ Discrete({1/4: 1/4, 1/2: 1/2, 3/4: 1/4})", "x ~ Binomial(4, theta)", {"x": 4})
+
+
+@dataclass(frozen=True)
+class Identity:
+    """`general` proves it for any random variables, and `on_model` carries on. Without the first, `example` is the model."""
+
+    title: str
+    summary: str
+    general: Callable[[], Sections] | None
+    on_model: Callable[[Problem], Sections] | None
+    example: tuple = _COIN
+
+
+def _modelled(sections: Callable[[Context], Sections], predicting: bool = False) -> Callable[[Problem], Sections]:
+    """The model and its posterior, and then these sections."""
+
+    def on_model(problem: Problem) -> Sections:
+        context = Context(problem)
+        rest = sections(context)
+        stated = Section("Model", question=the_model(context, context.predictions[:1] if predicting else ()))
+        posterior = Section("Posterior", posterior_blocks(context))
+        return (stated, *(s for s in rest if s.question), posterior, *(s for s in rest if not s.question))
+
+    return on_model
+
+
+def _predictive_mean(context: Context) -> Sections:
+    draft = Prediction(context).mean()
+    draft.arrive(context.value(draft.start.args[0]), exactly=True)
+    return (Section("Predictive mean", (say("Everything is now conditional on the data."), *draft.display())),)
+
+
+def _predictive_variance(context: Context) -> Sections:
+    prediction = Prediction(context)
+    draft = prediction.variance(in_full=True)
+    draft.arrive(context.value(draft.start.args[0]), exactly=True)
+    remark = say("Sampling noise would remain even if the parameter were known. More data reduce only the second term.")
+    return (*_predictive_mean(context), Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition())))
+
+
+def _predictive_distribution(context: Context) -> Sections:
+    return (Section("Posterior predictive", Prediction(context).distribution(in_full=True)),)
+
+
+def _one_more(context: Context) -> Sections:
+    x, given = context.unknowns[0], (*context.data, Prediction(context).new)
+    if len(context.unknowns) > 1 or context.model.is_plate(x):
+        raise ModelError("sequential updating is shown on a model with one unknown")
+    before, after = context.distribution(x, context.data), context.distribution(x, given)
+    draft = context.draft(Probability(x, given))
+    draft.proportional(beside(Marked(Probability(x, context.data), "prior"), Marked(Probability(given[-1], x), "likelihood")), "as above")
+    claim = context.draft(Conditional(x, given))
+    if before is not None and after is not None and after.has_moments and not after.vectors:
+        densities = (varying(context.shown(before).written(x), [x]), varying(context.laws[given[-1]].distribution.written(given[-1]), [x]))
+        draft.offer(beside(*map(coloured, densities, ("prior", "likelihood"))), "the two kernels", relation=Relation.PROPORTIONAL)
+        claim.offer(context.shown(after), relation=Relation.DISTRIBUTED)
+    return (Section("One more observation", (*draft.display(), *claim.display(boxed=True))),)
+
+
+IDENTITIES = {
+    "bayes": Identity("Bayes' theorem", "Bayes' theorem from the product rule", general.bayes, _modelled(lambda _: ())),
+    "sequential-updating": Identity(
+        "Sequential updating", "yesterday's posterior is today's prior", general.sequential_updating, _modelled(_one_more, True)
+    ),
+    "weighted-average": Identity(
+        "The posterior mean as a weighted average", "the posterior mean lies between the prior mean and the MLE", None, weighted_average
+    ),
+    "predictive": Identity(
+        "The posterior predictive distribution", "the sampling model averaged over the posterior", general.predictive_integral, _modelled(_predictive_distribution, True)
+    ),
+    "iterated-expectations": Identity(
+        "The law of iterated expectations", "E[E[X | Y]] = E[X], and the predictive mean", general.iterated_expectations, _modelled(_predictive_mean, True)
+    ),
+    "total-variance": Identity(
+        "The law of total variance", "Var(X) = E[Var(X | Y)] + Var(E[X | Y]), and the predictive variance", general.total_variance, _modelled(_predictive_variance, True)
+    ),
+    "total-covariance": Identity("The law of total covariance", "the same split for Cov(X, Y)", general.total_covariance, None),
+    "squared-loss": Identity(
+        "Squared loss and the posterior mean", "the posterior mean minimises squared loss", general.squared_loss, _modelled(losses.squared_loss)
+    ),
+    "absolute-loss": Identity(
+        "Absolute loss and the posterior median", "the posterior median minimises absolute loss", None, _modelled(losses.absolute_loss)
+    ),
+    "zero-one-loss": Identity(
+        "0-1 loss and the posterior mode", "the mode of a discrete posterior minimises 0-1 loss", None, _modelled(losses.zero_one_loss), _THREE_COINS
+    ),
+}
+
+
+def prove(identity: str, model: object = None) -> Derivation:
+    """The proof of an identity, carried on to a model if one is given: a problem file, a posterior or a solution.
+
+    >>> import symbayes as sb
+    >>> {str(step.verdict.status) for step in sb.prove("total-variance").steps}
+    {'proved'}
+    >>> post = sb.posterior("rate ~ Gamma(a, b)", "y[i] ~ Poisson(rate)")
+    >>> sb.prove("weighted-average", post).title
+    'The posterior mean as a weighted average'
+    """
+    name = "-".join(str(identity).lower().replace("_", " ").split())
+    if name not in IDENTITIES:
+        near = get_close_matches(name, IDENTITIES, n=1)
+        hint = f"did you mean {near[0]}?" if near else f"the identities are {', '.join(IDENTITIES)}"
+        raise ReadError(f"unknown identity {str(identity)[:60]!r}; {hint}")
+    found = IDENTITIES[name]
+    if model is not None and found.on_model is None:
+        raise ModelError(f"{name} is proved for any random variables, and takes no model")
+    sections = found.general() if found.general else ()
+    if found.on_model and (model is not None or not sections):
+        sections += found.on_model(make_problem(*found.example) if model is None else problem_of(model))
+    return Derivation(found.title, sections)

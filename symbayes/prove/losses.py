@@ -1,0 +1,89 @@
+"""The estimate that each loss calls for, on a given model."""
+
+from collections.abc import Callable
+
+import sympy as sp
+
+from symbayes.algebra.notation import Indicator, Marked, exact
+from symbayes.errors import ModelError
+from symbayes.families import Distribution
+from symbayes.families.writing import beside, power
+from symbayes.probability.terms import Expectation as E
+from symbayes.probability.terms import Median, Mode, Term
+from symbayes.probability.terms import Probability as P
+from symbayes.probability.terms import Variance as Var
+from symbayes.prove.context import Context
+from symbayes.prove.writing import added, decimal, is_short, less, say
+from symbayes.render.blocks import Block, Section
+
+_MOST_VALUES = 12
+
+
+def _unknown(context: Context) -> tuple[sp.Basic, Distribution, sp.Symbol]:
+    x = context.unknowns[0]
+    posterior = None if isinstance(x, sp.IndexedBase) else context.distribution(x, context.data)
+    if posterior is None:
+        raise ModelError(f"a loss is about one unknown number, and {x} is not one with a known posterior")
+    return x, posterior, context.fresh("c", "d", "e_1")
+
+
+def _best(context: Context, term: Term, name: str) -> Block:
+    value = context.value(term)
+    shown = context.shown(value) if is_short(value) or not value.is_number else decimal(value)
+    return say("So the best estimate is the posterior " + name + ", which here is {}{}.", "about " * (shown != context.shown(value)), shown)
+
+
+def squared_loss(context: Context) -> tuple[Section, ...]:
+    x, _, c = _unknown(context)
+    mean, variance = (context.value(kind(x, context.data)) for kind in (E, Var))
+    if variance.has(sp.oo, sp.nan):
+        raise ModelError(f"the posterior variance of {x} is not finite, so every estimate has an infinite squared loss")
+    proof = context.draft(E(power(added(c, -x), 2), context.data))
+    proof.equals(added(Var(x, context.data), power(added(c, less(E(x, context.data))), 2)), "as above")
+    if is_short(mean) and is_short(variance):
+        proof.equals(added(variance, power(added(c, less(mean)), 2)), "posterior mean and variance")
+    blocks = (say("The expected loss of an estimate {} is", c), *proof.display(), _best(context, E(x, context.data), "mean"))
+    return (Section("Squared loss in this model", blocks),)
+
+
+def absolute_loss(context: Context) -> tuple[Section, ...]:
+    x, posterior, c = _unknown(context)
+    data = context.data
+    claim = Section("Claim", question=(say("The posterior median minimises {} over the estimates {}.", E(sp.Abs(x - c), data), c),))
+    if posterior.discrete:
+        losses = _at_each_value(context, posterior, lambda value: E(sp.Abs(x - value), data))
+        linear = say("The expected loss is linear between the values of {} and grows beyond them, so it is least at one of them:", x)
+        return claim, Section("Proof", (linear, *losses, _best(context, Median(x, data), "median")))
+    below, above = x <= c, x > c
+    proof = context.draft(sp.Derivative(E(sp.Abs(x - c), data), c))
+    proof.equals(E(added(Indicator(below), less(Indicator(above))), data), "the slope of ", sp.Abs(x - c), " is 1 or −1")
+    proof.equals(added(P(below, data), less(P(above, data))), "linearity, the mean of an indicator")
+    proof.equals(added(beside(sp.Integer(2), Marked(P(below, data), "posterior")), -1), "the two probabilities sum to 1")
+    signs = say("This slope is negative while less than half of the posterior lies below {}, and positive once more than half does.", c)
+    return claim, Section("Proof", (*proof.display(), signs, _best(context, Median(x, data), "median")))
+
+
+def zero_one_loss(context: Context) -> tuple[Section, ...]:
+    x, posterior, c = _unknown(context)
+    data = context.data
+    if not posterior.discrete:
+        raise ModelError(f"{x} is continuous, so every estimate is wrong with probability 1; 0-1 loss needs a discrete unknown")
+    miss = sp.Ne(x, c, evaluate=False)
+    claim = Section("Claim", question=(say("The posterior mode minimises {} over the estimates {}.", E(Indicator(miss), data), c),))
+    proof = context.draft(E(Indicator(miss), data))
+    proof.equals(P(miss, data), "the mean of an indicator")
+    proof.equals(added(1, less(Marked(P(sp.Eq(x, c, evaluate=False), data), "posterior"))), "complement")
+    blocks = [*proof.display(), say("This is least where the posterior probability is greatest.")]
+    if posterior.support.values(_MOST_VALUES):
+        blocks += _at_each_value(context, posterior, lambda value: P(sp.Ne(x, context.shown(value), evaluate=False), data))
+    return claim, Section("Proof", (*blocks, _best(context, Mode(x, data), "mode")))
+
+
+def _at_each_value(context: Context, posterior: Distribution, loss: Callable[[sp.Expr], sp.Expr]) -> list[Block]:
+    values = posterior.support.values(_MOST_VALUES)
+    if values is None:
+        raise ModelError(f"for a discrete unknown this proof lists the values, and there are more than {_MOST_VALUES}")
+    blocks: list[Block] = []
+    for value in values:
+        blocks += context.draft(loss(value)).equals(context.value(exact(loss(value)))).display()
+    return blocks

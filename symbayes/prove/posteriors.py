@@ -1,0 +1,87 @@
+"""The derivation of a posterior, by the route that suits the model."""
+
+import sympy as sp
+
+from symbayes.algebra.notation import Marked, plain
+from symbayes.errors import SymbayesError
+from symbayes.families import Distribution
+from symbayes.families.writing import beside
+from symbayes.probability import inference
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import Conditional, Probability
+from symbayes.prove.context import Context
+from symbayes.prove.statements import convention
+from symbayes.prove.tables import cases, table_blocks
+from symbayes.prove.updating import Update, collected
+from symbayes.prove.writing import is_short, listed, say
+from symbayes.render.blocks import Block
+
+
+def posterior_blocks(context: Context) -> tuple[Block, ...]:
+    if (found := cases(context)) is not None:
+        return table_blocks(context, found)
+    groups = _groups(context)
+    if len(groups) == 1:
+        return _linked(context, *groups[0])
+    split = context.draft(Marked(Probability(context.unknowns, context.data), "posterior"))
+    split.offer(beside(*(Probability(unknowns, data) for unknowns, data in groups)))
+    blocks: list[Block] = [say("No factor of the model holds unknowns of two groups, so the groups stay independent:"), *split.display()]
+    for unknowns, data in groups:
+        blocks += [say("For {},", listed(unknowns)), *_linked(context, unknowns, data)]
+    return tuple(blocks)
+
+
+def _groups(context: Context) -> list[tuple[list[sp.Basic], list[sp.Basic]]]:
+    """The unknowns and the data of each connected part of the model."""
+    parts: list[set[sp.Basic]] = []
+    for name in (*context.unknowns, *context.data):
+        family = {name, *(getattr(parent, "base", parent) for parent in context.parents(name))}
+        parts = [part for part in parts if not part & family] + [family.union(*(part for part in parts if part & family))]
+    groups = [([u for u in context.unknowns if u in part], [d for d in context.data if d in part]) for part in parts]
+    return sorted((group for group in groups if group[0]), key=lambda group: context.unknowns.index(group[0][0]))
+
+
+def _linked(context: Context, unknowns: list[sp.Basic], data: list[sp.Basic]) -> tuple[Block, ...]:
+    if len(unknowns) == 1 and not context.model.is_plate(unknowns[0]):
+        opening = say("Keep only the factors that contain {}.", unknowns[0], aside=True)
+        return (opening, *Update(context, unknowns, data).blocks(context.distribution(unknowns[0], data)))
+    joint = Update(context, unknowns, data).kernel_steps()
+    blocks: list[Block] = [say("The joint posterior is"), *joint.display()]
+    if len(unknowns) == 2 and all(map(context.is_scalar, unknowns)):
+        for inner, outer in (unknowns[::-1], unknowns):
+            held, marginal = context.distribution(inner, (outer, *data)), context.distribution(outer, data)
+            if _is_named(held) and _is_named(marginal):
+                blocks += [say("With {} held fixed,", outer), *Update(context, [inner], (outer, *data)).blocks(held)]
+                return (*blocks, *_marginal(context, outer, inner, data), *_marginal(context, inner, outer, data))
+    blocks.append(say("It has no name. The full conditional of each unknown, which is what a Gibbs sampler needs, keeps only the factors that contain it."))
+    for unknown in unknowns:
+        blocks += [say("For {},", context.laws[unknown].variable), *full_conditional(context, unknown)]
+    return tuple(blocks)
+
+
+def full_conditional(context: Context, variable: sp.Basic) -> tuple[Block, ...]:
+    x = context.laws[variable].variable if variable in context.laws else variable
+    given = (*(other for other in context.unknowns if other not in (x, getattr(x, "base", x))), *context.data)
+    return Update(context, [x], given).blocks(context.distribution(x, given))
+
+
+def _is_named(law: Distribution | None) -> bool:
+    return law is not None and law.family is not None
+
+
+def _marginal(context: Context, x: sp.Basic, other: sp.Basic, data: list[sp.Basic]) -> tuple[Block, ...]:
+    law = context.distribution(x, data)
+    if law is None or law.family is None:
+        return ()
+    draft = context.draft(Marked(Probability(x, data), "posterior"))
+    draft.offer(context.over_all(Probability([x, other], data), [other]), "sum rule")
+    try:
+        kernel = collected(context, law.density(x) if law.has_moments else plain(inference.kernel(x, data, context.facts)), [x])
+        if is_short(kernel, 90):
+            draft.offer(Marked(context.shown(kernel), "posterior"), "the integral of a known kernel", relation=Relation.PROPORTIONAL)
+    except SymbayesError as error:
+        context.declined.append(str(error))
+    claim = context.draft(Marked(Conditional(x, data), "posterior"))
+    claim.offer(Marked(context.shown(law), "posterior"), relation=Relation.DISTRIBUTED)
+    named = say("which is the kernel of a named distribution{}:", convention(law))
+    return (say("Integrating out {} leaves", other), *draft.display(), named, *claim.display(boxed=True))

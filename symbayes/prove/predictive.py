@@ -1,0 +1,120 @@
+"""The distribution, mean and variance of a new observation, by conditioning on the unknowns."""
+
+import sympy as sp
+
+from symbayes.algebra.notation import Labelled, Marked
+from symbayes.errors import ModelError, SymbayesError
+from symbayes.families import Normal
+from symbayes.families.writing import beside, power
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import Conditional, Independent, NamedDensity, Probability, Term
+from symbayes.probability.terms import Expectation as E
+from symbayes.probability.terms import Variance as Var
+from symbayes.prove.context import Context, Draft
+from symbayes.prove.statements import convention
+from symbayes.prove.summaries import by_formula
+from symbayes.prove.writing import added, equation, is_short, less, say
+from symbayes.render.blocks import Block
+
+
+class Prediction:
+    """The steps are offered to a draft, and `arrive` is left to the caller, who may know the result already."""
+
+    def __init__(self, context: Context, new: sp.Basic | None = None) -> None:
+        if new is None and not context.predictions:
+            raise ModelError("a likelihood that is a bare expression does not say what a new observation is")
+        self.context, self.new = context, context.predictions[0] if new is None else new
+        self.law = context.model.laws[self.new].distribution
+        self.data, self.parents = context.data, context.parents(self.new)
+        self.both = (*self.parents, *self.data)
+        self.screened = Independent(self.new, self.data, self.parents)
+
+    @property
+    def has_moments(self) -> bool:
+        scalar = not self.law.is_vector and self.law.has_moments
+        return scalar and not sp.Tuple(self.law.mean, self.law.variance).has(sp.oo, sp.nan, sp.Piecewise)
+
+    def mean(self) -> Draft:
+        draft = self.context.draft(Marked(E(self.new, self.data), "predictive"))
+        draft.offer(E(E(self.new, self.both), self.data), "iterated expectations")
+        draft.offer(E(Marked(E(self.new, self.parents), "likelihood"), self.data), self.screened)
+        if self.has_moments:
+            term = E(self.context.shown(self.law.mean), self.data)
+            draft.offer(Marked(term, "posterior"), f"{self.law.name} mean")
+            if (formula := self._formula(term)) is not None:
+                draft.offer(formula, "posterior mean")
+        return draft
+
+    def variance(self, in_full: bool = False) -> Draft:
+        new, data = self.new, self.data
+        draft = self.context.draft(Marked(Var(new, data), "predictive"))
+        if in_full:
+            draft.offer(added(E(Var(new, self.both), data), Var(E(new, self.both), data)), "law of total variance")
+        reason = (self.screened,) if in_full else ("law of total variance",)
+        draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), *reason)
+        if self.has_moments:
+            noise, doubt = E(self.context.shown(self.law.variance), data), Var(self.context.shown(self.law.mean), data)
+            parts = [Labelled(Marked(noise, "plugin"), "sampling noise"), Labelled(Marked(doubt, "posterior"), "parameter uncertainty")]
+            draft.offer(added(*parts), f"{self.law.name} mean and variance")
+            values = [self._formula(term) or self._value(term) for term in (noise, doubt)]
+            if None not in values:
+                draft.offer(added(*values), "posterior moments")
+        return draft
+
+    def variance_by_definition(self) -> tuple[Block, ...]:
+        """The same split, from the mean square distance to the predictive mean."""
+        new, data, law, m = self.new, self.data, self.law, self.context.fresh("m", "c", "u")
+        if not self.has_moments:
+            return ()
+
+        def square(centre: sp.Expr) -> sp.Expr:
+            return power(added(centre, less(m)), 2)
+
+        draft = self.context.draft(Var(new, data), {m: E(new, data)})
+        draft.offer(E(square(new), data), "definition of variance")
+        draft.offer(E(E(square(new), self.both), data), "iterated expectations")
+        draft.offer(E(added(Var(new, self.both), square(E(new, self.both))), data), "add and subtract the mean")
+        draft.offer(E(added(Var(new, self.parents), square(E(new, self.parents))), data), self.screened)
+        draft.offer(E(added(law.variance, square(law.mean)), data), f"{law.name} mean and variance")
+        draft.offer(added(E(law.variance, data), Var(law.mean, data)), m, " is ", E(law.mean, data))
+        return (say("The same split follows from the definition. Write {}. Then", equation(m, E(new, data))), *draft.display())
+
+    def distribution(self, in_full: bool = False) -> tuple[Block, ...]:
+        """The sampling model averaged over the posterior, and its name if it has one."""
+        context, new, data, parents = self.context, self.new, self.data, self.parents
+        draft = context.draft(Marked(Probability(new, data), "predictive"))
+        sampling, posterior = Marked(Probability(new, parents), "likelihood"), Marked(Probability(parents, data), "posterior")
+        found = context.distribution(new, data)
+        if all(context.is_scalar(parent) for parent in parents):
+            if in_full:
+                draft.offer(context.over_all(Probability([new, *parents], data), parents), "sum rule")
+                draft.offer(context.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
+            reason = (self.screened,) if in_full else ("average over the posterior",)
+            draft.offer(context.over_all(beside(sampling, posterior), parents), *reason)
+        named = found is not None and found.family is not None and is_short(found)
+        before = context.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
+        if named and before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
+            densities = (
+                Marked(NamedDensity(new, context.shown(self.law)), "likelihood"),
+                Marked(NamedDensity(parents[0], context.shown(before)), "posterior"),
+            )
+            draft.offer(context.over_all(beside(*densities), parents))
+            if found.has_moments and not isinstance(found, Normal):
+                draft.offer(context.shown(found).written(new), "the integral of a known kernel")
+        if not named:
+            return (*draft.display(), say("This average belongs to no named family."))
+        claim = context.draft(Marked(Conditional(new, data), "predictive"))
+        claim.offer(Marked(context.shown(found), "predictive"), relation=Relation.DISTRIBUTED)
+        return (*draft.display(), say("The result is a named distribution{}:", convention(found)), *claim.display(boxed=True))
+
+    def _formula(self, term: Term) -> sp.Expr | None:
+        if term.expr not in self.context.unknowns:
+            return None
+        return by_formula(self.context, term, self.context.distribution(term.expr, self.data))
+
+    def _value(self, term: Term) -> sp.Expr | None:
+        try:
+            value = self.context.value(term)
+        except SymbayesError:
+            return None
+        return self.context.shown(value) if is_short(value) and not value.has(sp.oo, sp.nan) else None

@@ -1,0 +1,180 @@
+"""A proof that is written a step at a time. The verifier sees each step as it is added."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
+from os import PathLike
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.notation import Rounded, plain
+from symbayes.errors import ReadError, SymbayesError, UndecidedError
+from symbayes.families import Jeffreys
+from symbayes.probability import inference
+from symbayes.probability.facts import Facts
+from symbayes.probability.steps import Chain, Claim, Counterexample, Relation, Status, Step, Verdict
+from symbayes.probability.terms import Independent, Probability
+from symbayes.read.problem import Problem, load_problem
+from symbayes.render.derivation import Derivation, Display, Section
+from symbayes.render.formula import text
+from symbayes.verify.step import verify
+
+Word = str | sp.Basic | Claim
+
+
+class FalseStepError(SymbayesError):
+    """A step that was added to a proof is false. `counterexample` holds the values that show it.
+
+    >>> import symbayes as sb
+    >>> from sympy import symbols
+    >>> x = symbols("x")
+    >>> try:
+    ...     sb.Proof((x + 1) ** 2).equals(x**2 + 1)
+    ... except sb.FalseStepError as error:
+    ...     list(error.counterexample.point)
+    ['x']
+    """
+
+    def __init__(self, message: str, counterexample: Counterexample | None = None) -> None:
+        super().__init__(message)
+        self.counterexample = counterexample
+
+
+class Proof:
+    """A chain of verified steps from one expression.
+
+    `random` names the random variables, and other symbols are constants. `assume` holds ranges such as `n > 0` and
+    `Independent` statements, and `where` gives symbols their definitions. `model` is a posterior, a solution or a
+    problem, whose distributions and data the steps may use. A false step raises `FalseStepError`, one that cannot be
+    decided raises `UndecidedError`, and neither is added.
+
+    >>> import symbayes as sb
+    >>> from sympy import symbols
+    >>> X, Y = symbols("X Y")
+    >>> proof = sb.Proof(sb.Expectation(X * Y), random=[X, Y])
+    >>> proof = proof.equals(sb.Expectation(sb.Expectation(X * Y, given=Y)), "iterated expectations")
+    >>> proof = proof.equals(sb.Expectation(Y * sb.Expectation(X, given=Y)), "take out what is known")
+    >>> [str(step.verdict.status) for step in proof.steps]
+    ['proved', 'proved']
+    """
+
+    def __init__(
+        self,
+        start: sp.Basic,
+        model: object = None,
+        *,
+        random: Iterable[sp.Basic] = (),
+        assume: Iterable[Boolean | Independent] = (),
+        where: Mapping[sp.Basic, sp.Basic] | None = None,
+        title: str = "Proof",
+    ) -> None:
+        facts, assume, random = facts_of(model), tuple(assume), tuple(random)
+        extended = replace(
+            facts,
+            values={**facts.values, **{name: _formula(value) for name, value in (where or {}).items()}},
+            conditions=(*facts.conditions, *(a for a in assume if not isinstance(a, Independent))),
+            random=facts.random | set(random),
+            independences=(*facts.independences, *(a for a in assume if isinstance(a, Independent))),
+        )
+        self.facts = extended if random or assume or where else facts
+        self.start = _formula(start)
+        self.title = title
+        self.steps: tuple[Step, ...] = ()
+
+    @property
+    def last(self) -> sp.Basic:
+        """The expression that the proof has reached."""
+        return self.steps[-1].expression if self.steps else self.start
+
+    def step(self, relation: str, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> "Proof":
+        """Add `last RELATION expression`, the relation being one of = ∝ ≈ ~ < ≤ > ≥ ≠. A reason may hold formulas."""
+        sign, expression = _relation(relation), _formula(expression)
+        if not over and isinstance(start := plain(self.start), Probability):
+            over = start.parts
+        verdict = verify(self.last, sign, expression, self.facts, tuple(over))
+        if not verdict.holds:
+            raise _refusal(f"step {len(self.steps) + 1}, {text(self.last)} {sign} {text(expression)},", verdict)
+        self.steps += (Step(sign, expression, reason, verdict),)
+        return self
+
+    def equals(self, expression: sp.Basic, *reason: Word) -> "Proof":
+        """Add a step with `=`."""
+        return self.step(Relation.EQUAL, expression, *reason)
+
+    def proportional(self, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> "Proof":
+        """Add a step with `∝`, as a function of `over`, or else of the variables of the density that starts the proof."""
+        return self.step(Relation.PROPORTIONAL, expression, *reason, over=over)
+
+    @property
+    def chain(self) -> Chain:
+        return Chain(self.start, self.steps)
+
+    @property
+    def derivation(self) -> Derivation:
+        """The proof with its assumptions, ready to print."""
+        from symbayes.prove.statements import assumptions  # it writes models out, with proofs of its own
+
+        stated = assumptions(self.facts)
+        sections = [Section("Assumptions", stated)] if stated else []
+        return Derivation(self.title, (*sections, Section("Proof", (Display(self.chain),))))
+
+    def latex(self) -> str:
+        """A whole LaTeX document. `derivation` has the other formats and their options."""
+        return self.derivation.latex()
+
+    def __str__(self) -> str:
+        return self.derivation.text()
+
+    def _repr_markdown_(self) -> str:
+        return self.derivation._repr_markdown_()
+
+
+def problem_of(model: object) -> Problem:
+    """The problem in a file, or behind a posterior or a solution."""
+    problem = load_problem(model) if isinstance(model, str | PathLike) else getattr(model, "problem", model)
+    if not isinstance(problem, Problem):
+        raise ReadError(f"a model is a problem file, a posterior or a solution, not {type(model).__name__}")
+    return problem
+
+
+def facts_of(model: object) -> Facts:
+    """The facts of a model, with Jeffreys' prior worked out and with the laws of the data and of new observations."""
+    if model is None or isinstance(model, Facts):
+        return model or Facts()
+    problem = problem_of(model)
+    used = {symbol.name for part in (*problem.factors, *(law.distribution for law in problem.priors), *problem.unknowns) for symbol in part.atoms(sp.Symbol)}
+    data = next((name for name in "yxD" if name not in used and not problem.observed), "data")
+    facts = inference.with_factors(problem.facts, problem.factors, sp.Symbol(data))
+    laws = (
+        replace(law, distribution=inference.jeffreys(law.name, facts).prior) if isinstance(law.distribution, Jeffreys) else law
+        for law in facts.laws
+    )
+    return replace(facts, laws=(*laws, *problem.predictions))
+
+
+def _relation(sign: str) -> Relation:
+    try:
+        return Relation({"<=": "≤", ">=": "≥", "!=": "≠"}.get(sign, sign))
+    except ValueError:
+        raise ReadError(f"{sign!r} is not a relation; use one of {' '.join(Relation)}") from None
+
+
+def _formula(value: object) -> sp.Basic:
+    """Python's numbers are taken in, a float as the decimal that was typed. Text is never parsed."""
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return sp.sympify(value, strict=True)
+        typed = Decimal(repr(float(value)))
+        return Rounded(sp.Rational(*typed.as_integer_ratio()), sp.Integer(10) ** typed.as_tuple().exponent)
+    if not isinstance(value, sp.Basic | int | Fraction):
+        raise ReadError(f"a step must be a SymPy expression or a number, not {type(value).__name__}")
+    return sp.sympify(value, strict=True)
+
+
+def _refusal(step: str, verdict: Verdict) -> SymbayesError:
+    if verdict.status is not Status.WRONG:
+        return UndecidedError(f"{step} could not be decided: {verdict.message}")
+    return FalseStepError(f"{step} is false: {verdict.message}", verdict.counterexample)

@@ -1,0 +1,159 @@
+"""A model, its data and its assumptions in words, with all that a reader needs to check the steps."""
+
+from collections.abc import Iterable, Iterator
+
+import sympy as sp
+
+from symbayes.algebra.column import Column
+from symbayes.algebra.notation import Marked
+from symbayes.algebra.sums import SERIES, normalise
+from symbayes.families import Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
+from symbayes.families.writing import beside, over
+from symbayes.probability.facts import Facts, Law
+from symbayes.probability.steps import Claim, Relation, Words
+from symbayes.probability.terms import Conditional, Probability
+from symbayes.prove.context import Context
+from symbayes.prove.writing import equation, listed, say, varying, words
+from symbayes.render.blocks import Block, Paragraph
+
+_LONGEST_LIST = 40
+_AMBIGUOUS = ("shape", "rate", "var", "df")  # books differ on the families that have one of these
+_WORDS = {"var": "variance", "df": "degrees of freedom", "loc": "location", "mu": "mean", "s2": "squared scale"}
+_COUNTS = {
+    "Geometric": "trials up to the first success",
+    "NegativeBinomial": "failures before the last success",
+    "LogNormal": "mean and variance of the logarithm",
+}
+
+
+def convention(law: Distribution) -> str:
+    """What the parameters mean, in brackets, for a family that books write in more than one way."""
+    if isinstance(law, Mixture | Truncated):
+        return convention(law.args[1][0] if isinstance(law, Mixture) else law.args[0])
+    meaning = _COUNTS.get(law.name, "")
+    if not meaning and set(law.keywords) & set(_AMBIGUOUS) and law.name != "Poisson":
+        meaning = "".join(map(str, listed(_WORDS.get(word, word) for word in law.keywords)))
+    return f" ({meaning})" if meaning else ""
+
+
+def extent(variable: sp.Basic, support: Support) -> Words:
+    """The range of a variable, to follow a density."""
+    lo, hi = support[:2]
+    if lo.is_infinite and hi.is_infinite:
+        return words(" for {}", sp.Contains(variable, sp.S.Integers if support.discrete else sp.S.Reals, evaluate=False))
+    above, below = (sp.Ge, sp.Le) if support.discrete else (sp.Gt, sp.Lt)
+    ends = [kind(variable, end, evaluate=False) for kind, end in ((above, lo), (below, hi)) if not end.is_infinite]
+    return words(" for whole numbers {}" if support.discrete else " for {}", sp.And(*ends))
+
+
+def law_in_words(context: Context, law: Law, role: str) -> Words:
+    """`x | parents ~ Family(...)`, or the density where it has no family."""
+    x, stated, parents = law.variable, law.distribution, parents_of(context, law.variable)
+    density = Marked(Probability(x, parents), role)
+    if isinstance(stated, Likelihood):
+        return (equation(density, Marked(stated.args[0], role)),)
+    if isinstance(stated, Density | Flat) or not stated.proper or context.uses_jeffreys(x):
+        normalised = bool(parents) and stated.proper
+        formula = stated.written(x) if normalised else stated.shape(x) if isinstance(stated, Density) else varying(stated.shape(x), [x])
+        claim = Claim(density, Relation.EQUAL if normalised else Relation.PROPORTIONAL, Marked(formula, role))
+        return (claim, *extent(x, stated.support))
+    claim = Claim(Marked(Conditional(x, parents), role), Relation.DISTRIBUTED, Marked(context.shown(stated), role))
+    return words("{}{}", claim, convention(stated))
+
+
+def parents_of(context: Context, variable: sp.Basic) -> list[sp.Basic]:
+    """The variables in a law, those of a group at the same index."""
+    law = context.laws.get(variable.base if isinstance(variable, sp.Indexed) else variable)
+    found = context.parents(law.name)
+    if not isinstance(variable, sp.Indexed):
+        return found
+    return [parent[variable.indices] if context.model.is_plate(parent) else parent for parent in found]
+
+
+def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[Block, ...]:
+    """The priors, the likelihood, the data and the laws of the new observations that are asked about."""
+    sentences: list[Words] = []
+    for name in context.unknowns:
+        law = context.laws[name]
+        if law.count is not None:
+            sentences.append(words("The {} are independent given their parameters, with {}{}.", law.variable, law_in_words(context, law, "prior"), _rows(context, law)))
+        elif context.uses_jeffreys(name):
+            sentences.append(words("The prior is Jeffreys', {}, as derived below.", law_in_words(context, law, "prior")))
+        else:
+            opening = "The prior is" if len(context.unknowns) == 1 else words("The prior of {} is", name)
+            ending = "" if law.distribution.proper else ", which is improper"
+            sentences.append(words("{} {}{}.", opening, law_in_words(context, law, "prior"), ending))
+    for name in context.data:
+        law = context.laws[name]
+        stated = law_in_words(context, law, "likelihood")
+        if law.count not in (None, 1):
+            given = listed(context.parents(name))
+            sentences.append(words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law)))
+        else:
+            sentences.append(words("The likelihood is {}.", stated))
+    if values := list(_values(context)):
+        named = all(claim.left.is_Symbol and claim.right.has(*SERIES) for claim in values)
+        sentences.append(words("Write {}." if named else "The data are {}.", listed(values)))
+    for name in predictions:
+        stated = law_in_words(context, context.laws[name], "likelihood")
+        sentences.append(words("A new observation has {}, whatever the data.", stated))
+    counts = {law.count for law in context.laws.values()}
+    if ranges := [condition for condition in context.facts.conditions if condition.free_symbols - counts]:
+        sentences.append(words("Assume {}.", listed(ranges)))
+    paragraph = Paragraph(tuple(item for k, sentence in enumerate(sentences) for item in (" " * bool(k), *sentence) if item != ""))
+    return (paragraph, *(Paragraph((note,), aside=True) for note in context.problem.notes))
+
+
+def _rows(context: Context, law: Law) -> Words:
+    index = law.variable.indices[0]
+    return words(" for {}", sp.And(sp.Le(1, index, evaluate=False), sp.Le(index, context.count(law), evaluate=False)))
+
+
+def _values(context: Context) -> Iterator[Claim]:
+    for key, value in context.facts.values.items():
+        if isinstance(value, sp.Tuple | Column) and len(value) > _LONGEST_LIST:
+            yield from _statistics(context, key)
+        elif isinstance(value, sp.Tuple) and len(value) == 1:
+            yield equation(key[1], context.shown(value[0]))
+        elif isinstance(value, sp.Tuple | Column):
+            yield equation(key, sp.Tuple(*map(context.shown, value)))
+        elif isinstance(key, SERIES):
+            yield _summary(context, key, value)
+        else:
+            yield equation(key, context.shown(value))
+
+
+def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
+    """A summary in the form in which it was given: a mean as a mean, and a name as a definition."""
+    (part,) = key.atoms(sp.Indexed)
+    count = context.count(context.laws[part.base]) if part.base in context.laws else key.limits[0][2]
+    key = key.func(key.function, (*key.limits[0][:2], count))
+    given = context.problem.summaries.get(part.base, {})
+    if isinstance(key, sp.Sum) and key.function == part and "mean" in given:
+        key, value = beside(over(1, count), key), given["mean"]
+    return equation(value, key) if value.is_Symbol else equation(key, context.shown(value))
+
+
+def _statistics(context: Context, vector: sp.Basic) -> Iterator[Claim]:
+    """In place of a long list, the sums over it that the likelihood needs."""
+    law = context.laws.get(vector)
+    if law is not None and law.count is not None:
+        limits = (*law.variable.indices, 1, context.count(law))
+        joint = normalise(sp.Product(law.distribution.density(law.variable), limits), context.known)
+        for series in sorted(varying(joint, context.unknowns).atoms(*SERIES), key=sp.default_sort_key):
+            if (value := context.with_data(series)).is_Rational:
+                yield equation(series, context.shown(value))
+
+
+def assumptions(facts: Facts) -> tuple[Block, ...]:
+    """What a proof takes for granted."""
+    stated: list[Claim | sp.Basic | Words] = [
+        words("{}{}", Claim(Conditional(law.variable), Relation.DISTRIBUTED, law.distribution), convention(law.distribution))
+        for law in facts.laws
+    ]
+    stated += [*facts.independences, *facts.conditions, *(equation(*pair) for pair in facts.values.items())]
+    random = sorted(facts.random, key=sp.default_sort_key)
+    kind = "are random variables" if len(random) > 1 else "is a random variable"
+    sentences = [words("Here {} {} with finite moments. ", listed(random), kind)] if random else []
+    sentences += [words("Assume {}.", listed(stated))] if stated else []
+    return (say("{}" * len(sentences), *sentences),) if sentences else ()

@@ -1,0 +1,59 @@
+"""The moments and the mode of a named distribution with the working shown, and the maximum likelihood estimate."""
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symbayes.algebra.kernel import Kernel
+from symbayes.algebra.normal import equal
+from symbayes.algebra.notation import exact, plain
+from symbayes.errors import SymbayesError
+from symbayes.families import Distribution
+from symbayes.probability.terms import Expectation, Mode, Probability, Term, Variance
+from symbayes.prove.context import Context
+from symbayes.prove.updating import factor
+from symbayes.prove.writing import added, equation, filled_in, is_short, say
+from symbayes.render.blocks import Block
+
+_PROPERTIES = {Expectation: "mean", Variance: "variance", Mode: "mode"}
+
+
+def by_formula(context: Context, term: Term, law: Distribution | None) -> sp.Expr | None:
+    """The family's own formula for a mean, variance or mode, with the parameters put in but not worked out."""
+    name = _PROPERTIES.get(type(term))
+    if law is None or name is None or not law.has_moments or not all(isinstance(arg, sp.Expr) for arg in law.args):
+        return None
+    letters = [sp.Dummy(letter, positive=True) for letter in "abcd"[: len(law.args)]]
+    try:
+        formula, value = getattr(law.func(*letters), name), getattr(law, name)
+    except SymbayesError:
+        return None
+    shown = filled_in(formula, dict(zip(letters, map(context.shown, law.args), strict=True)))
+    usable = value.is_finite is not False and not formula.has(sp.Piecewise) and is_short(shown)
+    return shown if usable and equal(shown, value) else None
+
+
+def estimate_of(variable: sp.Basic) -> sp.Symbol | None:
+    """The symbol for an estimate of a variable, if a hat can be put on its name."""
+    return sp.Symbol(f"{variable}hat") if variable.is_Symbol and str(variable).isalpha() else None
+
+
+def score_steps(context: Context, variable: sp.Basic, estimate: sp.Expr) -> tuple[Block, ...]:
+    """The derivative of the log-likelihood, where that is zero at the estimate; otherwise nothing."""
+    support = context.model.support(variable)
+    data: Sequence[sp.Basic] = context.children([variable], context.data)
+    if support.discrete or len(context.unknowns) > 1 or not variable.is_Symbol or estimate.is_infinite:
+        return ()
+    likelihood = sp.Mul(*(context.with_data(factor(context, name, [variable]).observed) for name in data))
+    read = Kernel(exact(plain(likelihood)), variable, support, context.known)
+    terms = [(power * statistic.function(variable)) for statistic, power in read.statistics.items()]
+    slopes = [sp.factor_terms(term.diff(variable)) for term in terms]
+    if not is_short(sp.Add(*slopes)) or not is_short(estimate) or not equal(sp.Add(*slopes).subs(variable, estimate), sp.S.Zero):
+        return ()
+    draft = context.draft(sp.Derivative(sp.log(Probability(data, variable)), variable))
+    draft.offer(sp.Derivative(added(*map(context.shown, terms)), variable), "constants have no slope")
+    if not draft.offer(added(*map(context.shown, slopes))):
+        return ()
+    name, shown = estimate_of(variable), context.shown(estimate)
+    ending = say("The likelihood is highest where this is zero, which is at {}.", equation(name, shown) if name else shown)
+    return (*draft.display(), ending)

@@ -1,0 +1,101 @@
+"""The sections of a worked solution, in order."""
+
+import itertools
+import string
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.algebra.notation import Marked, exact
+from symbayes.errors import SymbayesError
+from symbayes.families.writing import over
+from symbayes.prove.context import Context
+from symbayes.prove.posteriors import posterior_blocks
+from symbayes.prove.predictive import Prediction
+from symbayes.prove.statements import convention, the_model
+from symbayes.prove.writing import is_short, listed, say
+from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Table
+from symbayes.solve.answers import Answer
+from symbayes.solve.worked.asks import Working, plugged_in, shown_answer
+from symbayes.solve.worked.plots import predictive_plots, updating_plots
+from symbayes.solve.worked.priors import jeffreys_blocks
+
+if TYPE_CHECKING:
+    from symbayes.solve.solution import Solution
+
+
+def worked_solution(solution: "Solution") -> Derivation:
+    problem = solution.problem
+    title = problem.title or "Worked solution"
+    if not solution.alternatives:
+        return Derivation(title, tuple(_sections(solution, Context(problem))))
+    solutions = (solution, *solution.alternatives)
+    contexts = [Context(each.problem) for each in solutions]
+    sections = [section for pair in zip(solutions, contexts, strict=True) for section in _sections(*pair)]
+    return Derivation(title, (*sections, _comparison(solutions, contexts)))
+
+
+def _sections(solution: "Solution", context: Context) -> Iterator[Section]:
+    problem = solution.problem
+    answers = [answer for answer in solution.answers if not _compares_models(answer)]
+    asked = [new for new in context.predictions if any(arg.has(new) for answer in answers for arg in answer.ask.args)]
+    story = (Paragraph((problem.question,)),) if problem.question and problem.label in ("", *problem.labels[:1]) else ()
+    provisos = solution.posterior.provisos
+    assumed = (say("For the posterior to be proper, assume {}.", listed(provisos)),) if provisos else ()
+    yield Section(f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(context, asked), *assumed))
+    for unknown in filter(context.uses_jeffreys, context.unknowns):
+        yield Section("Jeffreys' prior", jeffreys_blocks(context, unknown))
+    workings = [Working(context, answer) for answer in answers]
+    shade = next(filter(None, (working.shade for working in workings)), None)
+    yield Section("Posterior", (*posterior_blocks(context), *updating_plots(context, shade)))
+    for new in asked:
+        if any(a.ask.stage == "posterior" and a.ask.args[0].has(new) for a in answers if a.ask.args):
+            yield Section("Posterior predictive", _predictive(context, new))
+    labels = ("".join(letters) for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size))
+    for label, working in zip(labels, workings, strict=False):
+        yield Section(f"({label}) {working.heading}", working.blocks(), (working.question,))
+
+
+def _compares_models(answer: Answer) -> bool:
+    return answer.ask.kind == "bayes_factor" and len(answer.ask.args) == 2
+
+
+def _predictive(context: Context, new: sp.Basic) -> tuple[Block, ...]:
+    """The predictive distribution, and the plug-in beside it."""
+    blocks = Prediction(context, new).distribution()
+    fixed = plugged_in(context, context.parents(new))
+    plugin = context.distribution(new, map(exact, fixed)) if fixed else None
+    if plugin is None or not plugin.has_moments or not is_short(plugin):
+        return blocks
+    remark = "Plugging in the posterior mean would give {}{} and ignore what is still unknown."
+    plots = predictive_plots(new, context.distribution(new, context.data), plugin)
+    return (*blocks, say(remark, Marked(context.shown(plugin), "plugin"), convention(plugin), aside=True), *plots)
+
+
+def _comparison(solutions: tuple["Solution", ...], contexts: list[Context]) -> Section:
+    """The models side by side, and the Bayes factors between them."""
+    first = solutions[0]
+    columns = [k for k, answer in enumerate(first.answers) if not _compares_models(answer)]
+    header = (("model",), ("posterior",), *(Working(contexts[0], first.answers[k]).subject for k in columns))
+    rows = []
+    for solution, context in zip(solutions, contexts, strict=True):
+        posterior = solution.posterior.distribution
+        named = context.shown(posterior) if posterior.has_moments else posterior.family or "no name"
+        rows.append(((solution.problem.label,), (named,), *((shown_answer(context, solution.answers[k]),) for k in columns)))
+    blocks: list[Block] = [Table(header, tuple(rows))]
+    questions = [say("Compare the models.")]
+    by_label = {solution.problem.label: solution for solution in solutions}
+    for answer in filter(_compares_models, first.answers):
+        top, bottom = map(str, answer.ask.args)
+        questions.append(say("Find the Bayes factor for {} against {}.", top, bottom))
+        try:
+            evidences = [by_label[label].posterior.answer("evidence()").expression for label in (top, bottom)]
+        except SymbayesError as error:
+            blocks.append(say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error)))
+            continue
+        draft = contexts[0].draft(over(*map(contexts[0].brief, evidences)))
+        draft.arrive(answer.expression)
+        blocks.append(say("The Bayes factor is the probability of the data under {} over that under {}:", top, bottom))
+        blocks += draft.display() or [Paragraph((draft.start,))]
+    return Section("Comparison", tuple(blocks), tuple(questions))

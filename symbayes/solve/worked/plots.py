@@ -1,0 +1,58 @@
+"""What the plots of a worked solution show. How they are drawn is up to `render`."""
+
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.algebra.notation import plain
+from symbayes.errors import ModelError, SymbayesError
+from symbayes.families import Distribution, Support
+from symbayes.probability import inference
+from symbayes.prove.context import Context
+from symbayes.prove.writing import varying
+from symbayes.render.blocks import Curve, Plot
+
+if TYPE_CHECKING:
+    from symbayes.solve.session import Posterior
+
+
+def posterior_plot(posterior: "Posterior") -> Plot:
+    """The prior, the likelihood and the posterior of the first unknown."""
+    context = Context(posterior.problem)
+    plots = updating_plots(context)
+    if not plots:
+        raise ModelError("a plot needs an unknown that is one number, and values for all the symbols")
+    return plots[0]
+
+
+def _is_numeric(law: Distribution | None) -> bool:
+    return law is not None and not law.free_symbols and not law.is_vector and not law.has(sp.Integral)
+
+
+def updating_plots(context: Context, shade: Support | None = None) -> tuple[Plot, ...]:
+    plots = []
+    for x in context.unknowns[:2]:
+        posterior = None if isinstance(x, sp.IndexedBase) or len(context.unknowns) > 2 else context.distribution(x, context.data)
+        if not _is_numeric(posterior):
+            continue
+        prior, curves = context.model.laws[x].distribution, []
+        if _is_numeric(prior):
+            curves.append(Curve("prior", "prior", prior if prior.proper else prior.shape(x)))
+        if len(context.unknowns) == 1 and (likelihood := _likelihood(context, x)) is not None:
+            curves.append(Curve("likelihood", "likelihood", likelihood))
+        plots.append(Plot(x, (*curves, Curve("posterior", "posterior", posterior)), shade and shade[:2], aside=True))
+    return tuple(plots)
+
+
+def _likelihood(context: Context, x: sp.Basic) -> sp.Expr | None:
+    try:
+        found = varying(plain(context.model.likelihood(inference.observing(context.data), [x])), [x])
+    except SymbayesError:
+        return None
+    return found if found.free_symbols == {x} else None
+
+
+def predictive_plots(new: sp.Basic, predictive: Distribution | None, plugin: Distribution | None) -> tuple[Plot, ...]:
+    if not (_is_numeric(predictive) and _is_numeric(plugin)):
+        return ()
+    return (Plot(new, (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive)), aside=True),)
