@@ -207,7 +207,7 @@ class Chain:
     def equation(self, k: int, question: Question) -> Verdict:
         left, relation, right = question.first
         walk, knowledge = self.walk, self.knowledge
-        opens = k == 0 or (self.verdicts[-1].status is Status.ASSUMED and is_variable(left) and is_variable(self.head))
+        opens = k == 0 or (self.verdicts[-1].status is Status.ASSUMED and is_variable(self.head) and (is_variable(left) or isinstance(left, AppliedUndef)))
         if relation is Relation.EQUAL and (verdict := walk.solving.step(question, self.entry)):
             if verdict.holds and is_variable(left) and "hat" in left.name:
                 knowledge.define(left, right)
@@ -336,7 +336,7 @@ class Chain:
         knowledge.carried_from = self.entry.statement.signs[-1].line
         if isinstance(self.head, Probability) and distributions.carry_density(self, last):
             return
-        if not isinstance(last, sp.Expr) or last.has(self.head):
+        if not isinstance(last, sp.Expr) or Resolver(knowledge.facts()).defined(last).has(self.head):
             return
         if pair and key == self.defined and key not in knowledge.stated.values and model.takes_value(knowledge, *pair):
             knowledge.define(*pair)

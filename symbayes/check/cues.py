@@ -19,9 +19,8 @@ DEFINING = _any_of(
 SUPPOSING = _any_of(r"let\b|assum|suppos|consider|tak(e|ing)\b|choos|given that|we are told|prior")
 PASSING = _any_of(r"if\b|when(ever)?\b|whether|case\b|otherwise|event\b|(chance|probability) (that|of)|unless|at\b")
 QUALIFYING = re.compile(
-    r"[\s,;(]*(?:(?:and|quad)\s*)?(?:(?:where|with|for|if|when(?:ever)?|since|because|provided|as long as|on|valid for|"
-    r"using|in which|assuming|given)\b)|[\s.¶]*(?:here|where|in which|with)\b",
-    re.IGNORECASE,
+    r"[\s,;(]*(?:and\s*)?(?:where|with|for|if|when(?:ever)?|since|because|provided|as long as|on|valid for|using|"
+    r"in which|assuming|given)\b|[\s.¶]*(?:Here|[Ww]here|[Ii]n which)\b"
 )
 CONCLUDING = re.compile(r"[.¶⇒]\s|\b(so|then|gives?|such that|we|hence|thus|therefore|yields?|becomes?)\b", re.IGNORECASE)
 SOLVING = _any_of(

@@ -10,7 +10,8 @@ from symbayes.algebra.notation import Rounded
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.probability.facts import ConditionalLaw, Facts, Law
 from symbayes.probability.terms import Independent, Probability, Term
-from symbayes.verify.points import unknowns
+from symbayes.read.latex.signs import GREEK
+from symbayes.verify.points import letter, unknowns
 from symbayes.verify.rebuilding import isolated
 from symbayes.verify.resolve import Resolver
 
@@ -118,7 +119,7 @@ class Knowledge:
         """The observations: variables that depend on an unknown, and on which nothing depends."""
         parameters = set(self.parameters)
         leaves = (name for name in self.laws if name not in parameters and self.parents(name) & parameters)
-        return [name for name in leaves if not is_new(name)]
+        return [name for name in leaves if not is_new(name) and letter(name) not in GREEK]
 
     def set_law(self, law: Law) -> None:
         name = law.name

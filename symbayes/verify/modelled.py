@@ -318,7 +318,11 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
     yield from distribution.support.conditions(variable)
     if distribution.support == Support():
         yield sp.Contains(variable, sp.S.Reals, evaluate=False)
-    yield from (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq))
+    for condition in (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq)):
+        yield condition
+        if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
+            # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
+            yield from (relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args)))
     if law.count is not None and not law.count.is_number:
         yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))
 

@@ -287,7 +287,7 @@ def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
         elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
             counts += (end for limits in node.args[1:] for end in limits[1:])
             spans = (limits[2] - limits[1] for limits in node.args[1:] if len(limits) == 3)
-            yield from (sp.Ge(span, 0, evaluate=False) for span in spans if span.free_symbols and span.is_finite is not False and not span.has(sp.oo))
+            yield from (sp.Ge(span, 0, evaluate=False) for span in spans if span.free_symbols and span.free_symbols <= expr.free_symbols and not span.has(sp.oo))
         elif isinstance(node, sp.factorial | sp.binomial):
             counts += node.args
             inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]

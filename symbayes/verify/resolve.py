@@ -62,6 +62,8 @@ class Resolver:
                     return found
         if isinstance(expr, sp.IndexedBase) or not expr.args:
             return expr
+        if isinstance(expr, sp.Lambda):
+            return sp.Lambda(expr.variables, self.defined(expr.expr, numbers, bound | set(expr.variables)))
         if isinstance(expr, sp.Derivative):
             return self._derivative(expr, numbers, bound)
         if isinstance(expr, ExprWithLimits):

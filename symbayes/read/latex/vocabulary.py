@@ -1,5 +1,6 @@
 """What the names of a passage are, judged from all of its formulas: vectors, functions, matrices or plain numbers."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -85,9 +86,18 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
         _find_matrices(run, vocabulary, matrix_words)
     for statement in statements:
         _find_heads(statement, vocabulary)
-    subjects = [side[0] for s in statements if s.signs and s.signs[0].is_sign("~") and (side := s.sides[0])]
-    vocabulary.totals |= {node.text for node in subjects if not node.sub} & {node.text for node in subjects if node.sub and vocabulary.parts_of(node)[1]}
+    _find_totals(statements, runs, vocabulary)
     return vocabulary
+
+
+def _find_totals(statements: list[Statement], runs: list[Nodes], vocabulary: Vocabulary) -> None:
+    """X is a number beside the X_i if it has a distribution of its own, and they have one or it has a variance."""
+    laws = [s for s in statements if s.signs and s.signs[0].is_sign("~") and s.sides[0]]
+    subjects = [s.sides[0][0] for s in laws if not spelling(s.sides[1][:1]).lower().startswith(_VECTOR_FAMILIES)]
+    calls = (pair for run in runs for pair in itertools.pairwise(run) if pair[1].kind == "fence")
+    averaged = {spelling(fence.inner) for name, fence in calls if name.text.lower() in ("e", "var")}
+    indexed = {node.text for node in subjects if vocabulary.parts_of(node)[1]}
+    vocabulary.totals |= {node.text for node in subjects if not node.sub} & (indexed | averaged)
 
 
 def _timeless(nodes: Nodes) -> Nodes:
