@@ -20,6 +20,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy
 
 bench: $(VENV)/.has-package
+	$(BIN)/python -m compileall -q symbayes  # as an ordinary install does
 	$(BIN)/python -m benchmarks
 
 clean:

@@ -167,7 +167,8 @@ class Arithmetic:
         return self._scientific(f"{Decimal((0, digits, 1 - len(digits))):f}", value.adjusted())
 
     def _Marked(self, marked: Marked) -> Box:
-        return self.markup.colour(str(marked.args[1]), self(marked.args[0]))
+        box = self.markup.colour(str(marked.args[1]), self(marked.args[0]))
+        return box._replace(last="word") if box.last == "script" else box  # sets it off from the next factor
 
     def _Labelled(self, labelled: Labelled) -> Box:
         return self.markup.brace(self(labelled.args[0]), str(labelled.args[1]))
@@ -191,11 +192,17 @@ class Arithmetic:
             return self.negative(self(rest))
         boxes = []
         for top, bottom in order.quotients(product):
-            if bottom:
-                boxes.append(self.quotient(self.product([*map(self, top)]), self.product([*map(self, bottom)])))
+            if bottom and not order.is_scaled_sum(top, bottom):
+                boxes.append(self._fraction(top, bottom))
             else:
+                boxes += [self._fraction([], bottom)] if bottom else []
                 boxes += [self._power(f.base, f.exp) if f.is_Pow else self(f) for f in top]
         return self.product(boxes)
+
+    def _fraction(self, top: list[sp.Basic], bottom: list[sp.Basic]) -> Box:
+        with self.script():  # a fraction within a fraction is easier to read with a slash
+            above, below = (self.product([*map(self, side)]) for side in (top, bottom))
+        return self.quotient(above, below)
 
     def _Pow(self, power: sp.Pow) -> Box:
         return self._Mul(power)

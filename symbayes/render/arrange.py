@@ -1,7 +1,7 @@
 """Choose what a document shows, and fit its chains, sentences and tables to a width. Every format shares this."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ class Row(NamedTuple):
     continues: bool = False
 
 
+Stack = Callable[[list[Box]], Box]
+
+
 def shown(sections: Sequence[Section], style: Style) -> Iterator[tuple[str, list[Block]]]:
     """Each heading with the blocks that the style leaves under it."""
     for section in sections:
@@ -34,10 +37,13 @@ def shown(sections: Sequence[Section], style: Style) -> Iterator[tuple[str, list
             yield heading + "." * (heading[-1:] not in ".?!:)"), blocks
 
 
-def rows(block: Display | Statement, markup: Markup, width: float, reasons: bool = True) -> list[Row]:
+def rows(
+    block: Display | Statement, markup: Markup, width: float, reasons: bool = True, stack: Stack | None = None
+) -> list[Row]:
     """The rows of a display, none wider than `width`. One row with no left side is the display on a single line.
 
-    Reasons stand beside their rows, wrapped if need be, or else under them as rows with no formula.
+    Reasons stand beside their rows, wrapped if need be, or else under them as rows with no formula. `stack` makes
+    one cell of a wrapped reason, which otherwise takes several rows.
     """
     layout = Layout(markup, abridged=True)
     width -= 0.7 * block.boxed
@@ -67,6 +73,7 @@ def rows(block: Display | Statement, markup: Markup, width: float, reasons: bool
     found = []
     if all(len(wrapped) <= 3 and all(line.width <= spare for line in wrapped) for wrapped in beside):
         for formula, wrapped in zip(formulas, beside, strict=True):
+            wrapped = [stack(wrapped)] if stack and len(wrapped) > 1 else wrapped
             formula += [Row(continues=True)] * (len(wrapped) - len(formula))
             found += [
                 line._replace(reason=wrapped[k].markup) if k < len(wrapped) else line for k, line in enumerate(formula)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from symbayes.probability.steps import Words
 from symbayes.render import arrange, escape
 from symbayes.render.blocks import Block, Paragraph, Plot, Table
-from symbayes.render.boxes import pieces
+from symbayes.render.boxes import Box, pieces
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style
 
@@ -51,6 +51,13 @@ def aligned(rows: list[arrange.Row]) -> str:
     return " \\\\\n".join(lines)
 
 
+def _parbox(lines: list[Box]) -> Box:
+    width = max(line.width for line in lines)
+    return Box(
+        rf"\parbox{{{width:.1f}em}}{{\small\raggedright {' '.join(line.markup for line in lines)}\smallskip}}", width
+    )
+
+
 class _Writer:
     def __init__(self, style: Style) -> None:
         self.style = style
@@ -81,7 +88,7 @@ class _Writer:
             from symbayes.render.plots import pgfplots
 
             return pgfplots(block, self.style.colour)
-        rows = arrange.rows(block, self.markup, self.width)
+        rows = arrange.rows(block, self.markup, self.width, stack=_parbox)
         if len(rows) == 1 and not (rows[0].left or rows[0].reason):
             return f"\\[ {rows[0].right.markup} \\]\n"
         return f"\\begin{{align*}}\n{aligned(rows)}\n\\end{{align*}}\n"

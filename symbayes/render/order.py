@@ -11,6 +11,7 @@ from symbayes.probability.terms import Term
 from symbayes.render.names import GREEK, read_name
 
 _GREEK_RANK = {name: rank for rank, name in enumerate(GREEK)}
+_COEFFICIENTS = {*"abckmnNr"}  # these go before Greek letters: bλ, nθ
 _REACHING = (sp.Sum, sp.Product, sp.Integral, sp.Limit, sp.Derivative, sp.Piecewise)
 
 # Factors above and below a fraction's bar. A product is a row of these.
@@ -119,6 +120,12 @@ def quotients(expr: sp.Basic) -> list[Quotient]:
     return [(top, bottom), (after, [])] if bottom and after else [(top + after, bottom)]
 
 
+def is_scaled_sum(top: list[sp.Basic], bottom: list[sp.Basic]) -> bool:
+    """Whether it is a long sum over a mere number, which reads better as ½(...)."""
+    is_long = len(top) == 1 and _unmarked(top[0]).is_Add and sum(1 for _ in sp.preorder_traversal(top[0])) > 24
+    return is_long and len(bottom) == 1 and bottom[0].is_Integer
+
+
 def is_tall_exponential(expr: sp.Basic) -> bool:
     """Whether it reads better as exp(...) than as a power of e."""
     if not isinstance(expr, sp.exp):
@@ -173,8 +180,7 @@ def _factor_rank(factor: sp.Basic) -> tuple[object, ...]:
     if isinstance(base, sp.binomial) or base.is_Number:
         return (1,)
     if isinstance(base, sp.Symbol | sp.Indexed):
-        # Counts come first: nλ, nȳ.
-        return (2, _name_rank(base)[1] not in ("n", "N", "k", "m"), _name_rank(base))
+        return (2, _name_rank(base)[1] not in _COEFFICIENTS, _name_rank(base))
     if base.is_Add:
         return (3, len(base.args), _first_name(base))
     kinds = (sp.exp, Term, sp.log, Indicator, _REACHING)
