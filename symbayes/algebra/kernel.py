@@ -90,8 +90,12 @@ class Kernel:
         slope, curve = self.statistics.get(LINEAR), self.statistics.get(SQUARE)
         if slope is None or curve is None or self.outer.sign(curve) != NEGATIVE:
             return self.constant(), self.shape()
+        centre, (lo, hi) = slope / (-2 * curve), self.support[:2]
+        outside = NEGATIVE in (self.outer.compare(centre, lo), self.outer.compare(hi, centre))
+        if outside or any(statistic.at.has(sp.exp) for statistic in self.statistics):  # the peak is somewhere else
+            return self.constant(), self.shape()
         constant = product([*self.constants, (sp.E, -(slope**2) / (4 * curve))], self.outer)
-        return constant, self.shape((LINEAR, SQUARE)) * sp.exp(curve * (self.x + tidy(slope / (2 * curve))) ** 2)
+        return constant, self.shape((LINEAR, SQUARE)) * sp.exp(curve * (self.x - tidy(centre)) ** 2)
 
     def read(self, *statistics: Statistic) -> list[sp.Expr] | None:
         """The coefficients of these statistics, or None if the kernel holds any other."""

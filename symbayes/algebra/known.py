@@ -39,8 +39,12 @@ class Bound(NamedTuple):
 
 def relation(kind: type[sp.Rel], left: sp.Expr, right: sp.Expr | int) -> Boolean:
     """`kind(left, right)`, decided only if both are plain numbers, which is far quicker than asking SymPy."""
-    other = sp.sympify(right, strict=True)
-    return kind(left, other, evaluate=bool(left.is_Number and other.is_Number))
+    other = sp.Integer(right) if isinstance(right, int) else right
+    if not (left.is_Number and other.is_Number):
+        return sp.Basic.__new__(kind, left, other)
+    if left.is_Float or other.is_Float or left is sp.nan or other is sp.nan:
+        return kind(left, other)
+    return sp.true if Known().compare(left, other) & _ALLOWED[kind.rel_op] else sp.false
 
 
 class Known:
@@ -85,10 +89,12 @@ class Known:
         """The sign of `left - right`. Either may be infinite."""
         if right is sp.S.Zero:
             return self.sign(left)
-        if left == right:
+        if left is right or (type(left) is type(right) and left == right):
             return ZERO
         if is_infinite(left) or is_infinite(right):
             return POSITIVE if left is sp.oo or right is sp.S.NegativeInfinity else NEGATIVE
+        if left.is_Rational and right.is_Rational:
+            return POSITIVE if left.p * right.q > right.p * left.q else NEGATIVE
         return self.sign(left - right)
 
     def positive(self, expr: sp.Expr) -> bool:
@@ -119,6 +125,8 @@ class Known:
 
     def holds(self, condition: Boolean) -> bool | None:
         """True or False where that can be shown."""
+        if condition is sp.true or condition is sp.false:
+            return condition is sp.true
         if isinstance(condition, sp.Rel):
             signs, allowed = self.compare(condition.lhs, condition.rhs), _ALLOWED[condition.rel_op]
             return True if not signs & ~allowed else None if signs & allowed else False
@@ -127,7 +135,7 @@ class Known:
             return decisive if decisive in verdicts else None if None in verdicts else not decisive
         if isinstance(condition, sp.Contains) and condition.args[1] is sp.S.Integers:
             return self.whole(condition.args[0]) or None
-        return bool(condition) if condition in (sp.true, sp.false) else None
+        return None
 
     def grant(self, *conditions: Boolean) -> bool:
         """Whether the conditions may all hold. If so, those that are not proved become provisos."""
@@ -190,14 +198,10 @@ class Known:
             high, low = condition.gts, condition.lts
             if is_infinite(high) or is_infinite(low):
                 return
-            excess = high if low is sp.S.Zero else high - low
-            for term in sp.Add.make_args(excess):
-                slope, atom = term.as_coeff_Mul()
-                if not atom.is_Number:
-                    value = sp.S.Zero if term is excess else (term - excess) / slope
-                    bound = Bound(atom, Side.ABOVE if slope > 0 else Side.BELOW, value, "=" not in condition.rel_op)
-                    if bound not in (bounds := self._bounds.get(_key(atom), ())):
-                        self._bounds[_key(atom)] = (*bounds, bound)
+            for atom, side, value in _solved(high, low):
+                bound = Bound(atom, side, value, "=" not in condition.rel_op)
+                if bound not in (bounds := self._bounds.get(_key(atom), ())):
+                    self._bounds[_key(atom)] = (*bounds, bound)
 
     def _limits(self, atom: sp.Expr, depth: int) -> Iterator[Bound]:
         """The bounds that are stated for an atom, and those that follow from its form."""
@@ -325,6 +329,23 @@ class Known:
 
 def is_infinite(expr: sp.Basic) -> bool:
     return expr is sp.oo or expr is sp.S.NegativeInfinity
+
+
+def _solved(high: sp.Expr, low: sp.Expr) -> Iterator[tuple[sp.Expr, Side, sp.Expr]]:
+    """The bound that `high > low` puts on each of its terms."""
+    if (high.is_Atom or high.is_Indexed) and (low.is_Atom or low.is_Indexed):
+        sides = ((high, Side.ABOVE, low), (low, Side.BELOW, high))
+        yield from (side for side in sides if not side[0].is_Number)
+        return
+    excess = high if low is sp.S.Zero else high - low
+    for term in sp.Add.make_args(excess):
+        slope, atom = term.as_coeff_Mul()
+        if not atom.is_Number:
+            yield (
+                atom,
+                Side.ABOVE if slope > 0 else Side.BELOW,
+                sp.S.Zero if term is excess else (term - excess) / slope,
+            )
 
 
 def _key(atom: sp.Expr) -> sp.Basic:

@@ -16,7 +16,7 @@ Linear = dict[sp.Expr, sp.Expr]
 def depends(expr: sp.Basic, x: sp.Basic) -> bool:
     """`expr.has(x)` for a symbol or a component, several times sooner."""
     if not expr._args:
-        return expr is x or (expr.is_Symbol and expr == x)
+        return expr is x or (expr.is_Symbol and hash(expr) == hash(x) and expr == x)
     if expr.is_Indexed and expr == x:
         return True
     for arg in expr._args:  # noqa: SIM110  (a generator would double the time)

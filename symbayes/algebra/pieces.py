@@ -6,7 +6,7 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.kernel import ZERO, Kernel, Statistic
 from symbayes.algebra.known import Known, is_infinite, relation
-from symbayes.algebra.linear import ONE, depends
+from symbayes.algebra.linear import ONE, affine, depends
 from symbayes.algebra.notation import Indicator
 from symbayes.algebra.support import Support, where
 
@@ -45,6 +45,21 @@ def cases(kernel: Kernel) -> list[tuple[sp.Expr, Support]] | None:
         )
         if pieces is not None:
             return [(rest * sp.Mul(*map(Indicator, _ends(piece, x))), support) for piece in pieces]
+        if (
+            isinstance(condition, sp.Rel)
+            and condition.rel_op != "=="
+            and (line := affine(sp.expand_mul(condition.gts - condition.lts), x, kernel.outer))
+        ):
+            slope, root, strict = line[0], -line[1] / line[0], "=" not in condition.rel_op
+            sides = ((sp.Gt, sp.Gt if strict else sp.Ge), (sp.Lt, sp.Lt if strict else sp.Le))
+            gates = [Indicator(relation(a, slope, 0)) * Indicator(relation(b, x, root)) for a, b in sides]
+            return [
+                (rest * gate, support)
+                for gate in (
+                    *gates,
+                    Indicator(relation(sp.Eq, slope, 0)) * Indicator(relation(sides[0][1], line[1], 0)),
+                )
+            ]
     return None
 
 

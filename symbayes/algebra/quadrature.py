@@ -321,15 +321,23 @@ class Area:
             return
         rule, line, exp = _rule(self.maths), panels[0].line, self.maths.exp
         signs, logs = line([(p.lo + p.hi + (p.hi - p.lo) * node) / 2 for p in panels for node in rule.nodes])
-        ceiling = self.scale + 600
-        if not all(value < ceiling for value in logs):
-            raise UnvouchedError("the integrand is not defined at some point, or has a peak that was not found")
+        if not all(value < self.scale + 600 for value in logs):
+            logs = self._mended(logs, self.scale - self.maths.log(line.width))
         values = [sign * exp(value - self.scale) * line.width for sign, value in zip(signs, logs, strict=True)]
         for k, panel in enumerate(panels):
             half, panel.values = (panel.hi - panel.lo) / 2, values[k * (_ORDER + 1) : (k + 1) * (_ORDER + 1)]
             panel.area = half * sum(map(mul, rule.weights, panel.values))
             panel.size = half * sum(map(mul, rule.weights, map(abs, panel.values)))
             panel.error = half * max(abs(sum(map(mul, row, panel.values))) for row in rule.transform[-3:])
+
+    def _mended(self, logs: list[Number], scale: Number) -> list[Number]:
+        """Zero for values that could not be computed, if they lie among negligible ones."""
+        good = [k for k, value in enumerate(logs) if value < self.scale + 600]
+        for k in set(range(len(logs))).difference(good):
+            beside = [logs[j] for j in sorted(good, key=lambda j: abs(j - k))[:2]]
+            if not math.isnan(logs[k]) or not beside or max(beside) > scale + math.log(self.precision.aim) - 2:
+                raise UnvouchedError("the integrand is not defined at some point, or has a peak that was not found")
+        return [-math.inf if math.isnan(value) else value for value in logs]
 
 
 def _while(rungs: Iterable[Number], room: Number) -> Iterable[Number]:

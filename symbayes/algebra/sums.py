@@ -95,6 +95,10 @@ class _Series:
         if body.is_Mul:
             return sp.Mul(*map(self.product, body.args))
         base, exponent = body.as_base_exp()
+        if isinstance(base, sp.Product) and not depends(base.limits[-1], self.index) and base.function.is_Pow:
+            inner, power = base.function.args
+            if not depends(inner, self.index):  # as in the likelihood of categorical data
+                return normalise(sp.Product(inner ** self.sum(power * exponent), *base.limits), self.known)
         if exponent is ONE:
             return self.atom(sp.Product, body)
         if not depends(base, self.index):

@@ -93,6 +93,8 @@ class _Integrator:
             if (found := rule(kernel)) is not None:
                 return found * _gate(kernel, support)
             del known.provisos[granted:]
+        if expr.has(inert.Inert):
+            return None
         values = kernel.support.values(MOST_VALUES if expr.is_rational_function(self.x) else 5 * FEW_VALUES)
         return None if values is None else self._enumerated(expr, values, known)
 

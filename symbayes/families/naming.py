@@ -7,18 +7,18 @@ from itertools import pairwise
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import substitute
+from symbayes.algebra.bounded import Held, substitute
 from symbayes.algebra.kernel import ZERO, Kernel, factors_of
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
 from symbayes.algebra.linear import ONE, affine, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import is_finite, number
-from symbayes.algebra.pieces import divergence, summands
+from symbayes.algebra.pieces import summands
 from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support, roots, where
 from symbayes.errors import ModelError, ReadError, UndecidedError
-from symbayes.families.built import Density, Discrete, Mass, Mixture
+from symbayes.families.built import Density, Discrete, Flat, Mass, Mixture
 from symbayes.families.discrete import Bernoulli
 from symbayes.families.distribution import Distribution
 from symbayes.families.integration import FEW_VALUES, total, value_at
@@ -80,8 +80,8 @@ def named(
         return _table(expr, x, values, known)
     if match:
         return match.distribution
-    if (end := divergence(kernel)) is not None:
-        raise ImproperError(f"the integral of {kernel.shape()} diverges at {x} = {end}")
+    if not kernel.statistics and not support.discrete:
+        return Flat(*kernel.support[:2])
     return _mixture(kernel, prefer) or _unnamed(kernel)
 
 
@@ -90,12 +90,19 @@ def _table(expr: sp.Expr, x: sp.Expr, values: Iterable[sp.Expr], known: Known) -
     weights = {value: value_at(shape, {x: value}, known) for value in values}
     if undefined := [value for value, weight in weights.items() if weight.has(sp.nan, sp.zoo, sp.I)]:
         raise ModelError(f"the model is not defined at {x} = {undefined[0]}: a parameter is invalid there")
+    if any(weight.has(sp.gamma, sp.factorial, sp.exp, Held) for weight in weights.values()):  # most of it cancels
+        first = next(weight for weight in weights.values() if weight != 0)
+        weights = (
+            {value: ratio(weight, first, known) for value, weight in weights.items()}
+            if known.positive(first)
+            else weights
+        )
     whole = sp.Add(*weights.values())
     if whole == 0:
         raise ImpossibleError(f"it is zero at every value of {x}")
     whole = whole if whole.is_number or len(weights) > 6 else tidy(whole)
     if set(weights) == {0, 1}:
-        return Bernoulli(weights[ONE] / whole)
+        return Bernoulli(known.refined(tidy(weights[ONE] / whole)))
     return Discrete({value: weight / whole for value, weight in weights.items()})
 
 
@@ -133,7 +140,7 @@ def _components(kernel: Kernel, prefer: type[Distribution] | None) -> list[Match
         found = [match] if match else _components(part, prefer)
         if found is None or len(matches) + len(found) > _MOST_COMPONENTS:
             return None
-        matches += found if match else [m._replace(powers=[*m.powers, *part.constants]) for m in found]
+        matches += found if match else [m._replace(constants=(*m.constants, *part.constants)) for m in found]
     return matches if terms else None
 
 
@@ -142,7 +149,7 @@ def _point_mass(kernel: Kernel) -> Match | None:
     if not spikes or not (points := roots(spikes[0].args[0], kernel.x, kernel.outer)):
         return None
     area = total(kernel.shape(), kernel.x, kernel.support, kernel.outer)
-    return Match(Discrete({points[0]: 1}), [*kernel.constants, (area, ONE)])
+    return Match(Discrete({points[0]: 1}), None, (*kernel.constants, (area, ONE)))
 
 
 def _unnamed(kernel: Kernel) -> Distribution:

@@ -1,9 +1,11 @@
 """Name the distribution that a kernel is proportional to. No prior or likelihood is known here, only families."""
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, evaluate
@@ -20,10 +22,27 @@ _HIGHEST_FACTORED_DEGREE = 200
 
 
 class Match(NamedTuple):
-    """A distribution, and the powers whose product is the integral of the kernel that it was read from."""
+    """A distribution, the kernel that is a multiple of its density, and further constant factors."""
 
     distribution: Distribution
-    powers: list[Power]
+    kernel: Kernel | None
+    constants: tuple[Power, ...] = ()
+
+    @property
+    def core(self) -> Distribution:
+        """The member of a family, before any truncation, shift or scaling."""
+        inner = self.distribution
+        while isinstance(inner, Affine | Truncated):
+            inner = inner.args[0]
+        return inner
+
+    @property
+    def powers(self) -> list[Power]:
+        """The factors of the kernel's integral, leaving aside truncation."""
+        if self.kernel is None:
+            return list(self.constants)
+        density = _decomposed(self.core, self.kernel)
+        return [*self.constants, *self.kernel.constants, *((base, -exponent) for base, exponent in density.constants)]
 
     def area(self, known: Known) -> sp.Expr:
         area = product(self.powers, known)
@@ -37,20 +56,16 @@ def recognise(kernel: Kernel, prefer: type[Distribution] | None = None) -> Match
     What the family requires of symbolic parameters becomes a proviso, where it cannot be proved.
     """
     fallback = None
-    for match, sure in _matches(kernel, prefer):
-        if sure:
-            fallback = match
+    for match, unproved in _matches(kernel, prefer):
+        if not unproved or match.distribution is match.core or not match.distribution.has(Truncated):
+            fallback = match, unproved
             break
-        fallback = fallback or match
-    if fallback:
-        inner = fallback.distribution
-        while isinstance(inner, Affine | Truncated):
-            inner = inner.args[0]
-        kernel.outer.grant(*inner.constraints)
-    return fallback
+        fallback = fallback or (match, unproved)
+    kernel.outer.provisos += fallback[1] if fallback else []
+    return fallback[0] if fallback else None
 
 
-def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, bool]]:
+def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
     yield from _fits(kernel, prefer)
     if factored := _factored(kernel):
         kernel = factored
@@ -67,9 +82,9 @@ def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tupl
         z, flip = sp.Dummy("z"), ONE if signs == POSITIVE else -ONE
         ends = [end * flip if is_infinite(end) else (end - origin) / scale for end in (lo, hi)][::flip]
         moved = substitute(kernel.shape(), {x: origin + scale * z})
-        for match, sure in _fits(Kernel(moved, z, Support(*ends, kernel.support.discrete), known), prefer):
-            powers = [*match.powers, *kernel.constants, (scale * flip, ONE)]
-            found.append((Match(Affine(match.distribution, origin, scale), powers), sure))
+        for match, unproved in _fits(Kernel(moved, z, Support(*ends, kernel.support.discrete), known), prefer):
+            constants = (*kernel.constants, (scale * flip, ONE))
+            found.append((Match(Affine(match.distribution, origin, scale), match.kernel, constants), unproved))
             if not isinstance(match.distribution, Truncated):
                 yield found[-1]
     yield from found
@@ -94,42 +109,60 @@ def _frames(kernel: Kernel, known: Known) -> Iterator[tuple[sp.Expr, sp.Expr]]:
         yield from ((end, side) for end, side in ((lo, ONE), (hi, -ONE)) if not is_infinite(end))
 
 
-def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, bool]]:
-    """The families that fit on their whole support, then truncated ones, each with whether it is sure to be valid."""
+def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
+    """The families that fit on their whole support, then truncated ones, each with its unproved constraints."""
     known, support, narrower = kernel.outer, kernel.support, []
     ordinary = (family for family in FAMILIES if not family.special_case and family is not prefer)
     for family in (prefer, *ordinary) if prefer else ordinary:
         candidate = family.match(kernel) if family.discrete == support.discrete else None
-        if candidate is None or any(arg.has(sp.zoo, sp.nan, sp.I) or is_infinite(arg) for arg in candidate.args):
+        if candidate is None:
             continue
         whole = candidate.support
         exact = same(whole.lo, support.lo) and same(whole.hi, support.hi)
         if not exact and not (known.at_most(whole.lo, support.lo) and known.at_most(support.hi, whole.hi)):
             continue
-        verdicts = [known.holds(constraint) for constraint in candidate.constraints]
-        if False in verdicts:
+        verdicts = {constraint: known.holds(constraint) for constraint in candidate.constraints}
+        if False in verdicts.values() or not all(map(_is_real, candidate.args)):
             continue
+        unproved = [constraint for constraint, sure in verdicts.items() if not sure]
         if not exact:
-            narrower.append((candidate, None not in verdicts))
-        elif (powers := _confirmed(kernel, candidate)) is not None:
-            yield Match(candidate, powers), True
-    for candidate, sure in narrower:
-        if (powers := _confirmed(kernel, candidate)) is not None:
-            yield Match(Truncated(candidate, support.lo, support.hi), powers), sure
+            narrower.append((candidate, unproved))
+        elif _is_confirmed(kernel, candidate):
+            yield Match(candidate, kernel), unproved
+    for candidate, unproved in narrower:
+        if _is_confirmed(kernel, candidate):
+            yield Match(Truncated(candidate, support.lo, support.hi), kernel), unproved
 
 
-def _confirmed(kernel: Kernel, candidate: Distribution) -> list[Power] | None:
-    """The kernel over the candidate's density, if that is free of the variable."""
-    density = Kernel(candidate.written(kernel.x), kernel.x, kernel.support, kernel.outer)
-    if density.statistics != kernel.statistics:
-        left = dict(density.statistics)
-        for statistic, coefficient in kernel.statistics.items():
-            twin = next((other for other in left if _same_statistic(statistic, other)), None)
-            if not same(coefficient, left.pop(twin) if twin else ZERO):
-                return None
-        if not all(same(coefficient, ZERO) for coefficient in left.values()):
-            return None
-    return [*kernel.constants, *((base, -exponent) for base, exponent in density.constants)]
+def _is_real(expr: sp.Basic) -> bool:
+    if expr._args:
+        return not (expr.is_Add or expr.is_Mul) or all(map(_is_real, expr._args))
+    return not (is_infinite(expr) or expr is sp.zoo or expr is sp.nan or expr is sp.I)
+
+
+def _decomposed(distribution: Distribution, like: Kernel) -> Kernel:
+    return Kernel(distribution.written(like.x), like.x, like.support, like.outer)
+
+
+@functools.cache
+def _general(family: type[Distribution]) -> tuple[Distribution, Kernel]:
+    """A family with symbols for its parameters, and its density taken apart once for all."""
+    member, x = family(*(sp.Dummy(word) for word in family.keywords)), sp.Dummy("x")
+    return member, Kernel(member.written(x), x, member.support, Known(member.constraints))
+
+
+def _is_confirmed(kernel: Kernel, candidate: Distribution) -> bool:
+    """Whether the kernel over the candidate's density is free of the variable."""
+    member, general = _general(type(candidate))
+    values = dict(zip(member.args, candidate.args, strict=True))
+    if {statistic: c.xreplace(values) for statistic, c in general.statistics.items()} == kernel.statistics:
+        return True
+    left = dict(_decomposed(candidate, kernel).statistics)
+    for statistic, coefficient in kernel.statistics.items():
+        twin = next((other for other in left if _same_statistic(statistic, other)), None)
+        if not same(coefficient, left.pop(twin) if twin else ZERO):
+            return False
+    return all(same(coefficient, ZERO) for coefficient in left.values())
 
 
 def _same_statistic(a: Statistic, b: Statistic) -> bool:

@@ -74,14 +74,14 @@ class _Cumulative:
             found = area(inert.Integral(plain(distribution.shape(_X)), (_X, *distribution.support[:2])))
             self.table = found if isinstance(found, Area) else None
 
-    def tail(self, x: Number, upper: bool) -> Number:
-        """P(X > x) or P(X <= x)."""
+    def tail(self, x: Number, upper: bool, far: bool = False) -> Number:
+        """P(X > x) or P(X <= x). If `far`, a tiny one is wanted to full relative accuracy."""
         if x < self.lo or x >= self.hi:
             return MP.mpf(upper == (x < self.lo))
         if self.table:
             below = MP.mpf(self.table.share_below(self.table.precision.number(x)))
-            if (share := 1 - below if upper else below) > 1e-3:
-                return share
+            if (share := 1 - below if upper else below) > 1e-3 or not far:
+                return max(share, MP.zero)
         return self._tail(self.distribution, x, upper)
 
     def _tail(self, distribution: Distribution, x: Number, upper: bool) -> Number:
@@ -114,7 +114,7 @@ class _Cumulative:
         target = MP.log(1 - q if upper else q)
 
         def excess(x: Number) -> Number:
-            return (MP.log(self.tail(x, upper)) - target) * (-1 if upper else 1)
+            return (MP.log(self.tail(x, upper, far=target < -7)) - target) * (-1 if upper else 1)
 
         centre, spread = self.start
         if not self.distribution.discrete:

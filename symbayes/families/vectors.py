@@ -216,7 +216,7 @@ class Dirichlet(Proportions):
         parts = {}
         for j, k in enumerate(indices):
             parts[x[k]] = (1 - shares[j - 1][0] if j else ONE) * sp.Mul(*(share for share, _ in shares[j:]))
-        return parts, list(shares)
+        return parts, list(reversed(shares))
 
     def find_mode(self, known: Known) -> sp.Basic:
         excess = self.added(self.part) - self.size

@@ -1,19 +1,25 @@
 """Means, variances and probabilities: one variable at a time is averaged over its distribution given the rest."""
 
+import functools
+from collections.abc import Callable
+
 import sympy as sp
 
 from symbayes.algebra.bounded import substitute
+from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import NEGATIVE, POSITIVE, is_infinite, relation
 from symbayes.algebra.linear import ONE, linear_form
 from symbayes.algebra.notation import Indicator
-from symbayes.algebra.numeric import number
+from symbayes.algebra.numeric import as_float, number
 from symbayes.algebra.products import ratio, tidy
+from symbayes.algebra.search import crossing
 from symbayes.algebra.sums import SERIES, normalise
-from symbayes.errors import ModelError, UndecidedError
+from symbayes.algebra.support import is_continuous
+from symbayes.errors import LimitError, SymbayesError, UndecidedError
 from symbayes.families import Distribution, summaries
-from symbayes.families.naming import ImproperError, require_proper
-from symbayes.probability.model import Given, Model
+from symbayes.families.naming import require_proper
+from symbayes.probability.model import Given, Model, Result
 from symbayes.probability.network import Variable
 from symbayes.probability.transforms import as_scalars, law_of
 
@@ -70,50 +76,67 @@ def _mean(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
         return _over_series(model, expr, max(sp.ordered(runs), key=sp.count_ops), given)
     if (known := _by_name(model, expr, free, given)) is not None:
         return known
-    variable, distribution = _next(model, free, given)
+    variable, distribution = _next(model, expr, free, given)
     if distribution.is_vector:
         inner, expr = as_scalars(model, expr, variable, distribution)
-        return mean(
-            model,
-            mean(inner, sp.factor(expr) if not expr.has(Indicator) and not expr.is_polynomial() else expr, Given()),
-            given,
-        )
+        return mean(model, mean(inner, expr, Given()), given)
     return _averaged(model, expr, variable, distribution, given)
 
 
 def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> sp.Expr | None:
     """By way of a named predictive, or of a named difference or ratio of the two sides of a comparison."""
     z, known = sp.Dummy("z"), model.known
-    if any(isinstance(variable, sp.IndexedBase) for variable in free) or expr.is_polynomial(*free):
+    if not all(isinstance(variable, sp.Symbol) for variable in free) or expr.is_polynomial(*free):
         return None
     options: list[tuple[sp.Expr, sp.Expr]] = [(free[0], substitute(expr, {free[0]: z}))] if len(free) == 1 else []
-    if len(free) > 1 and isinstance(expr, Indicator) and isinstance(test := expr.args[0], sp.Rel):
+    discrete = any(model.law(variable) and model.support(variable).discrete for variable in free)
+    if len(free) > 1 and not discrete and isinstance(expr, Indicator) and isinstance(test := expr.args[0], sp.Rel):
         options.append((test.lhs - test.rhs, Indicator(relation(test.func, z, 0))))
         if known.positive(test.lhs) and known.positive(test.rhs):
             options.append((test.lhs / test.rhs, Indicator(relation(test.func, z, 1))))
-    for quantity, function in options:
-        granted = len(known.provisos)
-        try:
-            distribution = law_of(model, quantity, given)
-            if distribution.family is not None and distribution.proper and not model.free(distribution, given):
-                return distribution.expect(function, z, known.given(*distribution.constraints))
-        except (UndecidedError, ImproperError) as error:
-            if "seconds" in str(error):
-                raise
-        del known.provisos[granted:]
-    return None
+
+    def through(quantity: sp.Expr, function: sp.Expr) -> sp.Expr | None:
+        distribution = law_of(model, quantity, given)
+        if distribution.family is None or not distribution.proper:
+            return None
+        return distribution.expect(function, z, known.given(*distribution.constraints))
+
+    attempts = (attempted(model, functools.partial(through, *option)) for option in options)
+    return next((found for found in attempts if found is not None), None)
 
 
-def _next(model: Model, free: list[Variable], given: Given) -> tuple[Variable, Distribution]:
-    """A variable to average over, and its distribution given all else: its own law if possible, or else a named one."""
-    if not model.is_informed(free[-1], given):
-        return free[-1], model.with_values(model.required(free[-1]).distribution, given)
+def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tuple[Variable, Distribution]:
+    """A variable to average over, and its distribution given the others: one with a name if there is any."""
+    last = free[-1]
+    if not model.is_informed(last, given):
+        if len(free) > 1 and model.law(last) and model.support(last).discrete and not expr.is_polynomial(*free):
+            marginal = attempted(model, lambda: model.distribution(last, given.also(free[:-1])))
+            if marginal is not None and marginal.family is not None:
+                return last, marginal
+        return last, model.with_values(model.required(last).distribution, given)
+    around = model.ancestors([*free, *given.variables])
+    hidden = [v for v in around if not model.is_within(v, given.variables) and not model.is_plate(v) and v not in free]
     options = []
-    for variable in reversed(free):
-        options.append((variable, model.distribution(variable, given.also(set(free) - {variable}))))
-        if options[-1][1].family is not None:
-            return options[-1]
+    for held in ([*free, *hidden], free) if last.is_Indexed else (free,):  # a component is simplest given its parents
+        for variable in reversed(free):
+            options.append((variable, model.distribution(variable, given.also(set(held) - {variable}))))
+            if options[-1][1].family is not None:
+                return options[-1]
     return options[0]
+
+
+def attempted(model: Model, compute: Callable[[], Result]) -> Result | None:
+    """What a shortcut gives, or None with no proviso left behind."""
+    granted = len(model.known.provisos)
+    try:
+        if (found := compute()) is not None:
+            return found
+    except LimitError:
+        raise
+    except SymbayesError:
+        pass  # the long way round gives the answer, or the reason that there is none
+    del model.known.provisos[granted:]
+    return None
 
 
 def _averaged(model: Model, expr: sp.Expr, variable: Variable, distribution: Distribution, given: Given) -> sp.Expr:
@@ -170,14 +193,10 @@ def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> sp.
 
 def variance(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
     free = model.free(expr, given)
-    if len(free) == 1 and expr == free[0] and given.event is sp.true:
-        try:
-            distribution = model.distribution(expr, given)
-            if distribution.has_moments:
-                return distribution.find_variance(model.known.given(*distribution.constraints))
-        except (UndecidedError, ModelError) as error:  # the moments may exist all the same, or be refused below
-            if "seconds" in str(error):
-                raise
+    if len(free) == 1 and expr == free[0] and given.event is sp.true and not expr.is_Indexed:
+        distribution = attempted(model, lambda: model.distribution(expr, given))
+        if distribution is not None and distribution.has_moments:
+            return distribution.find_variance(model.known.given(*distribution.constraints))
     return summaries.variance(lambda function: mean(model, function, given), expr, mean(model, expr, given))
 
 
@@ -186,3 +205,33 @@ def covariance(model: Model, left: sp.Expr, right: sp.Expr, given: Given) -> sp.
     if any(found.has(sp.nan) or is_infinite(found) for found in means):
         return sp.nan
     return tidy(mean(model, left * right, given) - means[0] * means[1])
+
+
+def quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given) -> sp.Expr:
+    """By a monotone function of one variable's quantile, by the expression's own law, or by search on P(expr <= c)."""
+    expr = model.with_values(expr, given)
+    free, known = model.free(expr, given), model.known
+    if len(free) == 1 and isinstance(free[0], sp.IndexedBase):
+        return quantile(*as_scalars(model, expr, free[0], model.distribution(free[0], given)), q, Given())
+    if len(free) == 1 and expr != free[0]:
+        inner, x = require_proper(law_of(model, free[0], given)), sp.Dummy(real=True)
+        function, inside = substitute(expr, {free[0]: x}), inner.support.inside(x, known)
+        slope = inside.sign(sp.together(function.diff(x)))
+        unbroken = is_continuous(function, inside) and not function.has(sp.tan)
+        if unbroken and (slope == POSITIVE or (slope == NEGATIVE and not inner.discrete)):
+            return substitute(function, {x: inner.quantile(q if slope == POSITIVE else 1 - q, known)})
+    law = attempted(model, lambda: law_of(model, expr, given))
+    simple = expr in free or all(model.support(variable).discrete for variable in free) or q in (0, 1) or q.free_symbols
+    if simple or (law is not None and (law.family is not None or not law.has(Inert))):
+        return require_proper(law or law_of(model, expr, given)).quantile(q, known)
+    centre, spread = mean(model, expr, given), variance(model, expr, given)
+    if centre.free_symbols or spread.free_symbols:
+        raise UndecidedError(f"the quantiles of {expr} have no closed form; give the symbols values")
+    start, step = (number(centre), MP.sqrt(number(spread))) if MP.isfinite(number(spread)) else (MP.one, MP.one)
+    upper = bool(q > sp.S.Half)
+
+    def excess(bound: Number) -> Number:
+        event = relation(sp.Gt if upper else sp.Le, expr, sp.Rational(MP.nstr(bound, 17)))
+        return MP.log(number(mean(model, Indicator(event), given) / (1 - q if upper else q))) * (-1 if upper else 1)
+
+    return as_float(crossing(excess, -MP.inf, MP.inf, start, step, 1e-12))

@@ -13,7 +13,7 @@ from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.products import tidy
 from symbayes.algebra.sums import normalise
 from symbayes.errors import SymbayesError, UndecidedError
-from symbayes.families import Distribution, Likelihood, summaries
+from symbayes.families import Distribution, Likelihood
 from symbayes.probability import expectation
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.jeffreys import Fisher, fisher
@@ -109,7 +109,7 @@ def _value(model: Model, expr: sp.Basic) -> sp.Expr:
     if isinstance(expr, Mode):
         return law_of(model, inner[0], given).find_mode(model.known)
     if isinstance(expr, Median):
-        return summaries.quantile(law_of(model, inner[0], given), sp.S.Half, model.known)
+        return expectation.quantile(model, inner[0], sp.S.Half, given)
     raise UndecidedError(f"{expr} is not a number")
 
 

@@ -29,7 +29,7 @@ def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
     if stray := wanted.difference(unknowns):
         raise ModelError(f"{min(stray, key=str)} is not a parameter of the likelihood")
     likelihood = plain(model.likelihood(observed, unknowns))
-    linked = _linked(model, likelihood, wanted)
+    linked = _linked(model, likelihood, wanted).intersection(unknowns)
     places: dict[sp.Basic, sp.Basic] = {}
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
         places |= _proportions(model, likelihood, vector, expr)

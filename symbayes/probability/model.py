@@ -101,7 +101,7 @@ class Model(Network):
                 raise UndecidedError(f"the distribution of the vector {variable} has no name here")
             return match[0]
         found = named(kernel, variable, self.support(variable), self.known, _family(own))
-        if given.variables != given.valued and type(found) in FAMILIES:  # other unknowns often cancel in a parameter
+        if (given.variables != given.valued or self.parents(variable)) and type(found) in FAMILIES:  # much may cancel
             return found.func(*map(tidy, found.args))
         return found
 

@@ -61,7 +61,7 @@ def as_scalars(model: Model, expr: sp.Expr, vector: Variable, distribution: Dist
     if sum(not index.is_number for index in indices) and len(indices) > 1:
         model.known.grant(*(sp.Ne(a, b) for a, b in itertools.combinations(indices, 2)))
     parts, laws = distribution.split(vector, indices)
-    return Model(Facts(tuple(Law(*law) for law in laws)), model.known), substitute(expr, parts)
+    return Model(Facts(tuple(Law(*law) for law in laws)), model.known), tidy(substitute(expr, parts))
 
 
 def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = None) -> Distribution:
@@ -80,7 +80,7 @@ def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Distribu
         if len(free) > 1 or model.is_plate(vectors[0]):
             raise UndecidedError(f"the distribution of {expr} is not known")
         inner, expr = as_scalars(model, expr, free[0], model.distribution(free[0], given))
-        return law_of(inner, sp.factor(expr), Given(), z)
+        return law_of(inner, expr, Given(), z)
     kernel, supports = plain(model.kernel(free, given)), [model.support(variable) for variable in free]
     values = [support.values(_MOST_OUTCOMES) for support in supports]
     if None not in values and sp.prod(len(each or ()) for each in values) <= _MOST_OUTCOMES:

@@ -6,10 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.inert import Inert
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
+from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
 from symbayes.algebra.sums import Entry
@@ -20,6 +19,7 @@ from symbayes.limits import ASK_SECONDS, time_limit
 from symbayes.probability import expectation
 from symbayes.probability.likelihood import estimate
 from symbayes.probability.model import Given
+from symbayes.probability.network import whole
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.probability.transforms import law_of
 from symbayes.read.problem import Ask
@@ -181,27 +181,25 @@ class _Asking:
         self.details["distribution"] = found
         return found
 
-    def _noted(self, term: sp.Basic, expr: sp.Basic) -> None:
-        """Keep the term, and the named distribution of its only variable, for the worked solution."""
-        self.details["term"] = term
+    def _noted(self, expr: sp.Basic, term: sp.Basic | None = None) -> None:
+        """Keep the term, and the distribution of its only variable, for the worked solution."""
+        self.details |= {} if term is None else {"term": term}
         free = self.model.free(expr, self.given)
-        if len(free) == 1 and not self.model.is_plate(free[0]):
+        if len(free) == 1 and not self.model.is_plate(whole(free[0])):
             granted = len(self.known.provisos)
-            try:
-                self.details["distribution"] = self.model.distribution(free[0], self.given)
-            except SymbayesError as error:
-                if "seconds" in str(error):
-                    raise
+            self.details["distribution"] = expectation.attempted(
+                self.model, lambda: self.model.distribution(free[0], self.given)
+            )
             del self.known.provisos[granted:]
 
     def _e(self, expr: sp.Expr) -> sp.Basic:
-        self._noted(Expectation(expr, self.parts), expr)
+        self._noted(expr, Expectation(expr, self.parts))
         if isinstance(expr, sp.IndexedBase):
             return self._law(expr).find_mean(self.known)
         return expectation.mean(self.model, expr, self.given)
 
     def _var(self, expr: sp.Expr) -> sp.Basic:
-        self._noted(Variance(expr, self.parts), expr)
+        self._noted(expr, Variance(expr, self.parts))
         if isinstance(expr, sp.IndexedBase):
             return self._law(expr).find_variance(self.known)
         return expectation.variance(self.model, expr, self.given)
@@ -224,7 +222,7 @@ class _Asking:
         )
 
     def _p(self, event: sp.Basic) -> sp.Expr:
-        self._noted(Probability(event, self.parts), event)
+        self._noted(event, Probability(event, self.parts))
         return expectation.probability(self.model, event, self.given)
 
     def _mode(self, expr: sp.Expr) -> sp.Basic:
@@ -246,23 +244,8 @@ class _Asking:
         return self._quantile(expr, sp.S.Half)
 
     def _quantile(self, expr: sp.Expr, q: sp.Expr) -> sp.Expr:
-        free = self.model.free(expr, self.given)
-        if len(free) == 1 and expr != (x := free[0]) and not isinstance(x, sp.IndexedBase):
-            real = sp.Dummy(real=True)
-            inner = self._law(x)
-            known = inner.support.inside(real, self.known)
-            function = substitute(self.model.with_values(expr, self.given), {x: real})
-            slope = known.sign(sp.together(function.diff(real)))
-            smooth = all(
-                known.sign(p.base) in (POSITIVE, NEGATIVE) for p in function.atoms(sp.Pow) if p.exp.is_negative
-            )
-            if (
-                smooth
-                and not function.has(sp.tan)
-                and (slope == POSITIVE or (slope == NEGATIVE and not inner.discrete))
-            ):
-                return substitute(function, {real: inner.quantile(q if slope == POSITIVE else 1 - q, self.known)})
-        return self._law(expr).quantile(q, self.known)
+        self._noted(expr)
+        return expectation.quantile(self.model, expr, q, self.given)
 
     def _interval(self, expr: sp.Expr, level: sp.Expr) -> sp.Tuple:
         return sp.Tuple(self._quantile(expr, (1 - level) / 2), self._quantile(expr, (1 + level) / 2))
@@ -312,7 +295,13 @@ class _Asking:
         return found
 
     def _conditional(self, variable: sp.Expr) -> Distribution:
-        return self.setting.conditional(variable, self.ask.stage)
+        found = self.setting.conditional(variable, self.ask.stage)
+        if found.family is None and variable.is_Symbol and self.known.positive(variable):
+            others = self.given.also(set(self.setting.problem.unknowns) - {variable})
+            square = expectation.attempted(self.model, lambda: law_of(self.model, variable**2, others))
+            if square is not None and square.family is not None:
+                self.details["note"] = f"It has no name, but that of {variable**2} is {square}."
+        return found
 
     def _pseudocounts(self, variable: sp.Expr) -> sp.Tuple:
         """The successes and failures that would turn a flat prior into this one."""

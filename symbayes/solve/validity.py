@@ -15,13 +15,12 @@ from symbayes.algebra.numeric import grid, quick_integrand
 from symbayes.algebra.sums import SERIES
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import Density, Distribution, Flat, Mixture
-from symbayes.families.vectors import Proportions
+from symbayes.families import Density, Dirichlet, Distribution, Flat, Mixture, Multinomial
 from symbayes.probability.facts import Law
 from symbayes.probability.model import Given, Model
 from symbayes.read.problem import Problem
 
-_MOST_PROBES, _MOST_ROWS = 400, 2000
+_MOST_PROBES, _MOST_ROWS = 400, 5000
 _WORDS = {">": "greater than", ">=": "at least", "<": "less than", "<=": "at most", "==": "equal to"}
 
 
@@ -74,13 +73,14 @@ def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> 
     """The distinct values that the data give to the components in an expression."""
     parts = [part for part in expr.atoms(sp.Indexed) if law.count is not None and part.indices == law.variable.indices]
     columns = {part: column for part in parts if (column := model.values.vector(part.base, data.valued)) is not None}
-    if not all(isinstance(column, Column) for column in columns.values()) or not columns:
-        rows = list(dict.fromkeys(zip(*columns.values(), strict=False))) if columns else [()]
-    else:  # the extremes of each column, and rows spread among the rest
-        numbers = [column.numbers for column in columns.values()]  # type: ignore[union-attr]
-        places = {row.index(extreme(row)) for row in numbers for extreme in (min, max)}
-        places |= set(range(0, len(numbers[0]), len(numbers[0]) // at_most + 1))
-        rows = [tuple(column[k] for column in columns.values()) for k in sorted(places)]
+    lists = [column.numbers if isinstance(column, Column) else column for column in columns.values()]
+    places = list({row: k for k, row in enumerate(zip(*lists, strict=False))}.values())
+    if len(places) > at_most:  # the extremes of each column, and rows spread among the rest
+        extremes = [
+            list(each).index(extreme(each)) for each in lists for extreme in (min, max) if sp.S(each[0]).is_Number
+        ]
+        places = [*extremes, *places[:: len(places) // at_most + 1]]
+    rows = [tuple(column[k] for column in columns.values()) for k in places] if columns else [()]
     return (dict(zip(columns, row, strict=True)) for row in rows)
 
 
@@ -90,7 +90,7 @@ def _check_everywhere(law: Law, constraints: tuple[sp.Basic, ...], model: Model,
         unknowns = model.free(constraint, data)
         if constraint is sp.true or (unknowns and model.known.holds(constraint)):
             continue
-        for row in itertools.islice(_rows(constraint, law, model, data, 20), _MOST_PROBES // (8 if unknowns else 1)):
+        for row in _rows(constraint, law, model, data, 20 if unknowns else _MOST_PROBES):
             test = model.with_values(substitute(constraint, row), data)
             if not unknowns and test is sp.false:
                 at = f" at {_shown(row)}" if row else ""
@@ -150,45 +150,39 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
     distribution, name = law.distribution, law.name
     if isinstance(distribution, Flat | Density) and not model.parents(name) and not distribution.proper:
         raise ModelError(f"{law.variable} ~ {distribution} is improper, which a likelihood must not be")
-    known, column = Known(problem.facts.conditions), model.values.vector(name, [name])
-    if distribution.is_vector and isinstance(distribution, Proportions):
-        values = [] if column is None or law.count is not None else list(column)
-        if values and distribution.size.is_Integer and len(values) != distribution.size:
-            raise ModelError(
-                f"data {name}: it has {len(values)} values, and must have one for each of {distribution.size} categories"
-            )
-        if values and not known.grant(sp.Eq(sum(values), distribution.total)):  # type: ignore[attr-defined]
-            raise ModelError(
-                f"data {name}: the values must add up to {distribution.total}, and add up to {sum(values)}"
-            )  # type: ignore[attr-defined]
-        observations = [(value, distribution) for value in values]
-    elif column is not None:
-        ends = sp.Tuple(law.variable, *distribution.support[:2])
-        if (
-            isinstance(column, Column)
-            and distribution.discrete
-            and not column.whole
-            and not distribution.support.points
-        ):
-            raise ModelError(
-                f"data {name}: a value is not a whole number, so it is outside the support of {distribution}"
-            )
-        constant = not ends[1:].has(sp.Indexed)
-        rows = _rows(ends, law, model, data, 1 if constant and not distribution.support.points else _MOST_ROWS)
-        observations = [
-            (row[law.variable], distribution if constant else substitute(distribution, row)) for row in rows
-        ]
-        if constant and not distribution.support.points and all(value.is_Rational for value, _ in observations):
-            values = [value for value, _ in observations]
-            odd = [value for value in values if distribution.discrete and not value.is_Integer][:1]
-            observations = (
-                [(value, distribution) for value in (min(values), max(values), *odd) if values] if values else []
-            )
-    else:
-        observations = [(value, distribution) for value in [model.values.table.get(name)] if value is not None]
+    known, column, support = Known(problem.facts.conditions), model.values.vector(name, [name]), distribution.support
+    if column is None:
         _check_summaries(law, problem, model, known)
-    for value, own in observations:
-        _check_value(name, value, model.with_values(own, data), known)
+        values = [value for value in [model.values.table.get(name)] if value is not None]
+    elif isinstance(distribution, Dirichlet | Multinomial):
+        values = list(column)
+        if distribution.size.is_Integer and len(values) != distribution.size:
+            raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
+        if not known.grant(sp.Eq(sum(values), distribution.total)):
+            raise ModelError(f"data {name}: the values must add up to {distribution.total}, not to {sum(values)}")
+    elif (ends := sp.Tuple(*support[:2])).has(sp.Indexed) or support.points:
+        for row in _rows(sp.Tuple(law.variable, ends), law, model, data, _MOST_ROWS):
+            _check_value(name, row[law.variable], model.with_values(substitute(distribution, row), data), known)
+        values = []
+    else:
+        values = _telling(column, support)
+    for value in values:
+        _check_value(name, value, model.with_values(distribution, data), known)
+
+
+def _telling(column: sp.Tuple | Column, support: Support) -> list[sp.Expr]:
+    """The few values that show whether all lie in an interval of numbers or of whole numbers."""
+    if isinstance(column, Column):
+        ends = [
+            getattr(column, side)
+            for side, end in zip(("smallest", "largest"), support, strict=False)
+            if not is_infinite(end)
+        ]
+        whole = not support.discrete or column.whole
+        return ends if whole else [next(column[k] for k, value in enumerate(column.numbers) if value % 1)]
+    plain_numbers = [value for value in column if (value.is_Integer if support.discrete else value.is_Rational)]
+    extremes = [min(plain_numbers), max(plain_numbers)] if plain_numbers else []
+    return [*extremes, *sp.ordered(set(column).difference(plain_numbers))]
 
 
 def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, known: Known) -> None:
