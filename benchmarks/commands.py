@@ -51,9 +51,12 @@ def solve_rows(folder: Path, rng: random.Random) -> Iterator[Row]:
             f"solve {name} to LaTeX, times `import sympy`", own / theirs, 2, f"{own:.2f} s against {theirs:.2f} s"
         )
     script = "import sys, atexit; atexit.register(lambda: print(sum('sympy' in m for m in sys.modules)))\n"
-    script += "from symbayes.cli import main; main(['--help'])"
+    script += "from symbayes.cli import main; main()"
     yield Row(
-        "SymPy modules that --help imports", int(process(sys.executable, "-c", script).output.split()[-1]), 0, unit=""
+        "SymPy modules that --help imports",
+        int(process(sys.executable, "-c", script, "--help").output.split()[-1]),
+        0,
+        unit="",
     )
 
 

@@ -13,7 +13,7 @@ import sympy as sp
 
 from symbayes.algebra.bounded import number
 from symbayes.algebra.column import Column
-from symbayes.errors import ReadError
+from symbayes.errors import LimitError, ReadError
 from symbayes.read.expression import Syntax, name_of, quoted, suggestion
 from symbayes.read.files import file_inside
 from symbayes.read.table import read_column
@@ -24,6 +24,7 @@ Datum: TypeAlias = sp.Basic | Summaries
 SUMMARIES = ("n", "sum", "mean", "sum_sq", "var", "sd", "sum_log", "max", "min")
 _FILE_KEYS = ("file", "column", "decimal")
 _LONG = 500
+_LARGEST = 10**4000
 
 
 def data_from_flags(flags: Iterable[str]) -> dict[str, object]:
@@ -100,6 +101,8 @@ def _finite(value: object) -> sp.Expr:
     result = scalar(value)
     if result in (sp.oo, -sp.oo):
         raise ReadError("a value has to be finite")
+    if result.is_Rational and max(abs(result.p), result.q) > _LARGEST:
+        raise LimitError("a value is past the limit of 4000 digits")
     return result
 
 

@@ -74,7 +74,14 @@ def test_text_past_a_limit_is_refused(text):
 
 @pytest.mark.parametrize(
     "text",
-    ["10^10^10", "factorial(10^8)", "binomial(10^8, 5*10^7)", "(2*a)^(10^10)"],
+    [
+        "10^10^10",
+        "factorial(10^8)",
+        "binomial(10^8, 5*10^7)",
+        "exp(10^9*log(10))",
+        "sqrt(10^90000 + 1)",
+        "(2*a)^(10^10)",
+    ],
 )
 def test_huge_numbers_are_not_worked_out(text):
     started = time.process_time()
@@ -340,6 +347,7 @@ def test_p_is_a_variable_and_an_ask():
         (("1/theta ~ Normal(0, 1)", COIN[1]), {}, "one-to-one"),
         (COIN, {"data": {"X": 2}}, "data X.*did you mean x"),
         (COIN, {"data": {"x": 2, "theta": 0.5}}, "nothing is left"),
+        (COIN, {"data": {"x": "1e5000"}}, "limit"),
         (COIN, {"data": {"x": "1,5"}}, "comma"),
         (COIN, {"support": "(0, 0.5)"}, "Truncated"),
         (COIN, {"assume": "theta > 0.5"}, "Truncated"),
