@@ -10,8 +10,9 @@ from symbayes.errors import LimitError
 from symbayes.limits import DIGITS
 
 _FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+_FACTORIAL_LIKE += (sp.loggamma, sp.digamma, sp.polygamma, sp.harmonic)
 _LARGEST_EXACT_FACTORIAL = 5000
-_MOST_DIGITS_UNDER_A_ROOT = 300  # SymPy tries to factor what is under a root
+_MOST_DIGITS_UNDER_A_ROOT, _DEEPEST_ROOT = 300, 200  # SymPy factors what is under a root, and raises the factors
 
 
 def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
@@ -23,6 +24,8 @@ def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     if function is sp.Pow and _digits_of_power(*args) > DIGITS:
         return Held(sp.Pow(*args, evaluate=False))
     if function in _FACTORIAL_LIKE and _is_long_factorial(function, args):
+        return Held(function(*args, evaluate=False))
+    if function in (sp.floor, sp.ceiling) and args[0].is_number and args[0].has(sp.exp, Held) and abs(args[0].evalf(3)) > 10**1000:
         return Held(function(*args, evaluate=False))
     return function(*args)
 
@@ -44,6 +47,9 @@ class Held(sp.Expr):
 
     is_commutative = True
 
+    def __new__(cls, inner: sp.Expr) -> sp.Expr:
+        return inner if isinstance(inner, Held) or inner.is_Number else sp.Expr.__new__(cls, inner)
+
     def doit(self, **hints: object) -> "Held":
         return self
 
@@ -53,7 +59,7 @@ class Held(sp.Expr):
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
         inner = self.args[0]
-        return inner.func(*(arg.evalf(prec // 3 + 30) for arg in inner.args)).evalf(prec // 3 + 1)
+        return inner.func(*(arg.evalf(prec // 3 + 30) for arg in inner.args)).evalf(prec // 3 + 3)
 
     def _sympystr(self, printer: Printer) -> str:
         return f"({printer._print(self.args[0])})"
@@ -77,7 +83,7 @@ def _digits_of_power(base: sp.Basic, exponent: sp.Basic) -> float:
     # A power of a product is spread over its factors, so any rational inside it may be raised.
     rationals = [n for factor in sp.Mul.make_args(base) for n in factor.as_base_exp()[:1] if n.is_Rational and n]
     size = sum(math.log10(max(abs(n.p), n.q)) for n in rationals)
-    if not exponent.is_Integer and size > _MOST_DIGITS_UNDER_A_ROOT:
+    if size and not exponent.is_Integer and (size > _MOST_DIGITS_UNDER_A_ROOT or exponent.q > _DEEPEST_ROOT):
         return math.inf
     return size * min(abs(exponent.p) // exponent.q, 10**18)
 

@@ -44,6 +44,11 @@ def definition(head: sp.Basic, value: sp.Basic) -> tuple[sp.Basic, sp.Basic] | N
     if isinstance(head, AppliedUndef):
         plain = all(arg.is_Symbol for arg in head.args) and len(set(head.args)) == len(head.args)
         return (head.func, sp.Lambda(head.args, value)) if plain and value.has(*head.args) else (head, value)
+    if head.is_Symbol and head.is_finite and not head.is_positive and not value.has(sp.Indexed):  # the name of a vector
+        j = sp.Symbol("j")
+        parts = {s: sp.IndexedBase(s.name)[j] for s in value.free_symbols if s.is_finite and not s.is_positive}
+        if parts:
+            return sp.IndexedBase(head.name), sp.Lambda(j, value.xreplace(parts))
     return (head, value) if is_variable(head) else None
 
 
@@ -216,7 +221,7 @@ class Chain:
         if opens and is_name and (pair := definition(left, exact(right))):
             return self._name(question, *pair)
         gap = mismatch(left, relation, right, knowledge.facts(), question.over[0])
-        if k == 0 and gap.undetermined is not None and gap.is_one_sided and not self._is_carried(left):
+        if k == 0 and gap.undetermined is not None and gap.is_one_sided and not (question.right.has_terms and not right.has(Term)) and not self._is_carried(left):
             return self._value(question)
         ruling = walk.judge.rule(question, self.entry)
         self.is_off_model = self.is_off_model or ruling.on_own_terms
@@ -262,7 +267,8 @@ class Chain:
     def _is_claim(self, key: sp.Basic, question: Question) -> bool:
         """Whether a second formula for a name must agree with the first."""
         old, facts = self.knowledge.stated.values.get(key), self.knowledge.facts()
-        if old is None or is_numeric(old) or (cues.DEFINING.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem):
+        cue = cues.NAMING if self.entry.maths.display and len(self.signs) > 1 else cues.DEFINING
+        if old is None or is_numeric(old) or (cue.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem):
             return isinstance(question.first[0], AppliedUndef) and old is None
         if isinstance(old, sp.Lambda) and isinstance(question.first[0], AppliedUndef) and not old.has(Expectation, Variance):
             rescaled = replace(question, relation=Relation.PROPORTIONAL)

@@ -16,6 +16,7 @@ DEFINING = _any_of(
     r"let\b|set(ting)?\b|put(ting)?\b|defin|denot|writ(e|ing)\b|tak(e|ing)\b|choos|suppos|assum|now\b|instead|if\b|"
     r"when\b|for\b|with\b|where\b|consider|substitut|new\b|anoth|second|next\b|updat|at\b|say\b|given\b"
 )
+NAMING = _any_of(r"let\b|set(ting)?\b|put\b|define|suppos|now\b|instead|if\b|when\b|for\b|new\b|anoth|second|next\b")
 SUPPOSING = _any_of(r"let\b|assum|suppos|consider|tak(e|ing)\b|choos|given that|we are told|prior")
 PASSING = _any_of(r"if\b|when(ever)?\b|whether|case\b|otherwise|event\b|(chance|probability) (that|of)|unless|at\b")
 QUALIFYING = re.compile(

@@ -109,7 +109,8 @@ class Judge:
     def _excuse(self, question: Question, entry: Entry, facts: Facts, gap: Mismatch) -> str:
         """Why a failure may only show that the text leaves something to its words."""
         left, _, right = question.first
-        if gap.undetermined:
+        cancelled = question.left.has_terms and question.right.has_terms and not facts.laws and not any(isinstance(key, Term) for key in facts.values)
+        if gap.undetermined and not cancelled:
             return f"nothing stated gives the value of {text(gap.undetermined)}"
         known = self.knowledge.modelled
         strangers = (gap.appeared | gap.vanished if gap.appeared else gap.appeared) - known

@@ -166,7 +166,8 @@ def observe(knowledge: Knowledge, readings: Readings, name: sp.Basic, values: sp
     law = knowledge.laws.get(vector)
     count = law.count if law and law.count is not None else length_of(readings, vector)
     is_counts = law is not None and law.distribution.is_vector
-    if count.is_Symbol and not is_counts and not values.free_symbols and knowledge.stated.values.get(count) != len(values):
+    is_sample = law is not None or sp.Symbol(f"{vector.name}bar") in knowledge.stated.values or readings.is_indexed(vector)
+    if count.is_Symbol and is_sample and not is_counts and not values.free_symbols and knowledge.stated.values.get(count) != len(values):
         knowledge.define(count, sp.Integer(len(values)))
 
 

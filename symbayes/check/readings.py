@@ -98,6 +98,10 @@ class Readings:
         """The likeliest reading of each side."""
         return [None if isinstance(side, str) else side.readings[0] for side in self.sides(entry)]
 
+    def is_indexed(self, vector: sp.IndexedBase) -> bool:
+        sides = (side for entry in self.passage.entries for side in self.values(entry) if side is not None)
+        return any(item.base == vector for side in sides for item in side.atoms(sp.Indexed))
+
     def change_terms(self, entry: Entry, change: Callable[[Term], Term]) -> None:
         self.change_sides(entry, lambda side: side.replace(lambda node: isinstance(node, Term), change))
 

@@ -4,7 +4,7 @@ import re
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
+from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, worded
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
@@ -81,7 +81,8 @@ def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
                 variable = variable[sp.Symbol("i")]
             kind = found[1].lower()
             moment = Expectation(variable, given) if kind[0] in "me" else Variance(variable, given) ** (sp.S.Half if kind[0] == "s" else 1)
-            if isinstance(value, sp.Expr) and (given or not knowledge.name(moment, value)):
+            is_value = isinstance(value, sp.Expr) and (given or not unknowns(value) & knowledge.random)
+            if is_value and (" of " not in found[0] or value.is_number or value.has(Rounded)) and (given or not knowledge.name(moment, value)):
                 knowledge.constrain(moment, exact(value))
 
 

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import sympy as sp
 
 from symbayes.algebra.bounded import build
+from symbayes.errors import LimitError
+from symbayes.limits import DIGITS
 
 _PLACEHOLDERS = {name: sp.Dummy(name) for name in "abc"}
 _LATEX = {"+": "+", "-": "-", "*": r"\cdot ", "/": "/"}
@@ -35,6 +37,8 @@ def fold(operands: Sequence[sp.Expr], operators: Sequence[str]) -> sp.Expr:
     for k in range(0, len(operators), 2):
         shape = "#" + "".join(_LATEX[operator] + "#" for operator in operators[k : k + 2])
         value = apply(shape, value, *operands[k + 1 : k + 3])
+        if (size := value.as_coeff_Mul()[0]).is_Rational and max(abs(size.p), size.q).bit_length() > 4 * DIGITS:
+            raise LimitError(f"a number is past the limit of {DIGITS} digits")
     return value
 
 

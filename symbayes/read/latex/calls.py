@@ -53,7 +53,7 @@ _SPECIAL: dict[tuple[str, int], Callable[..., sp.Expr]] = {
     ("Gamma", 2): sp.uppergamma,
     ("gamma", 2): sp.lowergamma,
     ("Phi", 1): _normal_cdf,
-    ("psi", 1): lambda x: sp.polygamma(0, x),
+    ("psi", 1): lambda x: build(sp.polygamma, sp.S.Zero, x),
 }
 _SUMMARIES: dict[str, Callable[..., sp.Expr]] = {
     "e": Expectation, "mean": Expectation, "var": Variance, "v": Variance, "variance": Variance, "mode": Mode,
@@ -177,6 +177,8 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
         return special(*map(reader.expression, arguments))
     if name == "q" and name not in vocabulary.bare and len(arguments) == 1:
         return AuxiliaryDensity(reader.expression(split_at(inner, "∣")[0]))
+    if node.sup and name in vocabulary.bare:
+        return None
     if vocabulary.is_function(node, inner) and (fence.text == "()" or name not in vocabulary.bare):
         if name not in vocabulary.bare or not has_sign(inner[1:], "+", "-"):
             return applied(reader, node, split_at(inner, "∣", ";")[0])

@@ -12,7 +12,7 @@ from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
 from symbayes.read.tokens import Token
 
 _FUNCTION_IN_RUN = re.compile(r"^(log|ln|exp)(?=.$)|(exp|log|ln|Var|var|Cov|cov|Pr|Beta|Gamma)$")
-_SCIENTIFIC = re.compile(r"[eE][-+]\d+|E\d+")
+_SCIENTIFIC = re.compile(r"[eE][-+]?\d+")
 _TABLES = {"array", "alignat", "alignedat", "subarray"}  # each has an argument that describes its columns
 
 

@@ -9,6 +9,7 @@ import sympy as sp
 from symbayes.algebra.bounded import build, number
 from symbayes.algebra.notation import Rounded
 from symbayes.errors import ReadError
+from symbayes.probability.terms import Term
 from symbayes.read.latex import arithmetic, calculus, calls, conditions, events, laws, series
 from symbayes.read.latex.arithmetic import Factor
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, walk
@@ -30,6 +31,7 @@ class Side:
     readings: tuple[sp.Basic, ...]
     guessed: bool = False
     relies_on: frozenset[str] = frozenset()
+    has_terms: bool = False  # an expectation or its like is written in it, though it may cancel
 
 
 def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = "") -> Side:
@@ -39,7 +41,8 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
     guessed, relies_on = False, frozenset[str]()
     for attempt, choices in enumerate(pending):
         if attempt == MOST_READINGS:
-            return Side(tuple(readings), True, relies_on)
+            guessed = True
+            break
         reader = Reader(vocabulary, conventions, dict(choices))
         try:
             readings[reader.side(nodes, role)] = None
@@ -54,7 +57,7 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
             if question not in settled:
                 pending += ({**settled, question: option} for option in range(1, options))
                 settled[question] = 0
-    return Side(tuple(readings), guessed, relies_on)
+    return Side(tuple(readings), guessed, relies_on, reader.has_terms)
 
 
 @dataclass
@@ -65,6 +68,7 @@ class Reader:
     asked: dict[str, int] = field(default_factory=dict)
     relies_on: set[str] = field(default_factory=set)
     guessed: bool = False
+    has_terms: bool = False
 
     def choose(self, question: str, about: Nodes, options: list[Option]) -> Option:
         """One of several readings, the likeliest being first. The same question gets the same answer."""
@@ -96,7 +100,7 @@ class Reader:
         if all(map(str.isdecimal, digits)) and len(digits[0]) <= 3 and all(len(d) == 3 for d in digits[1:]):
             if self.choose("thousands", nodes, [digits[0] != "0" and digits[-1] == "000", digits[-1] != "000"]):
                 return number("".join(digits))
-        if has_sign(nodes, "…") and items[0] and items[0][0].kind == "number":
+        if has_sign(nodes, "…") and spelling(items[0]).rstrip("…").split("…")[0].isdecimal():
             return conditions.members(self, nodes)
         values = series.listed(self, items, self.expression)
         return values[0] if len(values) == 1 else sp.Tuple(*values)
@@ -163,6 +167,7 @@ class Reader:
             if found := special(self, nodes):
                 return found
         value, rest = calls.call(self, nodes) or self._simple(nodes)
+        self.has_terms = self.has_terms or isinstance(value, Term)
         while rest and rest[0].is_sign("!", "%"):
             value = arithmetic.apply("#!", value) if rest[0].text == "!" else _percentage(value)
             value, rest = self.raised(value, rest[0]), rest[1:]
@@ -170,6 +175,8 @@ class Reader:
 
     def _simple(self, nodes: Nodes) -> tuple[sp.Expr, Nodes]:
         node, rest = nodes[0], nodes[1:]
+        if is_inner_product(nodes, 0) and rest[0].sub:  # the squared length of a vector that has only a name
+            return self.variable(replace(rest[0], accent="squared"))[0], rest[1:]
         if is_inner_product(nodes, 0):
             return series.over_vector(self, node.text, sp.Sum, lambda component: component**2), rest[1:]
         if node.is_name:
@@ -201,7 +208,7 @@ class Reader:
                 return conditions.indicator(self, node.inner)
             return self.expression(node.inner)
         if node.is_fence("||", "⌊⌋", "⌈⌉"):
-            return {"||": sp.Abs, "⌊⌋": sp.floor, "⌈⌉": sp.ceiling}[node.text](self.expression(node.inner))
+            return build({"||": sp.Abs, "⌊⌋": sp.floor, "⌈⌉": sp.ceiling}[node.text], self.expression(node.inner))
         if node.is_sign("∞"):
             return sp.oo
         if node.is_sign(*CLOSERS):

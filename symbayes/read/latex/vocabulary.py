@@ -3,7 +3,7 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, levels, spelling, split, split_at, walk
 from symbayes.read.latex.statements import Statement
@@ -188,8 +188,9 @@ def _find_matrices(run: Nodes, vocabulary: Vocabulary, matrix_words: bool) -> No
 def is_inner_product(run: Nodes, k: int) -> bool:
     """Whether `y^T y` starts here: a sum of squares, which needs no matrix algebra."""
     node, after = run[k], run[k + 1] if k + 1 < len(run) else None
-    same = after is not None and node.kind == "letter" and (after.text, after.sub, after.sup) == (node.text, (), ())
-    return same and not node.sub and node.text.islower() and spelling(node.sup) in ("T", "⊤")
+    vector = node.inner[0] if node.kind == "group" and len(node.inner) == 1 else replace(node, sup=())
+    same = after is not None and vector.kind == "letter" and spelling((after,)) == spelling((vector,))
+    return same and vector.text.islower() and spelling(node.sup) in ("T", "⊤")
 
 
 def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
@@ -214,7 +215,8 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
             vocabulary.vectors.add(stem(head[0]))
     elif len(head) == 2 and head[0].is_name and head[1].is_fence("()", "[]") and statement.signs[0].text in "=∝":
         arguments = split_at(head[1].inner, "∣", ";")[0]
-        if all(len(item) == 1 and item[0].kind == "letter" for item in split_at(arguments, ",")):
+        is_density = head[0].text in ("p", "P", "pi") and not head[0].sub
+        if not is_density and all(len(item) == 1 and item[0].kind == "letter" for item in split_at(arguments, ",")):
             vocabulary.functions.setdefault(vocabulary.parts_of(head[0])[0].replace("prime", ""), arguments)
 
 
