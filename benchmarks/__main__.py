@@ -1,12 +1,14 @@
 """Measure symbayes beside its peers, and print each ratio beside its target."""
 
 import argparse
+import compileall
 import os
 import platform
 import random
 import tempfile
 from pathlib import Path
 
+import symbayes
 from benchmarks import commands, means, scale
 
 
@@ -17,6 +19,7 @@ def main() -> None:
     parser.add_argument("--no-peers", dest="peers", action="store_false", help="skip Maxima, SymPy and Math-Verify")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     args = parser.parse_args()
+    compileall.compile_dir(Path(symbayes.__file__).parent, quiet=1)  # as pip does, for an editable install
     rng = random.Random(args.seed)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

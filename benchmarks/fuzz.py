@@ -1,9 +1,12 @@
 """Feed the readers random and repetitive input, and list each crash and each slow case.
 
 python -m benchmarks.fuzz [documents|repeats|tables|problems|check]... [--seconds 20] [--seed 0]
+
+A hang ends the run with a traceback, and leaves its input in symbayes-fuzz-last-case.txt in the temporary folder.
 """
 
 import argparse
+import faulthandler
 import random
 import re
 import tempfile
@@ -17,6 +20,8 @@ from symbayes.errors import SymbayesError
 from symbayes.limits import time_limit
 
 Case = tuple[str, Callable[[], object]]
+
+LAST_CASE = Path(tempfile.gettempdir(), "symbayes-fuzz-last-case.txt")
 
 _MARKUP = r"""$ $$ \[ \] \( \) { } [ ] ( ) & \\ \ % # #1 ## ` ``` ~~~ * ** _ | > < <!-- --> <b> <pre> ]( = $5 x 1
     word Word
@@ -119,6 +124,8 @@ def run(cases: Iterator[Case], seconds: float, slow: float) -> int:
     seen, count, deadline = set(), 0, time.process_time() + seconds
     for label, case in cases:
         started, count = time.process_time(), count + 1
+        LAST_CASE.write_text(label, "utf-8")
+        faulthandler.dump_traceback_later(20 * slow, exit=True)  # for a hang that no time limit can interrupt
         try:
             with time_limit(10 * slow):
                 case()
@@ -134,6 +141,7 @@ def run(cases: Iterator[Case], seconds: float, slow: float) -> int:
             print(f"slow, {taken:.1f} s: {label}", flush=True)
         if time.process_time() > deadline:
             break
+    faulthandler.cancel_dump_traceback_later()
     print(f"{count} cases, {len(seen)} faults")
     return len(seen)
 

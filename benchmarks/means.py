@@ -85,7 +85,7 @@ def sympy(kernel: Kernel) -> float:
 
 
 def maxima(kernels: list[Kernel]) -> float:
-    """The mean time of all but the first, which loads Maxima's integrator. An integral that it gives up on counts too."""
+    """The mean time of all but the first, which loads the integrator. An integral that it gives up on counts too."""
     setup, work = [], []
     for kernel in kernels:
         x, integrand = kernel.name, f"({kernel.prior})*({kernel.likelihood})"

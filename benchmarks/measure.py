@@ -28,7 +28,8 @@ class Row(NamedTuple):
     def __str__(self) -> str:
         figure = "not run" if self.figure is None else f"{self.figure:.3g}{self.unit}"
         target = f"{'>=' if self.at_least else '<='} {self.target:g}{self.unit}"
-        return f"{'met' if self.met else 'MISSED':7}{self.work:58}{figure:>10}  {target:11}{self.detail}"
+        outcome = "" if self.figure is None else "met" if self.met else "MISSED"
+        return f"{outcome:7}{self.work:58}{figure:>10}  {target:11}{self.detail}"
 
 
 class Usage(NamedTuple):

@@ -15,7 +15,7 @@ from symbayes.algebra.bounded import number
 from symbayes.algebra.column import Column
 from symbayes.errors import LimitError, ReadError
 from symbayes.read.expression import Syntax, name_of, quoted, suggestion
-from symbayes.read.files import file_inside
+from symbayes.read.paths import file_inside
 from symbayes.read.table import read_column
 
 Summaries = dict[str, sp.Expr]

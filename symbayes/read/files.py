@@ -1,4 +1,4 @@
-"""Reading files, and documents from files or text."""
+"""Documents, from a file or from text."""
 
 import os
 import re
@@ -13,38 +13,9 @@ from symbayes.read.document import Document
 from symbayes.read.markup.expansion import Expanded, Expander
 from symbayes.read.markup.pieces import Cutter
 from symbayes.read.markup.source import DOCUMENT_SUFFIXES, Chunk, dialect_of, source_lines
+from symbayes.read.paths import PathName, file_inside, read_text
 
-__all__ = ["DOCUMENT_SUFFIXES", "document_from_text", "file_inside", "read_document", "read_text"]
-
-PathName = str | PathLike[str]
-
-
-def read_text(path: PathName) -> str:
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            text = file.read(FILE_BYTES + 1)
-    except UnicodeDecodeError:
-        raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8") from None
-    except (OSError, ValueError) as error:
-        raise ReadError(f"{path}: cannot read the file: {getattr(error, 'strerror', error)}") from None
-    if len(text) > FILE_BYTES:
-        raise LimitError(f"{path}: the file is past the limit of {FILE_BYTES // 10**6} MB")
-    if "\0" in text:
-        raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8")
-    return text
-
-
-def file_inside(folder: Path, name: str) -> Path:
-    """The file that another file names, which has to be in that one's folder or below it."""
-    try:
-        path = (folder / name).resolve()
-        if not path.is_relative_to(folder.resolve()):
-            raise ReadError(f"{name} is outside the folder of the file that names it, so it is not read")
-        if path.is_file():
-            return path
-    except (OSError, ValueError, RuntimeError):
-        pass
-    raise ReadError(f"there is no file {name}")
+__all__ = ["DOCUMENT_SUFFIXES", "document_from_text", "read_document"]
 
 
 def read_document(path: PathName, macros: Iterable[PathName] = ()) -> Document:

@@ -16,10 +16,10 @@ from symbayes.read.assembly import assemble
 from symbayes.read.data import Datum, files_named, read_datum
 from symbayes.read.entries import Entries, at
 from symbayes.read.expression import plain_text, quoted, suggestion
-from symbayes.read.files import PathName, read_text
 from symbayes.read.model import Ask, Problem
 from symbayes.read.names import name_text
 from symbayes.read.observations import joined
+from symbayes.read.paths import PathName, read_text
 from symbayes.read.scope import Scope
 
 __all__ = ["Ask", "Problem", "load_problem", "make_problem", "read_ask", "with_data"]

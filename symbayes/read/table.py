@@ -11,7 +11,7 @@ from pathlib import Path
 
 from symbayes.errors import ReadError
 from symbayes.read.expression import quoted, suggestion
-from symbayes.read.files import read_text
+from symbayes.read.paths import read_text
 
 _HEADER_WITHIN = 50
 _SUMMARY_LABEL = re.compile(r"\s*(?:(?:grand |sub-?)?totals?|sum|mean|average)\s*:?\s*", re.IGNORECASE)
