@@ -1,15 +1,18 @@
 """How many observations each vector has, what its summaries say, and how two batches join."""
 
+import math
 from collections.abc import Mapping
 from itertools import chain
 
 import sympy as sp
 
-from symbayes.algebra.column import Column
+from symbayes.algebra.column import Column, polynomial_sum
 from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import ModelError, ReadError
-from symbayes.read.data import Datum, Summaries, is_vector, vector
+from symbayes.read.data import Datum, Summaries, is_vector, scalar, vector
 from symbayes.read.names import INDEX
+
+_COMBINED = {"max": sp.Max, "min": sp.Min}  # the other summaries add up
 
 
 def length(datum: Datum | None) -> sp.Expr | None:
@@ -117,10 +120,20 @@ def _pooled(name: str, *batches: Datum) -> Summaries:
         raise ReadError(f"the summaries of {name} need their n to be joined with more data")
     totals = [_totals(name, table, table["n"], sp.Dummy()) | {"n": table["n"]} for table in tables]
     keys = [key for key in totals[0] if all(key in t and not t[key].has(sp.Dummy) for t in totals)]
-    measures = {"n": lambda y: sp.S.One, "sum": lambda y: y, "sum_sq": lambda y: y**2, "sum_log": sp.log}
-    listed = [y for batch in batches if not isinstance(batch, dict) for y in (batch if is_vector(batch) else [batch])]
-    combine = {"max": sp.Max, "min": sp.Min}
-    return {
-        key: combine.get(key, sp.Add)(*(t[key] for t in totals), *map(measures.get(key, measures["sum"]), listed))
-        for key in keys
-    }
+    totals += [{key: _summary(key, batch) for key in keys} for batch in batches if not isinstance(batch, dict)]
+    return {key: _COMBINED.get(key, sp.Add)(*(table[key] for table in totals)) for key in keys}
+
+
+def _summary(key: str, batch: sp.Basic) -> sp.Expr:
+    y = sp.Symbol("y")
+    term = {"n": sp.S.One, "sum_sq": y**2, "sum_log": sp.log(y)}.get(key, y)
+    values = batch if is_vector(batch) else sp.Tuple(batch)
+    if key == "sum_log" and any(
+        v.is_nonpositive for v in ([values.smallest] if isinstance(values, Column) else values)
+    ):
+        raise ModelError("an observation that is not positive cannot be joined with a sum of logs")
+    if not isinstance(values, Column):
+        return _COMBINED.get(key, sp.Add)(*(term.xreplace({y: value}) for value in values))
+    if key in _COMBINED:
+        return values.largest if key == "max" else values.smallest
+    return scalar(math.fsum(map(math.log, values.numbers))) if key == "sum_log" else polynomial_sum(term, {y: values})
