@@ -120,9 +120,14 @@ class Entries:
             return law
         if role != "prior" or len(leaves(variable)) != 1:
             raise ReadError("the left of ~ is one variable, such as theta or y[i]")
-        if variable.is_Pow and variable.base.is_Symbol and variable.exp == 2:
-            self._roots.add(variable.base.name)
-            return Law(sp.Symbol(f"{variable.base}2"), law.distribution)
+        (root,) = leaves(variable)
+        square = sp.Symbol(f"{root}2")
+        of_square = variable.xreplace({root**2: square, root**-2: 1 / square})
+        if not of_square.has(root):
+            self._roots.add(str(root))
+            law = Law(of_square, law.distribution)
+        if law.variable.is_Symbol:
+            return law
         law, note = induced_law(law)
         self.notes.append(note)
         return law

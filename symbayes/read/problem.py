@@ -95,6 +95,8 @@ def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
     parts = dict(problem.parts)
     observed = {str(law.name): law.distribution.is_vector for law in problem.likelihoods}
     parts["data"] = joined(parts["data"], _read_data(more), observed)
+    if not re.search(r"\bn\b", f"{parts['prior']} {parts['likelihood']}") and problem.likelihoods:
+        parts["data"].pop("n", None)  # it could only be the number of observations, which has changed
     return replace(make_problem(**parts), file=problem.file)
 
 

@@ -205,6 +205,7 @@ def test_a_prior_on_a_square():
     [
         (r"$\sigma^2 \sim \mathrm{IG}(3, 2)$", r"$x \sim N(0, \sigma^2)$", {}),
         (r"$1/\sigma^2$", "x ~ Normal(0, sd=sigma)", {"param": "sigma^2"}),
+        ("1/sigma^2 ~ Gamma(3, 2)", "x ~ Normal(0, sigma^2)", {}),
         ("sigma2 ~ Gamma(1, 1)", "x ~ Normal(0, sigma^2)", {}),
     ],
 )
@@ -283,6 +284,10 @@ def test_flags():
 def test_batches_join(first, more, both):
     joined = with_data(make_problem(*COUNTS, {"y": first}), {"y": more})
     assert joined.facts == make_problem(*COUNTS, {"y": both}).facts
+
+
+def test_a_stated_number_of_observations_grows_with_them():
+    assert with_data(make_problem(*COUNTS, {"y": [1, 0], "n": 2}), {"y": [4]}).likelihoods[0].count == 3
 
 
 def test_a_second_experiment_joins_the_first():
