@@ -1,6 +1,6 @@
 """Feed the readers random and repetitive input, and list each crash and each slow case.
 
-python -m benchmarks.fuzz [documents|repeats|tables|problems|check]... [--seconds 20] [--seed 0]
+python -m benchmarks.fuzz [documents|repeats|tables|problems|solve|check]... [--seconds 20] [--seed 0]
 
 A hang ends the run with a traceback, and leaves its input in symbayes-fuzz-last-case.txt in the temporary folder.
 """
@@ -111,6 +111,13 @@ def problems(rng: random.Random) -> Iterator[Case]:
         yield repr(texts), partial(make_problem, texts[0], texts[1], values, ask=texts[2])
 
 
+def solve(rng: random.Random) -> Iterator[Case]:
+    from symbayes.solve.solution import solve
+
+    for label, read in problems(rng):
+        yield label, lambda read=read: solve(read()).json()
+
+
 def check(rng: random.Random) -> Iterator[Case]:
     import symbayes
 
@@ -147,7 +154,7 @@ def run(cases: Iterator[Case], seconds: float, slow: float) -> int:
 
 
 def main() -> int:
-    targets = {target.__name__: target for target in (documents, repeats, tables, problems, check)}
+    targets = {target.__name__: target for target in (documents, repeats, tables, problems, solve, check)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("targets", nargs="*", default=list(targets))
     parser.add_argument("--seconds", type=float, default=20, help="CPU time for each target")

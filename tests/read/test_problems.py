@@ -1,9 +1,11 @@
 """Problems: expressions, statements, data and asks."""
 
+import re
 import time
 from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -408,3 +410,17 @@ def test_bad_files(tmp_path, text, message):
     (tmp_path / "p.toml").write_text(text, "utf-8")
     with pytest.raises(ReadError, match=rf"p\.toml: .*{message}"):
         load_problem(tmp_path / "p.toml")
+
+
+@pytest.mark.parametrize(
+    ("place", "mean"),
+    [(0, R(3 + 8, 2 + 6)), (1, R(1 + 15, 2 + 20))],
+    ids=["Gamma with exposures", "first of two Betas"],
+)
+def test_the_examples_in_the_manual(tmp_path, place, mean):
+    from symbayes.solve.solution import solve
+
+    manual = (Path(__file__).parents[2] / "docs" / "problems.md").read_text("utf-8")
+    (tmp_path / "p.toml").write_text(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)[place], "utf-8")
+    result = solve(load_problem(tmp_path / "p.toml")).json()
+    assert (result["error"], result["answers"][0]["exact"]) == (None, str(mean))
