@@ -22,10 +22,10 @@ from symbayes.probability.terms import Conditional, Expectation, Independent, Pr
 from symbayes.read.latex.conditions import Counting, related
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.dependence import mismatch
+from symbayes.verify.dependence import has_no_value, mismatch
 from symbayes.verify.modelled import value_conditions
 from symbayes.verify.points import letter, unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
     from symbayes.check.walk import Walk
@@ -116,7 +116,7 @@ class Chain:
             return tuple(dict.fromkeys([unknown or parts, parts]))
         if isinstance(head, AppliedUndef) and all(map(is_variable, head.args)):
             return (head.args,)
-        present = unknowns(Resolver(knowledge.facts()).defined(sp.Tuple(*(v for v in self.values[k : k + 2] if v is not None))))
+        present = unknowns(resolver_for(knowledge.facts()).defined(sp.Tuple(*(v for v in self.values[k : k + 2] if v is not None))))
         for candidates in (self.walk.last_over, knowledge.parameters):
             if found := tuple(v for v in candidates if v in present):
                 return tuple(dict.fromkeys([found, *((v,) for v in found)]))
@@ -174,7 +174,7 @@ class Chain:
         if relation is Relation.UNEQUAL:
             return assumed("a condition") if is_range else unchecked("a ≠ may only say that the sides can differ")
         if is_range and (is_variable(left) or is_variable(right)) and not self.entry.statement.intro.endswith("⇒"):
-            resolved = Resolver(self.knowledge.facts()).resolved(left - right)
+            resolved = resolver_for(self.knowledge.facts()).resolved(left - right)
             if not resolved.is_number or not (verdict := question.ask(self.knowledge.facts())).holds:
                 return self._range(left, relation, right)
             return verdict
@@ -220,9 +220,9 @@ class Chain:
         is_name = not any(node.is_operator or node.kind in ("command", "number") for node in self.entry.statement.sides[k])
         if opens and is_name and (pair := definition(left, exact(right))):
             return self._name(question, *pair)
-        gap = mismatch(left, relation, right, knowledge.facts(), question.over[0])
-        if k == 0 and gap.undetermined is not None and gap.is_one_sided and not (question.right.has_terms and not right.has(Term)) and not self._is_carried(left):
-            return self._value(question)
+        if k == 0 and left.has(Term) and not (question.right.has_terms and not right.has(Term)):
+            if has_no_value(left, relation, right, knowledge.facts(), question.over[0]) and not self._is_carried(left):
+                return self._value(question)
         ruling = walk.judge.rule(question, self.entry)
         self.is_off_model = self.is_off_model or ruling.on_own_terms
         if ruling.verdict.holds or ruling.verdict.status is Status.ASSUMED:
@@ -230,14 +230,14 @@ class Chain:
         return self._statement(k, question, ruling) or ruling.verdict
 
     def _is_carried(self, head: sp.Basic) -> bool:
-        return not Resolver(self.knowledge.facts(carried=True)).resolved(head).has(Term)
+        return not resolver_for(self.knowledge.facts(carried=True)).resolved(head).has(Term)
 
     def _name(self, question: Question, key: sp.Basic, value: sp.Basic) -> Verdict:
         """`name = ...` defines a name that has no value yet. For one that has, it is a claim or a new definition."""
         left, relation, right = question.first
         knowledge, entry = self.knowledge, self.entry
-        old = Resolver(knowledge.facts()).resolved(left)
-        circular = Resolver(knowledge.facts()).defined(right).has(left)
+        old = resolver_for(knowledge.facts()).resolved(left)
+        circular = resolver_for(knowledge.facts()).defined(right).has(left)
         if old != left or circular:
             ruling = self.walk.judge.rule(question, entry)
             if ruling.verdict.holds:
@@ -293,7 +293,7 @@ class Chain:
     def _defines_backwards(self, k: int, left: sp.Basic, right: sp.Basic) -> bool:
         """`... = S` gives a name to the left side, if S has no meaning yet."""
         knowledge = self.knowledge
-        resolver, names = Resolver(knowledge.facts()), right.free_symbols
+        resolver, names = resolver_for(knowledge.facts()), right.free_symbols
         if any(resolver.resolved(side).has(*names) for side in self.values[:k] if side is not None):
             return False
         if names & knowledge.modelled and (k or (left.has(Term) and not resolver.resolved(left).has(Term))):
@@ -319,7 +319,7 @@ class Chain:
                 return assumed("a statement of independence")
         if self.walk.solving.begin(question, entry, ruling, bool(supposed)):
             return assumed("an equation to be solved")
-        statistic = Resolver(knowledge.facts()).defined(left).has(*SERIES) and not both.has(Term)
+        statistic = resolver_for(knowledge.facts()).defined(left).has(*SERIES) and not both.has(Term)
         if ruling.is_open and exact(right).is_number and statistic and knowledge.constrain(left, exact(right)):
             return assumed("a stated value")
         if k == 0 and not self.entry.in_theorem and supposed and ruling.verdict.status is Status.WRONG and unknowns(both):
@@ -342,7 +342,7 @@ class Chain:
         knowledge.carried_from = self.entry.statement.signs[-1].line
         if isinstance(self.head, Probability) and distributions.carry_density(self, last):
             return
-        if not isinstance(last, sp.Expr) or Resolver(knowledge.facts()).defined(last).has(self.head):
+        if not isinstance(last, sp.Expr) or resolver_for(knowledge.facts()).defined(last).has(self.head):
             return
         if pair and key == self.defined and key not in knowledge.stated.values and model.takes_value(knowledge, *pair):
             knowledge.define(*pair)

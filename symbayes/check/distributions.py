@@ -22,7 +22,7 @@ from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.modelled import conditions_of
 from symbayes.verify.points import letter, unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
     from symbayes.check.chains import Chain
@@ -97,7 +97,7 @@ def _without_law(chain: "Chain", question: Question | None, subject: Conditional
 def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribution) -> Verdict | None:
     """The verdict if this is a claim, or None if it states the model."""
     knowledge, given = chain.knowledge, question.first[0].given
-    resolver = Resolver(knowledge.facts())
+    resolver = resolver_for(knowledge.facts())
     derived = not is_variable(resolver.defined(variable)) and bool(unknowns(resolver.defined(variable)) & knowledge.laws.keys())
     concluded = is_variable(variable) and _is_conclusion(knowledge, variable, given, law)
     if not (derived or concluded):
@@ -105,7 +105,7 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
     density = Probability(variable, given)
     key = (name_of(variable), frozenset(given))
     knowledge.has_posterior = knowledge.has_posterior or concluded
-    settled = [not Resolver(knowledge.facts(carried), (variable,)).resolved(density, True).has(Term) for carried in (False, True)]
+    settled = [not resolver_for(knowledge.facts(carried), (variable,)).resolved(density, True).has(Term) for carried in (False, True)]
     is_named_anew = key in knowledge.named and key in knowledge.stated.conclusions
     conclusion = ConditionalLaw(Law(variable, law), frozenset(given))
     if concluded and (not any(settled) or (is_named_anew and not question.ask(knowledge.facts()).holds)):
@@ -199,7 +199,7 @@ def _distribution(chain: "Chain", variable: sp.Basic, formula: sp.Expr, given: s
     if isinstance(formula, NamedDensity) and formula.args[0] == variable:
         return formula.args[1]
     knowledge = chain.knowledge
-    resolver = Resolver(knowledge.facts(), (variable,))
+    resolver = resolver_for(knowledge.facts(), (variable,))
     kernel = resolver.resolved(formula) if _is_conclusion(knowledge, variable, given, None) else resolver.defined(formula, numbers=False)
     if isinstance(variable, sp.IndexedBase) or kernel.has(Term, NamedDensity) or kernel.atoms(sp.core.function.AppliedUndef):
         return None

@@ -24,7 +24,7 @@ from symbayes.render.formula import text
 from symbayes.verify.abstract import parts_of, random_variables
 from symbayes.verify.dependence import Mismatch
 from symbayes.verify.points import unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
     from symbayes.check.judge import Judge
@@ -133,7 +133,7 @@ def _named_statistic(question: Question, judge: "Judge", gap: Mismatch, facts: F
     fresh = sorted((item for item in gap.appeared - knowledge.modelled if item.is_Symbol), key=str)
     if not 0 < len(fresh) <= 2 or right in fresh:
         return
-    resolved = Resolver(facts, question.over[0]).resolved(left)
+    resolved = resolver_for(facts, question.over[0]).resolved(left)
     options = list(_statistics(resolved, gap))
     for values in itertools.islice(itertools.permutations(options, len(fresh)), _MOST_GUESSES):
         guess = dict(zip(fresh, values, strict=True))
@@ -169,7 +169,7 @@ def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) ->
     inline = (entry for entry in judge.passage.entries if not entry.maths.display)
     if any(node.text == stray.name for entry in inline for side in entry.statement.sides for node in walk(side) if isinstance(stray, sp.Symbol) or node.sub):
         return False
-    resolved = Resolver(facts, question.over[0]).resolved(question.first[2])
+    resolved = resolver_for(facts, question.over[0]).resolved(question.first[2])
     peers = [item for item in unknowns(resolved) & judge.knowledge.laws.keys() if type(item) is type(stray)]
     return any(question.mapped(lambda side, peer=peer: side.xreplace({stray: peer})).ask(facts).holds for peer in peers)
 
@@ -210,7 +210,7 @@ def partition(events: tuple[sp.Eq, ...], whole: bool = True) -> dict[sp.Basic, s
 
 def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tuple[Independent, ...]]:
     """The independences that a step may be leaning on, the simplest first."""
-    variables = sorted(random_variables([Resolver(facts).defined(side) for side in about], facts), key=str)
+    variables = sorted(random_variables([resolver_for(facts).defined(side) for side in about], facts), key=str)
     i, j = sp.symbols("i j")
     for size in (0, 1, 2):
         for given in itertools.combinations(variables, size):
@@ -238,7 +238,7 @@ def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts
         return
     if needed := needed_independence(question, facts):
         yield unchecked(f"it holds if {' and '.join(map(text, needed))}, which the text does not state in so many words")
-    elif vague and len(variables) > 2:
+    elif vague and len(variables) > 2 and (knowledge.vague_independence or not knowledge.independences):
         yield unchecked("it relies on independences that the text does not state precisely")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symbayes.algebra.bounded import Held
 from symbayes.algebra.evaluate import MP, evaluate
 from symbayes.algebra.notation import Indicator, Rounded, exact
 from symbayes.algebra.sums import normalise
@@ -27,7 +28,7 @@ from symbayes.render.report import Finding
 from symbayes.verify import modelled
 from symbayes.verify.points import unknowns
 from symbayes.verify.rebuilding import rebuilt
-from symbayes.verify.resolve import Resolver, resolver_for
+from symbayes.verify.resolve import resolver_for
 from symbayes.verify.trials import Trials
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 _SECONDS = 3
 _SHORT = 9  # operations, beyond which a factor or a term explains nothing
-_MOST_EDITS = 300
+_MOST_EDITS = 40
 _LONGEST_STUDIED = 150
 _WORDS = {"var": "variance", "sd": "standard deviation"}
 Hint = tuple[str, sp.Basic | None]
@@ -63,9 +64,9 @@ def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int)
         if isinstance(left, Conditional):
             yield from _other_parameters(left, right, facts)
         return
-    if not isinstance(left, sp.Expr) or sp.count_ops(left - right) > _LONGEST_STUDIED:
+    if not isinstance(left, sp.Expr) or sp.Tuple(left, right).has(Held) or sp.count_ops(left - right) > _LONGEST_STUDIED:
         return
-    resolver = Resolver(facts, question.over[0] if relation is Relation.PROPORTIONAL else ())
+    resolver = resolver_for(facts, question.over[0] if relation is Relation.PROPORTIONAL else ())
     sides = [normalise(resolver.resolved(side, relation is Relation.PROPORTIONAL), resolver.conditions) for side in (left, right)]
     if is_lone_decimal(right) and sides[0].is_number:
         yield from _rounding(sides[0], right)
@@ -103,7 +104,7 @@ def _other_convention(question: Question, facts: Facts, walk: "Walk", entry: Ent
 
 
 def _other_parameters(subject: Conditional, law: Distribution, facts: Facts) -> Iterator[Hint]:
-    actual = modelled.named(Resolver(facts).defined(subject.expr), subject.given, Resolver(facts).model)
+    actual = modelled.named(resolver_for(facts).defined(subject.expr), subject.given, resolver_for(facts).model)
     if actual is not None and actual.family:
         actual = type(law)(*actual.args) if type(actual) is type(law) else actual
         yield f"the model gives {text(actual)}" + (f" ({', '.join(actual.keywords)})" if len(actual.keywords) == 2 else ""), actual
@@ -146,17 +147,18 @@ def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
     if worlds is None:
         return
     letters = sorted((s for s in unknowns(left - right) if s.is_Symbol), key=str)
-    for words, candidate in itertools.islice(_edits(right, letters), _MOST_EDITS):
+    for words, candidate in itertools.islice(itertools.chain(_edits(right, []), _edits(right, letters)), _MOST_EDITS):
         if not candidate.has(Term, NamedDensity) or trials.abstract:
             if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(candidate, question, facts):
                 yield words, candidate
 
 
 def _edits(expr: sp.Basic, letters: list[sp.Symbol]) -> Iterator[Hint]:
-    if expr.is_Add:
+    """Each change of one letter to another of these or, with none given, of one sign or number."""
+    if expr.is_Add and not letters:
         for term in expr.args:
             yield f"the sign of {text(term if not term.could_extract_minus_sign() else -term)} is wrong", expr - 2 * term
-    if expr.is_Add or expr.is_Integer:
+    if (expr.is_Add or (expr.is_Integer and expr != -1)) and not letters:
         yield from ((f"{text(expr)} should be {text(expr + k)}", expr + k) for k in (1, -1))
     if expr in letters:
         yield from ((f"one {text(expr)} should be {text(other)}", other) for other in letters if other != expr)

@@ -18,7 +18,7 @@ from symbayes.render.formula import text
 from symbayes.verify.abstract import random_variables
 from symbayes.verify.dependence import Mismatch, mismatch
 from symbayes.verify.points import unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 _SMALL_NUMBERS = {sp.Integer(k) for k in (-2, -1, 0, 1, 2)} | {sp.S.Half, -sp.S.Half}
 
@@ -64,7 +64,7 @@ class Judge:
             if not self._excuse(question, entry, carried, mismatch(*question.first, carried, question.over[0])):
                 verdict, reason = own, ""
         if reason and gap.is_abstract and verdict.status is Status.WRONG:
-            knowledge.entangled |= random_variables(question.first[::2], facts)  # the step may be news about them
+            knowledge.entangled.add(frozenset(random_variables(question.first[::2], facts)))  # the step may be news about them
         if reason:
             return Ruling(unchecked(reason), is_open=bool(gap))
         return Ruling(unchecked(doubt) if (doubt := self._doubt(question, entry)) else verdict)
@@ -129,7 +129,8 @@ class Judge:
             return "it may rely on equal prior probabilities, which no formula states"
         if gap.is_abstract and cues.CENTRED.search(self.passage.text) and guesses.holds_if_centred(question, facts):
             return "it holds if a mean is zero, which no formula states"
-        if tied := unknowns(Resolver(facts).defined(sp.Tuple(left, right))) & self.knowledge.entangled:
+        present = unknowns(resolver_for(facts).defined(sp.Tuple(left, right))) | unknowns(sp.Tuple(left, right))
+        if tied := set().union(*(symbols for symbols in self.knowledge.entangled if symbols <= present)):
             return f"an earlier equation that could not be decided bears on {_listed(tied)}"
         return ""
 

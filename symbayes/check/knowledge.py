@@ -13,7 +13,7 @@ from symbayes.probability.terms import Independent, Probability, Term
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.points import letter, unknowns
 from symbayes.verify.rebuilding import isolated
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 Key = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
 
@@ -62,7 +62,7 @@ class Knowledge:
     doubtful: set[Key] = field(default_factory=set)
     named: set[Key] = field(default_factory=set)  # the conclusions that were stated by name, and not as a kernel
     conditioning: set[sp.Basic] = field(default_factory=set)  # random variables that only ever follow a bar
-    entangled: set[sp.Basic] = field(default_factory=set)  # symbols tied by an equation that could not be solved
+    entangled: set[frozenset[sp.Basic]] = field(default_factory=set)  # the symbols of each equation left unsolved
     vague_independence: bool = False  # words speak of an independence without saying of what
     denies_independence: bool = False
     plug_ins: set[sp.Basic] = field(default_factory=set)  # new observations whose law holds for one sentence only
@@ -92,7 +92,7 @@ class Knowledge:
         """Each symbol in the parameters of a variable's law."""
         if name not in self.laws:
             return frozenset()
-        return unknowns(Resolver(self.facts()).defined(self.laws[name].distribution, numbers=False)) - {name}
+        return unknowns(resolver_for(self.facts()).defined(self.laws[name].distribution, numbers=False)) - {name}
 
     def ancestors(self, name: sp.Basic) -> set[sp.Basic]:
         found, pending = set(), [name]
@@ -146,7 +146,7 @@ class Knowledge:
         if old is not None and is_numeric(old):  # results that used the old number are out of date
             self.doubtful |= {k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))}
             self.carried = Layer()
-        if not isinstance(key, Term) and Resolver(self.facts()).defined(value).has(key) and not isinstance(value, sp.Lambda):
+        if not isinstance(key, Term) and resolver_for(self.facts()).defined(value).has(key) and not isinstance(value, sp.Lambda):
             self.stated.values = {k: v for k, v in self.stated.values.items() if not v.has(key)}
         if not value.has(key):
             self.stated.values[key] = value
@@ -154,7 +154,7 @@ class Knowledge:
     def name(self, quantity: sp.Expr, symbol: sp.Expr) -> bool:
         """Let a symbol, or the square of one, stand for a quantity. False if the symbol already has a meaning."""
         name, facts = symbol.base if symbol.is_Pow and symbol.exp == 2 else symbol, self.facts()
-        if not name.is_Symbol or name in facts.values or name in facts.variables or Resolver(facts).resolved(quantity).has(name):
+        if not name.is_Symbol or name in facts.values or name in facts.variables or resolver_for(facts).resolved(quantity).has(name):
             return False
         self.define(name, isolated(name, symbol, quantity))
         self.identical.update(item.base for item in quantity.atoms(sp.Indexed) if item.indices[0] in quantity.free_symbols)
@@ -162,7 +162,7 @@ class Knowledge:
 
     def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
         """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""
-        resolver = Resolver(self.facts())
+        resolver = resolver_for(self.facts())
         left, right = sorted((normalise(resolver.resolved(side)) for side in (left, right)), key=lambda side: side.is_number)
         statistics = sorted(left.atoms(*SERIES), key=lambda node: (-sp.count_ops(node), str(node)))
         symbols = sorted((s for s in unknowns(left) if s.is_Symbol and s not in self.parameters), key=str)
@@ -170,7 +170,7 @@ class Knowledge:
             if (value := isolated(target, left, right)) is not None and not value.has(target):
                 self.stated.values[target] = value
                 return True
-        self.entangled |= unknowns(left - right)
+        self.entangled.add(unknowns(left - right))
         return False
 
     def restrict(self, condition: Boolean) -> None:

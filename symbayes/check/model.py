@@ -26,7 +26,7 @@ from symbayes.read.latex.reader import Reader, Side
 from symbayes.verify.abstract import parts_of
 from symbayes.verify.dependence import mismatch
 from symbayes.verify.points import unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
     from symbayes.check.chains import Chain
@@ -127,7 +127,7 @@ def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides
 
 def _fix_the_data(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     """Inside an average that is given the data, a name such as m = E[θ | y] is a constant throughout."""
-    resolver = Resolver(knowledge.facts())
+    resolver = resolver_for(knowledge.facts())
 
     def inherited(outer: Term) -> Term:
         inner = {}
@@ -146,7 +146,7 @@ def _fix_the_parameters(knowledge: Knowledge, readings: Readings, entry: Entry, 
     free = unknowns(sides.xreplace(dict.fromkeys(sides.atoms(Term), sp.Dummy()))) & set(knowledge.parameters)
     if not terms or not free or any(term.given for term in terms):
         return
-    resolver = Resolver(knowledge.facts())
+    resolver = resolver_for(knowledge.facts())
 
     def fixed(term: Term) -> Term:
         parents = set().union(*map(knowledge.parents, unknowns(resolver.defined(term.args[0])))) if term in terms else set()

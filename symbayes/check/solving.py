@@ -18,7 +18,7 @@ from symbayes.read.document import Maths
 from symbayes.render.formula import text
 from symbayes.verify.equations import solutions
 from symbayes.verify.points import unknowns
-from symbayes.verify.resolve import Resolver
+from symbayes.verify.resolve import resolver_for
 
 _FOLLOWS = re.compile(r"⇒|\b(so|gives?|giving|hence|thus|therefore|solv|rearrang|obtain|yield|multipl|simplif|get|then|is|at)", re.IGNORECASE)
 
@@ -39,7 +39,7 @@ class Solving:
         """Take a step that is no identity for an equation to solve, if anything marks it as one."""
         left, _, right = question.first
         knowledge = self.judge.knowledge
-        equation = Resolver(knowledge.facts(), self._moving(question)).resolved(exact(left - right))
+        equation = resolver_for(knowledge.facts(), self._moving(question)).resolved(exact(left - right))
         if not unknowns(equation) or equation.has(Term):
             return False
         derived = [question.head, left, right]
@@ -84,7 +84,7 @@ class Solving:
         names = self._renamed(unknowns(left - right))
         facts = replace(facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}})
         question = question.mapped(lambda side: side.xreplace(names))
-        row = Resolver(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
+        row = resolver_for(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
         if not unknowns(row) or not unknowns(row) <= unknowns(self.equation) or question.ask(facts).holds:
             return None
         alone = [question.first[0]] if question.first[0].is_Symbol else []

@@ -29,7 +29,6 @@ class Mismatch:
     vanished: frozenset[sp.Basic] = frozenset()
     appeared: frozenset[sp.Basic] = frozenset()
     undetermined: Term | None = None
-    is_one_sided: bool = False
     is_abstract: bool = False
 
     def __bool__(self) -> bool:
@@ -48,18 +47,33 @@ def as_expressions(left: sp.Basic, relation: Relation, right: sp.Basic, over: tu
     return left, Relation.PROPORTIONAL, NamedDensity(over[0] if len(over) == 1 else sp.Tuple(*over), right), over
 
 
+def _resolved(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]
+) -> tuple[sp.Basic, Relation, sp.Basic, Resolver, list[sp.Basic]]:
+    left, relation, right, over = as_expressions(left, relation, right, over)
+    left, right = without_antiderivatives(left, right)
+    proportional = relation is Relation.PROPORTIONAL
+    resolver = resolver_for(facts, over if proportional else ())
+    return left, relation, right, resolver, [resolver.resolved(side, proportional) for side in (left, right)]
+
+
+def has_no_value(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> bool:
+    """Whether the left side needs a distribution that is not stated, and the right side does not."""
+    try:
+        *_, resolver, sides = _resolved(left, relation, right, facts, over)
+    except SymbayesError:
+        return False
+    return not _is_open(sides[1], resolver) and _is_open(sides[0], resolver)
+
+
 def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Mismatch:
     try:
-        left, relation, right, over = as_expressions(left, relation, right, over)
-        left, right = without_antiderivatives(left, right)
-        proportional = relation is Relation.PROPORTIONAL
-        resolver = resolver_for(facts, over if proportional else ())
-        sides = [resolver.resolved(side, proportional) for side in (left, right)]
-    except (SymbayesError, TypeError):
+        left, relation, right, resolver, sides = _resolved(left, relation, right, facts, over)
+    except SymbayesError:
         return Mismatch()
     opened = [_is_open(side, resolver) for side in sides]
     if opened[0] != opened[1]:
-        return Mismatch(undetermined=max(sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))), is_one_sided=opened[0])
+        return Mismatch(undetermined=max(sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))))
     written = [resolver.defined(side) for side in (left, right)]
     mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) | (random_variables([side], facts) if side.has(Term) else set()) for side, raw in zip(sides, written, strict=True)]
     lone = []

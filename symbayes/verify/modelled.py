@@ -284,7 +284,7 @@ def _support_of(variable: sp.Basic, body: sp.Basic, model: Facts) -> tuple[Suppo
 
 def _ranged(series: ExprWithLimits, model: Facts) -> sp.Basic:
     """A sum or integral with no limits runs over the variable's support, and a density is 0 beyond it."""
-    kind, limits = series.func, []
+    kind, limits = sp.Sum if isinstance(series, sp.Sum) else sp.Integral, []
     for variable, *ends in series.limits:
         unstated = not ends or (kind is sp.Sum and ends == [-sp.oo, sp.oo])
         support, has_density = _support_of(variable, series.function, model)
@@ -298,7 +298,7 @@ def _ranged(series: ExprWithLimits, model: Facts) -> sp.Basic:
                 return sp.Add(*(sp.Subs(series.function, variable, point) for point in support.points))
             kind = sp.Sum if support.discrete and len(series.limits) == 1 else kind
         limits.append((variable, *ends))
-    return kind(series.function, *limits) if [tuple(old) for old in series.limits] != limits or kind is not series.func else series
+    return kind(series.function, *limits) if [tuple(old) for old in series.limits] != limits or not isinstance(series, kind) else series
 
 
 def _natural(body: sp.Expr, variable: sp.Symbol, model: Facts, discrete: bool) -> Support | None:

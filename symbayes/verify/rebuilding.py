@@ -34,7 +34,7 @@ def is_short(limits: Limits) -> bool:
 
 
 def unrolled(kind: type, body: sp.Expr, limits: Limits) -> sp.Expr:
-    join = {sp.Sum: sp.Add, sp.Product: sp.Mul, Largest: sp.Max, Smallest: sp.Min}[kind]
+    join = {sp.Sum: sp.Add, sp.Product: sp.Mul, Largest: sp.Max, Smallest: sp.Min}[next(k for k in SERIES if issubclass(kind, k))]
     for index, first, last in limits:
         body = join(*(substitute(body, {index: first + k}) for k in range(last - first + 1)))
     return body

@@ -36,13 +36,15 @@ class Resolver:
         self.facts, self.over = facts, over
         variables = facts.variables
         values, lawful = dict(facts.values), {law.name for law in facts.laws}
+        parameters = frozenset().union(*(unknowns(law.distribution) for law in facts.laws))
+        self.parameters = parameters
         self.derived: dict[sp.Basic, sp.Basic] = {}  # variables of the ∝ that are functions of others
         for name in values.keys() & {*over, *lawful}:
             value = values.pop(name) if name in over else values[name]
             (other, *more) = unknowns(value) or (None,)
             if name in over and unknowns(value) & lawful:
                 self.derived[name] = value
-            elif isinstance(other, sp.Symbol) and not more and other not in lawful | values.keys() and not value.has(Term):
+            elif other in parameters - lawful - values.keys() and other.is_Symbol and not more and not value.has(Term):
                 if (inverse := isolated(other, value, name)) is not None:  # from τ = 1/σ², σ² = 1/τ
                     values.pop(name, None)
                     values[other], variables = inverse, variables - {other}
@@ -62,6 +64,8 @@ class Resolver:
                     return found
         if isinstance(expr, sp.IndexedBase) or not expr.args:
             return expr
+        if isinstance(expr, sp.Indexed):
+            return expr.base[tuple(self.defined(index, numbers, bound) for index in expr.indices)]
         if isinstance(expr, sp.Lambda):
             return sp.Lambda(expr.variables, self.defined(expr.expr, numbers, bound | set(expr.variables)))
         if isinstance(expr, sp.Derivative):
@@ -83,7 +87,7 @@ class Resolver:
 
     def _is_derived(self, name: sp.Basic) -> bool:
         """Whether a name stands for a function of random variables, or of the parameters of their laws."""
-        return bool(unknowns(self.defined(name)) & self.facts.variables.union(*(unknowns(law.distribution) for law in self.facts.laws)))
+        return bool(unknowns(self.defined(name)) & (self.facts.variables | self.parameters))
 
     def _unfolded(self, expr: sp.Basic, key: sp.Basic, numbers: bool, bound: Names) -> sp.Basic | None:
         value = self.definitions[key]

@@ -63,7 +63,7 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         return Verdict(Status.PROVED, reason)
     sides = (resolver.resolved(left, proportional), resolver.resolved(right, proportional))
     trials = Trials(sides[0], relation, sides[1], resolver, (left, right), functools.cache(lambda: list(_nudged(left, right, resolver, proportional))))
-    if _is_exact(sides, relation, resolver.over, trials.ranges.conditions) and not trials.refutes_at_once():
+    if not trials.refutes_at_once() and _is_exact(sides, relation, resolver.over, trials.ranges.conditions):
         return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
     if not trials.abstract:
         return trials.verdict()

@@ -167,7 +167,7 @@ class Trials:
                 return
 
     def refutes_at_once(self) -> bool:
-        """Whether a couple of cheap trials contradict a step. It guards against a fault in the exact algebra."""
+        """Whether one cheap trial contradicts the step. That spares the exact algebra, and guards against its faults."""
         if self.costly or self.abstract or self.left == self.right:
             return False
         try:
