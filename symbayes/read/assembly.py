@@ -100,7 +100,9 @@ def _predictions(scope: Scope, repeated: Mapping[str, Law]) -> dict[str, Law]:
         changed = {other: entries.symbol(f"{other}_new") for other in with_it}
         changed |= {other: stated[other] for other in entry.mentions & stated.keys()}
         changed |= (
-            {INDEX.name: law.count + 1} if entry.indexed and not entry.vectors and INDEX.name in entry.mentions else {}
+            {INDEX.name: law.count + 1}
+            if law.count is not None and not entry.vectors and INDEX.name in entry.mentions
+            else {}
         )
         distribution = scope.body(entry, changed) if changed else law.distribution
         variable = entries.base(next_name) if distribution.is_vector else entries.symbol(next_name)

@@ -112,23 +112,17 @@ class _Distributions:
 
     def _argument(self, family: type[Distribution], word: str, node: ast.AST) -> object:
         syntax = self._syntax
+        item = self.read if word in ("distribution", "components") else syntax.expression
+        takes_list = word in family.vectors or family in (families.Mixture, families.Discrete)
         match node:
-            case ast.List(elts=items) | ast.Tuple(elts=items):
-                return [self._argument(family, "" if word in family.vectors else word, item) for item in items]
-            case ast.Dict(keys=keys, values=values) if None not in keys:
-                table = dict(zip(map(syntax.expression, keys), map(syntax.expression, values), strict=True))  # type: ignore[arg-type]
+            case ast.List(elts=items) | ast.Tuple(elts=items) if takes_list:
+                return list(map(item, items))
+            case ast.Name() if takes_list:
+                name = name_of(node)
+                return list(self._vectors[name]) if name in self._vectors else sp.IndexedBase(name)
+            case ast.Dict(keys=keys, values=values) if family is families.Discrete and all(keys):
+                table = dict(zip(map(item, filter(None, keys)), map(item, values), strict=True))
                 if len(table) < len(keys):
                     raise ReadError(f"a value is listed twice in {syntax.quote(node)}")
                 return table
-            case ast.Name() if word in family.vectors:
-                return (
-                    list(self._vectors[name_of(node)])
-                    if name_of(node) in self._vectors
-                    else sp.IndexedBase(name_of(node))
-                )
-            case ast.Call(func=ast.Name(id=name)) if (
-                family in (families.Truncated, families.Mixture) and name[0].isupper()
-            ):
-                if name not in ("Min", "Max", "Abs", "Rational"):
-                    return self.read(node)
-        return syntax.expression(node)
+        return item(node)

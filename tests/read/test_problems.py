@@ -347,6 +347,7 @@ def test_p_is_a_variable_and_an_ask():
         ((COIN[0], "x ~ Binomial(3, thta)"), {}, "has thta, and not the unknown theta"),
         (("1/sigma^2", "x ~ Normal(0, sigma^2)"), {}, "ambiguous"),
         (("theta ~ Normal(0, sd=s)", COIN[1]), {"data": {"s": -1}}, "positive"),
+        (("theta ~ Beta([1, 2], 2)", COIN[1]), {}, "not a number"),
         (("Beta(2, 2)", COIN[1]), {}, "which variable"),
         (("1", "theta^h"), {}, "could be h or theta"),
         (("a ~ Gamma(b, 1)", "b ~ Poisson(a)"), {}, "depend on each other"),
