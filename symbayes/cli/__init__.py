@@ -27,7 +27,7 @@ def run(argv: Sequence[str]) -> int:
 
 def main() -> NoReturn:
     # SymPy makes many objects and few cycles, and frequent collection would cost a fifth of a short run.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(400_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

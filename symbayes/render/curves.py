@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import MP, Number, compiled, evaluate
+from symbayes.algebra.evaluate import MP, Number, compiled
 from symbayes.algebra.notation import plain
+from symbayes.algebra.numeric import number
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Mixture
 from symbayes.render.blocks import Curve, Plot
@@ -84,7 +85,7 @@ def figure(plot: Plot) -> Figure | None:
 
 
 def _float(expr: sp.Basic) -> float:
-    return float(expr) if expr in (sp.oo, -sp.oo) else float(evaluate(sp.sympify(expr, strict=True)))
+    return float(expr) if expr in (sp.oo, -sp.oo) else float(number(sp.sympify(expr, strict=True)))
 
 
 def _bounds(distribution: Distribution) -> Span:
@@ -192,7 +193,8 @@ def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> 
 def _normaliser(distribution: Distribution, points: list[tuple[float, Number]]) -> Number:
     """What turns a distribution's shape into its density. It can be costly, so it is found at just one point."""
     x, height = max(points, key=lambda point: point[1])
-    return evaluate(plain(distribution.written(_X)), {_X: MP.mpf(x)}) / height
+    constant, varying = plain(distribution.written(_X)).as_independent(_X, as_Add=False)
+    return number(constant) * compiled(varying)({_X: MP.mpf(x)}) / height
 
 
 def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> Span:

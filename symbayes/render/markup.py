@@ -229,7 +229,11 @@ class Plain(Markup):
         for sign, box, small in (("_", below, _SUBSCRIPTS), ("^", above, _SUPERSCRIPTS)):
             if box is None:
                 continue
-            if set(box.markup) <= set(small) and len(parts) < 3 and (sign == "_" or not set(box.markup) & {"+", " "}):
+            if (
+                set(box.markup) <= set(small)
+                and len(parts) < 3
+                and (sign == "_" or (not set(box.markup) & {"+", " "} and box.width < 5))
+            ):
                 parts.append(self.sign("".join(small[c] for c in box.markup)))
             else:
                 parts, last = [*parts, self.sign(sign), self.bracket(box, Level.ATOM)], "word"
