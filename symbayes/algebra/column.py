@@ -70,9 +70,11 @@ class Column(sp.Atom):
         """Their sum, which is wanted most often and can be had without making an integer of each."""
         if self._integer_sum is not None:
             return sp.Integer(self._integer_sum)
-        rounded, scale = Fraction(math.fsum(self.numbers)), self._sampled_scale
-        if scale is None:
-            return sp.Rational(rounded + Fraction(math.fsum(chain(self.numbers, [-rounded]))))
+        scale = self._sampled_scale
+        if scale is None:  # a rough sum and its remainder hold twice the digits of a float
+            rough = sum(self.numbers)
+            return sp.Rational(Fraction(rough) + Fraction(math.fsum(chain(self.numbers, [-rough]))))
+        rounded = Fraction(math.fsum(self.numbers))
         nearest = Fraction(round(rounded * scale), scale)
         rounding = len(self) * max(map(abs, self._sample)) * sys.float_info.epsilon
         if abs(nearest - rounded) <= rounding < 0.001 / scale:
