@@ -18,6 +18,8 @@ _MOST_DIGITS_UNDER_A_ROOT, _DEEPEST_ROOT = 300, 200  # SymPy factors what is und
 def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`function(*args)`, left unevaluated where the exact value would be too long to write down."""
     if function is sp.exp or (function is sp.Pow and args[0] is sp.E):  # SymPy turns exp(k log x) into a power
+        if not args[-1].is_Atom and args[-1].free_symbols and not args[-1].has(sp.log, sp.I, sp.Float, sp.oo, -sp.oo):
+            return sp.exp(args[-1], evaluate=False)  # SymPy would find nothing to simplify, and take long over it
         terms = (term.as_coeff_Mul() for term in sp.Add.make_args(args[-1]))
         if any(isinstance(rest, sp.log) and _digits_of_power(rest.args[0], k) > DIGITS for k, rest in terms):
             return Held(sp.exp(args[-1], evaluate=False))

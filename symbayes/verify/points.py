@@ -19,7 +19,7 @@ PLAIN_TRIALS = 4
 _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
 # Where no range is stated, these names are tried first in the range that a statistician would take for granted.
 _PROBABILITIES = frozenset("theta p q pi w rho".split())
-_POSITIVE = frozenset("sigma tau lambda alpha beta nu kappa s n N epsilon varepsilon".split())
+POSITIVE_NAMES = frozenset("sigma tau lambda alpha beta nu kappa s n N epsilon varepsilon".split())
 _LONGEST_VECTOR = 200
 
 Key = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
@@ -191,7 +191,7 @@ class Point(dict[Any, Any]):
         if lo > hi:
             raise UndefinedError(f"no value of {owner} meets the conditions")
         is_whole = owner in self.ranges.integers or owner.is_integer or (name == "n" and owner not in self.ranges.stated)
-        if lo == -math.inf and hi > 0 and (not self.wide or name in _POSITIVE):
+        if lo == -math.inf and hi > 0 and (not self.wide or name in POSITIVE_NAMES):
             lo = Fraction(int(bool(is_whole)))
         if name in _PROBABILITIES and not self.wide and not is_whole and owner not in self.ranges.stated:
             hi = Fraction(1)

@@ -59,7 +59,8 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     resolver = resolver_for(facts, over if proportional else ())
     left, right = without_antiderivatives(left, right)
     defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
-    if sp.Tuple(*defined).has(Term) and (reason := _by_rules(defined, relation, resolver)):
+    by_rules_first = all(side.has(Term) for side in defined)
+    if by_rules_first and (reason := _by_rules(defined, relation, resolver)):
         return Verdict(Status.PROVED, reason)
     sides = (resolver.resolved(left, proportional), resolver.resolved(right, proportional))
     trials = Trials(sides[0], relation, sides[1], resolver, (left, right), functools.cache(lambda: list(_nudged(left, right, resolver, proportional))))
@@ -67,8 +68,9 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
     if not trials.abstract:
         return trials.verdict()
-    if sides != defined and (reason := _by_rules(sides, relation, resolver)):
-        return Verdict(Status.PROVED, reason)
+    for pair in dict.fromkeys([defined, sides]):
+        if not (by_rules_first and pair == defined) and (reason := _by_rules(pair, relation, resolver)):
+            return Verdict(Status.PROVED, reason)
     return _on_spaces(trials, defined)
 
 

@@ -15,7 +15,7 @@ from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
 from symbayes.probability.terms import Term
 from symbayes.verify.abstract import SPACE, TRIAL, Abstract, compile_abstract, is_abstract
-from symbayes.verify.points import PLAIN_TRIALS, Point, Ranges, unknowns
+from symbayes.verify.points import PLAIN_TRIALS, POSITIVE_NAMES, Point, Ranges, letter, unknowns
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
@@ -57,7 +57,9 @@ class Trials:
         self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
         known = Known(self.ranges.conditions)
         radicands = [p.base for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer and (p.exp.is_Rational or not p.base.is_Add)]
-        roots = any(not base.is_Atom and not known.nonnegative(base) for base in radicands + [f.args[0] for f in self.both.atoms(sp.log)])
+        radicands += (log.args[0] for log in self.both.atoms(sp.log))
+        bases = {factor.as_base_exp()[0] for inner in radicands if not inner.is_Atom for factor in sp.Mul.make_args(inner)}
+        roots = any(not (letter(base) in POSITIVE_NAMES if base.is_Symbol and base not in self.ranges.stated else known.positive(base)) for base in bases)
         self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
 
     def worlds(self, wide: bool = False) -> Iterator[Bound]:

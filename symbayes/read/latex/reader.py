@@ -90,7 +90,7 @@ class Reader:
             return distribution
         if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
             nodes = nodes[0].inner
-        is_range = len(nodes) == 3 and nodes[1].is_sign("…")
+        is_range = len(nodes) == 3 and nodes[0].kind == "number" and nodes[1].is_sign("…")
         return self.sequence(nodes) if has_sign(nodes, ",") or is_range else self.expression(nodes)
 
     def sequence(self, nodes: Nodes) -> sp.Basic:
