@@ -20,6 +20,7 @@ from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Conditional, Expectation, Independent, Probability, Term, Variance
 from symbayes.read.latex.conditions import Counting, related
+from symbayes.read.latex.nodes import has_sign
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.dependence import has_no_value, mismatch
@@ -200,7 +201,7 @@ class Chain:
             order = [Status.WRONG, Status.UNCHECKED, Status.ASSUMED, Status.CONFIRMED, Status.PROVED]
             self.defined = None
             return min(verdicts, key=lambda verdict: order.index(verdict.status))
-        if is_variable(left) and isinstance(right, sp.Tuple):
+        if is_variable(left) and isinstance(right, sp.Tuple) and not has_sign(self.entry.statement.sides[1], "±"):
             model.observe(self.knowledge, self.walk.readings, name_of(left), exact(right))
         elif isinstance(left, sp.Tuple) and all(item.is_Symbol for item in left) and isinstance(right, sp.Expr):
             for item in left:
@@ -266,7 +267,10 @@ class Chain:
 
     def _is_claim(self, key: sp.Basic, question: Question) -> bool:
         """Whether a second formula for a name must agree with the first."""
-        old, facts = self.knowledge.stated.values.get(key), self.knowledge.facts()
+        old, facts, head = self.knowledge.stated.values.get(key), self.knowledge.facts(), question.first[0]
+        # I(σ²) is not I(σ) at another point: like p, the letter is used afresh for each parameter.
+        if head in self.knowledge.restatable or (isinstance(head, AppliedUndef) and head.name in "IJ" and head not in self.knowledge.heads):
+            return False
         cue = cues.NAMING if self.entry.maths.display and len(self.signs) > 1 else cues.DEFINING
         if old is None or is_numeric(old) or (cue.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem):
             return isinstance(question.first[0], AppliedUndef) and old is None
@@ -304,8 +308,9 @@ class Chain:
         """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""
         left, relation, right = question.first
         knowledge, entry = self.knowledge, self.entry
-        if k == 0 and isinstance(left, Probability) and len(left.parts) == 1 and left.parts[0] in knowledge.parameters and not left.given:
-            replaced = cues.REPLACING.search(entry.lead) or (ruling.is_open and unknowns(right) <= set(left.parts))
+        if k == 0 and isinstance(left, Probability) and len(left.parts) == 1 and left.parts[0] in knowledge.laws and not left.given:
+            replaced = cues.REPLACING.search(entry.lead) or left in knowledge.restatable or (ruling.is_open and unknowns(right) <= set(left.parts))
+            replaced = replaced and not knowledge.parents(left.parts[0]) & knowledge.laws.keys() and not right.has(Term)
             if replaced and distributions.state_density(self, left, relation, exact(right)):
                 return assumed("a statement of the model")
         if relation is not Relation.EQUAL:

@@ -48,6 +48,11 @@ NUMBER = re.compile(
 )
 LABEL = re.compile(r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+", re.IGNORECASE)
 CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|addition|again|after|repeat|had\b|back\b")
+NEW_CASE = re.compile(
+    r"§|\b(?i:now|instead|suppos\w*|another|had|conversely|case|again|alternativ\w*|if|when|unless)\b|"
+    r"(^|[.¶] ?)(With|Take|For|Under|Adding|Using|Without|Let|Assum\w+)\b",
+)
+WORDED_CASE = re.compile(r"\b(if|when|whenever|provided|case)\b.*", re.IGNORECASE)
 ITEM = re.compile(r"§|¶\W*\(?\w{1,3}\)")
 REPLACING = _any_of(r"instead|now\b|anoth|new\b|suppos|switch|alternativ|replac")
 FAMILY = _any_of(r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")

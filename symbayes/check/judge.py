@@ -13,7 +13,7 @@ from symbayes.check.passages import Entry, Passage
 from symbayes.check.question import Question, unchecked
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Independent, Probability, Term
+from symbayes.probability.terms import Conditional, Independent, Probability, Term
 from symbayes.render.formula import text
 from symbayes.verify.abstract import random_variables
 from symbayes.verify.dependence import Mismatch, mismatch
@@ -125,7 +125,7 @@ class Judge:
             return f"it relies on the value of {_listed(gap.vanished)}, which is not stated in a formula"
         if gap.is_abstract and any(isinstance(n, Rounded) or not n.is_Integer for n in numbers) and right.has(Rounded):
             return "it uses probabilities that are not stated in a formula"
-        if gap.is_abstract and cues.EVEN.search(entry.words):
+        if gap.is_abstract and left.has(Probability) and cues.EVEN.search(entry.words):
             return "it may rely on equal prior probabilities, which no formula states"
         if gap.is_abstract and cues.CENTRED.search(self.passage.text) and guesses.holds_if_centred(question, facts):
             return "it holds if a mean is zero, which no formula states"
@@ -137,6 +137,12 @@ class Judge:
     def _has_numbers_in_words(self) -> bool:
         return bool(cues.NUMBER.search(cues.LABEL.sub("", self.passage.text)))
 
+    def _may_be_new_case(self, head: sp.Basic, value: sp.Basic) -> bool:
+        """Whether a quantity had its value from the text's own statements, or is now given other numbers."""
+        bare = replace(self.knowledge.facts(), conclusions=(), values={k: v for k, v in self.knowledge.stated.values.items() if not isinstance(k, Term)})
+        derived = isinstance(head, Probability) and any(part in self.knowledge.stated.values for part in head.parts)
+        return derived or not unknowns(value) or isinstance(head, Conditional) or resolver_for(bare).resolved(head).has(Term)
+
     def _doubt(self, question: Question, entry: Entry) -> str:
         """Why a step that is false as read may not be a mistake."""
         left, relation, right = question.first
@@ -144,6 +150,12 @@ class Judge:
             return "it fails as read, but its notation leaves the reading in doubt"
         if cues.DENYING.search(entry.lead + " " + entry.tail):
             return "it is false, but the text may be saying so"
+        if question.is_first and left in self.knowledge.restatable and left.has(Term) and self._may_be_new_case(left, right):
+            return "it differs from the value given earlier, but the text may have moved to another case"
+        case = cues.WORDED_CASE.search(entry.lead[-150:])
+        if question.is_first and case and not any(other.statement.signs for other in self.passage.mentioned(case[0])):
+            if unknowns(sp.Tuple(left, right)) and not isinstance(left, Conditional) and not cues.INDEPENDENT.search(case[0]):
+                return "it may hold only in the case that the words describe"
         stated = {law.distribution.name.lower() for law in self.knowledge.laws.values()}
         if isinstance(left, Probability) and not left.given and cues.families(entry.lead) - stated and stated:
             return "the name of this density may be in use for another distribution"

@@ -66,6 +66,8 @@ class Knowledge:
     vague_independence: bool = False  # words speak of an independence without saying of what
     denies_independence: bool = False
     plug_ins: set[sp.Basic] = field(default_factory=set)  # new observations whose law holds for one sentence only
+    heads: set[sp.Basic] = field(default_factory=set)  # what the chains so far began with
+    restatable: set[sp.Basic] = field(default_factory=set)  # those of them since which words may have begun a new case
     has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)

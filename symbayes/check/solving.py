@@ -33,6 +33,7 @@ class Solving:
     place: Entry | None = None
     is_alone: bool = True
     is_announced: bool = False
+    has_followed: bool = False
     last_defined: dict[sp.Basic, Maths] = field(default_factory=dict)
 
     def begin(self, question: Question, entry: Entry, ruling: Ruling, supposed: bool) -> bool:
@@ -42,7 +43,7 @@ class Solving:
         equation = resolver_for(knowledge.facts(), self._moving(question)).resolved(exact(left - right))
         if not unknowns(equation) or equation.has(Term):
             return False
-        derived = [question.head, left, right]
+        derived = [question.head or left, left, right]
         slopes = [d for side in derived for d in side.atoms(sp.Derivative)]
         to_zero = 0 in (left, right) or entry.statement.signs[-1].style.strip() in ("!", "set")
         announced = bool(cues.SOLVING.search(entry.gap[-200:] + entry.lead)) or (to_zero and bool(slopes))
@@ -52,15 +53,15 @@ class Solving:
             accepted = to_zero and (announced or implies or ruling.is_open) or (announced and ruling.is_open)
         else:
             determined = left.has(Term, sp.Derivative, sp.Integral, sp.Limit) or isinstance(left, sp.Sum | sp.Product)
-            unrelated = ruling.is_open and (right.is_number or not unknowns(left) & unknowns(right))
+            unrelated = ruling.is_open and (right.is_number or left.is_number or not unknowns(left) & unknowns(right))
             accepted = (announced and (to_zero or ruling.is_open or not determined)) or (not determined and (implies or unrelated))
             accepted = accepted or (supposed and not determined and not entry.in_theorem and ruling.is_open)
         if not accepted:
             return False
         self.is_alone = self.equation is None or not unknowns(self.equation) & unknowns(equation) or equation == self.equation
         self.equation, self.place, self.unknowns = equation, entry, self._moving(question)
-        self.is_announced = announced
-        if not announced and not implies:
+        self.is_announced, self.has_followed = announced, False
+        if not announced and not implies and not any(other.maths is entry.maths and not other.statement.trailing for other in following):
             knowledge.constrain(left, exact(right))
         return True
 
@@ -89,14 +90,15 @@ class Solving:
             return None
         alone = [question.first[0]] if question.first[0].is_Symbol else []
         verdict = self._follows(question, facts, [*self.unknowns, *alone, *sorted(unknowns(row), key=str)], row)
-        linked = "⇒" in entry.statement.intro or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
+        under_way = self.has_followed and entry.maths is self.place.maths
+        linked = "⇒" in entry.statement.intro or under_way or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
         if not verdict.holds:
             lost = unknowns(self.equation) - unknowns(row)
-            if not linked or (alone and self.unknowns and alone[0] not in self.unknowns) or (right.is_number and lost):
+            if not linked or (alone and self.is_announced and alone[0] not in self.unknowns) or (right.is_number and lost):
                 return None
             if verdict.status is Status.WRONG and (not self.is_alone or any(isinstance(v, sp.IndexedBase) for v in lost) and len(self.unknowns) > 1):
                 verdict = unchecked("it may rely on another equation as well")
-        self.equation, self.place = row, entry
+        self.equation, self.place, self.has_followed = row, entry, True
         return verdict
 
     def _renamed(self, items: frozenset[sp.Basic]) -> dict[sp.Basic, sp.Basic]:

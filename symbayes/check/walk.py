@@ -66,6 +66,7 @@ class Walk:
                 yield from self._check(entry)
         for entry, laws, independences in waiting:
             knowledge.laws |= laws
+            knowledge.restatable.clear()
             knowledge.independences += independences
             yield from self._check(entry)
 
@@ -80,6 +81,8 @@ class Walk:
         for sentence in sentences[self._read_up_to : entry.sentence + 1]:
             words.take_in(sentence, self.readings, knowledge)
         self._read_up_to = max(self._read_up_to, entry.sentence + 1)
+        if cues.NEW_CASE.search(entry.gap):
+            knowledge.restatable |= knowledge.heads
         if entry.gap.strip():
             words.raise_doubts(entry.gap, self.readings, knowledge)
 
@@ -105,6 +108,8 @@ class Walk:
         with suppress(SymbayesError), attempt(STEP_SECONDS):
             chain.finish()
         knowledge.conditions = [condition for condition in knowledge.conditions if condition not in local]
+        knowledge.heads.add(chain.head)
+        knowledge.restatable.discard(chain.head)
         if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside or chain.is_special_case:
             self._passing += set(knowledge.conditions) - before[0]
             self._passing += (k for k, v in knowledge.stated.values.items() if is_numeric(v) and before[1].get(k) != v)

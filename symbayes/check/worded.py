@@ -18,8 +18,9 @@ _LINK = re.compile(
     r"(?:\W|an?\b|the\b|i\.?i\.?d|independent\w*|and\b|identically|distributed|as\b|drawn|draws|random|sample|from|prior|each)*$"
 )
 _SUBJECT_OF_PRIOR = re.compile(r"prior (?:\w+ )?(?:on|for|of) (?:the \w+ )?(⟦\d+⟧)")
-_KEYWORD = re.compile(r"\b(shape|rate|scale|mean|variance|precision|standard deviation)(?: parameter)? (⟦\d+⟧|\d+(?:\.\d+)?)")
-_KEYWORDS = {"variance": "var", "standard deviation": "sd"}
+_KEYWORD = re.compile(r"\b(shape|rate|scale|mean|variance|precision|probability|standard deviation)(?: parameter)? (⟦\d+⟧|\d+(?:\.\d+)?)")
+_KEYWORDS: dict[object, str] = {"variance": "var", "standard deviation": "sd", "probability": "p"}
+_KEYWORDS |= {("poisson", "mean"): "rate", ("exponential", "mean"): "scale"}
 _NOT_THE_MODEL = re.compile(r"posterior|predictive|marginal|approximat|\b(if|not|instead|than|versus|compare|would|either|or)\b", re.IGNORECASE)
 
 
@@ -29,8 +30,10 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         return
     found = [(sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs]
     found = [(start, side) for start, side in found if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
-    if not any(isinstance(readings.values(entry)[0], Conditional) for entry in entries) and not found:
-        found = [(named.start(), law) for named in cues.FAMILY.finditer(sentence) if (law := _spelled_out(sentence, named, readings))]
+    is_stated = any(isinstance(readings.values(entry)[0], Conditional) for entry in entries)
+    for named in cues.FAMILY.finditer(sentence) if not found else ():
+        if (not is_stated or _LINK.search(sentence[: named.start()])) and (law := _spelled_out(sentence, named, readings)):
+            found.append((named.start(), law))
     for start, side in found:
         if (subject := _subject(sentence, start, readings, knowledge)) is not None:
             model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
@@ -43,7 +46,7 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
     for word, value in _KEYWORD.findall(rest):
         entries = readings.passage.mentioned(value)
         sides = readings.values(entries[0]) if entries else [sp.Rational(value)]
-        keywords[_KEYWORDS.get(word, word)] = sides[0]
+        keywords[_KEYWORDS.get((named[0].lower(), word)) or _KEYWORDS.get(word, word)] = sides[0]
     if family is None or not keywords or None in keywords.values():
         return None
     try:

@@ -8,7 +8,7 @@ from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, worded
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
-from symbayes.probability.terms import Conditional, Expectation, Independent, Variance
+from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, Variance
 from symbayes.read.latex.nodes import spelling
 from symbayes.verify.points import unknowns
 
@@ -18,7 +18,7 @@ _KEYWORD = r"(?:independen|i\.?i\.?d\b|random sample)"
 _BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
 _OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
 _AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
-_MOMENT = re.compile(rf"\b(mean|expectation|expected value|variance|standard deviation)s?(?:,? denoted(?: as| by)?| of| is)? ({_LIST})")
+_MOMENT = re.compile(rf"\b(mean|expectation|expected value|variance|standard deviation)s?(?:,? denoted(?: as| by)?| of| is)? ({_LIST}|zero\b|one\b|\d+(?:\.\d+)?)")
 _NOT_DATA = re.compile(r"[\d.]+ ?(% (\w+ ){0,2}(interval|level|region|HPD|HDI|CI)|decimal|significant|digits|d\.p)")
 _RANGES = (
     ("non-?negative", lambda x: sp.Ge(x, 0, evaluate=False)),
@@ -72,6 +72,7 @@ def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         if re.search(r"(sample|conditional|posterior)\b", sentence[: found.end()]):
             continue
         values = [readings.values(entry)[0] for entry in readings.passage.mentioned(found[2]) if not entry.statement.signs]
+        values = values or [sp.Rational({"zero": 0, "one": 1}.get(found[2], found[2]))] if "⟦" not in found[2] else values
         values = [item for value in values for item in (value if isinstance(value, sp.Tuple) else [value])]
         variables = [v for v in _variables(sentence[: found.start()], readings) if v in knowledge.random - knowledge.laws.keys() and v not in given]
         values *= len(variables) if len(values) == 1 and re.search(r"\b(each|both|common|same)\b", sentence) else 1
@@ -106,7 +107,12 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
     if cues.IDENTICAL.search(sentence):
         knowledge.identical.update(vectors)
     has_law = any(isinstance(readings.values(entry)[0], Conditional) for entry in readings.passage.mentioned(sentence))
-    if "uncorrelated" in sentence or (conditional and not given) or not statements:
+    lawless = sorted(knowledge.random - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str)
+    if not statements and not conditional and not has_law and len(lawless) == 2 and all(v.is_Symbol and v.name[0].isupper() for v in lawless):
+        statements = [Independent(*lawless)]  # there is nothing else that the words could mean
+    if "uncorrelated" in sentence and len(statements) == 1 and statements[0].args[0][0].is_Symbol and not given:
+        knowledge.stated.values[Covariance(*(side[0] for side in statements[0].args[:2]))] = sp.S.Zero
+    elif "uncorrelated" in sentence or (conditional and not given) or not statements:
         knowledge.vague_independence = knowledge.vague_independence or not has_law
     else:
         knowledge.independences += statements

@@ -185,6 +185,9 @@ class Resolver:
         conditions = list(self.conditions)
         if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
             conditions = [c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)]
+            concluded = {c for conclusion in self.model.conclusions for c in modelled.conditions_of(conclusion.law)}
+            lawful = {c for law in self.model.laws for c in modelled.conditions_of(law)}
+            conditions = [c for c in conditions if c not in concluded - lawful or 0 in c.args]
         conditions += map(self.observed, modelled.value_conditions(written, self.model))
         conditions += (*implied_conditions(resolved), *implied_conditions(written))
         fixed = {k: list(v) for k, v in self.model.values.items() if isinstance(v, sp.Tuple) and not v.free_symbols}

@@ -66,7 +66,7 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
     """The distribution that the nodes name, if that is all that they do. After a `~`, one is `expected`."""
     name, fence = _name_and_arguments(nodes)
     whole = bool(name) and len(nodes) == len(name) + (fence is not None) and not (fence and fence.sup)
-    family = _family(name, expected) if whole and (fence or expected) else None
+    family = _family(name, expected) if whole and (fence or expected or spelling(name).startswith("chi") and name[0].sub) else None
     inner = fence.inner if fence else ()
     if expected and family is None:
         if whole or not any(node.kind == "fence" for node in nodes):
@@ -74,7 +74,7 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
         return None
     if family is None or (has_sign(inner, ";", "∣") and not expected):
         return None
-    if not expected and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
+    if not expected and fence and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
         return None
     return _distribution(reader, family, name, split_at(inner, ";", "∣")[-1])
 

@@ -88,6 +88,9 @@ class Reader:
             return conditions.members(self, nodes)
         if (distribution := laws.whole_distribution(self, nodes, expected=role == "law")) is not None:
             return distribution
+        if has_sign(nodes[1:], "±"):  # the two ends of an interval
+            ends = (tuple(replace(node, text=sign) if node.is_sign("±") else node for node in nodes) for sign in "-+")
+            return sp.Tuple(*map(self.expression, ends))
         if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
             nodes = nodes[0].inner
         is_range = len(nodes) == 3 and nodes[0].kind == "number" and nodes[1].is_sign("…")
