@@ -71,7 +71,8 @@ def rows(
     spare = room - max(line.right.width for formula in formulas for line in formula)
     beside = [lines(reason, spare) for reason in why]
     found = []
-    if all(len(wrapped) <= 3 and all(line.width <= spare for line in wrapped) for wrapped in beside):
+    most = 3 if spare > 3.5 * indent else 1
+    if all(len(wrapped) <= most and all(line.width <= spare for line in wrapped) for wrapped in beside):
         for formula, wrapped in zip(formulas, beside, strict=True):
             wrapped = [stack(wrapped)] if stack and len(wrapped) > 1 else wrapped
             formula += [Row(continues=True)] * (len(wrapped) - len(formula))

@@ -1,12 +1,13 @@
 """A derivation as data, which prints itself in every format."""
 
+import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 from symbayes.probability.steps import Step, Words
-from symbayes.render import formula
+from symbayes.render import formula, keeping
 from symbayes.render.blocks import Block, Curve, Display, Paragraph, Plot, Section, Statement, Table
 from symbayes.render.style import Style
 
@@ -69,6 +70,9 @@ class Derivation:
                 )
         return {"title": self.title, "steps": steps}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.title, keeping.dumps(self.sections))
+
     def __repr__(self) -> str:
         return self.text().rstrip()
 
@@ -94,6 +98,10 @@ def document(derivations: Sequence[Derivation], format: str = "latex", *, title:
         raise ValueError(f"the format must be latex, markdown, html or text, not {format!r}")
     writer = import_module(f"symbayes.render.{'terminal' if format == 'text' else format}")
     return str(writer.document(derivations, Style(**options), title))
+
+
+def _restored(title: str, sections: bytes) -> Derivation:
+    return Derivation(title, pickle.loads(sections))
 
 
 def _as_text(words: Words) -> str:

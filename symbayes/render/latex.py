@@ -52,10 +52,9 @@ def aligned(rows: list[arrange.Row]) -> str:
 
 
 def _parbox(lines: list[Box]) -> Box:
-    width = max(line.width for line in lines)
-    return Box(
-        rf"\parbox{{{width:.1f}em}}{{\small\raggedright {' '.join(line.markup for line in lines)}\smallskip}}", width
-    )
+    # In points, since \text also sets its argument in script sizes, where an em is smaller.
+    width, words = max(line.width for line in lines), " ".join(line.markup for line in lines)
+    return Box(rf"\parbox{{{11 * width:.0f}pt}}{{\small\raggedright {words}\smallskip}}", width)
 
 
 class _Writer:

@@ -1,5 +1,6 @@
 """Hand-built derivations that strain the page: long rows, long reasons, huge numbers and awkward text."""
 
+import pickle
 import re
 from html import unescape
 
@@ -35,6 +36,7 @@ def crowded():
         chain(
             x, (sp.Add(*sp.symbols("a:j")), "a reason that has to be wrapped but can still stand beside its row, just")
         ),
+        *(chain(x, (sp.Add(*sp.symbols(f"a:{k}")), "multiply out, drop constants")) for k in range(8, 20)),
         Statement(Claim(x, Relation.EQUAL, total), boxed=True),
         Paragraph(
             (
@@ -118,6 +120,12 @@ def test_brief_keeps_the_ends_of_a_chain_and_the_weaker_relation():
     assert Derivation("", (section,)).text(brief=True).strip() == "x ∝ θ + y"
 
 
+def test_pickling_keeps_what_is_written_unevaluated():
+    written = sp.Mul(3, sp.Pow(2, 10**12, evaluate=False), sp.gamma(4, evaluate=False), evaluate=False)
+    derivation = Derivation("", (Section("", (Statement(sp.Add(2, 2, written, evaluate=False)),)),))
+    assert pickle.loads(pickle.dumps(derivation)).text().strip() == "2 + 2 + 3 · 2^(10¹²) Γ(4)"
+
+
 def test_colour_can_be_switched_off():
     assert r"\textcolor{prior}{\theta}" in exercise().latex()
     assert "color" not in exercise().latex(colour=False) + exercise().markdown(colour=False)
@@ -125,6 +133,6 @@ def test_colour_can_be_switched_off():
 
 def test_markdown_maths_suits_quarto_and_github():
     displays = re.findall(r"\$\$\n(.*?)\n\$\$", crowded().markdown(), re.DOTALL)
-    assert len(displays) == 4
+    assert len(displays) == 16
     assert set(re.findall(r"\\begin\{(.*?)\}", "".join(displays))) == {"aligned"}
     assert not re.search(r"\\[,{}]|\n\n|\n[-+=] ", "".join(displays))
