@@ -194,6 +194,8 @@ class _Algebra(Powers):
                     return self.add(parts) if isinstance(expr, sp.Sum) else self.multiply(*parts)
             if isinstance(expr, sp.Product) and (multiplied := normalise(expr, self._conditions)).func != sp.Product:
                 return self.form(multiplied)
+            if isinstance(expr, sp.Product) and body.is_Indexed and self.sign(self.form(body)) > 0:
+                return self.exp(self.form(sp.Sum(sp.log(body), expr.limits[-1])))
             renamed = self._bound_variable(expr, *ends)
             body, variable = _moved(body, {variable: renamed}), renamed
         finite = [self.form(end) for end in ends if not end.is_infinite]

@@ -12,7 +12,7 @@ from symbayes.algebra.notation import Labelled, Marked
 from symbayes.algebra.products import tidy
 from symbayes.algebra.sums import SERIES
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
-from symbayes.families import Normal
+from symbayes.families import Distribution, Normal
 from symbayes.families.writing import beside, over
 from symbayes.probability import inference
 from symbayes.probability.facts import Law
@@ -42,7 +42,7 @@ class Average:
     after: sp.Expr
 
     def written(self, context: Context, labelled: bool = True) -> sp.Expr:
-        parts = ((self.weight, self.estimate, "MLE", "likelihood"), (sp.factor(1 - self.weight), self.before, "prior mean", "prior"))
+        parts = ((self.weight, self.estimate, "MLE", "likelihood"), (_rest(self.weight), self.before, "prior mean", "prior"))
         terms = []
         for weight, value, label, role in parts:
             shown = context.shown(value)
@@ -62,7 +62,8 @@ class General:
         laws = [self._sampling(law) if law.name in context.data else law for law in problem.facts.laws]
         laws = [self._prior(context.laws[law.name]) if law.name == self.unknown else law for law in laws]
         symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not self._counts_changed
-        facts = replace(problem.facts, laws=tuple(laws), values=problem.facts.values if symbolic else {})
+        sizes = (law.count >= 1 for law in laws if law.count in self.values)
+        facts = replace(problem.facts, laws=tuple(laws), conditions=(*problem.facts.conditions, *sizes), values=problem.facts.values if symbolic else {})
         self.context = Context(replace(problem, facts=facts, predictions=(), asks=(), summaries=problem.summaries if symbolic else {}, notes=(), parts={}))
 
     @property
@@ -73,9 +74,13 @@ class General:
         if not (isinstance(value, sp.Expr) and value.is_number):
             return value
         numbered = (f"{names[0]}_{k}" for k in range(2, 99))
-        name = next(n for n in (*names, *numbered) if self.original.is_free(n) and sp.Symbol(n) not in self.values)
+        name = next(n for n in (*names, *numbered) if self._is_free(n, value))
         self.values[sp.Symbol(name)] = value
         return sp.Symbol(name)
+
+    def _is_free(self, name: str, value: sp.Expr) -> bool:
+        symbol = sp.Symbol(name)
+        return symbol not in self.values and (self.original.sizes.get(symbol) == value or self.original.is_free(name))
 
     def _sampling(self, law: Law) -> Law:
         count = None if law.count is None else self._symbol(law.count, ("n", "m", "k"))
@@ -88,7 +93,7 @@ class General:
         if not prior.proper:
             raise ModelError("the prior is improper, so it has no mean to average with")
         prior = prior if posterior is None else as_member(self.original, self.unknown, type(posterior))
-        if type(prior) is type(posterior) and prior.has_moments:
+        if type(prior) is type(posterior) and prior.has_moments and prior.support == posterior.support:
             names = _NORMAL_NAMES if isinstance(prior, Normal) else _PRIOR_NAMES
             prior = prior.func(*(self._symbol(arg, choices) for arg, choices in zip(prior.args, names, strict=False)))
         return Law(law.variable, prior)
@@ -134,6 +139,30 @@ class General:
         """The same average in the problem as it was stated."""
         parts = (average.weight, average.estimate, average.before, average.after)
         return Average(average.target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
+
+
+def conjugate_average(context: Context, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
+    """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
+    x, problem = context.unknowns[0], context.problem
+    if target not in (x, 1 / x) or any(context.model.gates(law.distribution, law.variable) for law in problem.likelihoods):
+        return None
+    try:
+        if type(as_member(context, x, type(posterior))) is not type(posterior):
+            return None
+        before, estimate = context.value(Expectation(target)), inference.mle(target, problem.facts, problem.factors)
+    except SymbayesError:
+        return None
+    parts = sp.Tuple(before, estimate, after)
+    if before == estimate or parts.has(sp.oo, sp.nan, sp.zoo) or not is_short(parts, 40) or not all(p.is_Rational or p.free_symbols for p in parts):
+        return None
+    weight = (after - before) / (estimate - before)
+    weight = weight if weight.is_Rational else sp.factor(weight)
+    convex = context.known.nonnegative(weight) and context.known.nonnegative(_rest(weight))
+    return Average(target, weight, estimate, before, after) if convex and is_short(weight, 12, 7) else None
+
+
+def _rest(weight: sp.Expr) -> sp.Expr:
+    return 1 - weight if weight.is_Rational else sp.factor(1 - weight)
 
 
 def weighted_average(problem: Problem) -> tuple[Section, ...]:
@@ -184,7 +213,7 @@ def _proof(context: Context, average: Average) -> Section:
 
 
 def _weights(context: Context, average: Average) -> Section:
-    weight, rest = average.weight, sp.factor(1 - average.weight)
+    weight, rest = average.weight, _rest(average.weight)
     total = context.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
     odds = sp.factor(rest / weight)

@@ -22,7 +22,7 @@ from symbayes.probability.facts import Law
 from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation
 from symbayes.prove.proof import Proof, Word, facts_of
-from symbayes.prove.writing import decimal, in_decimals, is_plain, is_short
+from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short
 from symbayes.read.problem import Problem
 from symbayes.render.blocks import Display
 from symbayes.render.formula import text
@@ -39,6 +39,7 @@ class Context:
         self.unknowns = problem.unknowns
         self.predictions = tuple(law.name for law in problem.predictions)
         self.data = tuple(name for name in self.laws if name not in (*self.unknowns, *self.predictions))
+        self.abbreviated: dict[sp.Basic, Distribution] = {}
         self.declined: list[str] = []  # the steps that were left out because the verifier did not accept them
         parts = [part for law in facts.laws for part in (law.variable, law.distribution, law.count or sp.S.One)]
         parts += (part for pair in facts.values.items() for part in pair if not isinstance(part, Column))
@@ -51,6 +52,12 @@ class Context:
         self.facts = replace(facts, values={**self.sizes, **facts.values})
         self.model = inference.model_of(self.facts)
 
+    def abbreviate(self, x: sp.Basic, law: Distribution, where: Mapping[sp.Basic, sp.Basic]) -> None:
+        """From now on the posterior of `x` is written as `law`, whose parameters are names defined by `where`."""
+        self.abbreviated[x] = law
+        self.facts = replace(self.facts, values={**self.facts.values, **{k: exact(plain(v)) for k, v in where.items()}})
+        self._taken.update(map(str, where))
+
     def count(self, law: Law) -> sp.Expr:
         return next(iter(self.sizes), law.count)
 
@@ -61,6 +68,11 @@ class Context:
         """The first of these names that the problem does not use."""
         numbered = (f"{names[0][0]}{k}" for k in itertools.count(2))
         return sp.Symbol(next(filter(self.is_free, itertools.chain(names, numbered))))
+
+    def numbered(self, letters: str, count: int) -> list[sp.Symbol]:
+        """w_1, w_2 and so on, with the first of the letters that the problem does not use."""
+        letter = next((c for c in letters if self.is_free(f"{c}_1") and self.is_free(f"{c}1")), letters[0] * 2)
+        return [sp.Symbol(f"{letter}_{k + 1}") for k in range(count)]
 
     def uses_jeffreys(self, variable: sp.Basic) -> bool:
         return any(law.name == variable and isinstance(law.distribution, Jeffreys) for law in self.problem.priors)
@@ -73,11 +85,11 @@ class Context:
         return Draft(start, self, where, assume)
 
     def value(self, term: sp.Basic) -> sp.Expr:
-        return inference.value(term, self.facts)
+        return inference.value(term, self.model.facts)
 
     def distribution(self, expr: sp.Basic, given: Iterable[sp.Basic]) -> Distribution | None:
         try:
-            return inference.distribution(expr, tuple(given), self.facts)
+            return inference.distribution(expr, tuple(given), self.model.facts)
         except SymbayesError:
             return None
 
@@ -179,11 +191,17 @@ class Draft(Proof):
         short = in_decimals(result)
         decimal_is_plainer = short != result and (self.context.likes_decimals or result.q > 100)
         worth_showing = is_plain(result) and not (decimal_is_plainer or (self.steps and result.has(Chance))) if numeric else not result.has(sp.Integral, sp.Dummy)
-        reached = (worth_showing or (exactly and is_short(result))) and self.offer(result, *reason)
+        if self.steps and not numeric and is_reordering(result, self.last):
+            return True
+        rough = any(step.relation is Relation.APPROXIMATE for step in self.steps)
+        reached = not rough and (worth_showing or (exactly and is_short(result))) and self.offer(result, *reason)
         if numeric and not (reached and (result.is_Integer or (exactly and short == result))):
-            relation = Relation.APPROXIMATE if short == result else Relation.EQUAL
+            relation = Relation.APPROXIMATE if short == result or rough else Relation.EQUAL
             rounded = decimal(result, resolving=resolving) if short == result else short
             reached = self.offer(rounded, *(() if reached else reason), relation=relation) or reached
+        if not reached and self.steps:  # the result may follow from an earlier row, where it does not from the last
+            self.steps = self.steps[:-1]
+            return self.arrive(result, *reason, resolving=resolving, exactly=exactly)
         return reached
 
     def display(self, boxed: bool = False) -> tuple[Display, ...]:

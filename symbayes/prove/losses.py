@@ -13,7 +13,7 @@ from symbayes.probability.terms import Median, Mode, Term
 from symbayes.probability.terms import Probability as P
 from symbayes.probability.terms import Variance as Var
 from symbayes.prove.context import Context
-from symbayes.prove.writing import added, decimal, is_short, less, say
+from symbayes.prove.writing import about, added, decimal, is_short, less, say
 from symbayes.render.blocks import Block, Section
 
 _MOST_VALUES = 12
@@ -30,7 +30,7 @@ def _unknown(context: Context) -> tuple[sp.Basic, Distribution, sp.Symbol]:
 def _best(context: Context, term: Term, name: str) -> Block:
     value = context.value(term)
     shown = context.shown(value) if is_short(value) or not value.is_number else decimal(value)
-    return say("So the best estimate is the posterior " + name + ", which here is {}{}.", "about " * (shown != context.shown(value)), shown)
+    return say("So the best estimate is the posterior " + name + ", which here is {}.", about(shown, value))
 
 
 def squared_loss(context: Context) -> tuple[Section, ...]:

@@ -8,30 +8,30 @@ from symbayes.families import Distribution
 from symbayes.families.writing import beside
 from symbayes.probability import inference
 from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Conditional, Probability
+from symbayes.probability.terms import Probability
 from symbayes.prove.context import Context
-from symbayes.prove.statements import convention
+from symbayes.prove.statements import described, distributed
 from symbayes.prove.tables import cases, table_blocks
 from symbayes.prove.updating import Update, collected
-from symbayes.prove.writing import is_short, listed, say
+from symbayes.prove.writing import is_short, say
 from symbayes.render.blocks import Block
 
 
 def posterior_blocks(context: Context) -> tuple[Block, ...]:
     if (found := cases(context)) is not None:
         return table_blocks(context, found)
-    groups = _groups(context)
+    groups = groups_of(context)
     if len(groups) == 1:
         return _linked(context, *groups[0])
     split = context.draft(Marked(Probability(context.unknowns, context.data), "posterior"))
     split.offer(beside(*(Probability(unknowns, data) for unknowns, data in groups)))
     blocks: list[Block] = [say("No factor of the model holds unknowns of two groups, so the groups stay independent:"), *split.display()]
     for unknowns, data in groups:
-        blocks += [say("For {},", listed(unknowns)), *_linked(context, unknowns, data)]
+        blocks += _linked(context, unknowns, data)
     return tuple(blocks)
 
 
-def _groups(context: Context) -> list[tuple[list[sp.Basic], list[sp.Basic]]]:
+def groups_of(context: Context) -> list[tuple[list[sp.Basic], list[sp.Basic]]]:
     """The unknowns and the data of each connected part of the model."""
     parts: list[set[sp.Basic]] = []
     for name in (*context.unknowns, *context.data):
@@ -43,11 +43,11 @@ def _groups(context: Context) -> list[tuple[list[sp.Basic], list[sp.Basic]]]:
 
 def _linked(context: Context, unknowns: list[sp.Basic], data: list[sp.Basic]) -> tuple[Block, ...]:
     if len(unknowns) == 1 and not context.model.is_plate(unknowns[0]):
-        opening = say("Keep only the factors that contain {}.", unknowns[0], aside=True)
+        opening = say("Keep only the factors that contain {}.", unknowns[0], aside=len(context.unknowns) == 1)
         return (opening, *Update(context, unknowns, data).blocks(context.distribution(unknowns[0], data)))
-    joint = Update(context, unknowns, data).kernel_steps()
-    blocks: list[Block] = [say("The joint posterior is"), *joint.display()]
-    if len(unknowns) == 2 and all(map(context.is_scalar, unknowns)):
+    update, pair = Update(context, unknowns, data), len(unknowns) == 2 and all(map(context.is_scalar, unknowns))
+    blocks: list[Block] = [say("The joint posterior is"), *(update.kernel_steps() if pair else update.density_steps()).display()]
+    if pair:
         for inner, outer in (unknowns[::-1], unknowns):
             held, marginal = context.distribution(inner, (outer, *data)), context.distribution(outer, data)
             if _is_named(held) and _is_named(marginal):
@@ -81,7 +81,5 @@ def _marginal(context: Context, x: sp.Basic, other: sp.Basic, data: list[sp.Basi
             draft.offer(Marked(context.shown(kernel), "posterior"), "the integral of a known kernel", relation=Relation.PROPORTIONAL)
     except SymbayesError as error:
         context.declined.append(str(error))
-    claim = context.draft(Marked(Conditional(x, data), "posterior"))
-    claim.offer(Marked(context.shown(law), "posterior"), relation=Relation.DISTRIBUTED)
-    named = say("which is the kernel of a named distribution{}:", convention(law))
-    return (say("Integrating out {} leaves", other), *draft.display(), named, *claim.display(boxed=True))
+    named = say("which is the kernel of {}:", described(law))
+    return (say("Integrating out {} leaves", other), *draft.display(), named, *distributed(context, x, data, law))

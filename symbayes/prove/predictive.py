@@ -1,17 +1,20 @@
 """The distribution, mean and variance of a new observation, by conditioning on the unknowns."""
 
+from contextlib import suppress
+
 import sympy as sp
 
 from symbayes.algebra.notation import Labelled, Marked
 from symbayes.errors import ModelError, SymbayesError
-from symbayes.families import Normal
+from symbayes.families import Affine, Normal
 from symbayes.families.writing import beside, power
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Conditional, Independent, NamedDensity, Probability, Term
+from symbayes.probability import inference
+from symbayes.probability.facts import Facts, Law
+from symbayes.probability.terms import Independent, NamedDensity, Probability, Term
 from symbayes.probability.terms import Expectation as E
 from symbayes.probability.terms import Variance as Var
 from symbayes.prove.context import Context, Draft
-from symbayes.prove.statements import convention
+from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
 from symbayes.prove.writing import added, equation, is_short, less, say
 from symbayes.render.blocks import Block
@@ -91,21 +94,24 @@ class Prediction:
                 draft.offer(context.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
             reason = (self.screened,) if in_full else ("average over the posterior",)
             draft.offer(context.over_all(beside(sampling, posterior), parents), *reason)
-        named = found is not None and found.family is not None and is_short(found)
         before = context.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
+        if before is not None and isinstance(short := context.abbreviated.get(parents[0]), Normal):
+            before, laws = short, (Law(parents[0], short), Law(new, self.law))
+            with suppress(SymbayesError):
+                found = inference.distribution(new, (), Facts(laws, conditions=context.facts.conditions))
+        named = found is not None and found.family is not None and is_short(found, digits=7)
         if named and before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
             densities = (
                 Marked(NamedDensity(new, context.shown(self.law)), "likelihood"),
                 Marked(NamedDensity(parents[0], context.shown(before)), "posterior"),
             )
             draft.offer(context.over_all(beside(*densities), parents))
-            if found.has_moments and not isinstance(found, Normal):
+            if found.has_moments and not isinstance(found, Normal | Affine):
                 draft.offer(context.shown(found).written(new), "the integral of a known kernel")
         if not named:
-            return (*draft.display(), say("This average belongs to no named family."))
-        claim = context.draft(Marked(Conditional(new, data), "predictive"))
-        claim.offer(Marked(context.shown(found), "predictive"), relation=Relation.DISTRIBUTED)
-        return (*draft.display(), say("The result is a named distribution{}:", convention(found)), *claim.display(boxed=True))
+            return (*draft.display(), say("The sampling model, averaged over the posterior, has no simple form."))
+        opening = "The result is {}:" if draft.steps else "The sampling model, averaged over the posterior, is {}:"
+        return (*draft.display(), say(opening, described(found)), *distributed(context, new, data, found, "predictive"))
 
     def _formula(self, term: Term) -> sp.Expr | None:
         if term.expr not in self.context.unknowns:

@@ -1,19 +1,19 @@
 """A model, its data and its assumptions in words, with all that a reader needs to check the steps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import sympy as sp
 
 from symbayes.algebra.column import Column
 from symbayes.algebra.notation import Marked
 from symbayes.algebra.sums import SERIES, normalise
-from symbayes.families import Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
-from symbayes.families.writing import beside, over
+from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
+from symbayes.families.writing import beside, minus, over, power
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.steps import Claim, Relation, Words
 from symbayes.probability.terms import Conditional, Probability
 from symbayes.prove.context import Context
-from symbayes.prove.writing import equation, listed, say, varying, words
+from symbayes.prove.writing import equation, less, listed, say, varying, words
 from symbayes.render.blocks import Block, Paragraph
 
 _LONGEST_LIST = 40
@@ -28,7 +28,7 @@ _COUNTS = {
 
 def convention(law: Distribution) -> str:
     """What the parameters mean, in brackets, for a family that books write in more than one way."""
-    if isinstance(law, Mixture | Truncated):
+    if isinstance(law, Mixture | Truncated | Affine):
         return convention(law.args[1][0] if isinstance(law, Mixture) else law.args[0])
     meaning = _COUNTS.get(law.name, "")
     if not meaning and set(law.keywords) & set(_AMBIGUOUS) and law.name != "Poisson":
@@ -36,13 +36,31 @@ def convention(law: Distribution) -> str:
     return f" ({meaning})" if meaning else ""
 
 
-def extent(variable: sp.Basic, support: Support) -> Words:
+def described(law: Distribution) -> str:
+    """As in "a Gamma distribution (shape and rate)"."""
+    if isinstance(law, Affine):
+        return described(law.args[0]) + (", shifted" if law.args[2] == 1 else ", rescaled")
+    name = {"Discrete": "discrete", "Mixture": "mixture"}.get(law.name, law.name)
+    return f"{'an' if name[0] in 'AEIO' else 'a'} {name} distribution{convention(law)}"
+
+
+def distributed(context: Context, x: sp.Expr, given: Iterable[sp.Basic], law: Distribution, role: str = "posterior") -> tuple[Block, ...]:
+    """`x | given ~ law` in a box. A shift or a scale goes with the variable."""
+    if isinstance(law, Affine):
+        law, shift, scale = law.args[0], *map(context.shown, law.args[1:])
+        x = minus(shift, x) if scale == -1 else over(minus(x, shift), scale)
+    draft = context.draft(Marked(Conditional(x, given), role))
+    draft.offer(Marked(context.shown(law), role), relation=Relation.DISTRIBUTED)
+    return draft.display(boxed=True)
+
+
+def extent(variable: sp.Basic, support: Support, shown: Callable[[sp.Basic], sp.Basic]) -> Words:
     """The range of a variable, to follow a density."""
     lo, hi = support[:2]
     if lo.is_infinite and hi.is_infinite:
         return words(" for {}", sp.Contains(variable, sp.S.Integers if support.discrete else sp.S.Reals, evaluate=False))
     above, below = (sp.Ge, sp.Le) if support.discrete else (sp.Gt, sp.Lt)
-    ends = [kind(variable, end, evaluate=False) for kind, end in ((above, lo), (below, hi)) if not end.is_infinite]
+    ends = [kind(variable, shown(end), evaluate=False) for kind, end in ((above, lo), (below, hi)) if not end.is_infinite]
     return words(" for whole numbers {}" if support.discrete else " for {}", sp.And(*ends))
 
 
@@ -55,8 +73,9 @@ def law_in_words(context: Context, law: Law, role: str) -> Words:
     if isinstance(stated, Density | Flat) or not stated.proper or context.uses_jeffreys(x):
         normalised = bool(parents) and stated.proper
         formula = stated.written(x) if normalised else stated.shape(x) if isinstance(stated, Density) else varying(stated.shape(x), [x])
+        formula = beside(formula, *context.model.gates(stated, x))
         claim = Claim(density, Relation.EQUAL if normalised else Relation.PROPORTIONAL, Marked(formula, role))
-        return (claim, *extent(x, stated.support))
+        return (claim, *extent(x, context.model.support(x), context.shown))
     claim = Claim(Marked(Conditional(x, parents), role), Relation.DISTRIBUTED, Marked(context.shown(stated), role))
     return words("{}{}", claim, convention(stated))
 
@@ -73,24 +92,19 @@ def parents_of(context: Context, variable: sp.Basic) -> list[sp.Basic]:
 def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[Block, ...]:
     """The priors, the likelihood, the data and the laws of the new observations that are asked about."""
     sentences: list[Words] = []
-    for name in context.unknowns:
-        law = context.laws[name]
-        if law.count is not None:
-            sentences.append(words("The {} are independent given their parameters, with {}{}.", law.variable, law_in_words(context, law, "prior"), _rows(context, law)))
-        elif context.uses_jeffreys(name):
-            sentences.append(words("The prior is Jeffreys', {}, as derived below.", law_in_words(context, law, "prior")))
-        else:
-            opening = "The prior is" if len(context.unknowns) == 1 else words("The prior of {} is", name)
-            ending = "" if law.distribution.proper else ", which is improper"
-            sentences.append(words("{} {}{}.", opening, law_in_words(context, law, "prior"), ending))
-    for name in context.data:
-        law = context.laws[name]
-        stated = law_in_words(context, law, "likelihood")
-        if law.count not in (None, 1):
-            given = listed(context.parents(name))
-            sentences.append(words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law)))
-        else:
-            sentences.append(words("The likelihood is {}.", stated))
+    groups = [context.laws[name] for name in context.unknowns if context.model.is_plate(name)]
+    if priors := [_prior(context, context.laws[name]) for name in context.unknowns if not context.model.is_plate(name)]:
+        sentences.append(words("The prior is {}." if len(priors) == 1 else "The priors are {}.", listed(priors)))
+    for law in groups:
+        stated = law_in_words(context, law, "prior")
+        sentences.append(words("The {} are conditionally independent, with {}{}.", law.variable, stated, _rows(context, law)))
+    singles = [name for name in context.data if context.laws[name].count in (None, 1)]
+    if singles:
+        stated = listed(law_in_words(context, context.laws[name], "likelihood") for name in singles)
+        sentences.append(words("The likelihood is {}." if len(singles) == 1 else "The observations are independent given the unknowns, with {}.", stated))
+    for law in (context.laws[name] for name in context.data if name not in singles):
+        given, stated = listed(context.parents(law.name)), law_in_words(context, law, "likelihood")
+        sentences.append(words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law)))
     if values := list(_values(context)):
         named = all(claim.left.is_Symbol and claim.right.has(*SERIES) for claim in values)
         sentences.append(words("Write {}." if named else "The data are {}.", listed(values)))
@@ -102,6 +116,11 @@ def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[B
         sentences.append(words("Assume {}.", listed(ranges)))
     paragraph = Paragraph(tuple(item for k, sentence in enumerate(sentences) for item in (" " * bool(k), *sentence) if item != ""))
     return (paragraph, *(Paragraph((note,), aside=True) for note in context.problem.notes))
+
+
+def _prior(context: Context, law: Law) -> Words:
+    kinds = ["Jeffreys', as derived below"] * context.uses_jeffreys(law.name) + ["improper"] * (not law.distribution.proper)
+    return words("{}{}", law_in_words(context, law, "prior"), f" ({'; '.join(kinds)})" if kinds else "")
 
 
 def _rows(context: Context, law: Law) -> Words:
@@ -131,6 +150,11 @@ def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
     given = context.problem.summaries.get(part.base, {})
     if isinstance(key, sp.Sum) and key.function == part and "mean" in given:
         key, value = beside(over(1, count), key), given["mean"]
+    elif isinstance(key, sp.Sum) and key.function == part**2 and "var" in given:
+        centre = given["mean"] if "mean" in given else given["sum"] / count
+        key, value = beside(over(1, count - 1), sp.Sum(power(minus(part, context.shown(centre)), 2), *key.limits)), given["var"]
+    if (-value).is_Symbol:
+        key, value = less(key), -value
     return equation(value, key) if value.is_Symbol else equation(key, context.shown(value))
 
 

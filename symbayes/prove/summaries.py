@@ -8,11 +8,12 @@ from symbayes.algebra.kernel import Kernel
 from symbayes.algebra.normal import equal
 from symbayes.algebra.notation import exact, plain
 from symbayes.errors import SymbayesError
-from symbayes.families import Distribution
+from symbayes.families import Distribution, Mixture
+from symbayes.families.writing import beside
 from symbayes.probability.terms import Expectation, Mode, Probability, Term, Variance
 from symbayes.prove.context import Context
 from symbayes.prove.updating import factor
-from symbayes.prove.writing import added, equation, filled_in, is_short, say
+from symbayes.prove.writing import added, equation, filled_in, in_decimals, is_short, say
 from symbayes.render.blocks import Block
 
 _PROPERTIES = {Expectation: "mean", Variance: "variance", Mode: "mode"}
@@ -21,6 +22,11 @@ _PROPERTIES = {Expectation: "mean", Variance: "variance", Mode: "mode"}
 def by_formula(context: Context, term: Term, law: Distribution | None) -> sp.Expr | None:
     """The family's own formula for a mean, variance or mode, with the parameters put in but not worked out."""
     name = _PROPERTIES.get(type(term))
+    if set(term.given) == set(context.data):
+        law = context.abbreviated.get(term.expr, law)
+    if isinstance(law, Mixture) and name == "mean":
+        means = [by_formula(context, Expectation(sp.S.One), part) for part in law.args[1]]
+        return None if None in means else added(*map(beside, map(context.shown, law.args[0]), means))
     if law is None or name is None or not law.has_moments or not all(isinstance(arg, sp.Expr) for arg in law.args):
         return None
     letters = [sp.Dummy(letter, positive=True) for letter in "abcd"[: len(law.args)]]
@@ -28,8 +34,8 @@ def by_formula(context: Context, term: Term, law: Distribution | None) -> sp.Exp
         formula, value = getattr(law.func(*letters), name), getattr(law, name)
     except SymbayesError:
         return None
-    shown = filled_in(formula, dict(zip(letters, map(context.shown, law.args), strict=True)))
-    usable = value.is_finite is not False and not formula.has(sp.Piecewise) and is_short(shown)
+    shown = filled_in(formula, {letter: context.shown(in_decimals(arg)) for letter, arg in zip(letters, law.args, strict=True)})
+    usable = not value.has(sp.oo, sp.nan) and not formula.has(sp.Piecewise) and is_short(shown)
     return shown if usable and equal(shown, value) else None
 
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.notation import Marked, Rounded
+from symbayes.algebra.notation import Marked, exact
 from symbayes.algebra.products import tidy
 from symbayes.errors import SymbayesError
 from symbayes.families.writing import beside, over
+from symbayes.probability.steps import Relation
 from symbayes.probability.terms import Probability
 from symbayes.prove.context import Context
-from symbayes.prove.writing import added, decimal, in_decimals, is_short, say
+from symbayes.prove.writing import added, decimal, in_decimals, is_plain, is_short, say
 from symbayes.render.blocks import Block, Table
 
 _MOST_ROWS = 16
@@ -34,14 +35,14 @@ def cases(context: Context) -> list[Case] | None:
         return None
     found = []
     for point in itertools.product(*ranges):
-        exact = [sp.Eq(*pair, evaluate=False) for pair in zip(context.unknowns, point, strict=True)]
+        events = [sp.Eq(*pair, evaluate=False) for pair in zip(context.unknowns, point, strict=True)]
         try:
-            prior, likelihood = context.value(Probability(exact)), context.value(Probability(context.data, exact))
+            prior, likelihood = context.value(Probability(events)), context.value(Probability(context.data, events))
         except SymbayesError:
             return None
         if likelihood.has(sp.Sum, sp.Product):
             return None
-        found.append(Case(tuple(map(context.shown, exact)), prior, likelihood))
+        found.append(Case(tuple(map(context.shown, events)), prior, likelihood))
     return found
 
 
@@ -58,21 +59,25 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
     data, whole = observed(context), tidy(sp.Add(*(case.prior * case.likelihood for case in found)))
 
     def number(value: sp.Expr) -> sp.Expr:
-        plainly = not value.is_number or (value.is_Rational and (value.q < 10**4 or isinstance(in_decimals(value), Rounded)))
-        return context.shown(value) if plainly and not (value.is_Rational and value.q >= 10**4 and context.shown(value) == value and value.p > 100) else decimal(value)
+        if not value.is_number or (value.is_Rational and (is_plain(value) or in_decimals(value) != value)):
+            return context.shown(value)
+        return decimal(value)
+
+    def relation(*numbers: sp.Expr) -> Relation:
+        return Relation.EQUAL if all(exact(number(value)) == value for value in numbers) else Relation.APPROXIMATE
 
     def terms(case: Case) -> sp.Expr:
         return beside(Marked(Probability(case.events), "prior"), Marked(Probability(data, case.events), "likelihood"))
 
     def values(case: Case) -> sp.Expr:
-        return beside(Marked(context.shown(case.prior), "prior"), Marked(context.shown(case.likelihood), "likelihood"))
+        return beside(Marked(number(case.prior), "prior"), Marked(number(case.likelihood), "likelihood"))
 
-    written_out = len(found) <= _MOST_WRITTEN_OUT and all(is_short(case.likelihood, 12) for case in found)
+    written_out = len(found) <= _MOST_WRITTEN_OUT and all(is_short(number(case.likelihood), 12) for case in found)
     evidence = context.draft(Probability(data))
     if len(found) <= _MOST_WRITTEN_OUT:
         evidence.offer(added(*map(terms, found)), "sum and product rules")
     if written_out:
-        evidence.offer(added(*map(values, found)), "the model")
+        evidence.offer(added(*map(values, found)), "the model", relation=relation(*(n for case in found for n in case[1:])))
     evidence.arrive(whole)
     blocks: list[Block] = [say("The probability of the data is a sum over the cases:"), *evidence.display()]
     if len(found) <= _MOST_WRITTEN_OUT:
@@ -80,14 +85,19 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
         for case in reversed(found) if len(found) == 2 else found:
             draft = context.draft(Marked(Probability(case.events, data), "posterior"))
             draft.offer(over(terms(case), Probability(data)))
-            if written_out and is_short(whole, 12):
-                draft.offer(over(values(case), context.shown(whole)))
+            if written_out and is_short(number(whole), 12):
+                draft.offer(over(values(case), number(whole)), relation=relation(*case[1:], whole))
             draft.arrive(tidy(case.prior * case.likelihood / whole))
             blocks += draft.display()
     header = (*((unknown,) for unknown in context.unknowns), ("prior",), ("likelihood",), ("product",), ("posterior",))
-    rows = []
-    for case in found:
-        product = tidy(case.prior * case.likelihood)
-        cells = (*(event.rhs for event in case.events), *map(number, (case.prior, case.likelihood, product, tidy(product / whole))))
-        rows.append(tuple((cell,) for cell in cells))
+    products = [tidy(case.prior * case.likelihood) for case in found]
+    columns = [[case.prior for case in found], [case.likelihood for case in found], products, [tidy(p / whole) for p in products]]
+    for column in columns:  # decimals throughout a column, unless all its fractions are easy to compare
+        fractions = all(not value.is_number or (value.is_Rational and value.q < 200) for value in column)
+        column[:] = [context.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column]
+    rows = (tuple((cell,) for cell in (*(e.rhs for e in case.events), *cells)) for case, *cells in zip(found, *columns, strict=True))
     return (*blocks, Table(header, tuple(rows)))
+
+
+def _short_decimal(value: sp.Expr) -> sp.Expr:
+    return in_decimals(value) if value.is_Integer or in_decimals(value) != value else decimal(value)

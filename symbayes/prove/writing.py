@@ -7,11 +7,12 @@ import sympy as sp
 from symbayes.algebra import numeric
 from symbayes.algebra.bounded import Held
 from symbayes.algebra.evaluate import MP
-from symbayes.algebra.notation import Marked, Rounded
+from symbayes.algebra.notation import Marked, Rounded, exact, plain
 from symbayes.families.writing import beside, over, power
 from symbayes.probability.steps import Claim, Relation, Words
 from symbayes.render import order
 from symbayes.render.blocks import Paragraph
+from symbayes.render.formula import text
 
 Item = str | sp.Basic | Claim | Words
 _LONGEST_DECIMAL = 8
@@ -34,6 +35,11 @@ def listed(items: Iterable[Item]) -> Words:
     """a, b and c."""
     items = list(items)
     return words(", ".join(["{}"] * (len(items) - 1)) + " and " * (len(items) > 1) + "{}" * bool(items), *items)
+
+
+def about(shown: sp.Basic, value: sp.Basic) -> Words:
+    """A value for a sentence, with "about" before it if it has been rounded."""
+    return ("about ", shown) if shown.has(Rounded) and exact(plain(shown)) != value else (shown,)
 
 
 def equation(left: sp.Basic, right: sp.Basic) -> Claim:
@@ -114,6 +120,11 @@ def is_short(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
     return sum(1 for _ in sp.preorder_traversal(expr)) < 2.5 * operations
 
 
+def is_reordering(a: sp.Basic, b: sp.Basic) -> bool:
+    """Whether two formulas print with the same signs and letters, so that a step between them would say nothing."""
+    return sorted(text(a)) == sorted(text(b))
+
+
 def is_plain(number: sp.Basic) -> bool:
     """Whether an exact number is one that a person would write down."""
-    return is_short(number, digits=10) if number.is_Rational else is_short(number, 7, digits=4)
+    return is_short(number, digits=7) if number.is_Rational else is_short(number, 7, digits=4)

@@ -1,7 +1,7 @@
 """Which random variables a quantity depends on, and which independences follow from what is stated."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import sympy as sp
@@ -33,29 +33,27 @@ class Dependence:
         parts += [part for term in expr.atoms(Probability) for part in term.parts]
         parts += [part for stated in facts.independences for side in stated.args for part in side]
         self.random = {name_of(part) for part in (*facts.variables, *parts) if is_variable(part)}
+        self._variables_of, self.parents = cache(self._find_variables), cache(self._find_parents)
         self._answers: dict[tuple[Variables, Variables, Variables], bool] = {}
 
     def variables(self, *exprs: sp.Basic) -> Variables:
         """The random variables of which these are functions. E[X | Y] is a function of Y alone."""
-        found: set[sp.Basic] = set()
-        for expr in exprs:
-            if isinstance(expr, Term):
-                parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
-                found.update(part for part in parts if is_variable(part))
-            elif is_variable(expr) and name_of(expr) in self.random:
-                found.add(expr)
-                found |= self.variables(*getattr(expr, "indices", ()))
-            elif is_variable(expr):
-                definition = self.facts.values.get(expr, sp.S.Zero)
-                found |= self.variables(*getattr(expr, "indices", ()), *([] if definition.has(expr) else [definition]))
-            elif isinstance(expr, ExprWithLimits):
-                bound = set(expr.variables)
-                inside = self.variables(expr.function) - bound
-                found.update(name_of(v) if v.free_symbols & bound else v for v in inside)
-                found |= self.variables(*(end for limit in expr.limits for end in limit[1:]))
-            else:
-                found |= self.variables(*expr.args)
-        return frozenset(found)
+        return frozenset().union(*map(self._variables_of, exprs))
+
+    def _find_variables(self, expr: sp.Basic) -> Variables:
+        if isinstance(expr, Term):
+            return frozenset(filter(is_variable, (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))))
+        if is_variable(expr):
+            indices = self.variables(*getattr(expr, "indices", ()))
+            if name_of(expr) in self.random:
+                return indices | {expr}
+            definition = self.facts.values.get(expr, sp.S.Zero)
+            return indices if definition.has(expr) else indices | self.variables(definition)
+        if isinstance(expr, ExprWithLimits):
+            bound = set(expr.variables)
+            inside = (name_of(v) if v.free_symbols & bound else v for v in self.variables(expr.function) - bound)
+            return self.variables(*(end for limit in expr.limits for end in limit[1:])).union(inside)
+        return self.variables(*expr.args)
 
     def pinned(self, part: sp.Basic) -> tuple[sp.Basic, sp.Basic] | None:
         """The variable and the constant of an event such as Y = 2."""
@@ -110,7 +108,7 @@ class Dependence:
             for a, b in (stated.args[:2], stated.args[1::-1])
         )
 
-    def parents(self, variable: sp.Basic) -> Variables:
+    def _find_parents(self, variable: sp.Basic) -> Variables:
         """The variables in the parameters of the variable's law."""
         law = self.laws[name_of(variable)]
         bound = getattr(law.distribution, "bound_symbols", ())

@@ -104,8 +104,6 @@ class Joints(Dependence):
     def product(self, body: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
         """The product over INDEX, a factor at a time, so that equal factors cancel."""
         count = (high - low).xreplace(dict(self.facts.values)) + 1
-        if low.is_Integer and count.is_Integer and 0 < count <= _MOST_PARTS:
-            return sp.Mul(*(self._numbered(body, low + k) for k in range(count)))
         powers = (factor.as_base_exp() for factor in sp.Mul.make_args(body))
         return sp.Mul(
             *(
@@ -115,10 +113,6 @@ class Joints(Dependence):
                 for base, power in powers
             )
         )  # fmt: skip
-
-    def _numbered(self, body: sp.Expr, number: sp.Expr) -> sp.Expr:
-        numbered = body.xreplace({INDEX: number})
-        return numbered.xreplace({p: Probability(self.parts(p.parts), p.given) for p in numbered.atoms(Probability)})
 
     def range_events(self, variable: sp.Basic, ends: tuple[sp.Expr, ...], discrete: bool) -> list[sp.Basic] | None:
         """The events that a sum or an integral is over: none for an end that takes in the whole support."""

@@ -287,25 +287,12 @@ class Rewriter(Joints):
             p for f in densities for t in f.atoms(Probability) for p in t.parts if not is_variable(p)
         }
         parts = self.parts(inside)
-        for candidate in (parts, self._gathered(parts)):
-            weight = term / self.joint(candidate)
-            if densities and not any(
-                f.has(Probability) and variable in self.variables(f) for f in sp.Mul.make_args(weight)
-            ):
-                break
-        else:
-            return None
-        moving = sp.Mul(*(f for f in sp.Mul.make_args(weight) if variable in self.variables(f)))
-        rest = [part for part in candidate if part != variable]
-        if not self._is_known(moving, candidate) or variable in self.variables(*rest):
+        weight = term / self.joint(parts)
+        moving = sp.Mul(*(factor for factor in sp.Mul.make_args(weight) if variable in self.variables(factor)))
+        rest = [part for part in parts if part != variable]
+        if not densities or moving.has(Probability) or not self._is_known(moving, parts) or variable in self.variables(*rest):
             return None
         self.use("the sum rule" if moving == 1 else "the definition of expectation")
         if moving == 1:
             return weight * self.joint([*rest, *events])
         return weight / moving * self.joint(rest) * self.mean(moving * sp.Mul(*map(Indicator, events)), rest)
-
-    def _gathered(self, parts: list[sp.Basic]) -> list[sp.Basic]:
-        """The parts with numbered components taken as their whole vector."""
-        return self.parts(
-            name_of(part) if self._in_plate(part) and self.covers([part.base], [part]) else part for part in parts
-        )

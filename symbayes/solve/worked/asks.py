@@ -2,6 +2,8 @@
 
 import functools
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 
 import sympy as sp
 
@@ -14,14 +16,15 @@ from symbayes.families import Distribution, Normal
 from symbayes.families.writing import beside, over, root
 from symbayes.probability.steps import Relation, Words
 from symbayes.probability.terms import Covariance, Expectation, Mode, Probability, Term, Variance
-from symbayes.prove.average import General
+from symbayes.prove.average import conjugate_average
 from symbayes.prove.context import Context, Draft
-from symbayes.prove.posteriors import full_conditional
+from symbayes.prove.posteriors import full_conditional, groups_of
 from symbayes.prove.predictive import Prediction
+from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula, score_steps
 from symbayes.prove.tables import observed
 from symbayes.prove.updating import Update
-from symbayes.prove.writing import added, decimal, in_decimals, is_plain, is_short, less, listed, say, words
+from symbayes.prove.writing import about, added, decimal, filled_in, in_decimals, is_plain, is_short, less, listed, say, words
 from symbayes.render.blocks import Block, Paragraph
 from symbayes.render.formula import text
 from symbayes.solve.answers import Answer
@@ -57,6 +60,8 @@ def plugged_in(context: Context, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, .
             mean = None if isinstance(unknown, sp.IndexedBase) else context.value(Expectation(unknown, context.data))
         except SymbayesError:
             return None
+        if mean is not None and not mean.is_number and isinstance(short := context.abbreviated.get(unknown), Normal):
+            mean = short.mean
         if mean is None or mean.has(sp.oo, sp.nan) or not (mean.is_number or is_short(mean)):
             return None
         events.append(sp.Eq(unknown, mean if (mean.is_Rational and is_plain(mean)) or not mean.is_number else decimal(as_float(number(mean)), 6), evaluate=False))
@@ -79,6 +84,9 @@ class Working:
         self.context, self.answer, self.ask = context, answer, answer.ask
         self.args = tuple(map(context.model.cleaned, self.ask.args))
         self.variables = context.model.in_order(set().union(*map(context.model.variables, self.args)) - set(context.data))
+        parts = {part for arg in self.args for part in arg.atoms(sp.Indexed)}
+        if len(self.variables) == len(parts) == 1 and isinstance(self.variables[0], sp.IndexedBase):
+            self.variables = list(parts)  # one component of a vector has a distribution of its own
         self.predicts = bool(set(self.variables) & set(context.predictions))
         self.role = "predictive" if self.predicts and self.ask.stage == "posterior" else self.ask.stage
         self.given: tuple[sp.Basic, ...] | None = context.data if self.ask.stage == "posterior" else ()
@@ -161,6 +169,9 @@ class Working:
         provisos = (say("Assume {}.", listed(answer.provisos)),) if answer.provisos else ()
         kind = {"median": "quantile", "hdi": "interval"}.get(self.ask.kind, self.ask.kind)
         blocks = getattr(self, f"_{kind.lower()}")() if self.given is not None else None
+        if blocks and self.law is not None and self.law.has_moments and self.variables[0].is_Indexed and kind != "conditional":
+            margin = distributed(self.context, self.variables[0], self.given, self.law, self.role)
+            blocks = (say("By itself the component has {}:", described(self.law)), *(replace(block, boxed=False) for block in margin), *blocks)
         if not blocks:
             blocks = (say("It comes to {}. No steps are shown, since none could be verified.", shown_answer(self.context, answer)),)
         return (*provisos, *blocks, *([Paragraph((answer.note,))] if answer.note else []))
@@ -217,9 +228,13 @@ class Working:
         if (formula := by_formula(self.context, self.term, self.law) if expr in self.variables else None) is not None:
             if formula != self.context.shown(self.answer.expression):
                 draft.offer(formula, f"{self.law.name} mean")
-        elif len(self.variables) > 1 and expr.is_Add:
+        elif self.law is None and expr.is_Add:
             parts = (term.as_independent(*self.variables, as_Add=False) for term in expr.as_ordered_terms())
             draft.offer(added(*(c * (Expectation(rest, self.given) if rest != 1 else 1) for c, rest in parts)), "linearity")
+            self._put_in_values(draft)
+        elif expr.is_Mul and self._are_apart(expr.args):
+            draft.offer(beside(*(Expectation(f, self.given) if f.has(*self.variables) else f for f in expr.args)), "independence")
+            self._put_in_values(draft)
         elif (average := self._average(expr)) is not None and self.answer.exact is not sp.nan:
             draft.offer(average, "definition of the mean")
         if (weighted := self._weighted_average()) is not None and draft.offer(weighted, "a weighted average"):
@@ -229,15 +244,8 @@ class Working:
     def _weighted_average(self) -> sp.Expr | None:
         if self.role != "posterior" or self.law is None or not self.law.has_moments or len(self.context.unknowns) > 1:
             return None
-        try:
-            general = General(self.context)
-            if self.args[0] not in general.targets() or not general.holds(average := general.solved(self.args[0])):
-                return None
-            average = general.in_numbers(average)
-        except SymbayesError:
-            return None
-        parts = sp.Tuple(average.weight, average.estimate, average.before)
-        return average.written(self.context) if is_short(parts, 25) and not parts.has(sp.oo, sp.nan, sp.zoo) else None
+        average = conjugate_average(self.context, self.args[0], self.law, self.answer.expression)
+        return average and average.written(self.context)
 
     def _each_component(self, kind: type[Term]) -> tuple[Block, ...]:
         blocks: list[Block] = []
@@ -257,8 +265,27 @@ class Working:
         if (formula := by_formula(self.context, term, self.law) if expr in self.variables else None) is not None:
             draft.offer(formula, f"{self.law.name} variance")
         elif not self.answer.expression.has(sp.oo, sp.nan):
-            draft.offer(added(Expectation(expr**2, self.given), less(Expectation(expr, self.given) ** 2)), "definition of variance")
+            if expr.is_Add and self._are_apart(expr.args):
+                parts = (part.as_independent(*self.variables, as_Add=False) for part in expr.as_ordered_terms())
+                draft.offer(added(*(c**2 * Variance(rest, self.given) for c, rest in parts if rest != 1)), "independence")
+            else:
+                draft.offer(added(Expectation(expr**2, self.given), less(Expectation(expr, self.given) ** 2)), "definition of variance")
+            self._put_in_values(draft)
         return draft
+
+    def _are_apart(self, parts: Iterable[sp.Expr]) -> bool:
+        """Whether these belong to different groups of unknowns, which are independent."""
+        groups = [unknowns for unknowns, _ in groups_of(self.context)]
+        owners = [k for part in parts for k, group in enumerate(groups) if part.has(*group)]
+        return not self.predicts and len(set(owners)) == len(owners) > 1
+
+    def _put_in_values(self, draft: Draft) -> None:
+        if self.answer.numerical or not draft.steps:
+            return
+        with suppress(SymbayesError):
+            values = {term: self.context.value(exact(term)) for term in draft.last.atoms(Term)}
+            if all(is_plain(value) and not value.has(sp.oo, sp.nan) for value in values.values()):
+                draft.offer(filled_in(draft.last, {term: self.context.shown(value) for term, value in values.items()}))
 
     def _var(self) -> tuple[Block, ...]:
         if self.term is None:
@@ -272,7 +299,7 @@ class Working:
         if self.term is None:
             return self._each_component(Variance)
         variance, draft = self._variance(), self._draft(self.term)
-        if len(variance.steps) == 1:
+        if len(variance.steps) == 1 and not variance.last.has(Term):
             draft.offer(root(variance.last), *variance.steps[0].reason)
             return self._finished(draft)
         if self.answer.exact is not sp.nan:
@@ -305,6 +332,8 @@ class Working:
                 draft.offer(added(1, less(self._average(sp.S.One, whole._replace(hi=part.lo - 1)))), "add the probabilities")
             else:
                 draft.offer(added(*(self._average(sp.S.One, part) for part in self.ranges)), "add the probabilities" if law.discrete else "area under the density")
+        elif law is None and len(self.variables) > 1:
+            return self._finished(draft, say("Add up the joint distribution of {} over the region where the event holds.", listed(self.variables)))
         return self._finished(draft)
 
     def _standardised(self, law: Normal, part: Support) -> sp.Expr:
@@ -373,8 +402,7 @@ class Working:
         estimate = self.answer.result
         if self.args[0] in self.context.unknowns and (steps := score_steps(self.context, self.args[0], estimate)):
             return steps
-        shown = self.context.brief(estimate)
-        return (say("The likelihood is highest where {} is {}{}.", self.args[0], "about " * (exact(shown) != estimate), shown),)
+        return (say("The likelihood is highest where {} is {}.", self.args[0], about(self.context.brief(estimate), estimate)),)
 
     def _evidence(self) -> tuple[Block, ...]:
         context, draft = self.context, self._draft(self.term)
@@ -394,13 +422,12 @@ class Working:
 
     def _pseudocounts(self) -> tuple[Block, ...]:
         counts = list(self.answer.expression)
-        drafts = [self.context.draft(added(self.context.shown(count + 1), -1)) for count in counts]
-        for draft, count in zip(drafts, counts, strict=True):
-            draft.offer(self.context.shown(count))
-        kinds = "successes and failures" if len(counts) == 2 else "counts in each category"
-        opening = say("A flat prior would become this one after imaginary {}, each one less than a parameter:", kinds)
-        total = say("In all, the prior is worth {} observations.", self.context.shown(sp.Add(*counts)))
-        return (opening, *(display for draft in drafts for display in draft.display()), total)
+        names = ["successes", "failures"] if len(counts) == 2 else [f"in category {k + 1}" for k in range(len(counts))]
+        imagined = listed(words("{} {}", self.context.shown(count), name) for count, name in zip(counts, names, strict=True))
+        total = self.context.draft(added(*(Marked(added(self.context.shown(count + 1), -1), "prior") for count in counts)))
+        total.offer(self.context.shown(sp.Add(*counts)))
+        opening = "Each is one less than a parameter: a flat prior would become this one after {}. In all they come to"
+        return (say(opening, imagined), *total.display())
 
     def _bayes_factor(self) -> tuple[Block, ...]:
         events = [self.context.shown(event) for event in (self.args[0], ~self.args[0])]

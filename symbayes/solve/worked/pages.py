@@ -9,12 +9,11 @@ import sympy as sp
 
 from symbayes.algebra.notation import Marked, exact
 from symbayes.errors import SymbayesError
-from symbayes.families.writing import over
 from symbayes.prove.context import Context
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
-from symbayes.prove.writing import is_short, listed, say
+from symbayes.prove.writing import about, is_short, listed, say
 from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Table
 from symbayes.solve.answers import Answer
 from symbayes.solve.worked.asks import Working, plugged_in, shown_answer
@@ -46,9 +45,10 @@ def _sections(solution: "Solution", context: Context) -> Iterator[Section]:
     yield Section(f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(context, asked), *assumed))
     for unknown in filter(context.uses_jeffreys, context.unknowns):
         yield Section("Jeffreys' prior", jeffreys_blocks(context, unknown))
+    posterior = posterior_blocks(context)
     workings = [Working(context, answer) for answer in answers]
     shade = next(filter(None, (working.shade for working in workings)), None)
-    yield Section("Posterior", (*posterior_blocks(context), *updating_plots(context, shade)))
+    yield Section("Posterior", (*posterior, *updating_plots(context, shade)))
     for new in asked:
         if any(a.ask.stage == "posterior" and a.ask.args[0].has(new) for a in answers if a.ask.args):
             yield Section("Posterior predictive", _predictive(context, new))
@@ -94,8 +94,8 @@ def _comparison(solutions: tuple["Solution", ...], contexts: list[Context]) -> S
         except SymbayesError as error:
             blocks.append(say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error)))
             continue
-        draft = contexts[0].draft(over(*map(contexts[0].brief, evidences)))
-        draft.arrive(answer.expression)
-        blocks.append(say("The Bayes factor is the probability of the data under {} over that under {}:", top, bottom))
-        blocks += draft.display() or [Paragraph((draft.start,))]
+        sentence = "The probability of the data is {} under {} and {} under {}. Their ratio, the Bayes factor, is {}."
+        above, below = (about(contexts[0].brief(evidence), evidence) for evidence in evidences)
+        factor = about(shown_answer(contexts[0], answer), answer.expression)
+        blocks.append(say(sentence, above, top, below, bottom, factor))
     return Section("Comparison", tuple(blocks), tuple(questions))

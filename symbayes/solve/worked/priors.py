@@ -3,16 +3,17 @@
 import sympy as sp
 
 from symbayes.algebra.notation import Marked, plain
+from symbayes.algebra.sums import normalise
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
 from symbayes.families.writing import beside, root
 from symbayes.probability import inference
 from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Conditional, Expectation
+from symbayes.probability.terms import Expectation
 from symbayes.probability.transforms import branches
 from symbayes.prove.context import Context
-from symbayes.prove.statements import convention, extent
-from symbayes.prove.writing import is_short, less, say, varying
+from symbayes.prove.statements import described, distributed, extent
+from symbayes.prove.writing import added, is_short, say, varying
 from symbayes.render.blocks import Block, Statement
 
 
@@ -22,7 +23,7 @@ def jeffreys_blocks(context: Context, x: sp.Symbol) -> tuple[Block, ...]:
     for part in fisher.parts:
         curvature = context.draft(sp.Derivative(part.log_density, (x, 2)))
         curvature.offer(part.curvature)
-        information = context.draft(Expectation(less(part.curvature), context.parents(part.law.name)))
+        information = context.draft(Expectation(-part.curvature, context.parents(part.law.name)))
         information.offer(part.information)
         blocks += [
             say("Up to a constant, the log density of {} is {}. Its second derivative is", part.law.variable, part.log_density),
@@ -30,9 +31,10 @@ def jeffreys_blocks(context: Context, x: sp.Symbol) -> tuple[Block, ...]:
             say("The Fisher information in {} is minus the mean of that:", part.law.variable),
             *information.display(),
         ]
-    prior = context.draft(root(fisher.total))
+    each = (p.information if p.law.count is None else sp.Sum(p.information, (*p.law.variable.indices, 1, context.count(p.law))) for p in fisher.parts)
+    prior = context.draft(root(added(*(normalise(total, context.known) for total in each))))
     prior.offer(Marked(fisher.kernel, "prior"), relation=Relation.PROPORTIONAL, over=[x])
-    return (*blocks, say("The information in all the data is the sum over the observations, and the prior is its square root:"), *prior.display())
+    return (*blocks, say("The prior is the square root of the information in all the data:"), *prior.display())
 
 
 def change_of_variables(context: Context, function: sp.Expr, given: tuple[sp.Basic, ...], law: Distribution) -> tuple[Block, ...]:
@@ -46,11 +48,9 @@ def change_of_variables(context: Context, function: sp.Expr, given: tuple[sp.Bas
     if law.family is None or not law.proper:
         kernel = varying(plain(law.shape(new)), [new])
         if is_short(kernel, 90):
-            blocks += [say("So, with {} for the value of {}, its density{} is proportional to", new, function, extent(new, law.support)), Statement(kernel, boxed=True)]
+            blocks += [say("So the density of {} at {}{} is proportional to", function, new, extent(new, law.support, context.shown)), Statement(kernel, boxed=True)]
         return tuple(blocks)
-    claim = context.draft(Conditional(function, given))
-    claim.offer(context.shown(law), relation=Relation.DISTRIBUTED)
-    return (*blocks, say("The distribution has a name{}:", convention(law)), *claim.display(boxed=True))
+    return (*blocks, say("It has {}:", described(law)), *distributed(context, function, given, law))
 
 
 def _jacobian(context: Context, function: sp.Expr, old: sp.Symbol, before: Distribution, new: sp.Symbol, after: Distribution) -> list[Block]:
@@ -65,8 +65,8 @@ def _jacobian(context: Context, function: sp.Expr, old: sp.Symbol, before: Distr
     density = context.draft(beside(kernel.xreplace({old: branch.inverse}), Marked(branch.jacobian, "likelihood")), assume=ranges)
     density.offer(varying(plain(after.shape(new)), [new]), relation=Relation.PROPORTIONAL, over=[new])
     return [
-        say("Call its value {}{}. Then {} is {}, whose slope is", new, extent(new, after.support), old, branch.inverse),
+        say("Write {} for {}. Then {} is {}, with the derivative", new, function, old, branch.inverse),
         *slope.display(),
-        say("The new density is the old kernel, {}, times the size of that slope, which is the Jacobian{}", kernel, ":" if density.steps else "."),
+        say("The size of that derivative, the Jacobian, multiplies the old kernel {}{}", kernel, ":" if density.steps else "."),
         *density.display(),
     ]
