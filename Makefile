@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint bench derivations clean
 
 demo: $(VENV)/.has-package
 	$(BIN)/symbayes solve derivations/fire-department.toml
@@ -22,6 +22,9 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 bench: $(VENV)/.has-package
 	$(BIN)/python -m compileall -q symbayes  # as an ordinary install does
 	$(BIN)/python -m benchmarks
+
+derivations: $(VENV)/.has-package
+	$(BIN)/python derivations/regenerate.py
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

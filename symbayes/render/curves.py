@@ -29,6 +29,7 @@ class Series(NamedTuple):
     role: str
     points: Points
     leads: bool
+    bars: bool
 
 
 class Figure(NamedTuple):
@@ -73,7 +74,9 @@ def figure(plot: Plot) -> Figure | None:
     series = []
     for curve, points in values.items():
         scale = scales.get(curve) or _scale(points, peak, discrete)
-        series.append(Series(curve.label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead))
+        # Bars of every series would hide one another if there were many values.
+        bars = discrete and (curve is lead or len(points) * len(values) <= 40)
+        series.append(Series(curve.label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead, bars))
     top = 1.06 * min(2.5 * float(peak), max(_peak(line.points, discrete) for line in series))
     lo, hi = _trimmed(series, top, lead, discrete)
     series = [line._replace(points=[(x, min(y, top)) for x, y in line.points if lo <= x <= hi]) for line in series]

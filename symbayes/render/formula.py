@@ -190,13 +190,13 @@ class Layout(Arithmetic):
         below = self.infix(self(variable), "→", self.small(goal))
         return self._prefixed(self.markup.script(self.markup.name("lim"), below), self(body))
 
+    def _items(self, items: sp.Tuple) -> list[object]:
+        if len(items) <= _LONGEST_LIST:
+            return [*items]
+        return [*(items[k] for k in range(8)), self.markup.sign("…"), items[-1]]
+
     def _Tuple(self, items: sp.Tuple) -> Box:
-        shown = (
-            [*items]
-            if len(items) <= _LONGEST_LIST
-            else [*(items[k] for k in range(8)), self.markup.sign("…"), items[-1]]
-        )
-        return self.markup.fence("(", self.listed(shown), ")")
+        return self.markup.fence("(", self.listed(self._items(items)), ")")
 
     _Column = _Tuple
 
@@ -270,7 +270,9 @@ class Layout(Arithmetic):
         return self._given(self.infix(left, "⊥", right), statement.given)
 
     def _Distribution(self, distribution: families.Distribution) -> Box:
-        return self.call(self.markup.name(type(distribution).__name__), distribution.args)
+        is_one_list = len(distribution.args) == 1 and isinstance(distribution.args[0], sp.Tuple)
+        shown = self._items(distribution.args[0]) if is_one_list else distribution.args
+        return self.call(self.markup.name(type(distribution).__name__), shown)
 
     def _Discrete(self, distribution: families.Discrete) -> Box:
         table = self.listed(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)

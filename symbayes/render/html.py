@@ -1,6 +1,6 @@
 """Derivations as one HTML file that needs no script, no TeX and no network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from html import escape
@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from symbayes.probability.steps import Words
-from symbayes.render import arrange
+from symbayes.render import arrange, chains
 from symbayes.render.blocks import Block, Display, Paragraph, Plot, Statement, Table
 from symbayes.render.escape import one_line
 from symbayes.render.markup import Tex
@@ -69,11 +69,20 @@ def typeset(latex: str, display: bool = False) -> str:
 
 def table(rows: Sequence[Sequence[str]], kind: str = "data") -> str:
     """A table of cells that are HTML already, the first row being its header."""
-    cells = [[f"<th>{cell}</th>" if k == 0 else f"<td>{cell}</td>" for cell in row] for k, row in enumerate(rows)]
+    tagged = [[f"<th>{cell}</th>" if k == 0 else f"<td>{cell}</td>" for cell in row] for k, row in enumerate(rows)]
     return (
         f'<div class="wide"><table class="{kind}">'
-        + "".join(f"<tr>{''.join(row)}</tr>\n" for row in cells)
+        + "".join(f"<tr>{''.join(row)}</tr>\n" for row in tagged)
         + "</table></div>"
+    )
+
+
+def cells(contents: Mapping[str, str], kind: str = "row") -> str:
+    """A table's row, from each cell's class and its HTML."""
+    return (
+        f'<tr class="{kind}">'
+        + "".join(f'<td class="{name}">{cell}</td>' for name, cell in contents.items())
+        + "</tr>\n"
     )
 
 
@@ -88,7 +97,7 @@ def _block(block: Block, markup: Tex, style: Style) -> str:
     if isinstance(block, Paragraph):
         return f"<p>{_prose(block.words, markup)}</p>"
     if isinstance(block, Table):
-        return table([[_prose(cell, markup) for cell in cells] for cells in (block.header, *block.rows)])
+        return table([[_prose(cell, markup) for cell in row] for row in (block.header, *block.rows)])
     if isinstance(block, Plot):
         from symbayes.render.plots import svg
 
@@ -98,22 +107,15 @@ def _block(block: Block, markup: Tex, style: Style) -> str:
 
 def _display(block: Display | Statement, markup: Tex) -> str:
     """A table, so that the browser wraps the reasons."""
-    rows = arrange.rows(replace(block, boxed=False), markup, _WIDTH, reasons=False)
-    steps = block.chain.steps if isinstance(block, Display) else ()
-    starts = [k for k, row in enumerate(rows) if not row.continues]
-    reasons = dict(zip(starts[::-1], [step.reason for step in steps[::-1]], strict=False))
-    written = []
-    for k, row in enumerate(rows):
-        # The empty group makes a leading sign an operator, with its space.
-        lead = r"\quad {}" if row.continues else "{}" if k or row.left else ""
-        cells = (
-            row.left and typeset(row.left, True),
-            typeset(lead + row.right.markup, True),
-            _prose(reasons.get(k, ()), markup),
-        )
-        written.append(
-            '<tr><td class="left">{}</td><td class="right">{}</td><td class="reason">{}</td></tr>\n'.format(*cells)
-        )
+    left, links = chains.links(replace(block, boxed=False), markup, _WIDTH)
+    written: list[str] = []
+    for link in links:
+        for k, line in enumerate(link.lines):
+            # The empty group makes a leading sign an operator, with its space.
+            lead = r"\quad {}" if k else "{}" if written or left.markup else ""
+            start = typeset(left.markup, True) if left.markup and not written else ""
+            right, reason = typeset(lead + line.markup, True), "" if k else _prose(link.reason, markup)
+            written.append(cells({"left": start, "right": right, "reason": reason}))
     return f'<div class="wide"><table class="chain{" boxed" * block.boxed}">\n{"".join(written)}</table></div>'
 
 

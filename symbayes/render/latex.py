@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from symbayes.probability.steps import Words
-from symbayes.render import arrange, escape
+from symbayes.render import arrange, chains, escape
 from symbayes.render.blocks import Block, Paragraph, Plot, Table
 from symbayes.render.boxes import Box, pieces
 from symbayes.render.markup import Tex
@@ -25,7 +25,7 @@ def document(derivations: Sequence["Derivation"], style: Style, title: str = "")
         body = f"\\begin{{center}}\\LARGE {escape.tex(title)}\\end{{center}}\n\n{body}"
     used = [role for role in COLOURS if f"color{{{role}}}" in body or f"[{role}," in body]
     settings = "".join(f"\\definecolor{{{role}}}{{HTML}}{{{COLOURS[role]}}}\n" for role in used)
-    settings += "\\setlength{\\emergencystretch}{20em}\\allowdisplaybreaks\n"
+    settings += "\\setlength{\\emergencystretch}{20em}\\addtolength{\\jot}{2pt}\\allowdisplaybreaks\n"
     packages = ",".join(["amsmath", "amssymb", *(name for sign, name in _PACKAGES.items() if sign in settings + body)])
     preamble = f"\\usepackage{{{packages}}}\n" + "\\pgfplotsset{compat=1.16}\n" * ("pgfplots" in packages)
     if style.fragment:
@@ -39,14 +39,14 @@ def document(derivations: Sequence["Derivation"], style: Style, title: str = "")
     )
 
 
-def aligned(rows: list[arrange.Row]) -> str:
+def aligned(rows: list[chains.Row]) -> str:
     """The body of an `align*` or an `aligned`."""
     lines = []
     for left, right, reason, continues in rows:
-        if reason and not (right.markup or continues):
+        if reason and not (right or continues):
             lines.append(rf"&\qquad \text{{{reason}}}")
             continue
-        formula = (r"\quad " if continues and right.markup else "") + right.markup
+        formula = (r"\quad " if continues and right else "") + right
         lines.append(f"{left} &{formula}".strip() + (rf" && \text{{{reason}}}" if reason else ""))
     return " \\\\\n".join(lines)
 
@@ -87,9 +87,9 @@ class _Writer:
             from symbayes.render.plots import pgfplots
 
             return pgfplots(block, self.style.colour)
-        rows = arrange.rows(block, self.markup, self.width, stack=_parbox)
-        if len(rows) == 1 and not (rows[0].left or rows[0].reason):
-            return f"\\[ {rows[0].right.markup} \\]\n"
+        rows = chains.rows(block, self.markup, self.width, stack=_parbox)
+        if chains.is_one_line(rows):
+            return f"\\[ {rows[0].right} \\]\n"
         return f"\\begin{{align*}}\n{aligned(rows)}\n\\end{{align*}}\n"
 
     def prose(self, words: Words, width: float) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from symbayes.probability.steps import Words
-from symbayes.render import arrange, escape
+from symbayes.render import arrange, chains, escape
 from symbayes.render.blocks import Block, Paragraph, Plot, Table
 from symbayes.render.latex import aligned
 from symbayes.render.markup import Tex
@@ -53,9 +53,9 @@ def _block(block: Block, markup: Tex, style: Style, images: bool) -> str:
             return f'<img alt="Plot" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         drawn = plots.characters(block, 64)
         return drawn and f"````text\n{drawn}\n````"
-    rows = arrange.rows(block, markup, _WIDTH)
-    if len(rows) == 1 and not (rows[0].left or rows[0].reason):
-        return f"$$\n{_portable(rows[0].right.markup)}\n$$"
+    rows = chains.rows(block, markup, _WIDTH)
+    if chains.is_one_line(rows):
+        return f"$$\n{_portable(rows[0].right)}\n$$"
     # Quarto cannot nest `align` in dollars, but `aligned` serves every target.
     return f"$$\n\\begin{{aligned}}\n{_portable(aligned(rows))}\n\\end{{aligned}}\n$$"
 

@@ -47,8 +47,7 @@ def _chain(steps: list[Finding]) -> str:
             "right": f'<div class="side">{shown}</div>',
             "verdict": _verdict(step),
         }
-        written = "".join(f'<td class="{kind}">{cell}</td>' for kind, cell in cells.items())
-        rows.append(f'<tr class="is-{step.verdict}">{written}</tr>')
+        rows.append(html.cells(cells, f"is-{step.verdict}"))
     return '<table class="steps">\n' + "\n".join(rows) + "\n</table>"
 
 

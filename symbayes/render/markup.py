@@ -19,6 +19,7 @@ class Markup(ABC):
     """`palette` maps a role to the markup that starts its colour; a role that it lacks is left plain."""
 
     stacks_fractions: bool
+    indent: float  # the gap before a reason
 
     def __init__(self, palette: Mapping[str, str] | None = None) -> None:
         self.palette = palette or {}
@@ -98,6 +99,7 @@ class Tex(Markup):
     """Plain amsmath, which MathJax and KaTeX read too. Widths are slight overestimates, in ems."""
 
     stacks_fractions = True
+    indent = 2
 
     def sign(self, text: str) -> Box:
         markup = SIGNS.get(text, text)
@@ -197,6 +199,7 @@ class Plain(Markup):
     """Unicode on one line, coloured by ANSI codes."""
 
     stacks_fractions = False
+    indent = 4
 
     def sign(self, text: str) -> Box:
         return Box(text, columns(text))

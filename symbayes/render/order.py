@@ -11,7 +11,7 @@ from symbayes.probability.terms import Term
 from symbayes.render.names import GREEK, read_name
 
 _GREEK_RANK = {name: rank for rank, name in enumerate(GREEK)}
-_COEFFICIENTS = {*"abckmnNr"}  # these go before Greek letters: bλ, nθ
+_COEFFICIENTS = {*"abckmnNrST"}  # these go before Greek letters: bλ, nθ
 _REACHING = (sp.Sum, sp.Product, sp.Integral, sp.Limit, sp.Derivative, sp.Piecewise)
 
 # Factors above and below a fraction's bar. A product is a row of these.
@@ -69,7 +69,9 @@ def coefficient_first(exponent: sp.Basic) -> sp.Basic:
 def terms(expr: sp.Basic) -> list[sp.Basic]:
     """α + h − 1, 1 − θ, θ² − 2θ + 1, 1 + x²/ν."""
     if is_as_written(expr):
-        return list(expr.args)
+        # SymPy puts a number first, also beside a decimal or a colour: 1.8 − 1, not −1 + 1.8.
+        first, *rest = expr.args
+        return [*rest, first] if first.is_Number and first < 0 and without_sign(rest[0]) is None else [first, *rest]
     number = [term for term in expr.args if term.is_Number]
     rest = [term for term in expr.args if not term.is_Number]
     powers = [term.as_coeff_Mul()[1].as_base_exp() for term in rest]

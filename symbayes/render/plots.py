@@ -44,15 +44,18 @@ def pgfplots(plot: Plot, colour: bool) -> str:
         r"  legend style={draw=none, font=\small, cells={align=left}}]",
     ]
     for line, (pattern, _, _) in _patterned(drawn):
+        room = 70 / len(line.points)  # for a bar, in points
         if line.leads and drawn.shaded:
-            fill, end = ("ycomb, line width=9pt", ";") if drawn.discrete else ("fill, draw=none", r" \closedcycle;")
-            lines.append(added(line, drawn.shaded, f"{fill}, opacity=0.25, forget plot") + end)
+            fill = f"ycomb, line width={min(9, 3 * room):.1f}pt" if line.bars else "fill, draw=none"
+            shading = added(line, drawn.shaded, f"{fill}, opacity=0.25, forget plot")
+            lines.append(shading + (";" if line.bars else r" \closedcycle;"))
         look = f"{pattern}, {'very thick' if line.leads else 'thick'}"
-        if drawn.discrete:
-            lines.append(added(line, line.points, f"{look}, ycomb, line width={2 + line.leads}pt, forget plot") + ";")
+        if line.bars:
+            bars = f"{look}, ycomb, line width={min(2 + line.leads, room):.1f}pt, forget plot"
+            lines.append(added(line, line.points, bars) + ";")
         label = r"\\".join(map(escape.tex, textwrap.wrap(line.label, 20, max_lines=3)))
         # Bars have no picture in a legend, so a curve of one point stands for them.
-        lines.append(added(line, line.points[: 1 if drawn.discrete else None], look) + rf"; \addlegendentry{{{label}}}")
+        lines.append(added(line, line.points[: 1 if line.bars else None], look) + rf"; \addlegendentry{{{label}}}")
     return "\n".join([*lines, r"\end{axis}", r"\end{tikzpicture}\end{center}", ""])
 
 
@@ -64,9 +67,9 @@ def svg(plot: Plot, colour: bool) -> str:
     def across(x: float) -> float:
         return round(left + width * (x - drawn.lo) / (drawn.hi - drawn.lo), 1)
 
-    def path(points: Points) -> str:
+    def path(points: Points, bars: bool) -> str:
         places = [(across(x), round(floor - height * y / drawn.top, 1)) for x, y in points]
-        if drawn.discrete:
+        if bars:
             return "".join(f"M{x},{floor}V{y}" for x, y in places)
         return "M" + "L".join(f"{x},{y}" for x, y in places)
 
@@ -80,15 +83,15 @@ def svg(plot: Plot, colour: bool) -> str:
     for k, (line, (_, dashes, _)) in enumerate(_patterned(drawn)):
         ink = _ink(line, colour)
         if line.leads and drawn.shaded:
-            outline = path(_beside(drawn, line, drawn.shaded))
+            outline = path(_beside(drawn, line, drawn.shaded), line.bars)
             fill = (
                 f'" stroke="{ink}" stroke-width="10'
-                if drawn.discrete
+                if line.bars
                 else f'V{floor}H{across(drawn.shaded[0][0])}Z" fill="{ink}'
             )
             parts.append(f'<path d="{outline}{fill}" opacity="0.25"/>')
         look = f'stroke="{ink}" stroke-width="{2.6 if line.leads else 1.6}" stroke-dasharray="{dashes}" fill="none"'
-        parts.append(f'<path d="{path(_beside(drawn, line, line.points))}M510,{20 + 22 * k}h28" {look}/>')
+        parts.append(f'<path d="{path(_beside(drawn, line, line.points), line.bars)}M510,{20 + 22 * k}h28" {look}/>')
         parts.append(words(546, 25 + 22 * k, textwrap.shorten(line.label, 28), "start"))
     frame = 'role="img" viewBox="0 0 720 226" width="720" font-family="serif" font-size="14"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
@@ -102,8 +105,8 @@ def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
     def column(x: float) -> int:
         return round((width - 1) * (x - drawn.lo) / span)
 
-    def levels(points: Points) -> dict[int, int]:
-        if not drawn.discrete and points:
+    def levels(points: Points, bars: bool = False) -> dict[int, int]:
+        if points and not bars:
             columns = range(column(points[0][0]), column(points[-1][0]) + 1)
             points = [(x, _interpolate(points, x)) for x in (drawn.lo + span * k / (width - 1) for k in columns)]
         return {column(x): min(height, round(height * y / drawn.top)) for x, y in points}
@@ -112,12 +115,12 @@ def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
     legend = []
     for line, (_, _, sign) in _patterned(drawn):
         mark = tint(line.role, sign)
-        if line.leads and not drawn.discrete:
+        if line.leads and not line.bars:
             cells |= {
                 (k, below): tint(line.role, ":") for k, level in levels(drawn.shaded).items() for below in range(level)
             }
-        for k, level in levels(_beside(drawn, line, line.points)).items():
-            cells |= {(k, below): mark for below in range(1 if drawn.discrete else level, level + 1)}
+        for k, level in levels(_beside(drawn, line, line.points), line.bars).items():
+            cells |= {(k, below): mark for below in range(1 if line.bars else level, level + 1)}
         legend.append(f"{mark} {escape.one_line(line.label)}")
     rows = ["".join(cells.get((k, level), " ") for k in range(width)).rstrip() for level in range(height, 0, -1)]
     marks, labels = {column(x) for x, _ in drawn.ticks}, ""
@@ -146,9 +149,9 @@ def draw(plot: Plot, axes: Any = None) -> Any:
         }
         xs, ys = zip(*_beside(drawn, line, line.points), strict=True)
         label = line.label.replace("$", r"\$")
-        axes.vlines(xs, 0, ys, label=label, **look) if drawn.discrete else axes.plot(xs, ys, label=label, **look)
+        axes.vlines(xs, 0, ys, label=label, **look) if line.bars else axes.plot(xs, ys, label=label, **look)
         if line.leads and drawn.shaded:
-            shade = axes.bar if drawn.discrete else axes.fill_between
+            shade = axes.bar if line.bars else axes.fill_between
             shade(*zip(*drawn.shaded, strict=True), color=look["color"], alpha=0.25, linewidth=0)
     axes.set(xlim=(drawn.lo, drawn.hi), ylim=(0, drawn.top), ylabel="probability" if drawn.discrete else "density")
     axes.set_xlabel(formula.text(plot.variable), parse_math=False)
@@ -165,8 +168,9 @@ def _patterned(drawn: Figure) -> list[tuple[Series, tuple[str, str, str]]]:
 
 def _beside(drawn: Figure, line: Series, points: Points) -> Points:
     """Bars of several series stand side by side."""
-    place = drawn.series.index(line) - (len(drawn.series) - 1) / 2
-    shift = place * min(0.6 * drawn.gap / len(drawn.series), (drawn.hi - drawn.lo) / 50)
+    barred = [other for other in drawn.series if other.bars]
+    place = barred.index(line) - (len(barred) - 1) / 2 if line.bars else 0
+    shift = place * min(0.7 * drawn.gap / len(drawn.series), (drawn.hi - drawn.lo) / 50)
     return [(x + shift, y) for x, y in points]
 
 

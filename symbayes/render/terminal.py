@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from symbayes.render import arrange, escape
+from symbayes.render import arrange, chains, escape
 from symbayes.render.blocks import Block, Paragraph, Plot, Table
 from symbayes.render.boxes import Box, lines
 from symbayes.render.markup import Plain, columns
@@ -67,13 +67,13 @@ def _block(block: Block, markup: Plain, width: int) -> str:
 
         written = characters(block, min(64, width - 4), markup).splitlines()
     else:
-        written = _display(arrange.rows(block, markup, width - 3), markup)
+        written = _display(chains.rows(block, markup, width - 3), markup)
     return "\n".join(f"  {line}".rstrip() for line in written)
 
 
-def _display(rows: list[arrange.Row], markup: Plain) -> list[str]:
+def _display(rows: list[chains.Row], markup: Plain) -> list[str]:
     left = rows[0].left + " " * bool(rows[0].left)
-    formulas = ["  " * row.continues + row.right.markup for row in rows]
+    formulas = ["  " * row.continues + row.right for row in rows]
     widest = max(map(_visible, formulas))
     written = []
     for k, (row, formula) in enumerate(zip(rows, formulas, strict=True)):
