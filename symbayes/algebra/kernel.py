@@ -289,12 +289,3 @@ def _has_fraction(expr: sp.Add, x: sp.Expr) -> bool:
     """Whether a term of a short sum is divided by something that holds `x`."""
     factors = (factor for term in expr.args for factor in sp.Mul.make_args(term))
     return len(expr.args) <= 4 and any(f.is_Pow and f.exp in (-1, -2) and depends(f.base, x) for f in factors)
-
-
-def exponential(logarithm: sp.Expr) -> sp.Expr:
-    """`exp(logarithm)`, with each `c * log(b)` turned into `b ** c`."""
-    factors = []
-    for term in sp.Add.make_args(sp.expand_mul(logarithm, deep=False)):
-        logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
-        factors.append(build(sp.Pow, logs[0].args[0], term / logs[0]) if len(logs) == 1 else sp.exp(term))
-    return sp.Mul(*factors)

@@ -190,10 +190,11 @@ class Known:
                 self._learn(part)
         elif isinstance(condition, sp.Contains):
             element, members = condition.args
-            if members in (sp.S.Integers, sp.S.Naturals, sp.S.Naturals0):
+            if members is sp.S.Integers or members is sp.S.Naturals or members is sp.S.Naturals0:
                 self._whole |= {_key(element)}
-            if isinstance(members, sp.Interval) or members in (sp.S.Naturals, sp.S.Naturals0):
-                self._learn(members.as_relational(element))
+            if isinstance(members, sp.Interval) or members is sp.S.Naturals or members is sp.S.Naturals0:
+                self._learn(relation(sp.Gt if getattr(members, "left_open", False) else sp.Ge, element, members.inf))
+                self._learn(relation(sp.Lt if getattr(members, "right_open", True) else sp.Le, element, members.sup))
         elif isinstance(condition, sp.Rel) and condition.rel_op not in ("==", "!="):
             high, low = condition.gts, condition.lts
             if is_infinite(high) or is_infinite(low):

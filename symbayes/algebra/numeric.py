@@ -42,6 +42,7 @@ def is_finite(expr: sp.Expr) -> bool:
         return False
 
 
+@functools.lru_cache(maxsize=256)
 def number(expr: sp.Expr) -> Number:
     """The value of an expression without symbols: ±inf if it is infinite, and nan if it does not exist."""
     if expr is sp.nan or expr.is_Rational:

@@ -1,5 +1,7 @@
 """Ways to take apart a kernel that is not yet of one family, and to see that its integral is infinite."""
 
+import math
+
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
@@ -88,6 +90,15 @@ def summands(kernel: Kernel) -> list[sp.Expr] | None:
     """The kernel as a sum of simpler ones, by multiplying out one small power of a sum."""
     x, lo, hi = kernel.x, kernel.support.lo, kernel.support.hi
     whole = {s: int(c) for s, c in kernel.statistics.items() if c.is_Integer and 0 < c < _MOST_TERMS}
+    sizes = sorted(
+        c + 1 if s.kind == "line" else len(s.at.args) ** min(c, 3)
+        for s, c in whole.items()
+        if s.kind == "line" or s.at.is_Add
+    )
+    messy = sum(s.kind == "line" and s.at.is_number and not s.at.is_Rational for s in whole) > 1
+    inner = [c + 1 for s, c in whole.items() if s.kind == "line" and s.at in (lo, hi)]
+    if messy or math.prod(sizes) > _MOST_TERMS * math.prod(inner) * (2 if kernel.shape().free_symbols <= {x} else 8):
+        return None  # quadrature is quicker, and the exact form would be too long to read
     for statistic in whole:
         if statistic.kind in ("factor", "quadratic") and (base := statistic.base(x)).is_Add:
             return _expanded(kernel, statistic, base.args)

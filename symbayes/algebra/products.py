@@ -42,9 +42,14 @@ def ratio(above: sp.Expr, below: sp.Expr, known: Known) -> sp.Expr:
     return product([(above, ONE), (below, -ONE)], known)
 
 
+def exponential(logarithm: sp.Expr) -> sp.Expr:
+    """`exp(logarithm)`, with each `c * log(b)` turned into `b ** c`."""
+    return product([(sp.E, logarithm)], Known())
+
+
 def tidy(expr: sp.Expr) -> sp.Expr:
-    """The shorter of an expression and its factored form, if it is small and has symbols."""
-    if expr.is_Atom or expr.is_number or not expr.has(sp.Add) or expr.has(sp.Integral, Inert, Held):
+    """The shorter of an expression and its factored form, if it is small."""
+    if expr.is_Atom or not expr.has(sp.Add) or expr.has(sp.Integral, Inert, Held, sp.Float):
         return expr
     size = sp.count_ops(expr)
     if size > _LARGEST_TIDIED:
@@ -52,6 +57,8 @@ def tidy(expr: sp.Expr) -> sp.Expr:
     hidden: dict[sp.Expr, sp.Expr] = {}
     factored = sp.factor(_rational_part(expr, hidden))
     forms = [factored, _collected(factored)] if expr.is_Add and size > 12 else [factored]
+    if expr.is_number:
+        forms = [sp.expand_mul(sp.numer(expr)) / sp.expand_mul(sp.denom(expr)), *forms]
     restored = (form.xreplace({dummy: part for part, dummy in hidden.items()}) for form in forms)
     return min(expr, *restored, key=sp.count_ops)
 
@@ -110,6 +117,7 @@ class _Product:
     def value(self) -> sp.Expr:
         if self.known.positive(self.powers.get(sp.S.Zero, sp.S.Zero)):
             return sp.S.Zero
+        self._free_logarithms()
         self._reduce_gammas()
         factors = [build(sp.Pow, self._gamma(z), power) for z, power in self.gammas.items() if power != 0]
         factors.append(sp.exp(tidy(self.powers.pop(sp.E, sp.S.Zero))))
@@ -123,6 +131,14 @@ class _Product:
             else:
                 factors.append(build(sp.Pow, base, exponent))
         return sp.Mul(*factors, *(build(sp.Pow, sp.Mul(*bases), exponent) for exponent, bases in alike.items()))
+
+    def _free_logarithms(self) -> None:
+        if (exponent := self.powers.get(sp.E, sp.S.Zero)).has(sp.log):
+            del self.powers[sp.E]
+            for term in sp.Add.make_args(sp.expand_mul(exponent, deep=False)):
+                logs = [factor for factor in sp.Mul.make_args(term) if isinstance(factor, sp.log)]
+                single = len(logs) == 1 and not (term / logs[0]).has(sp.log)
+                self.multiply(*((logs[0].args[0], term / logs[0]) if single else (sp.E, term)))
 
     def _gamma(self, argument: sp.Expr) -> sp.Expr:
         if not argument.is_Number and argument.as_coeff_Add()[0] == 1 and self.known.whole(argument):

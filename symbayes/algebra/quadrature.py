@@ -245,7 +245,7 @@ class Area:
 
     def _summits(self, line: _Line, scan: list[tuple[Number, float, Number]]) -> list[tuple[Number, ...]]:
         """Each peak's place and height, and its width to the left and to the right."""
-        found = []
+        found, least = [], 64 * self.precision.epsilon
         padded = [scan[0], *scan, scan[-1]]
         for (a, _, left), (u, _, top), (b, _, right) in zip(padded, scan, padded[2:], strict=False):
             if top == -math.inf or top < left or top < right or (top == left and a != u):
@@ -261,7 +261,7 @@ class Area:
             widths = [
                 min(gap / max(min(float(top - v), 4), 0.04) ** 0.5, 2) for gap, v in ((u - a, left), (b - u, right))
             ]
-            found.append((u, top, widths[0] or widths[1], widths[1] or widths[0]))
+            found.append((u, top, widths[0] or widths[1] or least, widths[1] or widths[0] or least))
         return found
 
     def _integrate(

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator
 from decimal import Context, Decimal, localcontext
-from itertools import count, islice
+from itertools import count, islice, takewhile
 
 import sympy as sp
 from sympy.printing.printer import Printer
@@ -21,6 +21,10 @@ class Chance(sp.Function):
     """A probability. It prints as the SymPy function that it equals, and `as_sympy` gives that."""
 
     is_commutative = is_real = is_nonnegative = True
+
+    @classmethod
+    def _should_evalf(cls, arg: sp.Expr) -> int:
+        return -1  # a Float near 1 would lose its complement
 
     def complement(self) -> sp.Expr:
         """One minus this, written so that nothing cancels."""
@@ -169,6 +173,26 @@ class StudentCDF(Chance):
         df, t = self.args
         tails = sp.betainc_regularized(df / 2, sp.S.Half, 0, df / (df + t**2))
         return (1 + sp.sign(t)) / 2 - sp.sign(t) * tails / 2
+
+
+class besselk(sp.besselk):
+    """SymPy's function with numerics of our own, as mpmath's are slow at whole orders and fail at large ones."""
+
+    _eval_evalf = Chance._eval_evalf
+
+    @staticmethod
+    def numeric(order: Number, z: Number) -> Number:
+        """Half the integral of exp(order t - z cosh t), by the trapezoidal rule, which converges geometrically."""
+        if z <= 0:
+            raise UndefinedError("the Bessel function K needs a positive argument")
+        with MP.workdps(MP.dps + _GUARD_DIGITS // 2):
+            depth, peak = 2.4 * MP.dps, MP.asinh(order / z)
+            step = 1 / (depth / 9 + MP.sqrt(depth * MP.hypot(order, z)) / 4)
+            top, terms = order * peak - z * MP.cosh(peak), [MP.one]
+            for side in (-1, 1):
+                logs = (order * (t := peak + side * k * step) - z * MP.cosh(t) - top for k in count(1))
+                terms += map(MP.exp, takewhile(lambda size: size > -depth, logs))
+            return MP.exp(top) * MP.fsum(terms) * step / 2
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,5 +1,6 @@
 """Sums and products over indexed data, brought to a form that shows the sufficient statistics."""
 
+import functools
 from collections.abc import Iterable
 from itertools import count
 
@@ -52,7 +53,16 @@ def normalise(expr: sp.Basic, conditions: Iterable[Boolean] | Known = ()) -> sp.
     """
     if not expr.has(*SERIES) or isinstance(expr, Inert):
         return expr
-    known = conditions if isinstance(conditions, Known) else Known(conditions)
+    return _normalised(expr, conditions if isinstance(conditions, Known) else _known(tuple(conditions)))
+
+
+@functools.lru_cache(maxsize=64)
+def _known(conditions: tuple[Boolean, ...]) -> Known:
+    return Known(conditions)
+
+
+@functools.lru_cache(maxsize=1024)
+def _normalised(expr: sp.Basic, known: Known) -> sp.Basic:
     if not isinstance(expr, SERIES) or len(expr.limits[-1]) != 3:
         return build(expr.func, *(normalise(arg, known) for arg in expr.args))
     function, *inner, (index, first, last) = expr.args

@@ -109,7 +109,7 @@ def where(condition: Boolean, x: sp.Expr, support: Support, known: Known) -> lis
     crossings = [root for root in crossings if root not in outside]
     line = affine(excess, x, inside)
     slope = inside.sign(line[0] if line else excess.diff(x)) if len(crossings) == 1 else 0
-    if slope in (POSITIVE, NEGATIVE) and (line or crossings[0].is_number or is_continuous(excess, inside)):
+    if slope in (POSITIVE, NEGATIVE) and (line or is_continuous(excess, inside)):
         piece = (support.above if slope == POSITIVE else support.below)(crossings[0], known, strict)
         return [] if piece.is_empty(known) else [piece]
     return _tested(excess, x, support, crossings, known, strict)

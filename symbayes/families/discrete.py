@@ -6,10 +6,10 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import build
-from symbayes.algebra.kernel import LINEAR, ZERO, Kernel, exponential
+from symbayes.algebra.kernel import LINEAR, ZERO, Kernel
 from symbayes.algebra.known import Known, is_infinite, relation
 from symbayes.algebra.linear import ONE
-from symbayes.algebra.products import tidy
+from symbayes.algebra.products import exponential, tidy
 from symbayes.algebra.special import IncompleteBeta, UpperGamma
 from symbayes.algebra.support import Support, listed
 from symbayes.families.distribution import Distribution

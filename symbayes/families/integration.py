@@ -7,19 +7,19 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra import inert
 from symbayes.algebra.bounded import build, substitute
-from symbayes.algebra.kernel import LINEAR, ZERO, Kernel, exponential, factors_of
+from symbayes.algebra.kernel import LINEAR, ZERO, Kernel, factors_of
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
 from symbayes.algebra.linear import ONE, affine, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.pieces import cases, divergence, summands
-from symbayes.algebra.products import product
+from symbayes.algebra.products import exponential, product
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support
 from symbayes.families.built import Affine, Truncated
 from symbayes.families.recognition import recognise
 
 FEW_VALUES, MOST_VALUES = 40, 1500
-_MOST_STEPS = 400
+_STEPS_WITH_SYMBOLS, _STEPS_WITH_NUMBERS = 200, 48  # with numbers, quadrature is there to fall back on
 _LARGEST_TILTED_NUMBER = 500
 
 
@@ -35,7 +35,8 @@ def integrate(
 
 
 def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr | None:
-    return _Integrator(x).attempt(expr, support, known)
+    symbols = sp.Tuple(expr, *support[:2]).free_symbols - x.free_symbols
+    return _Integrator(x, _STEPS_WITH_SYMBOLS if symbols else _STEPS_WITH_NUMBERS).attempt(expr, support, known)
 
 
 def total(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr:
@@ -64,14 +65,14 @@ def _gate(kernel: Kernel, before: Support) -> sp.Expr:
 
 
 class _Integrator:
-    def __init__(self, x: sp.Expr) -> None:
-        self.x, self.steps = x, 0
+    def __init__(self, x: sp.Expr, steps: int, substituted: bool = False) -> None:
+        self.x, self.steps, self.substituted = x, steps, substituted
 
     def attempt(self, expr: sp.Expr, support: Support, known: Known) -> sp.Expr | None:
         """The integral, or None with no proviso left behind."""
-        self.steps += 1
+        self.steps -= 1
         granted = len(known.provisos)
-        found = self._integral(expr, support, known) if self.steps < _MOST_STEPS else None
+        found = self._integral(expr, support, known) if self.steps >= 0 else None
         if found is None:
             del known.provisos[granted:]
         return found
@@ -88,7 +89,8 @@ class _Integrator:
             *(self._at_points, self._elementary, self._named, self._divergent),
             *(self._by_cases, self._by_terms, self._by_tilting, self._by_substitution),
         ]
-        for rule in rules:
+        rough = sp.Tuple(expr, *kernel.support[:2]).has(sp.Float)  # then a long closed form gains nothing
+        for rule in rules[:5] if rough else rules:
             granted = len(known.provisos)
             if (found := rule(kernel)) is not None:
                 return found * _gate(kernel, support)
@@ -207,6 +209,7 @@ class _Integrator:
                     return product([*kernel.constants, *match.powers, (moment, ONE)], kernel.outer)
             if base != x and any(abs(number) > _LARGEST_TILTED_NUMBER for number in shape.atoms(sp.Rational)):
                 continue
+            self.steps -= order**2 * (1 if kernel.support == Support() else 4)  # each derivative swells the result
             granted, tilt = len(kernel.outer.provisos), sp.exp(s * x) if base == x else base.args[0] ** s
             found = self.attempt(shape / factor * tilt, kernel.support, kernel.outer)
             needed = [substitute(proviso, {s: ZERO}) for proviso in kernel.outer.provisos[granted:]]
@@ -214,7 +217,7 @@ class _Integrator:
             if found is not None and not found.has(sp.oo) and kernel.outer.grant(*needed):
                 derivative = found.diff(s, order)
                 if not derivative.has(sp.Derivative, sp.Subs):
-                    value = substitute(derivative, {s: ZERO})
+                    value = sp.factor_terms(substitute(derivative, {s: ZERO}))
                     return (
                         None if value.has(sp.nan, sp.zoo) else product([*kernel.constants, (value, ONE)], kernel.outer)
                     )
@@ -226,7 +229,7 @@ class _Integrator:
         inside = sp.Tuple(*(statistic.function(x) for statistic in kernel.statistics if statistic.kind != "line"))
         powers = {power.exp for power in inside.atoms(sp.Pow) if power.base == x}
         rates = {wave.args[0] / x for wave in inside.atoms(sp.exp) if depends(wave, x)}
-        if discrete or len(powers) + len(rates) != 1 or depends(rate := (powers | rates).pop(), x):
+        if discrete or self.substituted or len(powers) + len(rates) != 1 or depends(rate := (powers | rates).pop(), x):
             return None
         signs = known.sign(rate)
         if signs not in (POSITIVE, NEGATIVE) or (powers and (not known.nonnegative(lo) or rate == -1)):
@@ -240,8 +243,7 @@ class _Integrator:
         else:
             old, ends = sp.log(z) / rate, [sp.exp(e * flip if is_infinite(e) else e * rate) for e in (lo, hi)]
         moved = substitute(kernel.shape(), {x: old})
-        inner = _Integrator(z)
-        inner.steps = _MOST_STEPS - 20
+        inner = _Integrator(z, min(self.steps, 20), substituted=True)
         moved = moved.replace(lambda e: e.is_Pow and e.base == old and powers, lambda e: z ** (e.exp / rate))
         if any(
             depends(f, z) and (f.exp if f.is_Pow else ONE) not in (1, -1) for f in _inner_functions(moved, z, known)

@@ -6,7 +6,7 @@ from symbayes.algebra.bounded import build
 from symbayes.algebra.kernel import LINEAR, LOG, RECIPROCAL, SQUARE, ZERO, Kernel, Statistic
 from symbayes.algebra.known import Known, relation
 from symbayes.algebra.linear import ONE
-from symbayes.algebra.special import IncompleteBeta, Phi
+from symbayes.algebra.special import IncompleteBeta, Phi, besselk
 from symbayes.algebra.support import Support
 from symbayes.families.continuous import HALF_LINE
 from symbayes.families.distribution import Distribution
@@ -257,4 +257,4 @@ class GeneralizedInverseGaussian(Distribution):
 
     def _bessel(self, step: int) -> sp.Expr:
         p, a, b = self.args
-        return sp.besselk(p + step, sp.sqrt(a * b))
+        return besselk(p + step, sp.sqrt(a * b))

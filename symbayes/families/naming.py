@@ -18,7 +18,7 @@ from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support, roots, where
 from symbayes.errors import ModelError, ReadError, UndecidedError
-from symbayes.families.built import Density, Discrete, Flat, Mass, Mixture
+from symbayes.families.built import Density, Discrete, Flat, Mass, Mixture, Truncated
 from symbayes.families.discrete import Bernoulli
 from symbayes.families.distribution import Distribution
 from symbayes.families.integration import FEW_VALUES, total, value_at
@@ -75,6 +75,8 @@ def named(
     if kernel.support.is_empty(known) or any(base is ZERO and known.positive(p) for base, p in kernel.constants):
         raise ImpossibleError(f"it is zero at every value of {x}")
     match = recognise(kernel, prefer)
+    if match and support.discrete and isinstance(match.distribution.args[0], Truncated):
+        match = None  # a name such as "shifted truncated Beta negative Binomial" helps nobody
     values = kernel.support.values(FEW_VALUES if match else _LONGEST_TABLE)
     if values is not None and not (match and match.distribution.match(kernel) and len(values) > 2):
         return _table(expr, x, values, known)

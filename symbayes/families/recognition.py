@@ -9,10 +9,10 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, evaluate
-from symbayes.algebra.kernel import ZERO, Kernel, Statistic, exponential
+from symbayes.algebra.kernel import ZERO, Kernel, Statistic
 from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
 from symbayes.algebra.linear import ONE, depends
-from symbayes.algebra.products import Power, product
+from symbayes.algebra.products import Power, exponential, product
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
 from symbayes.families.built import Affine, Truncated

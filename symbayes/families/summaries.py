@@ -14,7 +14,7 @@ from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import area, as_float, is_numerical, number
 from symbayes.algebra.products import tidy
 from symbayes.algebra.quadrature import Area
-from symbayes.algebra.search import crossing, highest
+from symbayes.algebra.search import between, crossing, highest
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families.built import Discrete, Mixture
@@ -23,6 +23,12 @@ from symbayes.families.integration import value_at
 
 _X = sp.Dummy("x")
 _MOST_LISTED = 400
+
+
+def _shape(distribution: Distribution) -> sp.Expr:
+    """The density in `_X` without its constant factors, which would be worked out again at every point."""
+    formula = plain(distribution.shape(_X))
+    return formula if distribution.support.points else formula.as_independent(_X, as_Add=False)[1]
 
 
 def variance(expect: Callable[[sp.Expr], sp.Expr], function: sp.Expr, mean: sp.Expr) -> sp.Expr:
@@ -51,7 +57,7 @@ def modes(distribution: Distribution, known: Known) -> list[sp.Expr]:
         and any(p.discrete for p in distribution.args[1])
     ):
         raise UndecidedError("a mixture of point masses and a density has no mode")
-    return argmax(plain(distribution.shape(_X)), _X, distribution.support, known)
+    return argmax(_shape(distribution), _X, distribution.support, known)
 
 
 def mode(distribution: Distribution, known: Known) -> sp.Expr:
@@ -71,7 +77,7 @@ class _Cumulative:
         self.lo, self.hi = (evaluate(end) for end in distribution.support[:2])
         self.table: Area | None = None
         if not distribution.discrete and distribution.below(_X) is None and not isinstance(distribution, Mixture):
-            found = area(inert.Integral(plain(distribution.shape(_X)), (_X, *distribution.support[:2])))
+            found = area(inert.Integral(_shape(distribution), (_X, *distribution.support[:2])))
             self.table = found if isinstance(found, Area) else None
 
     def tail(self, x: Number, upper: bool, far: bool = False) -> Number:
@@ -93,7 +99,7 @@ class _Cumulative:
             return MP.zero
         found = None if support.points else distribution.mass(part, self.known)
         if found is None and not support.points:
-            series, shape = inert.Sum if support.discrete else inert.Integral, plain(distribution.shape(_X))
+            series, shape = inert.Sum if support.discrete else inert.Integral, _shape(distribution)
             found = series(shape, (_X, *part[:2])) / series(shape, (_X, *support[:2]))
         elif found is None:
             found = distribution.integrated(Indicator(relation(sp.Gt if upper else sp.Le, _X, bound)), _X, self.known)
@@ -110,25 +116,35 @@ class _Cumulative:
         return centre, (abs(centre) or 1) / MP.mpf(100 if inside else 4)
 
     def quantile(self, q: Number) -> Number:
-        upper = q > 0.5
-        target = MP.log(1 - q if upper else q)
+        tail = functools.partial(self.tail, far=not 1e-3 < q < 1 - 1e-3)
+        return searched_quantile(tail, q, self.distribution.support, self.start, 1e-13 if self.table else 1e-17)
 
-        def excess(x: Number) -> Number:
-            return (MP.log(self.tail(x, upper, far=target < -7)) - target) * (-1 if upper else 1)
 
-        centre, spread = self.start
-        if not self.distribution.discrete:
-            return crossing(excess, self.lo, self.hi, centre, spread, 1e-13 if self.table else 1e-17)
-        reached = functools.cache(lambda k: k >= self.hi or (k >= self.lo and excess(MP.mpf(k)) > -1e-14))
-        low = high = int(centre)
-        step = int(spread) + 1
-        while reached(low):
-            low, high, step = low - step, low, step * 3
-        while not reached(high):
-            low, high, step = high, high + step, step * 3
-        while high - low > 1:
-            low, high = (low, middle) if reached(middle := (low + high) // 2) else (middle, high)
-        return MP.mpf(high)
+def searched_quantile(
+    tail: Callable[[Number, bool], Number], q: Number, support: Support, start: tuple[Number, Number], tolerance: float
+) -> Number:
+    """A quantile from P(X <= x), or P(X > x) if the second argument is true, and a rough centre and spread."""
+    upper, lo, hi = q > 0.5, evaluate(support.lo), evaluate(support.hi)
+    target, (centre, spread) = MP.log(1 - q if upper else q), start
+
+    def excess(x: Number) -> Number:
+        return (MP.log(tail(x, upper)) - target) * (-1 if upper else 1)
+
+    if not support.discrete:
+        return crossing(excess, lo, hi, centre, spread, tolerance)
+    at = functools.cache(lambda k: MP.inf if k >= hi else -MP.inf if k < lo else excess(MP.mpf(k)) + 1e-14)
+    low = high = int(centre)
+    step = int(spread) + 1
+    while at(low) >= 0:
+        low, high, step = low - step, low, step * 3
+    while at(high) < 0:
+        low, high, step = high, high + step, step * 3
+    if high - low > 100:  # a line through neighbours narrows it down sooner than halving does
+        near = int(between(lambda x: at(int(x)), MP.mpf(low), MP.mpf(high), at(low), at(high), 2 / (high - low)))
+        low, high = near - 3 if at(near - 3) < 0 else low, near + 3 if at(near + 3) >= 0 else high
+    while high - low > 1:
+        low, high = (low, middle) if at(middle := (low + high) // 2) >= 0 else (middle, high)
+    return MP.mpf(high)
 
 
 def quantile(distribution: Distribution, q: sp.Expr, known: Known) -> sp.Expr:
@@ -142,7 +158,9 @@ def quantile(distribution: Distribution, q: sp.Expr, known: Known) -> sp.Expr:
         reached = sp.S.Zero
         for value, chance in table:
             reached += chance
-            signs = known.compare(reached, q)
+            signs = known.compare(
+                as_float(number(reached) + 1e-14) if is_numerical(reached) and not reached.free_symbols else reached, q
+            )
             if signs & NEGATIVE and signs & POSITIVE:
                 raise UndecidedError("which value it is depends on the values of the symbols")
             if not signs & NEGATIVE and chance != 0:
@@ -183,7 +201,7 @@ def highest_density(distribution: Distribution, level: sp.Expr, known: Known) ->
             ]
     cumulative = _Cumulative(distribution, known)
     mode(distribution, known)  # which refuses a flat density
-    relief = Relief(plain(distribution.shape(_X)), _X, distribution.support)
+    relief = Relief(_shape(distribution), _X, distribution.support)
     peaks = sorted(relief.peaks)
     if len(peaks) == 1 and peaks[0][0] in (relief.lo, relief.hi):
         first = peaks[0][0] == relief.lo
@@ -237,12 +255,9 @@ def _most_probable(distribution: Distribution, level: sp.Expr, known: Known) -> 
         if last - first > 50_000:
             raise UndecidedError("the region has too many values to list; ask for interval(...)")
         formula = plain(distribution.written(_X))
-        whole = number(formula.xreplace({_X: sp.Integer(int(first))})) / evaluate(
-            plain(distribution.shape(_X)), {_X: first}
-        )
+        whole = number(formula.xreplace({_X: sp.Integer(int(first))})) / evaluate(_shape(distribution), {_X: first})
         chances = {
-            sp.Integer(k): whole * evaluate(plain(distribution.shape(_X)), {_X: k})
-            for k in range(int(first), int(last) + 1)
+            sp.Integer(k): whole * evaluate(_shape(distribution), {_X: k}) for k in range(int(first), int(last) + 1)
         }
     else:
         chances = {value: number(chance) for value, chance in table}

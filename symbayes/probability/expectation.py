@@ -6,18 +6,17 @@ from collections.abc import Callable
 import sympy as sp
 
 from symbayes.algebra.bounded import substitute
-from symbayes.algebra.evaluate import MP, Number
+from symbayes.algebra.evaluate import MP, Number, evaluate
 from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import NEGATIVE, POSITIVE, is_infinite, relation
 from symbayes.algebra.linear import ONE, linear_form
 from symbayes.algebra.notation import Indicator
 from symbayes.algebra.numeric import as_float, number
 from symbayes.algebra.products import ratio, tidy
-from symbayes.algebra.search import crossing
 from symbayes.algebra.sums import SERIES, normalise
-from symbayes.algebra.support import is_continuous
+from symbayes.algebra.support import Support, is_continuous
 from symbayes.errors import LimitError, SymbayesError, UndecidedError
-from symbayes.families import Distribution, summaries
+from symbayes.families import Distribution, Truncated, summaries
 from symbayes.families.naming import require_proper
 from symbayes.probability.model import Given, Model, Result
 from symbayes.probability.network import Variable
@@ -88,7 +87,9 @@ def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) ->
     z, known = sp.Dummy("z"), model.known
     if not all(isinstance(variable, sp.Symbol) for variable in free) or expr.is_polynomial(*free):
         return None
-    options: list[tuple[sp.Expr, sp.Expr]] = [(free[0], substitute(expr, {free[0]: z}))] if len(free) == 1 else []
+    options: list[tuple[sp.Expr, sp.Expr]] = []
+    if len(free) == 1 and named_law(model, free[0], given):
+        options.append((free[0], substitute(expr, {free[0]: z})))
     discrete = any(model.law(variable) and model.support(variable).discrete for variable in free)
     if len(free) > 1 and not discrete and isinstance(expr, Indicator) and isinstance(test := expr.args[0], sp.Rel):
         options.append((test.lhs - test.rhs, Indicator(relation(test.func, z, 0))))
@@ -123,6 +124,20 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
             if options[-1][1].family is not None:
                 return options[-1]
     return options[0]
+
+
+def named_law(model: Model, variable: Variable, given: Given) -> Distribution | None:
+    """A variable's distribution, if it has a name. A prediction from a posterior that has none is not looked into."""
+
+    def find() -> Distribution | None:
+        predicted = not model.is_informed(variable, given)
+        for parent in model.free(model.required(variable).distribution, given) if predicted else ():
+            if (source := named_law(model, parent, given)) is None or source.has(Truncated):
+                return None
+        found = model.distribution(variable, given)
+        return None if found.family is None else found
+
+    return attempted(model, find)
 
 
 def attempted(model: Model, compute: Callable[[], Result]) -> Result | None:
@@ -194,7 +209,7 @@ def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> sp.
 def variance(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
     free = model.free(expr, given)
     if len(free) == 1 and expr == free[0] and given.event is sp.true and not expr.is_Indexed:
-        distribution = attempted(model, lambda: model.distribution(expr, given))
+        distribution = named_law(model, expr, given)
         if distribution is not None and distribution.has_moments:
             return distribution.find_variance(model.known.given(*distribution.constraints))
     return summaries.variance(lambda function: mean(model, function, given), expr, mean(model, expr, given))
@@ -220,18 +235,23 @@ def quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given) -> sp.Expr:
         unbroken = is_continuous(function, inside) and not function.has(sp.tan)
         if unbroken and (slope == POSITIVE or (slope == NEGATIVE and not inner.discrete)):
             return substitute(function, {x: inner.quantile(q if slope == POSITIVE else 1 - q, known)})
-    law = attempted(model, lambda: law_of(model, expr, given))
-    simple = expr in free or all(model.support(variable).discrete for variable in free) or q in (0, 1) or q.free_symbols
-    if simple or (law is not None and (law.family is not None or not law.has(Inert))):
+    law = named_law(model, expr, given) if expr in free else attempted(model, lambda: law_of(model, expr, given))
+    predicted = expr in free and model.parents(expr) and not model.is_informed(expr, given)
+    support = model.support(expr) if expr in free else Support(discrete=known.whole(expr))
+    simple = len(free) == 1 and (expr in free or (law is not None and not law.has(Inert))) and not predicted
+    listed = all(model.support(variable).discrete for variable in free) and not known.whole(expr)
+    if simple or listed or q in (0, 1) or q.free_symbols or (law and law.family):
         return require_proper(law or law_of(model, expr, given)).quantile(q, known)
-    centre, spread = mean(model, expr, given), variance(model, expr, given)
-    if centre.free_symbols or spread.free_symbols:
-        raise UndecidedError(f"the quantiles of {expr} have no closed form; give the symbols values")
-    start, step = (number(centre), MP.sqrt(number(spread))) if MP.isfinite(number(spread)) else (MP.one, MP.one)
-    upper = bool(q > sp.S.Half)
 
-    def excess(bound: Number) -> Number:
-        event = relation(sp.Gt if upper else sp.Le, expr, sp.Rational(MP.nstr(bound, 17)))
-        return MP.log(number(mean(model, Indicator(event), given) / (1 - q if upper else q))) * (-1 if upper else 1)
+    def tail(bound: Number, upper: bool) -> Number:
+        limit = sp.Integer(int(bound)) if support.discrete else sp.Float(bound, MP.dps)
+        if (found := mean(model, Indicator(relation(sp.Gt if upper else sp.Le, expr, limit)), given)).free_symbols:
+            raise UndecidedError(f"the quantiles of {expr} have no closed form; give the symbols values")
+        return number(found)
 
-    return as_float(crossing(excess, -MP.inf, MP.inf, start, step, 1e-12))
+    moments = attempted(
+        model, lambda: (number(mean(model, expr, given)), MP.sqrt(number(variance(model, expr, given))))
+    )
+    start = moments if moments and all(map(MP.isfinite, moments)) else (evaluate(support.middle()), MP.one)
+    found = summaries.searched_quantile(tail, evaluate(q), support, start, 1e-12)
+    return sp.Integer(int(found)) if support.discrete else as_float(found)

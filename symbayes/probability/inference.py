@@ -152,7 +152,7 @@ def _given(model: Model, parts: Iterable[sp.Basic], apart_from: Iterable[sp.Basi
 def _probability(model: Model, parts: Iterable[sp.Basic], given: Given) -> sp.Expr:
     variables = [_variable(model, part) for part in parts if isinstance(part, sp.Expr)]
     event = sp.And(*(model.cleaned(part) for part in parts if not isinstance(part, sp.Expr)))
-    if any(variable in given.variables for variable in variables):
+    if any(model.is_within(variable, given.variables) for variable in variables):
         raise UndecidedError("a variable stands on both sides of the bar")
     for equation in event.atoms(sp.Eq):
         if any(model.law(v) and not model.support(v).discrete for v in model.free(equation, given)):

@@ -48,9 +48,11 @@ def fisher(variable: Variable, network: Network) -> Fisher:
                 f"is no Fisher information; state a prior, such as Density(1/{variable}, 0, oo)"
             )
     constraints = [constraint for law in users for constraint in law.distribution.constraints]
-    support = natural_support(sp.S.One, variable, conditions=(*network.facts.conditions, *constraints))
+    support = natural_support(
+        sp.S.One, variable, conditions=(*network.facts.conditions, *network.requirements(variable))
+    )
     known = support.inside(variable, Known((*network.facts.conditions, *constraints)))
-    parts = tuple(_information(law, variable, known) for law in users)
+    parts = tuple(_information(law, variable, support, known) for law in users)
     each = (
         p.information if p.law.count is None else sp.Sum(p.information, (*p.law.variable.indices, 1, p.law.count))
         for p in parts
@@ -71,11 +73,11 @@ def _prior(root: Kernel, support: Support) -> Distribution:
     return match.distribution if match else Density(root.shape(), root.x, support.lo, support.hi)
 
 
-def _information(law: Law, variable: sp.Symbol, known: Known) -> Information:
+def _information(law: Law, variable: sp.Symbol, support: Support, known: Known) -> Information:
     distribution, y, real = law.distribution, sp.Dummy("y", real=True), sp.Dummy(real=True)
     draw = law.variable if distribution.is_vector else y
     inside = known if distribution.is_vector else distribution.support.inside(y, known)
-    read = Kernel(plain(distribution.written(draw)), variable, Support(), inside)
+    read = Kernel(plain(distribution.written(draw)), variable, support, inside)
     logarithm = sp.Add(*(c * s.function(variable) for s, c in read.statistics.items()))
     score = substitute(logarithm, {variable: real}).diff(real)
     curvature = substitute(score.diff(real), {real: variable})

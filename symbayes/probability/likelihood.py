@@ -6,14 +6,14 @@ import sympy as sp
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, evaluate
-from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.maximum import argmax
 from symbayes.algebra.notation import plain
 from symbayes.algebra.numeric import as_float
 from symbayes.algebra.products import tidy
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import Density, Dirichlet, Distribution, Likelihood
+from symbayes.families import Dirichlet, Likelihood
 from symbayes.families.naming import allowed
 from symbayes.probability.model import Given, Model
 from symbayes.probability.network import Variable
@@ -68,10 +68,7 @@ def _range(model: Model, variable: Variable, observed: Given) -> Support:
     users = [law.distribution for name, law in model.laws.items() if variable in model.parents(name)]
     if prior.points or any(isinstance(user, Likelihood) for user in users):
         return prior
-    conditions = [c for user in users for c in _requirements(user)]
-    conditions = [c for c in conditions if model.variables(c) == {variable} and not c.has(sp.Indexed)] + [
-        row for c in conditions if c.has(sp.Indexed) and model.variables(c) == {variable} for row in _at_rows(model, c)
-    ]
+    conditions = model.requirements(variable)
     known = model.known.within(variable, -sp.oo, sp.oo)
     pieces = allowed(conditions, variable, known)
     pieces = [p for p in pieces if not p.above(prior.lo, known).below(prior.hi, known).is_empty(known)]
@@ -81,26 +78,6 @@ def _range(model: Model, variable: Variable, observed: Given) -> Support:
     if prior.discrete and pieces[0].discrete:
         return Support(discrete=True).above(found.lo, known).below(found.hi, known)
     return prior if prior.discrete else found
-
-
-def _requirements(distribution: Distribution) -> list[sp.Basic]:
-    """The constraints of a family; for a formula, that it has an integral and is not negative at some points."""
-    if not isinstance(distribution, Density):
-        return list(distribution.constraints)
-    support = distribution.support
-    heights = [distribution.density(x) for x in (*support[:2], support.middle()) if not is_infinite(x)]
-    signs = [relation(sp.Ge, height, 0) for height in heights if not height.has(sp.zoo, sp.nan, sp.oo)]
-    return [*distribution.constraints, *distribution.provisos, *signs]
-
-
-def _at_rows(model: Model, condition: sp.Basic) -> list[sp.Basic]:
-    """A condition on a covariate at some of its rows; a covariate with no data is taken to be positive."""
-    parts = condition.atoms(sp.Indexed)
-    columns = {part: model.values.vector(part.base, ()) for part in parts}
-    if any(column is None for column in columns.values()):
-        return [substitute(condition, dict.fromkeys(parts, sp.S.One))]
-    rows = min(len(column) for column in columns.values())  # type: ignore[arg-type]
-    return [substitute(condition, {p: c[k] for p, c in columns.items()}) for k in range(0, rows, rows // 40 + 1)]  # type: ignore[index]
 
 
 def _highest(

@@ -101,9 +101,7 @@ class Model(Network):
                 raise UndecidedError(f"the distribution of the vector {variable} has no name here")
             return match[0]
         found = named(kernel, variable, self.support(variable), self.known, _family(own))
-        if (given.variables != given.valued or self.parents(variable)) and type(found) in FAMILIES:  # much may cancel
-            return found.func(*map(tidy, found.args))
-        return found
+        return tidied(found) if given.variables != given.valued or self.parents(variable) else found
 
     def kernel(self, variables: Collection[Variable], given: Given) -> sp.Expr:
         """p(variables | given), up to a factor that may depend on what is given."""
@@ -116,7 +114,7 @@ class Model(Network):
 
     def likelihood(self, observed: Given, unknowns: Collection[Variable]) -> sp.Expr:
         """p(observed | unknowns), up to a factor that is free of the unknowns."""
-        factors, hidden = self._relevant(observed.variables, Given(frozenset(unknowns)), exact=False)
+        factors, hidden = self._relevant(observed.variables, Given(frozenset(unknowns)), exact=True)
         factors = [factor for factor in factors if factor.owner not in unknowns]
         return self._eliminated(factors, hidden, observed, varying={*unknowns, *hidden})
 
@@ -184,6 +182,8 @@ class Model(Network):
 
     def _factor(self, variable: Variable, law: Law, rows: dict[Any, tuple[sp.Expr, ...]], exact: bool) -> Factor:
         distribution, parents = law.distribution, self.parents(variable)
+        if distribution.is_vector and law.count is not None:
+            return Factor(self._over_draws(law), parents | {variable}, variable)
         formula = (distribution.written if exact else distribution.shape)(law.variable)
         gates = self.gates(distribution, law.variable) if parents else []
         if gates or law.count is not None or self.facts.values or distribution.vectors:
@@ -194,6 +194,13 @@ class Model(Network):
             return Factor(formula, parents | {variable}, variable)
         formula = substitute(formula, {law.variable.indices[0]: _ROW})
         return Factor(formula, parents | {variable}, variable, law.count, rows.get(law.count, ()))
+
+    def _over_draws(self, law: Law) -> sp.Expr:
+        """The density of several observed vectors."""
+        if (draws := self.values.vector(law.name, [law.name])) is None:
+            raise UndecidedError(f"several draws of the vector {law.name} need their values")
+        rows = (self.required(law.name[k + 1]).distribution for k in range(len(draws)))
+        return sp.Mul(*(row.density(draw) for row, draw in zip(rows, draws, strict=True)))
 
     def _eliminated(
         self, factors: list[Factor], hidden: list[Variable], given: Given, varying: Collection[Variable] | None = None
@@ -263,6 +270,11 @@ class Model(Network):
         if len(self.known.provisos) > granted and own.proper:  # then the integral converges wherever it matters
             del self.known.provisos[granted:]
         return found
+
+
+def tidied(distribution: Distribution) -> Distribution:
+    """The distribution with its parameters simplified. Much cancels in them once a variable is integrated out."""
+    return distribution.func(*map(tidy, distribution.args)) if type(distribution) in FAMILIES else distribution
 
 
 def _family(distribution: Distribution) -> type[Distribution]:

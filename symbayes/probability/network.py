@@ -17,7 +17,7 @@ from symbayes.errors import UndecidedError
 from symbayes.families import Density, Distribution, Jeffreys
 from symbayes.families.vectors import CATEGORY, Proportions
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.values import Values
+from symbayes.probability.values import MOST_ROWS, Values
 
 # A Symbol, a whole plate or vector (an IndexedBase), or one component of a plate.
 Variable = sp.Basic
@@ -57,7 +57,7 @@ class Network:
     def _length(self, base: sp.Basic, seen: Collection[sp.Basic] = ()) -> int | None:
         """The length of a vector, from its data or from the vectors that it shares a law with."""
         if (vector := self.values.vector(base, [base])) is not None:
-            return len(vector)
+            return len(vector[0] if self.is_plate(base) and len(vector) else vector)
         for name, law in self.laws.items():
             if law.distribution.is_vector and base in (pair := (name, law.distribution.args[-1])):
                 other = pair[pair[0] == base]
@@ -196,9 +196,30 @@ class Network:
                     found.append(Indicator(relation(kind, x, part)))
         return found
 
+    def requirements(self, variable: Variable) -> list[Boolean]:
+        """What the laws that depend on a variable require of it alone. A covariate with no data counts as positive."""
+        users = (law.distribution for name, law in self.laws.items() if variable in self.parents(name))
+        found = []
+        for condition in (c for user in users for c in _requirements(user) if self.variables(c) == {variable}):
+            columns = {part: self.values.vector(part.base, ()) or [sp.S.One] for part in condition.atoms(sp.Indexed)}
+            rows = min(map(len, columns.values()), default=1)
+            for k in range(0, rows, rows // MOST_ROWS + 1):
+                found.append(substitute(condition, {part: column[k] for part, column in columns.items()}))
+        return list(dict.fromkeys(found))
+
     def cleaned(self, expr: sp.Basic) -> sp.Basic:
         """An expression from outside, without its display and with its constants and definitions put in."""
         return self.values.put(exact(plain(expr)))
+
+
+def _requirements(distribution: Distribution) -> list[Boolean]:
+    """The constraints of a family; for a formula, that it has an integral and is not negative at some points."""
+    if not isinstance(distribution, Density):
+        return list(distribution.constraints)
+    support = distribution.support
+    heights = [distribution.density(x) for x in (*support[:2], support.middle()) if not is_infinite(x)]
+    signs = [relation(sp.Ge, height, 0) for height in heights if not height.has(sp.zoo, sp.nan, sp.oo)]
+    return [*distribution.constraints, *distribution.provisos, *signs]
 
 
 def whole(variable: Variable) -> Variable:

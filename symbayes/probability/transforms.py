@@ -16,7 +16,7 @@ from symbayes.families import Discrete, Distribution
 from symbayes.families.integration import value_at
 from symbayes.families.naming import named
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.model import Given, Model
+from symbayes.probability.model import Given, Model, tidied
 from symbayes.probability.network import Variable
 
 _MOST_OUTCOMES = 5000
@@ -105,7 +105,7 @@ def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Distribu
         terms = [term * Indicator(branch.condition) for term, branch in zip(terms, options, strict=True)]
     inner = Model(model.facts, support.inside(z, model.known)) if others else model
     density = sp.Add(*(inner.integrated([term], others) for term in terms))
-    return named(support.inside(z, model.known).refined(density), z, support, model.known)
+    return tidied(named(support.inside(z, model.known).refined(density), z, support, model.known))
 
 
 def _tabulated(expr: sp.Expr, kernel: sp.Expr, variables: list[Variable], values: list, known: Known) -> Distribution:

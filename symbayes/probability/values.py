@@ -12,6 +12,7 @@ from symbayes.algebra.column import Column, polynomial_sum, tallied
 from symbayes.algebra.evaluate import MP, compiled
 from symbayes.algebra.known import Known
 from symbayes.algebra.linear import ONE
+from symbayes.algebra.notation import Indicator
 from symbayes.algebra.numeric import quick_integrand
 from symbayes.algebra.products import product
 from symbayes.algebra.sums import SERIES, Entry, Largest, Smallest, normalise
@@ -71,6 +72,8 @@ class Values:
         vector, index = self.vector(part.base, [part.base]), part.indices[0]
         if vector is not None and index.is_Integer and 1 <= index <= len(vector):
             return self.put(vector[int(index) - 1], observed, depth + 1)
+        if vector is not None and index.free_symbols & self.random and len(vector) <= MOST_ROWS:
+            return sp.Add(*(value * Indicator(sp.Eq(index, k + 1)) for k, value in enumerate(vector)))
         return part
 
     def _series(self, series: sp.Expr, observed: Collection[sp.Basic], depth: int) -> sp.Basic | None:

@@ -18,7 +18,7 @@ from symbayes.families.naming import named, require_proper
 from symbayes.limits import ASK_SECONDS, time_limit
 from symbayes.probability import expectation
 from symbayes.probability.likelihood import estimate
-from symbayes.probability.model import Given
+from symbayes.probability.model import Given, Model
 from symbayes.probability.network import whole
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.probability.transforms import law_of
@@ -27,7 +27,7 @@ from symbayes.solve import validity
 from symbayes.solve.setting import Setting, explained
 
 _LONGEST_INTEGER_BITS = 330
-_MOST_NODES = 250
+_MOST_NODES = 120
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class _Asking:
         )
 
     def _tidied(self, expr: sp.Expr) -> sp.Expr:
-        return self.known.refined(tidy(self.known.refined(expr))) if expr.free_symbols else expr
+        return self.known.refined(tidy(self.known.refined(expr))) if expr.free_symbols or _is_short(expr) else expr
 
     def _finished(self, result: Answer, parts: list[sp.Expr]) -> Answer:
         def packed(items: list[Any], kind: Callable[..., Any]) -> Any:
@@ -187,9 +187,9 @@ class _Asking:
         free = self.model.free(expr, self.given)
         if len(free) == 1 and not self.model.is_plate(whole(free[0])):
             granted = len(self.known.provisos)
-            self.details["distribution"] = expectation.attempted(
-                self.model, lambda: self.model.distribution(free[0], self.given)
-            )
+            unknown = free[0] in self.setting.problem.unknowns and len(self.setting.problem.unknowns) == 1
+            found = (Model.distribution if unknown else expectation.named_law)(self.model, free[0], self.given)
+            self.details["distribution"] = found
             del self.known.provisos[granted:]
 
     def _e(self, expr: sp.Expr) -> sp.Basic:
@@ -290,7 +290,7 @@ class _Asking:
         }
         name = sp.Symbol(next(letter for letter in ("phi", "psi", "z", "u", "w", "zeta") if letter not in taken))
         found = law_of(self.model, expr, self.given, name)
-        if not found.proper:
+        if expectation.attempted(self.model, lambda: found.proper) is False:
             self.details["note"] = "It is improper: its integral is infinite."
         return found
 

@@ -155,11 +155,11 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
         _check_summaries(law, problem, model, known)
         values = [value for value in [model.values.table.get(name)] if value is not None]
     elif isinstance(distribution, Dirichlet | Multinomial):
-        values = list(column)
-        if distribution.size.is_Integer and len(values) != distribution.size:
-            raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
-        if not known.grant(sp.Eq(sum(values), distribution.total)):
-            raise ModelError(f"data {name}: the values must add up to {distribution.total}, not to {sum(values)}")
+        values = []
+        for k, draw in enumerate([column] if law.count is None else column):
+            _check_draw(
+                name, list(draw), model.required(name if law.count is None else name[k + 1]).distribution, known
+            )
     elif (ends := sp.Tuple(*support[:2])).has(sp.Indexed) or support.points:
         for row in _rows(sp.Tuple(law.variable, ends), law, model, data, _MOST_ROWS):
             _check_value(name, row[law.variable], model.with_values(substitute(distribution, row), data), known)
@@ -168,6 +168,15 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
         values = _telling(column, support)
     for value in values:
         _check_value(name, value, model.with_values(distribution, data), known)
+
+
+def _check_draw(name: sp.Basic, values: list[sp.Expr], distribution: Dirichlet | Multinomial, known: Known) -> None:
+    if distribution.size.is_Integer and len(values) != distribution.size:
+        raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
+    if not known.grant(sp.Eq(sum(values), distribution.total)):
+        raise ModelError(f"data {name}: the values must add up to {distribution.total}, not to {sum(values)}")
+    for value in values:
+        _check_value(name, value, distribution, known)
 
 
 def _telling(column: sp.Tuple | Column, support: Support) -> list[sp.Expr]:
