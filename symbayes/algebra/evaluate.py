@@ -294,8 +294,8 @@ class Compiler:
             first, last = lo(point), hi(point)
             if last - first <= MOST_TERMS:
                 return combine(list(map(body(point), range(whole(first), whole(last) + 1))))
-            if combine is not total:
-                raise LimitError(f"a product is past the limit of {MOST_TERMS} factors")
+            if combine is not total or (MP.isfinite(last - first) and expr.has(sp.Indexed)):
+                raise LimitError(f"a sum or product is past the limit of {MOST_TERMS} terms")
             return _quadrature(body(point), first, last, discrete=True)
 
         return combined

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.notation import Rounded, exact
+from symbayes.algebra.notation import Indicator, Rounded, exact
 from symbayes.algebra.sums import SERIES
 from symbayes.check import cues, distributions, model
 from symbayes.check.judge import Ruling
@@ -259,6 +259,7 @@ class Chain:
         verdict = model.meaning_of_function(self, question) or assumed("a definition")
         if model.takes_value(knowledge, key, value):
             knowledge.define(key, value)
+            model.gather_components(knowledge, key)
             self.walk.solving.last_defined[key] = entry.maths
             self.defined = key
             if relation is not Relation.EQUAL and not isinstance(left, AppliedUndef) or len(question.right.readings) > 1 and "/" in str(entry.statement.sides[1]):
@@ -284,8 +285,12 @@ class Chain:
         """The first statement of the value of a probability, an expectation or the like."""
         left, relation, right = question.first
         knowledge, right = self.knowledge, exact(right)
-        if isinstance(left, Probability) and distributions.state_density(self, left, relation, right):
-            return assumed("a statement of the model")
+        if isinstance(left, Probability):
+            left, right = distributions.general(knowledge, left, right)
+            if distributions.state_density(self, left, relation, right):
+                return assumed("a statement of the model")
+            edges = (c for c in knowledge.conditions if c.has(*left.parts) and c.has(*left.given) and isinstance(c, sp.Rel))
+            right *= sp.Mul(*map(Indicator, edges))
         if relation is Relation.EQUAL and self._defines_backwards(0, left, right):
             return assumed("a definition")
         knowledge.constrain(left, right * (distributions.some_constant(left) if relation is Relation.PROPORTIONAL else 1))
@@ -325,7 +330,8 @@ class Chain:
         if self.walk.solving.begin(question, entry, ruling, bool(supposed)):
             return assumed("an equation to be solved")
         statistic = resolver_for(knowledge.facts()).defined(left).has(*SERIES) and not both.has(Term)
-        if ruling.is_open and exact(right).is_number and statistic and knowledge.constrain(left, exact(right)):
+        is_summary = exact(right).is_number or (k == 0 and not unknowns(both) & set(knowledge.parameters))
+        if ruling.is_open and is_summary and statistic and knowledge.constrain(left, exact(right)):
             return assumed("a stated value")
         if k == 0 and not self.entry.in_theorem and supposed and ruling.verdict.status is Status.WRONG and unknowns(both):
             if not entry.maths.display or both.has(Term) and cues.SUPPOSING.search(entry.lead[-40:]):

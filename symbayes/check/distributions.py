@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symbayes.algebra.normal import equal
-from symbayes.algebra.notation import exact
+from symbayes.algebra.notation import Indicator, exact
 from symbayes.algebra.sums import SERIES
 from symbayes.check import model
 from symbayes.check.knowledge import Knowledge, Layer, is_new
 from symbayes.check.question import Question, unchecked
 from symbayes.errors import SymbayesError
-from symbayes.families import Density, Distribution, Flat, LogNormal, Normal, Support, Uniform, identify, natural_support
+from symbayes.families import Density, Distribution, Flat, Likelihood, LogNormal, Normal, Support, Uniform, identify, natural_support
 from symbayes.probability.facts import ConditionalLaw, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
@@ -162,12 +162,14 @@ def named_in_chain(chain: "Chain", k: int, question: Question) -> Verdict:
 def state_density(chain: "Chain", head: Probability, relation: Relation, formula: sp.Expr) -> bool:
     """Take in a density that is given by a formula as a law. False if only its value can be kept."""
     knowledge = chain.knowledge
-    head, formula = _general(head, formula)
     if not all(map(is_variable, (*head.parts, *head.given))):
+        return False
+    factors = sp.Mul.make_args(formula)
+    if any(not isinstance(f, NamedDensity) and sum(map(f.has, head.parts)) > 1 for f in factors):
         return False
     found = {}
     for variable in head.parts:
-        own = sp.Mul(*(f for f in sp.Mul.make_args(formula) if len(head.parts) == 1 or _owner(f, head.parts) == variable))
+        own = sp.Mul(*(f for f in factors if len(head.parts) == 1 or _owner(f, head.parts) == variable))
         found[variable] = _distribution(chain, variable, own, head.given, relation is Relation.EQUAL and len(head.parts) == 1)
     if None in found.values():
         return False
@@ -181,9 +183,11 @@ def state_density(chain: "Chain", head: Probability, relation: Relation, formula
     return True
 
 
-def _general(head: Probability, formula: sp.Expr) -> tuple[Probability, sp.Expr]:
-    """`P(Y = k) = f(k)` is the density f(Y)."""
-    values = {part.rhs: part.lhs for part in (*head.parts, *head.given) if isinstance(part, sp.Eq) and part.rhs.is_Symbol and formula.has(part.rhs)}
+def general(knowledge: Knowledge, head: Probability, formula: sp.Expr) -> tuple[Probability, sp.Expr]:
+    """`P(Y = k) = f(k)` for k > 0 is the density f(Y) for Y > 0."""
+    events = (part for part in (*head.parts, *head.given) if isinstance(part, sp.Eq))
+    values = {event.rhs: event.lhs for event in events if event.rhs.is_Symbol and formula.has(event.rhs) and is_variable(event.lhs)}
+    knowledge.conditions += [condition.xreplace(values) for condition in knowledge.conditions if condition.has(*values)]
     parts, given = ([values.get(part.rhs, part) if isinstance(part, sp.Eq) else part for part in side] for side in head.args)
     return Probability(parts, given), formula.xreplace(values)
 
@@ -204,6 +208,8 @@ def _distribution(chain: "Chain", variable: sp.Basic, formula: sp.Expr, given: s
     if isinstance(variable, sp.IndexedBase) or kernel.has(Term, NamedDensity) or kernel.atoms(sp.core.function.AppliedUndef):
         return None
     is_likelihood = bool(given) and not _is_conclusion(knowledge, variable, given, None)
+    if is_likelihood and letter(variable) not in GREEK and not kernel.has(variable):  # the data are in its numbers
+        return Likelihood(kernel if normalised else kernel * some_constant(variable)) if variable.is_Symbol else None
     if is_likelihood and not normalised and letter(variable) not in GREEK:
         return None
     laws = [law for values in map(chain.walk.readings.values, chain.walk.readings.passage.entries) for law in values if isinstance(law, Distribution) and law.has(variable)]
@@ -213,13 +219,15 @@ def _distribution(chain: "Chain", variable: sp.Basic, formula: sp.Expr, given: s
             law = _with_kernel(kernel, variable, support, [c for c in conditions if not c.has(variable)])
             if not normalised or (law.proper and equal(law.density(variable), _ungated(kernel), [*conditions, *conditions_of(Law(variable, law))])):
                 return law
+            if not support.discrete and equal((law := _unnamed(kernel, variable, support)).area, sp.S.One, conditions):
+                return law
         except SymbayesError:
             continue
     return None
 
 
 def _ungated(kernel: sp.Expr) -> sp.Expr:
-    return sp.Mul(*(factor for factor in sp.Mul.make_args(kernel) if factor.func.__name__ != "Indicator"))
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(kernel) if not isinstance(factor, Indicator)))
 
 
 def _supports(kernel: sp.Expr, variable: sp.Basic, conditions: list[sp.Basic], is_likelihood: bool) -> list[Support]:
@@ -244,7 +252,12 @@ def _with_kernel(kernel: sp.Expr, variable: sp.Basic, support: Support, conditio
     except SymbayesError:
         if support.discrete:
             raise
-        return Density(kernel, x, *support[:2])
+        return _unnamed(kernel, x, support)
+
+
+def _unnamed(kernel: sp.Expr, variable: sp.Basic, support: Support) -> Density:
+    x = sp.Dummy("x")
+    return Density(kernel.xreplace({variable: x}), x, *support[:2])
 
 
 def carry_density(chain: "Chain", last: sp.Basic) -> bool:

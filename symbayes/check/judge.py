@@ -92,9 +92,9 @@ class Judge:
             knowledge.exact |= decimals - knowledge.rounded
             return verdict
         fresh = right.atoms(Rounded) - left.atoms(Rounded)
-        rounded = {d for d in fresh if is_lone_decimal(right) or (d.value / d.unit >= 10 and d not in knowledge.exact)}
+        rounded = {d for d in fresh if is_lone_decimal(right) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)}
         rounded |= decimals & knowledge.rounded
-        rounded |= {d for term in left.atoms(Term) for d in term.atoms(Rounded) if abs(d.value) / d.unit >= 100}
+        rounded |= {d for d in left.atoms(Rounded) - knowledge.exact if abs(d.value) / d.unit >= 100}
         loose = question.mapped(lambda side: side.xreplace({d: d.value for d in decimals - rounded}))
         verdict = loose.ask(facts) if rounded else verdict
         if not verdict.holds and question.earlier and rounded:
@@ -167,14 +167,7 @@ class Judge:
             gap = mismatch(*question.first, sure, question.over[0])
             if self._with_decimals(question, sure).status is not Status.WRONG or self._excuse(question, entry, sure, gap):
                 return "it fails with the values stated earlier, but the text may have changed them since"
-        longer = {d for d in left.atoms(Rounded) if abs(d.value) / d.unit >= 100} - self.knowledge.exact
-        if longer and question.mapped(lambda side: _only(side, longer | right.atoms(Rounded))).ask(self.knowledge.facts()).holds:
-            return "it holds only if the decimals on the left were rounded"
         return ""
-
-
-def _only(expr: sp.Basic, rounded: set[Rounded]) -> sp.Basic:
-    return expr.xreplace({decimal: decimal.value for decimal in expr.atoms(Rounded) - rounded})
 
 
 def is_lone_decimal(expr: sp.Basic) -> bool:

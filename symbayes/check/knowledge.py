@@ -79,7 +79,8 @@ class Knowledge:
             values, conclusions = values | self.carried.values, conclusions | self.carried.conclusions
         laws = tuple(law for name, law in self.laws.items() if (name, frozenset()) not in hidden)
         constants = self.conditioning & set().union(*(unknowns(law.distribution) for law in self.laws.values()))
-        random = (self.random - values.keys() - constants) | self.laws.keys() | {c.law.name for c in conclusions.values()}
+        constants |= {key for key, value in values.items() if not (is_numeric(value) and isinstance(value, sp.Tuple))}
+        random = (self.random - constants) | self.laws.keys() | {c.law.name for c in conclusions.values()}
         return Facts(
             laws,
             {key: value for key, value in values.items() if key not in hidden},

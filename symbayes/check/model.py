@@ -171,6 +171,14 @@ def observe(knowledge: Knowledge, readings: Readings, name: sp.Basic, values: sp
         knowledge.define(count, sp.Integer(len(values)))
 
 
+def gather_components(knowledge: Knowledge, key: sp.Basic) -> None:
+    """Once each of y_1, ..., y_n has a value, so has y."""
+    law, values = knowledge.laws.get(name_of(key)), knowledge.stated.values
+    count = values.get(law.count, law.count) if law and law.count is not None and key != law.name else None
+    if count is not None and count.is_Integer and count <= len(values) and all(key.base[k + 1] in values for k in range(count)):
+        values[key.base] = sp.Tuple(*(values.pop(key.base[k + 1]) for k in range(count)))
+
+
 def takes_value(knowledge: Knowledge, key: sp.Basic, value: sp.Basic) -> bool:
     """Whether `key = value` is to be remembered. "At θ = 1/2" and "X = 1 for a head" are said only in passing."""
     name = name_of(key)

@@ -89,11 +89,13 @@ def _passage(pieces: list[Piece]) -> Passage:
     passage, chunks = Passage(), []
     for k, piece in enumerate(pieces):
         if isinstance(piece, Heading):
-            chunks.append("¶§" + (piece.kind + "¶" if piece.kind not in ("section", "item") else ""))
+            chunks.append(("¶" if _PROOF.match(piece.text) or _PROOF.match(piece.kind) else "¶§") + (piece.kind + "¶" if piece.kind not in ("section", "item") else ""))
         elif isinstance(piece, Prose):
             words = re.sub("[⟦⟧¶§]", " ", piece.text)
             # Blank lines set a display apart without ending its sentence.
             beside = [p for p in pieces[max(k - 1, 0) : k + 2] if isinstance(p, Maths) and p.display]
+            if k and pieces[k - 1] in beside and words.strip()[:1].isupper():
+                words = ". " + words
             chunks.append(re.sub(r"\n\s*\n", "¶", f" {words.strip()} " if beside else words))
         else:
             chunks.append(_formula(piece, passage))

@@ -10,7 +10,7 @@ from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
 from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, Variance
 from symbayes.read.latex.nodes import spelling
-from symbayes.verify.points import unknowns
+from symbayes.verify.points import any_real, unknowns
 
 _LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
 _GIVEN = re.compile(rf"(?:given|conditional(?:ly)? (?:up)?on|conditioned on)[^⟦,.]{{0,25}}({_LIST})", re.IGNORECASE)
@@ -25,7 +25,7 @@ _RANGES = (
     ("(?<!non-)negative", lambda x: sp.Lt(x, 0, evaluate=False)),
     ("positive", lambda x: sp.Gt(x, 0, evaluate=False)),
     ("integer|whole number", lambda x: sp.Contains(x, sp.S.Integers, evaluate=False)),
-    ("real", lambda x: sp.Contains(x, sp.S.Reals, evaluate=False)),
+    ("real", any_real),
     ("exceeds? (one|1)|(greater|larger) than (one|1)", lambda x: sp.Gt(x, 1, evaluate=False)),
 )
 

@@ -18,7 +18,7 @@ from symbayes.probability import inference
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Covariance, Expectation, Mode, NamedDensity, Probability, Term, Variance
-from symbayes.verify.points import unknowns
+from symbayes.verify.points import any_real, unknowns
 from symbayes.verify.rebuilding import closed, rebuilt
 
 INDEX = sp.Symbol("i")
@@ -278,7 +278,10 @@ def _support_of(variable: sp.Basic, body: sp.Basic, model: Facts) -> tuple[Suppo
     owner = next((part.lhs for part in parts if isinstance(part, sp.Eq) and part.rhs == variable), variable)
     for law in (*(conclusion.law for conclusion in model.conclusions), *model.laws):
         if law.name == name_of(owner):
-            return law.distribution.support, any(part.has(variable) for part in parts if is_variable(part) or isinstance(part, sp.Eq))
+            support = law.distribution.support
+            if unknowns(sp.Tuple(*support[:2])) & model.variables and law in model.laws:  # it must hold every case
+                support = inference.model_of(_shared(replace(model, values={}, conclusions=()))).support(law.variable)
+            return support, any(part.has(variable) for part in parts if is_variable(part) or isinstance(part, sp.Eq))
     return None, False
 
 
@@ -317,7 +320,7 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
     variable = law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
     yield from distribution.support.conditions(variable)
     if distribution.support == Support():
-        yield sp.Contains(variable, sp.S.Reals, evaluate=False)
+        yield any_real(variable)
     for condition in (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq)):
         yield condition
         if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:

@@ -21,6 +21,7 @@ _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), 
 _PROBABILITIES = frozenset("theta p q pi w rho".split())
 POSITIVE_NAMES = frozenset("sigma tau lambda alpha beta nu kappa s n N epsilon varepsilon".split())
 _LONGEST_VECTOR = 200
+_MOST_VALUES = 1000
 
 Key = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
 
@@ -32,6 +33,11 @@ class Limit(NamedTuple):
     strict: bool
     value: sp.Expr
     indices: tuple[sp.Expr, ...]
+
+
+def any_real(x: sp.Basic) -> Boolean:
+    """The statement that x may be any real number, which is more than saying nothing: it may then be negative."""
+    return sp.Gt(x, -sp.oo, evaluate=False)
 
 
 def letter(symbol: sp.Basic) -> str:
@@ -68,10 +74,9 @@ class Ranges:
 
     def _arrange(self, condition: Boolean) -> None:
         if isinstance(condition, sp.Contains):
-            owner = _owner(condition.args[0])
-            self.stated.add(owner)
-            if condition.args[1] is sp.S.Integers:
-                self.integers.add(owner)
+            self.integers.add(_owner(condition.args[0]))
+        if isinstance(condition, sp.Contains) or -sp.oo in condition.args:
+            self.stated.add(_owner(condition.args[0]))
         elif isinstance(condition, sp.Or) and all(isinstance(part, sp.Eq) for part in condition.args):
             self.options[_owner(condition.args[0].lhs)] = [part.rhs for part in condition.args]
         for owner, limit in _limits(condition):
@@ -86,7 +91,7 @@ def _owner(expr: sp.Basic) -> sp.Basic:
 @functools.lru_cache(maxsize=4096)
 def _limits(condition: Boolean) -> list[tuple[sp.Basic, Limit]]:
     """The bound that an inequality puts on each thing in which it is linear."""
-    if not isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
+    if not isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt) or condition.has(sp.oo, -sp.oo):
         return []
     excess, found = condition.gts - condition.lts, []
     for term in sp.Add.make_args(excess):
@@ -139,6 +144,8 @@ class Point(dict[Any, Any]):
         if key not in self.drawn:
             if key in self._busy:
                 raise _Busy
+            if len(self.drawn) > _MOST_VALUES:
+                raise LimitError(f"{owner} is too long to try out")
             self._busy.add(key)
             try:
                 if owner in self.ranges.totals and len(index) == 1:

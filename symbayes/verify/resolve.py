@@ -196,7 +196,7 @@ class Resolver:
         for key, value in self.model.values.items():
             if isinstance(key, sp.Sum) and isinstance(key.function, sp.Indexed) and key.function.base not in fixed:
                 totals[key.function.base] = (key.limits[0][2], value)
-            elif isinstance(key, SERIES) and not unknowns(key) & fixed.keys():
+            elif isinstance(key, SERIES) and (unknowns(key) & unknowns(resolved) & self.model.variables) - fixed.keys():
                 conditions.append(sp.Eq(key, value, evaluate=False))
         named = [Law(*density.args) for density in written.atoms(NamedDensity)]
         shared = modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])

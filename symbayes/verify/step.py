@@ -152,8 +152,9 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
 
 
 def _same_distribution(first: Distribution, second: Distribution, facts: Facts) -> Verdict:
-    if type(first) is type(second) and all(isinstance(arg, sp.Expr) for arg in first.args + second.args):
-        verdicts = (_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(first.args, second.args, strict=True))
+    ours, theirs = (sp.flatten(law.args) for law in (first, second))
+    if type(first) is type(second) and len(ours) == len(theirs) and all(isinstance(arg, sp.Expr) for arg in ours + theirs):
+        verdicts = (_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
         order = [Status.WRONG, Status.UNCHECKED, Status.CONFIRMED, Status.PROVED]
         return min(verdicts, key=lambda verdict: order.index(verdict.status))
     if first == second:

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import ReadError
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
+from symbayes.verify.points import any_real
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader
@@ -62,7 +63,7 @@ def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:
         parts = (related(left, "=" if sign == "∈" else sign, item) for item in right)
         return sp.Or(*parts) if sign in "∈=" else sp.And(*parts)
     if right is sp.S.Reals:
-        return sp.Contains(left, right, evaluate=False)
+        return any_real(left)
     if sign not in COMPARISONS or not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr):
         raise ReadError("the condition cannot be read")
     return COMPARISONS[sign](left, right, evaluate=False)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symbayes.errors import ReadError, SymbayesError
-from symbayes.families import Components, Distribution, NegativeBinomial, lookup
+from symbayes.families import Components, Discrete, Distribution, Mixture, NegativeBinomial, lookup
 from symbayes.probability.terms import NamedDensity
 from symbayes.read.latex import events, series
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
@@ -35,7 +35,7 @@ CONVENTIONS = {family: tuple(ways) for family, ways in _WAYS.items()} | {"Geomet
 # Books agree on what the arguments of these mean, apart from the conventions above.
 _STANDARD = {
     *CONVENTIONS, "Bernoulli", "Binomial", "Poisson", "Beta", "Uniform", "LogNormal", "ChiSquared", "Dirichlet",
-    "Multinomial", "Categorical", "ScaledInverseChiSquared", "Cauchy", "BetaBinomial",
+    "Multinomial", "Categorical", "ScaledInverseChiSquared", "Cauchy", "BetaBinomial", "Truncated", "DiscreteUniform",
 } - {"NegativeBinomial"}  # fmt: skip
 _SPELLINGS = {
     "invchi2": "ScaledInverseChiSquared", "lnn": "LogNormal", "g": "Gamma", "n": "Normal", "u": "Uniform",
@@ -64,6 +64,8 @@ def _name_and_arguments(nodes: Nodes) -> tuple[Nodes, Node | None]:
 
 def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Basic | None:
     """The distribution that the nodes name, if that is all that they do. After a `~`, one is `expected`."""
+    if has_sign(nodes[1:], "+") and (mixture := _mixture(reader, nodes)) is not None:
+        return mixture
     name, fence = _name_and_arguments(nodes)
     whole = bool(name) and len(nodes) == len(name) + (fence is not None) and not (fence and fence.sup)
     family = _family(name, expected) if whole and (fence or expected or spelling(name).startswith("chi") and name[0].sub) else None
@@ -77,6 +79,15 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
     if not expected and fence and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
         return None
     return _distribution(reader, family, name, split_at(inner, ";", "∣")[-1])
+
+
+def _mixture(reader: "Reader", nodes: Nodes) -> Mixture | None:
+    """`w Beta(1, 1) + (1 - w) Beta(3, 1)`."""
+    terms = [tuple(node for node in term if not node.is_sign("*") or node is not term[-3]) for term in split_at(nodes, "+") if len(term) > 2]
+    if len(terms) <= len(split_at(nodes, "+")) - 1 or not all(term[-1].kind == "fence" and _family(term[-2:-1], False) for term in terms):
+        return None
+    parts = [whole_distribution(reader, term[-2:], expected=False) for term in terms]
+    return None if None in parts else Mixture([reader.expression(term[:-2]) for term in terms], parts)
 
 
 def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
@@ -95,6 +106,9 @@ def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | Non
 
 
 def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inner: Nodes) -> Distribution:
+    if family is Discrete and len(inner) == 1 and inner[0].is_fence("{}"):
+        pairs = [split_at(item, ":") for item in split_at(inner[0].inner, ",")]
+        return Discrete(*([reader.expression(side) for side in column] for column in zip(*pairs, strict=True)))
     items = [item for item in [*split_at(name[-1].sub, ","), *split_at(inner, ",")] if item]
     named = {re.sub(r"\W", "", spelling(key)): value for key, *values in (split_at(i, "=") for i in items) for value in values}
     known = {key: _KEYWORDS.get(key, key) for key in named if len(key) > 1 and key not in ("alpha", "beta", "lambda")}

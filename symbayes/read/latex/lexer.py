@@ -202,6 +202,9 @@ class _Lexer:
         if tokens and tokens[0].text in (r"\rm", r"\cal"):
             self.styled(tokens[1:], "roman" if tokens[0].text == r"\rm" else "script", line)
             return
+        if tokens and tokens[0].text in ("^", "_"):  # a coloured script
+            self.tokens[self.at : self.at] = tokens
+            return
         inner = self.inside(tokens).flat()
         self.skip_spaces()
         scripted = self.ahead() in ("^", "_") and inner and (inner[-1].sup or (len(inner) > 1 and inner[-1].sub))

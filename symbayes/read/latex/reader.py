@@ -1,5 +1,6 @@
 """One side of a statement to an expression, in each way that it can plausibly be read."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -92,17 +93,15 @@ class Reader:
             ends = (tuple(replace(node, text=sign) if node.is_sign("±") else node for node in nodes) for sign in "-+")
             return sp.Tuple(*map(self.expression, ends))
         if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
-            nodes = nodes[0].inner
+            return self.sequence(nodes[0].inner)
+        if thousands := re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", spelling(nodes)):
+            return number(thousands[0].replace(",", ""))
         is_range = len(nodes) == 3 and nodes[0].kind == "number" and nodes[1].is_sign("…")
         return self.sequence(nodes) if has_sign(nodes, ",") or is_range else self.expression(nodes)
 
     def sequence(self, nodes: Nodes) -> sp.Basic:
-        """A list as a Tuple, `y_1, ..., y_n` as the vector y, or `10,000` as a number."""
+        """A list as a Tuple, or `y_1, ..., y_n` as the vector y."""
         items = split_at(nodes, ",")
-        digits = [spelling(item) for item in items]
-        if all(map(str.isdecimal, digits)) and len(digits[0]) <= 3 and all(len(d) == 3 for d in digits[1:]):
-            if self.choose("thousands", nodes, [digits[0] != "0" and digits[-1] == "000", digits[-1] != "000"]):
-                return number("".join(digits))
         if has_sign(nodes, "…") and spelling(items[0]).rstrip("…").split("…")[0].isdecimal():
             return conditions.members(self, nodes)
         values = series.listed(self, items, self.expression)

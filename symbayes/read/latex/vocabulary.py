@@ -223,6 +223,7 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
 def _find_categories(subjects: list[Node], law: Nodes, vocabulary: Vocabulary) -> None:
     """The subject of a Dirichlet or a Multinomial is a vector, and a list of its components gives its length."""
     arguments = split_at(law[-1].inner, ",") if law[-1].kind == "fence" else []
+    arguments = split_at(arguments[0][0].inner, ",") if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence" else arguments
     lists = [subjects, *([arguments] if spelling(law[:1]).lower().startswith("dir") else [])]
     names = {stem(subject) for subject in subjects if len(subjects) == 1 or subject.text == subjects[0].text == subjects[1].text}
     names.update(vocabulary.parts_of(item[0])[0] for item in arguments[-1:] if len(item) == 1 and len(arguments) < 3 and item[0].is_name and not spelling(item[0].sub).strip("0").isdecimal())
