@@ -76,7 +76,8 @@ def figure(plot: Plot) -> Figure | None:
         scale = scales.get(curve) or _scale(points, peak, discrete)
         # Bars of every series would hide one another if there were many values.
         bars = discrete and (curve is lead or len(points) * len(values) <= 40)
-        series.append(Series(curve.label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead, bars))
+        label = curve.label if curve in scales else f"{curve.label} (scaled)"
+        series.append(Series(label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead, bars))
     top = 1.06 * min(2.5 * float(peak), max(_peak(line.points, discrete) for line in series))
     lo, hi = _trimmed(series, top, lead, discrete)
     series = [line._replace(points=[(x, min(y, top)) for x, y in line.points if lo <= x <= hi]) for line in series]
@@ -133,6 +134,8 @@ def _range(lead: Curve, windows: dict[Curve, list[Span]]) -> Span:
     least, most = _bounds(lead.source)
     if most - least <= 4 * reach:
         start, stop = least, most
+    elif start - least < reach / 10:
+        start = least
     lo, hi = _hull([(start, stop), *map(_hull, windows.values())])
     return max(lo, start - reach), min(hi, stop + reach)
 
@@ -188,9 +191,9 @@ def _peak(points: list[tuple[float, Number]], discrete: bool) -> Number:
 
 
 def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> Number:
-    """What gives a curve known only up to a constant an area of 1 in view, or less if it would then tower."""
+    """What gives a curve known only up to a constant an area of 1 in view, or less if it would then hide the lead."""
     area = sum(y for _, y in points) if discrete else sum((b - a) * (u + v) / 2 for (a, u), (b, v) in pairwise(points))
-    return min(1 / (area or 1), 1.3 * peak / _peak(points, discrete))
+    return min(1 / (area or 1), 0.88 * peak / _peak(points, discrete))
 
 
 def _normaliser(distribution: Distribution, points: list[tuple[float, Number]]) -> Number:

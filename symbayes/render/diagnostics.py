@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
+import sympy as sp
+
 from symbayes.probability.steps import Counterexample, Status
 from symbayes.render import arrange, formula
 from symbayes.render.escape import one_line
@@ -98,7 +100,8 @@ def path_of(report: Report, step: Finding) -> str:
 
 def values(counterexample: Counterexample, message: str) -> str:
     """Where the step fails, and its two sides there unless the message has given them."""
-    point = ", ".join(f"{name} = {value}" for name, value in counterexample.point.items())
+    names = {name: formula.text(sp.Symbol(name)) for name in counterexample.point}
+    point = ", ".join(f"{names[name]} = {value}" for name, value in counterexample.point.items())
     where = [f"at {point}"] * bool(point) + ["on the space below"] * bool(counterexample.table)
     sides = f"the left side is {counterexample.left} and the right side is {counterexample.right}"
     return ", ".join(where + [sides] * bool(counterexample.left and sides not in message))

@@ -254,7 +254,8 @@ class Layout(Arithmetic):
     def _Probability(self, term: terms.Probability) -> Box:
         parts = (part.args[0] if isinstance(part, Marked) else part for part in term.parts)
         of_events = all(isinstance(part, Boolean) and not isinstance(part, sp.Symbol) for part in parts)
-        return self.call("P" if of_events else "p", [self._given(self.listed(term.parts), term.given)])
+        with self.script():
+            return self.call("P" if of_events else "p", [self._given(self.listed(term.parts), term.given)])
 
     def _Term(self, term: terms.Term) -> Box:
         kind = type(term).__name__
@@ -272,7 +273,8 @@ class Layout(Arithmetic):
     def _Distribution(self, distribution: families.Distribution) -> Box:
         is_one_list = len(distribution.args) == 1 and isinstance(distribution.args[0], sp.Tuple)
         shown = self._items(distribution.args[0]) if is_one_list else distribution.args
-        return self.call(self.markup.name(type(distribution).__name__), shown)
+        numbers_slashed = (self.small(part) if isinstance(part, sp.Rational) else part for part in shown)
+        return self.call(self.markup.name(type(distribution).__name__), numbers_slashed)
 
     def _Discrete(self, distribution: families.Discrete) -> Box:
         table = self.listed(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)
