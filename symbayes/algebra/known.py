@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from enum import IntEnum
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,22 +9,12 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import Held, build
-from symbayes.algebra.evaluate import evaluate
 from symbayes.algebra.inert import Inert
 from symbayes.algebra.notation import Indicator, Rounded
+from symbayes.algebra.signs import ALLOWED, ANY, NEGATIVE, POSITIVE, ZERO, Side, beyond, measured, multiplied
 from symbayes.algebra.special import Chance
-from symbayes.errors import UndecidedError
 
-# A sign is the set of those that an expression may have, as bits.
-NEGATIVE, ZERO, POSITIVE, ANY = 1, 2, 4, 7
-_MIRRORED = (0, 4, 2, 6, 1, 5, 3, 7)
-_ALLOWED = {">": POSITIVE, ">=": POSITIVE | ZERO, "<": NEGATIVE, "<=": NEGATIVE | ZERO, "==": ZERO, "!=": ANY ^ ZERO}
 _DEPTH = 3
-
-
-class Side(IntEnum):
-    BELOW = -1
-    ABOVE = 1
 
 
 class Bound(NamedTuple):
@@ -44,7 +33,7 @@ def relation(kind: type[sp.Rel], left: sp.Expr, right: sp.Expr | int) -> Boolean
         return sp.Basic.__new__(kind, left, other)
     if left.is_Float or other.is_Float or left is sp.nan or other is sp.nan:
         return kind(left, other)
-    return sp.true if Known().compare(left, other) & _ALLOWED[kind.rel_op] else sp.false
+    return sp.true if Known().compare(left, other) & ALLOWED[kind.rel_op] else sp.false
 
 
 class Known:
@@ -128,7 +117,7 @@ class Known:
         if condition is sp.true or condition is sp.false:
             return condition is sp.true
         if isinstance(condition, sp.Rel):
-            signs, allowed = self.compare(condition.lhs, condition.rhs), _ALLOWED[condition.rel_op]
+            signs, allowed = self.compare(condition.lhs, condition.rhs), ALLOWED[condition.rel_op]
             return True if not signs & ~allowed else None if signs & allowed else False
         if isinstance(condition, sp.And | sp.Or):
             verdicts, decisive = [self.holds(part) for part in condition.args], isinstance(condition, sp.Or)
@@ -226,8 +215,8 @@ class Known:
             if atom.func is sp.exp and (signs := self.sign(atom.args[0], depth)) != ANY:
                 yield Bound(atom, Side.BELOW if signs & NEGATIVE else Side.ABOVE, sp.S.One, not signs & ZERO)
         elif atom.is_Pow and depth and not self.sign(atom.base, depth) & NEGATIVE:
-            signs = (self.sign(atom.base - 1, depth - 1), self.sign(atom.exp, depth))
-            if (signs := _times(*signs)) not in (ANY, ANY ^ ZERO):
+            signs = multiplied(self.sign(atom.base - 1, depth - 1), self.sign(atom.exp, depth))
+            if signs not in (ANY, ANY ^ ZERO):
                 yield Bound(atom, Side.BELOW if signs & NEGATIVE else Side.ABOVE, sp.S.One, not signs & ZERO)
         elif isinstance(atom, ExprWithLimits) and not isinstance(atom, sp.Integral | sp.Product):
             index, first, last = (*atom.limits[0], None, None)[:3]
@@ -241,8 +230,8 @@ class Known:
         if signs in (POSITIVE, NEGATIVE):
             return signs
         for bound in self._limits(expr, depth) if depth else ():
-            signs &= _beyond(self.sign(bound.value, depth - 1), bound.side, bound.strict)
-        return (signs if signs in (POSITIVE, NEGATIVE) else signs & _measured(expr)) or ANY
+            signs &= beyond(self.sign(bound.value, depth - 1), bound.side, bound.strict)
+        return (signs if signs in (POSITIVE, NEGATIVE) else signs & measured(expr)) or ANY
 
     def _of_form(self, expr: sp.Expr, depth: int) -> int:
         if expr.is_Atom:
@@ -252,7 +241,7 @@ class Known:
         if expr.is_Mul:
             signs = POSITIVE
             for factor in expr.args:
-                signs = _times(signs, self.sign(factor, depth))
+                signs = multiplied(signs, self.sign(factor, depth))
             return signs
         if expr.is_Pow:
             signs = self.sign(expr.base, depth)
@@ -277,7 +266,8 @@ class Known:
             each = {self.sign(arg, depth) for arg in expr.args}
             return each.pop() if len(each) == 1 else ANY
         if isinstance(expr, ExprWithLimits) and len(expr.limits) == 1 and len(expr.limits[0]) == 3:
-            inside = self.within(*expr.limits[0], not isinstance(expr, sp.Integral)).sign(expr.function, depth)
+            index, first, last = expr.limits[0]
+            inside = self.within(index, first, last, not isinstance(expr, sp.Integral)).sign(expr.function, depth)
             return inside if not inside & NEGATIVE or not isinstance(expr, sp.Product) else ANY
         return ANY
 
@@ -291,7 +281,7 @@ class Known:
         if signs in (POSITIVE, NEGATIVE) or not depth:
             return signs
         if expr.is_number:
-            return _measured(expr)
+            return measured(expr)
         for atom, slope in self._linear_atoms(expr):
             signs &= self._along(expr, atom, slope, depth - 1)
             if signs in (POSITIVE, NEGATIVE):
@@ -322,7 +312,7 @@ class Known:
             ends[bound.side] = at_bound = self.sign(rest + slope * bound.value, depth)
             if direction not in (ANY, ANY ^ ZERO):
                 side = Side(-bound.side) if direction & NEGATIVE else bound.side
-                signs &= _beyond(at_bound, side, bound.strict and not direction & ZERO)
+                signs &= beyond(at_bound, side, bound.strict and not direction & ZERO)
         if len(ends) == 2 and (between := ends[Side.ABOVE] | ends[Side.BELOW]) != ANY ^ ZERO:
             signs &= between
         return signs
@@ -351,24 +341,3 @@ def _solved(high: sp.Expr, low: sp.Expr) -> Iterator[tuple[sp.Expr, Side, sp.Exp
 
 def _key(atom: sp.Expr) -> sp.Basic:
     return atom.base if isinstance(atom, sp.Indexed) else atom
-
-
-def _times(a: int, b: int) -> int:
-    return (a | b) & ZERO | (b & ~ZERO if a & POSITIVE else 0) | (_MIRRORED[b] & ~ZERO if a & NEGATIVE else 0)
-
-
-def _beyond(signs: int, side: Side, strict: bool) -> int:
-    """The signs of something that lies on one side of a value with these signs."""
-    if side is Side.BELOW:
-        return _MIRRORED[_beyond(_MIRRORED[signs], Side.ABOVE, strict)]
-    return ANY if signs & NEGATIVE else POSITIVE if strict else POSITIVE | signs
-
-
-def _measured(expr: sp.Expr) -> int:
-    if not expr.is_number or expr.has(sp.Integral):
-        return ANY
-    try:
-        value = evaluate(expr)
-    except UndecidedError:
-        return ANY
-    return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO

@@ -21,7 +21,7 @@ _TIE = 1e-20
 
 
 class Relief:
-    """The peaks of a function without symbols. `peaks` holds places, with the logarithm of the height, highest first."""
+    """The peaks of a function without symbols: their places and the logarithms of their heights, highest first."""
 
     def __init__(self, shape: sp.Expr, x: sp.Symbol, support: Support) -> None:
         self.support, self.lo, self.hi = support, evaluate(support.lo), evaluate(support.hi)

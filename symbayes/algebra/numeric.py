@@ -14,8 +14,9 @@ import sympy as sp
 from symbayes.algebra.evaluate import MP, Number, UndefinedError, compiled, evaluate
 from symbayes.algebra.known import Known
 from symbayes.algebra.linear import ONE, depends, linear_form
-from symbayes.algebra.quadrature import FINE, INNER, QUICK, Area, Integrand, Precision, UnvouchedError, in_logs
+from symbayes.algebra.quadrature import Area, in_logs
 from symbayes.algebra.search import between
+from symbayes.algebra.stretches import FINE, INNER, QUICK, Integrand, Precision, UnvouchedError
 from symbayes.algebra.summation import Series
 from symbayes.algebra.sums import Entry
 from symbayes.algebra.support import roots

@@ -47,22 +47,21 @@ def cases(kernel: Kernel) -> list[tuple[sp.Expr, Support]] | None:
         )
         if pieces is not None:
             return [(rest * sp.Mul(*map(Indicator, _ends(piece, x))), support) for piece in pieces]
-        if (
-            isinstance(condition, sp.Rel)
-            and condition.rel_op != "=="
-            and (line := affine(sp.expand_mul(condition.gts - condition.lts), x, kernel.outer))
-        ):
-            slope, root, strict = line[0], -line[1] / line[0], "=" not in condition.rel_op
-            sides = ((sp.Gt, sp.Gt if strict else sp.Ge), (sp.Lt, sp.Lt if strict else sp.Le))
-            gates = [Indicator(relation(a, slope, 0)) * Indicator(relation(b, x, root)) for a, b in sides]
-            return [
-                (rest * gate, support)
-                for gate in (
-                    *gates,
-                    Indicator(relation(sp.Eq, slope, 0)) * Indicator(relation(sides[0][1], line[1], 0)),
-                )
-            ]
+        if (gates := _by_slope(condition, x, kernel.outer)) is not None:
+            return [(rest * gate, support) for gate in gates]
     return None
+
+
+def _by_slope(condition: Boolean, x: sp.Expr, known: Known) -> list[sp.Expr] | None:
+    """A linear inequality as three cases, for a slope whose sign is not known."""
+    if not isinstance(condition, sp.Rel) or condition.rel_op == "==":
+        return None
+    if (line := affine(sp.expand_mul(condition.gts - condition.lts), x, known)) is None:
+        return None
+    (slope, intercept), (above, below) = line, (sp.Ge, sp.Le) if "=" in condition.rel_op else (sp.Gt, sp.Lt)
+    tests = {sp.Gt: relation(above, x, -intercept / slope), sp.Lt: relation(below, x, -intercept / slope)}
+    tests[sp.Eq] = relation(above, intercept, 0)
+    return [Indicator(relation(kind, slope, 0)) * Indicator(test) for kind, test in tests.items()]
 
 
 def _is_vague(support: Support) -> bool:
@@ -100,7 +99,7 @@ def summands(kernel: Kernel) -> list[sp.Expr] | None:
     if messy or math.prod(sizes) > _MOST_TERMS * math.prod(inner) * (2 if kernel.shape().free_symbols <= {x} else 8):
         return None  # quadrature is quicker, and the exact form would be too long to read
     for statistic in whole:
-        if statistic.kind in ("factor", "quadratic") and (base := statistic.base(x)).is_Add:
+        if statistic.kind in ("factor", "quadratic") and isinstance(base := statistic.base(x), sp.Add):
             return _expanded(kernel, statistic, base.args)
     lines = kernel.of_kind("line")
     for line in sorted((s for s in lines if s in whole), key=lambda s: (s.at in (lo, hi), whole[s])):

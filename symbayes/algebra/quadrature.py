@@ -5,110 +5,33 @@ The line is scanned for peaks, panels grow outwards from each, and the worst pan
 All is done in logarithms, so the size of the integrand does not matter.
 """
 
-import functools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from operator import mul
-from typing import Any, NamedTuple
 
 from symbayes.algebra.evaluate import MP, Number
+from symbayes.algebra.stretches import (
+    FARTHEST_REACH,
+    FINE,
+    INNER,
+    ORDER,
+    Integrand,
+    Line,
+    Precision,
+    UnvouchedError,
+    chebyshev_rule,
+)
 from symbayes.errors import UndecidedError
 
-# The signs and the logarithms of the sizes of a function at some points; nan where it cannot be computed.
-Integrand = Callable[[list[Number]], tuple[Sequence[float], Sequence[Number]]]
-
-_ORDER = 32
 _SAFE_TO_TRIM = 12  # the scan may fail beyond this point of the line, where formulas overflow
-_USUAL_REACH, _FARTHEST_REACH = 46, 230
-
-
-class Precision(NamedTuple):
-    """The arithmetic to use, the error to aim for, and the error that can still be vouched for."""
-
-    maths: Any
-    number: Callable[[Any], Number]
-    epsilon: float
-    aim: float
-    accept: float
-    halvings: int
-    scan_step: float
-
-
-QUICK = Precision(math, float, 2e-16, 1e-13, 3e-11, 150, 0.25)
-INNER = Precision(math, float, 2e-16, 1e-13, 3e-11, 60, 1)
-FINE = Precision(MP, MP.mpf, 1e-50, 1e-22, 1e-15, 120, 1)
-
-
-class UnvouchedError(UndecidedError):
-    def __init__(self, why: str) -> None:
-        super().__init__(f"a numerical integral cannot be vouched for: {why}")
-
-
-class _Rule(NamedTuple):
-    nodes: list[Number]
-    weights: list[Number]
-    transform: list[list[Number]]  # values at the nodes to Chebyshev coefficients
-
-
-@functools.cache
-def _rule(maths: Any) -> _Rule:
-    """Clenshaw and Curtis's rule on (-1, 1)."""
-    cosines = [maths.cos(maths.pi * k / _ORDER) for k in range(2 * _ORDER)]
-    half = [1 if 0 < k < _ORDER else 0.5 for k in range(_ORDER + 1)]
-    points = range(_ORDER + 1)
-    transform = [[cosines[j * k % (2 * _ORDER)] * half[j] * half[k] * 2 / _ORDER for k in points] for j in points]
-    weights = [sum(transform[j][k] * 2 / (1 - j * j) for j in points[::2]) for k in points]
-    return _Rule(cosines[: _ORDER + 1], weights, transform)
-
-
-class _Line:
-    """A stretch of the range, as a function of a point u of the whole line."""
-
-    def __init__(self, function: Integrand, lo: Number, hi: Number, precision: Precision) -> None:
-        self.function, self.lo, self.hi, self.precision, self.maths = function, lo, hi, precision, precision.maths
-        self.open = (math.isinf(lo), math.isinf(hi))
-        self.width = precision.number(1) if any(self.open) else hi - lo
-        if self.open[0] != self.open[1]:
-            self.width = max(self.width, abs(hi if self.open[0] else lo) / 1000)
-
-    def place(self, u: Number) -> tuple[Number, Number]:
-        """The point of the range, and the logarithm of the Jacobian without the width."""
-        maths, small = self.maths, self.maths.exp(-abs(u))
-        if all(self.open):
-            return maths.sinh(u), abs(u) + maths.log((1 + small * small) / 2)
-        if any(self.open):
-            return (
-                (self.hi - self.width * maths.exp(-u), -u) if self.open[0] else (self.lo + self.width * maths.exp(u), u)
-            )
-        gap = self.width * small / (1 + small)
-        return self.lo + gap if u < 0 else self.hi - gap, -abs(u) - 2 * maths.log1p(small)
-
-    def position(self, x: Number) -> Number:
-        if all(self.open):
-            return self.maths.asinh(x)
-        before, after = (
-            self.width if far else abs(x - end) for far, end in zip(self.open, (self.lo, self.hi), strict=True)
-        )
-        return self.maths.log(before) - self.maths.log(after)
-
-    def __call__(self, points: list[Number]) -> tuple[Sequence[float], list[Number]]:
-        placed = [self.place(u) for u in points]
-        signs, logs = self.function([x for x, _ in placed])
-        return signs, [value + jacobian for value, (_, jacobian) in zip(logs, placed, strict=True)]
-
-    def reach(self, side: int) -> float:
-        """How far along the line the points can still be told from the end."""
-        end = self.hi if side > 0 else self.lo
-        if math.isinf(end) or not end:
-            return _FARTHEST_REACH
-        return max(4, min(_FARTHEST_REACH, float(self.maths.log(self.width / abs(end) / self.precision.epsilon**0.6))))
+_USUAL_REACH = 46
 
 
 @dataclass
 class _Panel:
-    line: _Line
+    line: Line
     lo: Number
     hi: Number
     values: list[Number] = field(default_factory=list)
@@ -134,7 +57,7 @@ class Area:
         self.panels: list[_Panel] = []
         self.peaks: list[Number] = []
         cuts = [lo, *sorted({cut for cut in breaks if lo < cut < hi}), hi]
-        lines = [_Line(function, a, b, precision) for a, b in pairwise(cuts)]
+        lines = [Line(function, a, b, precision) for a, b in pairwise(cuts)]
         scans = [self._scan(line, hints) for line in lines]
         endless = [sign for line, scan in zip(lines, scans, strict=True) for sign in self._infinities(line, scan)]
         if endless:
@@ -155,7 +78,7 @@ class Area:
 
     def share_below(self, x: Number) -> Number:
         """The part of the integral that lies below x, good to the same absolute accuracy."""
-        found, rule = self.precision.number(0), _rule(self.maths)
+        found, rule = self.precision.number(0), chebyshev_rule(self.maths)
         for panel in self.panels:
             line = panel.line
             u = math.inf if x >= line.hi else -math.inf if x <= line.lo else line.position(x)
@@ -163,13 +86,13 @@ class Area:
                 found += panel.area
             elif u > panel.lo and panel.values:
                 angle = self.maths.acos(max(-1, min(1, (2 * u - panel.lo - panel.hi) / (panel.hi - panel.lo))))
-                rise = [(self.maths.cos(j * angle) - (-1) ** j) / j if j else 0 for j in range(_ORDER + 2)]
-                parts = [rise[1], *((rise[j + 1] - rise[j - 1]) / 2 for j in range(1, _ORDER + 1))]
+                rise = [(self.maths.cos(j * angle) - (-1) ** j) / j if j else 0 for j in range(ORDER + 2)]
+                parts = [rise[1], *((rise[j + 1] - rise[j - 1]) / 2 for j in range(1, ORDER + 1))]
                 coefficients = (sum(map(mul, row, panel.values)) for row in rule.transform)
                 found += sum(map(mul, coefficients, parts)) * (panel.hi - panel.lo) / 2
         return found / self.value
 
-    def _scan(self, line: _Line, hints: Sequence[Number]) -> list[tuple[Number, float, Number]]:
+    def _scan(self, line: Line, hints: Sequence[Number]) -> list[tuple[Number, float, Number]]:
         """Points of the line, each with the sign and the logarithm of the integrand, as far as they can be found."""
         step, number = self.precision.scan_step, self.precision.number
         outward = [k * step for k in range(1, int(6 / step))] + [6, 7, 8, 10, 12, 15, 19, 24, 30, 37]
@@ -192,7 +115,7 @@ class Area:
                 scan = sorted(scan + further)
         return scan
 
-    def _usable(self, line: _Line, points: list[Number]) -> list[tuple[Number, float, Number]]:
+    def _usable(self, line: Line, points: list[Number]) -> list[tuple[Number, float, Number]]:
         scan = list(zip(points, *line(points), strict=True))
         if sum(value == math.inf for u, _, value in scan if abs(u) <= 3) > 2:
             return [next(point for point in scan if point[2] == math.inf)]
@@ -225,7 +148,7 @@ class Area:
         rate = (b - a) / abs(u - v)
         return rate, abs(rate - (c - b) / abs(v - w))
 
-    def _infinities(self, line: _Line, scan: list[tuple[Number, float, Number]]) -> list[float]:
+    def _infinities(self, line: Line, scan: list[tuple[Number, float, Number]]) -> list[float]:
         """The signs of the ends at which the integral diverges."""
         if len(scan) == 1 and scan[0][2] == math.inf:
             return [scan[0][1]]
@@ -236,14 +159,14 @@ class Area:
             u, sign, value = scan[::-side][0]
             if value > -math.inf and all(point[2] > -math.inf for point in scan[::-side][:3]):
                 rate, drift = self._decay(scan, side)
-                steady, limitless = drift < 1e-6 and rate < 1e-6, line.reach(side) == _FARTHEST_REACH
+                steady, limitless = drift < 1e-6 and rate < 1e-6, line.reach(side) == FARTHEST_REACH
                 if (steady and rate < 1e3 * (drift + self.precision.epsilon)) or (
                     limitless and rate < -1 and abs(u) > 4
                 ):
                     signs.append(sign)
         return signs
 
-    def _summits(self, line: _Line, scan: list[tuple[Number, float, Number]]) -> list[tuple[Number, ...]]:
+    def _summits(self, line: Line, scan: list[tuple[Number, float, Number]]) -> list[tuple[Number, ...]]:
         """Each peak's place and height, and its width to the left and to the right."""
         found, least = [], 64 * self.precision.epsilon
         padded = [scan[0], *scan, scan[-1]]
@@ -265,7 +188,7 @@ class Area:
         return found
 
     def _integrate(
-        self, stretches: list[tuple[_Line, list[tuple[Number, float, Number]], list[tuple[Number, ...]]]]
+        self, stretches: list[tuple[Line, list[tuple[Number, float, Number]], list[tuple[Number, ...]]]]
     ) -> None:
         precision, doubt = self.precision, 0
         negligible = self.scale + math.log(precision.aim) - 9
@@ -301,7 +224,7 @@ class Area:
             raise UnvouchedError("it does not settle to enough digits")
 
     def _layout(
-        self, line: _Line, scan: list[tuple[Number, float, Number]], summits: list[tuple[Number, ...]], cutoff: Number
+        self, line: Line, scan: list[tuple[Number, float, Number]], summits: list[tuple[Number, ...]], cutoff: Number
     ) -> list[tuple[Number, Number]]:
         """Panels that double in width away from each peak, without those on which the integrand is negligible."""
         if not summits:
@@ -319,13 +242,13 @@ class Area:
     def _measure(self, panels: list[_Panel]) -> None:
         if not panels:
             return
-        rule, line, exp = _rule(self.maths), panels[0].line, self.maths.exp
+        rule, line, exp = chebyshev_rule(self.maths), panels[0].line, self.maths.exp
         signs, logs = line([(p.lo + p.hi + (p.hi - p.lo) * node) / 2 for p in panels for node in rule.nodes])
         if not all(value < self.scale + 600 for value in logs):
             logs = self._mended(logs, self.scale - self.maths.log(line.width))
         values = [sign * exp(value - self.scale) * line.width for sign, value in zip(signs, logs, strict=True)]
         for k, panel in enumerate(panels):
-            half, panel.values = (panel.hi - panel.lo) / 2, values[k * (_ORDER + 1) : (k + 1) * (_ORDER + 1)]
+            half, panel.values = (panel.hi - panel.lo) / 2, values[k * (ORDER + 1) : (k + 1) * (ORDER + 1)]
             panel.area = half * sum(map(mul, rule.weights, panel.values))
             panel.size = half * sum(map(mul, rule.weights, map(abs, panel.values)))
             panel.error = half * max(abs(sum(map(mul, row, panel.values))) for row in rule.transform[-3:])
@@ -354,7 +277,7 @@ def in_logs(function: Callable[[Number], Number]) -> Integrand:
         try:
             return function(x)
         except UndecidedError as error:
-            if type(error) is UndecidedError or "seconds" in str(error):
+            if type(error) is UndecidedError:
                 raise
             return MP.nan
 

@@ -6,7 +6,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from symbayes.algebra.evaluate import MP, Number
-from symbayes.algebra.quadrature import FINE, Area, Integrand, Precision, UnvouchedError
+from symbayes.algebra.quadrature import Area
+from symbayes.algebra.stretches import FINE, Integrand, Precision, UnvouchedError
 
 _GREGORY = [
     Fraction(*pair)

@@ -144,9 +144,8 @@ def _tested(
         if sign == POSITIVE or (sign == ZERO and not strict):
             joins = pieces and pieces[-1].hi == piece.lo
             pieces.append(piece._replace(lo=pieces.pop().lo) if joins else piece)
-        elif support.discrete and not strict and not is_infinite(lo) and (not pieces or pieces[-1].hi != lo):
-            if known.whole(lo) and not is_infinite(hi) and substitute(excess, {x: lo}) == 0:
-                return None  # a whole number at which the excess only touches zero
+        elif support.discrete and not strict and known.whole(lo) and (not pieces or pieces[-1].hi != lo):
+            return None  # a whole number at which the excess may only touch zero
     return pieces
 
 

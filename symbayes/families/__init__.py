@@ -1,5 +1,6 @@
 """One declaration per distribution, and recognition. Families are tried in the order in which they are declared."""
 
+# ruff: noqa: F401
 # isort: off
 from symbayes.families.distribution import FAMILIES, Distribution, lookup
 from symbayes.families.continuous import (
@@ -35,26 +36,9 @@ from symbayes.families.discrete import (
 
 # isort: on
 from symbayes.algebra.support import Support
-from symbayes.families.built import Affine, Density, Discrete, Flat, Jeffreys, Likelihood, Mass, Mixture, Truncated
+from symbayes.families.built import Affine, Discrete, Mixture, Truncated
+from symbayes.families.formulas import Density, Flat, Jeffreys, Likelihood, Mass
 from symbayes.families.integration import integrate
 from symbayes.families.joint import Joint
 from symbayes.families.naming import identify, natural_support
 from symbayes.families.vectors import Categorical, Components, Dirichlet, Multinomial
-
-__all__ = [
-    *("FAMILIES", "Distribution", "Support", "identify", "integrate", "lookup", "natural_support"),
-    *(
-        "Affine",
-        "Components",
-        "Density",
-        "Discrete",
-        "Flat",
-        "Jeffreys",
-        "Joint",
-        "Likelihood",
-        "Mass",
-        "Mixture",
-        "Truncated",
-    ),
-    *(family.__name__ for family in FAMILIES),
-]

@@ -1,4 +1,4 @@
-"""Distributions that are made from others, from a table or from a formula."""
+"""Distributions that are made from others or from a table."""
 
 import functools
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ from sympy.printing.printer import Printer
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.known import NEGATIVE, Known, is_infinite, relation
-from symbayes.algebra.linear import ONE
 from symbayes.algebra.notation import Indicator
 from symbayes.algebra.products import ratio
 from symbayes.algebra.special import complement
 from symbayes.algebra.support import Support, listed
 from symbayes.errors import ReadError, UndecidedError
 from symbayes.families.distribution import Distribution
+from symbayes.families.formulas import Jeffreys
 from symbayes.families.writing import beside, over
 
 
@@ -186,7 +186,8 @@ class Affine(Distribution):
     @property
     def support(self) -> Support:
         ends = [self._outer(end) for end in self.args[0].support[:2]]
-        return Support(*(reversed(ends) if self._reversed else ends), discrete=self.discrete)
+        lo, hi = reversed(ends) if self._reversed else ends
+        return Support(lo, hi, self.discrete)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         return beside(over(1, self._size), self.args[0].written(self._inner(x)))
@@ -271,121 +272,3 @@ class Mixture(Distribution):
 
     def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
         return sp.Add(*(weight * part.expect(function, x, known) for weight, part in self.parts if weight != 0))
-
-
-class Density(Distribution):
-    """`Density(expression, variable, lo, hi)`: any formula, which is normalised if its integral is finite.
-
-    >>> import symbayes as sb
-    >>> from sympy import symbols
-    >>> x = symbols("x")
-    >>> sb.Density(1 + x, x, 0, 1).mean
-    5/9
-    """
-
-    keywords = ("kernel", "variable", "lo", "hi")
-    family = None
-
-    @property
-    def free_symbols(self) -> set[sp.Basic]:
-        return set(self.args[0].free_symbols - {self.args[1]} | self.args[2].free_symbols | self.args[3].free_symbols)
-
-    @property
-    def bound_symbols(self) -> list[sp.Basic]:
-        return [self.args[1]]
-
-    @property
-    def support(self) -> Support:
-        return Support(*self.args[2:], discrete=self.discrete)
-
-    @property
-    def constraints(self) -> tuple[Boolean, ...]:
-        return (relation(sp.Le if self.discrete else sp.Lt, *self.args[2:]),)
-
-    @property
-    def proper(self) -> bool:  # type: ignore[override]
-        return bool(self._normaliser[1])
-
-    @property
-    def area(self) -> sp.Expr:
-        """The integral of the formula."""
-        return self._normaliser[0]
-
-    @property
-    def provisos(self) -> tuple[Boolean, ...]:
-        """What the formula's symbols must satisfy for its integral to be `area`."""
-        return self._normaliser[2]
-
-    @functools.cached_property
-    def _normaliser(self) -> tuple[sp.Expr, bool, tuple[Boolean, ...]]:
-        from symbayes.algebra.numeric import is_finite
-        from symbayes.families.integration import total
-
-        known = Known(self.constraints)
-        area = total(self.args[0], self.args[1], self.support, known)
-        return area, is_finite(area), tuple(known.provisos)
-
-    def shape(self, x: sp.Expr) -> sp.Expr:
-        return self.args[0] if x == self.args[1] else substitute(self.args[0], {self.args[1]: x})
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        return over(self.shape(x), self.area) if self.proper else self.shape(x)
-
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
-        from symbayes.families.integration import total
-
-        whole = total(self.shape(x), x, self.support, known)
-        return ratio(total(function * self.shape(x), x, self.support, known), whole, known)
-
-
-class Mass(Density):
-    """A `Density` on the whole numbers from `lo` to `hi`."""
-
-    discrete = True
-
-
-class Flat(Distribution):
-    """`Flat(lo, hi)`: uniform, and improper if an end is infinite.
-
-    >>> import symbayes as sb
-    >>> from sympy import oo
-    >>> sb.Flat(0, oo).proper, sb.Flat(0, 2).mean
-    (False, 1)
-    """
-
-    keywords = ("lo", "hi")
-
-    def __new__(cls, *args: Any, **keywords: Any) -> Self:
-        return super().__new__(cls, *(args if args or keywords else (-sp.oo, sp.oo)), **keywords)
-
-    @property
-    def proper(self) -> bool:  # type: ignore[override]
-        return not any(map(is_infinite, self.args))
-
-    @property
-    def support(self) -> Support:
-        return Support(*self.args)
-
-    @property
-    def constraints(self) -> tuple[Boolean, ...]:
-        return (relation(sp.Lt, *self.args),)
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        return over(1, self.args[1] - self.args[0]) if self.proper else ONE
-
-
-class Jeffreys(Distribution):
-    """Stands for the prior that `probability.jeffreys` derives from the likelihood."""
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        raise UndecidedError("Jeffreys' prior has no density until a likelihood is stated")
-
-
-class Likelihood(Distribution):
-    """A likelihood given as a bare expression: the density of data that are not named."""
-
-    keywords = ("expression",)
-    family = None
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        return self.args[0]

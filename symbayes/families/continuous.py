@@ -1,5 +1,7 @@
 """The Beta and Gamma families and their special cases."""
 
+from typing import Any, ClassVar
+
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
@@ -62,6 +64,13 @@ class Beta(Distribution):
 
 
 class Uniform(Distribution):
+    """`Uniform(a, b)` on (a, b).
+
+    >>> import symbayes as sb
+    >>> sb.Uniform(1, 4).variance
+    3/4
+    """
+
     keywords = ("a", "b")
     aliases = ("U", "Unif")
     example = (-1, 2.5)
@@ -106,13 +115,13 @@ class Gamma(Distribution):
     3/4
     """
 
-    keywords: tuple[str, ...] = ("shape", "rate")
-    positive = keywords
+    keywords: ClassVar[tuple[Any, ...]] = ("shape", "rate")
+    positive: ClassVar[tuple[Any, ...]] = keywords
     alternatives = BY_SCALE
-    aliases: tuple[str, ...] = ("Gam", "Ga")
-    example: tuple[float, ...] = (2.5, 4)
+    aliases: ClassVar[tuple[Any, ...]] = ("Gam", "Ga")
+    example: ClassVar[tuple[Any, ...]] = (2.5, 4)
     support = HALF_LINE
-    in_stats: tuple[str, ...] = ("Gamma", "shape", "scale")
+    in_stats: ClassVar[tuple[Any, ...]] = ("Gamma", "shape", "scale")
     in_scipy = staticmethod(lambda stats, *args: stats.gamma(args[0], scale=1 / args[1]))
 
     @property
@@ -151,6 +160,13 @@ class Gamma(Distribution):
 
 
 class Exponential(Gamma):
+    """`Exponential(rate)`, or `Exponential(scale=...)`.
+
+    >>> import symbayes as sb
+    >>> sb.Exponential(scale=4).mean
+    4
+    """
+
     keywords = positive = ("rate",)
     aliases = ("Exp", "Expo", "Expon")
     special_case = True
@@ -171,6 +187,13 @@ class Exponential(Gamma):
 
 
 class ChiSquared(Gamma):
+    """`ChiSquared(df)`.
+
+    >>> import symbayes as sb
+    >>> sb.ChiSquared(5).variance
+    10
+    """
+
     keywords = positive = ("df",)
     alternatives = {}  # noqa: RUF012
     aliases = ("ChiSquare", "ChiSq", "Chi2")
@@ -189,11 +212,18 @@ class ChiSquared(Gamma):
 
 
 class InverseGamma(Distribution):
+    """`InverseGamma(shape, scale)`: the reciprocal of a Gamma with that rate.
+
+    >>> import symbayes as sb
+    >>> sb.InverseGamma(3, 4).mean
+    2
+    """
+
     keywords = positive = ("shape", "scale")
-    aliases: tuple[str, ...] = ("InvGamma", "IG", "InvGam", "IGamma", "GammaInverse")
+    aliases: ClassVar[tuple[Any, ...]] = ("InvGamma", "IG", "InvGam", "IGamma", "GammaInverse")
     example = (4.5, 3)
     support = HALF_LINE
-    in_stats: tuple[str, ...] = ("GammaInverse", "shape", "scale")
+    in_stats: ClassVar[tuple[Any, ...]] = ("GammaInverse", "shape", "scale")
     in_scipy = staticmethod(lambda stats, a, b: stats.invgamma(a, scale=b))
 
     @property
@@ -228,12 +258,19 @@ class InverseGamma(Distribution):
 
 
 class ScaledInverseChiSquared(InverseGamma):
+    """`ScaledInverseChiSquared(df, s2)`.
+
+    >>> import symbayes as sb
+    >>> sb.ScaledInverseChiSquared(6, 2).mean
+    3
+    """
+
     keywords = positive = ("df", "s2")
     aliases = ("ScaledInvChi2", "ScaledInvChiSquared", "ScaleInvChi2", "ScaledInverseChiSquare")
     special_case = True
-    example = (9, 1.5)
+    example = (9.5, 2)
     in_stats = ()
-    in_scipy = staticmethod(lambda stats, df, s2: stats.invgamma(df / 2, scale=df * s2 / 2))
+    in_scipy = staticmethod(lambda stats, a, b: stats.invgamma(a / 2, scale=a * b / 2))
 
     @property
     def standard(self) -> tuple[sp.Expr, ...]:

@@ -48,6 +48,13 @@ class Count(Distribution):
 
 
 class Bernoulli(Count):
+    """`Bernoulli(p)`.
+
+    >>> import symbayes as sb
+    >>> sb.Bernoulli(0.25).variance
+    3/16
+    """
+
     keywords = chances = ("p",)
     aliases = ("Bern", "Ber")
     example = (0.3,)
@@ -143,7 +150,12 @@ class Binomial(Count):
 
 
 class Geometric(Count):
-    """The number of trials up to and including the first success."""
+    """`Geometric(p)`: the number of trials up to and including the first success.
+
+    >>> import symbayes as sb
+    >>> sb.Geometric(0.25).mean
+    4
+    """
 
     keywords = positive = chances = ("p",)
     aliases = ("Geom", "Geo")
@@ -174,7 +186,12 @@ class Geometric(Count):
 
 
 class NegativeBinomial(Count):
-    """The number of failures before success number `r`."""
+    """`NegativeBinomial(r, p)`: the number of failures before success number `r`.
+
+    >>> import symbayes as sb
+    >>> sb.NegativeBinomial(2, 0.25).mean
+    6
+    """
 
     keywords = positive = ("r", "p")
     chances = ("p",)
@@ -206,6 +223,13 @@ class NegativeBinomial(Count):
 
 
 class DiscreteUniform(Count):
+    """`DiscreteUniform(a, b)`, both ends included.
+
+    >>> import symbayes as sb
+    >>> sb.DiscreteUniform(1, 6).mean
+    7/2
+    """
+
     keywords = ("a", "b")
     aliases = ("DU", "DUnif")
     example = (2, 9)
@@ -213,7 +237,7 @@ class DiscreteUniform(Count):
 
     @property
     def support(self) -> Support:
-        return Support(*self.args, discrete=True)
+        return Support(self.args[0], self.args[1], discrete=True)
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:
@@ -238,6 +262,13 @@ class DiscreteUniform(Count):
 
 
 class BetaBinomial(Count):
+    """`BetaBinomial(n, alpha, beta)`: a Binomial whose chance of success is Beta.
+
+    >>> import symbayes as sb
+    >>> sb.BetaBinomial(10, 1, 1).density(3)
+    1/11
+    """
+
     keywords = ("n", "alpha", "beta")
     counts, positive = ("n",), ("alpha", "beta")
     aliases = ("BetaBin", "BB", "BetBin")
@@ -271,7 +302,12 @@ class BetaBinomial(Count):
 
 
 class BetaNegativeBinomial(Count):
-    """The failures before success number `r`, when the chance of success is Beta(alpha, beta)."""
+    """`BetaNegativeBinomial(r, alpha, beta)`: a negative Binomial whose chance of success is Beta.
+
+    >>> import symbayes as sb
+    >>> sb.BetaNegativeBinomial(2, 4, 3).mean
+    2
+    """
 
     keywords = positive = ("r", "alpha", "beta")
     example = (2, 6.5, 4)
@@ -299,7 +335,12 @@ class BetaNegativeBinomial(Count):
 
 
 class Hypergeometric(Count):
-    """The marked items among `n` drawn without replacement from `N`, of which `K` are marked."""
+    """`Hypergeometric(N, K, n)`: the marked items among `n` drawn from `N`, of which `K` are marked.
+
+    >>> import symbayes as sb
+    >>> sb.Hypergeometric(20, 5, 8).mean
+    2
+    """
 
     keywords = counts = ("N", "K", "n")
     aliases = ("HyperGeom", "HG")

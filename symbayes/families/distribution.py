@@ -11,6 +11,7 @@ from symbayes.algebra.kernel import Kernel
 from symbayes.algebra.known import Known, is_infinite, relation
 from symbayes.algebra.linear import ONE, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
+from symbayes.algebra.products import product
 from symbayes.algebra.special import complement
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, ReadError
@@ -163,7 +164,8 @@ class Distribution(sp.Basic):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         """The density or mass function, for `x` in the support."""
-        return plain(self.written(_parameter(x)))
+        found = plain(self.written(_parameter(x)))
+        return product([(found, ONE)], Known()) if found.is_number and found.has(sp.beta) else found
 
     def shape(self, x: sp.Expr) -> sp.Expr:
         """The density without any constant that is costly to find."""

@@ -153,9 +153,7 @@ class _Integrator:
             discrete
             or statistic.kind not in ("line", "factor")
             or not (line := affine(statistic.base(x), x, kernel.outer))
-        ):
-            return None
-        elif statistic.kind == "factor" and not (power.is_Integer and power > 0):
+        ) or (statistic.kind == "factor" and not (power.is_Integer and power > 0)):
             return None
         else:
             ends = [line[0] * end + line[1] for end in (lo, hi)]
@@ -173,7 +171,7 @@ class _Integrator:
         if not isinstance(inner, Truncated):
             return product(match.powers, kernel.outer)
         known = kernel.outer.given(*inner.constraints)
-        kept = inner.args[0].mass(Support(*inner.args[1:], inner.discrete), known)
+        kept = inner.args[0].mass(Support(inner.args[1], inner.args[2], inner.discrete), known)
         if kept is None and inner.discrete and is_infinite(inner.args[2]):
             first, x = inner.args[0].support.lo, self.x
             if (missing := Support(first, inner.args[1] - 1, True).values(5 * FEW_VALUES)) is not None:
@@ -199,14 +197,11 @@ class _Integrator:
             base, order = factor.as_base_exp()
             if not (order.is_Integer and 0 < order <= 6) or not (base == x or isinstance(base, sp.log)):
                 continue
-            if (
-                base == x
-                and order <= 2
-                and (match := recognise(Kernel(shape / factor, x, kernel.support, kernel.outer)))
-            ):
-                if not match.distribution.has(Truncated) and match.distribution.has_moments:
-                    moment = match.distribution.expect(factor, x, kernel.outer)
-                    return product([*kernel.constants, *match.powers, (moment, ONE)], kernel.outer)
+            simple = base == x and order <= 2
+            match = recognise(Kernel(shape / factor, x, kernel.support, kernel.outer)) if simple else None
+            if match and match.distribution.has_moments and not match.distribution.has(Truncated):
+                moment = match.distribution.expect(factor, x, kernel.outer)
+                return product([*kernel.constants, *match.powers, (moment, ONE)], kernel.outer)
             if base != x and any(abs(number) > _LARGEST_TILTED_NUMBER for number in shape.atoms(sp.Rational)):
                 continue
             self.steps -= order**2 * (1 if kernel.support == Support() else 4)  # each derivative swells the result

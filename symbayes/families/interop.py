@@ -7,8 +7,9 @@ import sympy as sp
 from symbayes.algebra.notation import plain
 from symbayes.algebra.numeric import number
 from symbayes.errors import ModelError, ReadError
-from symbayes.families.built import Affine, Density, Discrete, Mass
+from symbayes.families.built import Affine, Discrete
 from symbayes.families.distribution import FAMILIES, Distribution
+from symbayes.families.formulas import Density, Mass
 
 
 def from_stats(variable: sp.Expr) -> Distribution:

@@ -14,6 +14,13 @@ from symbayes.families.writing import beside, beta, decay, minus, over, power, r
 
 
 class Pareto(Distribution):
+    """`Pareto(minimum, shape)`.
+
+    >>> import symbayes as sb
+    >>> sb.Pareto(2, 3).mean, sb.Pareto(2, 1).mean
+    (3, oo)
+    """
+
     keywords = positive = ("minimum", "shape")
     aliases = ("Pa", "Par")
     example = (2, 4.5)
@@ -53,6 +60,13 @@ class Pareto(Distribution):
 
 
 class BetaPrime(Distribution):
+    """`BetaPrime(alpha, beta)`: the odds of a Beta.
+
+    >>> import symbayes as sb
+    >>> sb.BetaPrime(4, 3).mean
+    2
+    """
+
     keywords = positive = ("alpha", "beta")
     example = (2.5, 4)
     support = HALF_LINE
@@ -85,6 +99,13 @@ class BetaPrime(Distribution):
 
 
 class Lomax(Distribution):
+    """`Lomax(shape, scale)`: a Pareto moved to start at 0.
+
+    >>> import symbayes as sb
+    >>> sb.Lomax(3, 4).mean
+    2
+    """
+
     keywords = positive = ("shape", "scale")
     example = (4.5, 3)
     support = HALF_LINE
@@ -119,6 +140,13 @@ class Lomax(Distribution):
 
 
 class Rayleigh(Distribution):
+    """`Rayleigh(sigma)`.
+
+    >>> import symbayes as sb
+    >>> sb.Rayleigh(3).mode
+    3
+    """
+
     keywords = positive = ("sigma",)
     example = (1.5,)
     support = HALF_LINE
@@ -152,6 +180,13 @@ class Rayleigh(Distribution):
 
 
 class Weibull(Distribution):
+    """`Weibull(shape, scale)`.
+
+    >>> import symbayes as sb
+    >>> sb.Weibull(2, 4).mean
+    2*sqrt(pi)
+    """
+
     keywords = positive = ("shape", "scale")
     example = (2.5, 4)
     support = HALF_LINE
@@ -192,6 +227,13 @@ class Weibull(Distribution):
 
 
 class InverseGaussian(Distribution):
+    """`InverseGaussian(mean, shape)`.
+
+    >>> import symbayes as sb
+    >>> sb.InverseGaussian(2, 4).variance
+    2
+    """
+
     keywords = positive = ("mean", "shape")
     aliases = ("Wald", "InvGaussian")
     example = (1.5, 4)
@@ -228,6 +270,13 @@ class InverseGaussian(Distribution):
 
 
 class GeneralizedInverseGaussian(Distribution):
+    """`GeneralizedInverseGaussian(p, a, b)`, proportional to x^(p - 1) exp(-(a x + b/x)/2).
+
+    >>> import symbayes as sb
+    >>> sb.GeneralizedInverseGaussian(1, 1, 4).mode
+    2
+    """
+
     keywords = ("p", "a", "b")
     positive = ("a", "b")
     aliases = ("GIG", "GeneralisedInverseGaussian")

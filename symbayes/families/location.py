@@ -60,6 +60,13 @@ class Normal(Distribution):
 
 
 class LogNormal(Distribution):
+    """`LogNormal(mu, var)`, or with `sd=` or `precision=`: those of its logarithm.
+
+    >>> import symbayes as sb
+    >>> sb.LogNormal(1, sd=2).mean
+    exp(3)
+    """
+
     keywords = ("mu", "var")
     positive = ("var",)
     alternatives = BY_SPREAD
@@ -97,6 +104,13 @@ class LogNormal(Distribution):
 
 
 class Cauchy(Distribution):
+    """`Cauchy(loc, scale)`.
+
+    >>> import symbayes as sb
+    >>> sb.Cauchy(0, 2).quantile(0.75), sb.Cauchy(0, 2).mean
+    (2, nan)
+    """
+
     keywords = ("loc", "scale")
     positive = ("scale",)
     example = (-1, 2.5)
@@ -129,6 +143,13 @@ class Cauchy(Distribution):
 
 
 class StudentT(Distribution):
+    """`StudentT(df, loc, scale)`.
+
+    >>> import symbayes as sb
+    >>> sb.StudentT(4, 0, 3).variance
+    18
+    """
+
     keywords = ("df", "loc", "scale")
     positive = ("df", "scale")
     defaults = {"loc": 0, "scale": 1}  # noqa: RUF012
@@ -170,6 +191,13 @@ class StudentT(Distribution):
 
 
 class Laplace(Distribution):
+    """`Laplace(loc, scale)`.
+
+    >>> import symbayes as sb
+    >>> sb.Laplace(0, 3).variance
+    18
+    """
+
     keywords = ("loc", "scale")
     positive = ("scale",)
     aliases = ("DoubleExponential", "Lap")
@@ -204,7 +232,12 @@ class Laplace(Distribution):
 
 
 class VonMises(Distribution):
-    """An angle in (-π, π). Its mean and variance are those of that number; its mode is the mean direction."""
+    """`VonMises(mu, kappa)`, an angle in (-π, π). Its mean is that of this number; its mode is the mean direction.
+
+    >>> import symbayes as sb
+    >>> sb.VonMises(1, 2).mode
+    1
+    """
 
     keywords = ("mu", "kappa")
     positive = ("kappa",)

@@ -18,9 +18,10 @@ from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support, roots, where
 from symbayes.errors import ModelError, ReadError, UndecidedError
-from symbayes.families.built import Density, Discrete, Flat, Mass, Mixture, Truncated
+from symbayes.families.built import Discrete, Mixture, Truncated
 from symbayes.families.discrete import Bernoulli
 from symbayes.families.distribution import Distribution
+from symbayes.families.formulas import Density, Flat, Mass
 from symbayes.families.integration import FEW_VALUES, total, value_at
 from symbayes.families.recognition import Match, recognise
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -82,7 +82,9 @@ def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tupl
         z, flip = sp.Dummy("z"), ONE if signs == POSITIVE else -ONE
         ends = [end * flip if is_infinite(end) else (end - origin) / scale for end in (lo, hi)][::flip]
         moved = substitute(kernel.shape(), {x: origin + scale * z})
-        for match, unproved in _fits(Kernel(moved, z, Support(*ends, kernel.support.discrete), known), prefer):
+        for match, unproved in _fits(
+            Kernel(moved, z, Support(ends[0], ends[1], kernel.support.discrete), known), prefer
+        ):
             constants = (*kernel.constants, (scale * flip, ONE))
             found.append((Match(Affine(match.distribution, origin, scale), match.kernel, constants), unproved))
             if not isinstance(match.distribution, Truncated):
@@ -145,7 +147,7 @@ def _decomposed(distribution: Distribution, like: Kernel) -> Kernel:
 
 
 @functools.cache
-def _general(family: type[Distribution]) -> tuple[Distribution, Kernel]:
+def _general(family: Any) -> tuple[Distribution, Kernel]:
     """A family with symbols for its parameters, and its density taken apart once for all."""
     member, x = family(*(sp.Dummy(word) for word in family.keywords)), sp.Dummy("x")
     return member, Kernel(member.written(x), x, member.support, Known(member.constraints))
@@ -153,7 +155,7 @@ def _general(family: type[Distribution]) -> tuple[Distribution, Kernel]:
 
 def _is_confirmed(kernel: Kernel, candidate: Distribution) -> bool:
     """Whether the kernel over the candidate's density is free of the variable."""
-    member, general = _general(type(candidate))
+    member, general = _general(candidate.func)
     values = dict(zip(member.args, candidate.args, strict=True))
     if {statistic: c.xreplace(values) for statistic, c in general.statistics.items()} == kernel.statistics:
         return True
@@ -188,13 +190,17 @@ def same(a: sp.Expr, b: sp.Expr) -> bool:
 
 def _factored(kernel: Kernel) -> Kernel | None:
     """The kernel with its polynomials factored, if that changes it."""
-    x, changed = kernel.x, {}
+    x = kernel.x
+    changed: dict[Statistic, sp.Expr] = {}
     for statistic in kernel.of_kind("factor"):
         base = statistic.at
         powers = [power.exp for power in base.atoms(sp.Pow) if depends(power.base, x)]
-        if base.is_Add and base.is_rational_function(x) and all(abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers):
-            if len(base.free_symbols) <= 4 and not (factors := sp.factor(base)).as_coeff_Mul()[1].is_Add:
-                changed[statistic] = factors
+        modest = len(base.free_symbols) <= 4 and all(
+            p.is_Integer and abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers
+        )
+        if base.is_Add and modest and base.is_rational_function(x):
+            factors = sp.factor(base)
+            changed |= {} if factors.as_coeff_Mul()[1].is_Add else {statistic: factors}
     if not changed:
         return None
     result = Kernel(kernel.shape(without=tuple(changed)), x, kernel.support, kernel.outer)

@@ -32,7 +32,7 @@ def _shape(distribution: Distribution) -> sp.Expr:
 
 
 def variance(expect: Callable[[sp.Expr], sp.Expr], function: sp.Expr, mean: sp.Expr) -> sp.Expr:
-    """The variance from a way to take expectations. A numerical one is taken about the mean, so that nothing cancels."""
+    """The variance from a way to take means. A numerical one is taken about the mean, so that nothing cancels."""
     centre = sp.S.Zero
     if not mean.free_symbols:
         value = number(mean)
@@ -224,7 +224,9 @@ def _level_set(
         if peak == valley or (relief.lo < valley < relief.hi and relief.height(valley) >= height):
             return valley
         start = peak + side * min(spread, abs(valley - peak) / 2)
-        return crossing(lambda x: side * (height - relief.height(x)), *sorted((peak, valley)), start, spread, tolerance)
+        return crossing(
+            lambda x: side * (height - relief.height(x)), min(peak, valley), max(peak, valley), start, spread, tolerance
+        )
 
     def region(height: Number) -> list[list[Number]]:
         found: list[list[Number]] = []

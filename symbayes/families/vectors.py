@@ -94,6 +94,13 @@ class Proportions(Distribution):
 
 
 class Categorical(Proportions):
+    """`Categorical([p, ...])` on the values 1, ..., K.
+
+    >>> import symbayes as sb
+    >>> sb.Categorical([0.5, 0.25, 0.25]).mean
+    7/4
+    """
+
     keywords = vectors = ("p",)
     aliases = ("Cat",)
     discrete = True
@@ -114,13 +121,20 @@ class Categorical(Proportions):
         return self.added(lambda k: k**2 * self.part(k)) - self.find_mean(known) ** 2
 
     def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
-        if isinstance(function, Indicator) and isinstance(event := function.args[0], sp.Eq) and event.lhs == x:
-            if not self.size.is_Integer and known.grant(*self.support.conditions(event.rhs)):
-                return self.part(event.rhs)
+        event = function.args[0] if isinstance(function, Indicator) and not self.size.is_Integer else None
+        if isinstance(event, sp.Eq) and event.lhs == x and known.grant(*self.support.conditions(event.rhs)):
+            return self.part(event.rhs)
         return self.added(lambda k: substitute(function, {x: k}) * self.part(k))
 
 
 class Multinomial(Proportions):
+    """`Multinomial(n, [p, ...])`.
+
+    >>> import symbayes as sb
+    >>> sb.Multinomial(8, [0.5, 0.25, 0.25]).mean
+    (4, 2, 2)
+    """
+
     keywords = ("n", "p")
     counts, vectors = ("n",), ("p",)
     aliases = ("Mult", "Multinom", "Multi", "Mu")
@@ -194,7 +208,7 @@ class Dirichlet(Proportions):
                 return None
             exponents.append(found[0] + 1)
             rest = read.constant()
-            kernel = rest if k.is_Integer else kernel / sp.Mul(*runs) * self.multiplied(lambda _, rest=rest: rest)
+            kernel = rest if k.is_Integer else kernel / sp.Mul(*runs) * sp.Product(rest, (k, 1, self.size))
         if kernel.has(x):
             return None
         match = Dirichlet(self.vector(lambda k: exponents[k - 1 if k.is_Integer else 0]))

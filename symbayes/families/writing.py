@@ -1,10 +1,12 @@
 """Build a formula as a textbook writes it: nothing is reordered or worked out."""
 
+from typing import TypeAlias
+
 import sympy as sp
 
 from symbayes.algebra.linear import ONE
 
-Operand = sp.Expr | int
+Operand: TypeAlias = sp.Expr | int
 
 
 def times(*factors: Operand) -> sp.Expr:

@@ -15,7 +15,7 @@ from symbayes.algebra.numeric import as_float, number
 from symbayes.algebra.products import ratio, tidy
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.algebra.support import Support, is_continuous
-from symbayes.errors import LimitError, SymbayesError, UndecidedError
+from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Distribution, Truncated, summaries
 from symbayes.families.naming import require_proper
 from symbayes.probability.model import Given, Model, Result
@@ -146,8 +146,6 @@ def attempted(model: Model, compute: Callable[[], Result]) -> Result | None:
     try:
         if (found := compute()) is not None:
             return found
-    except LimitError:
-        raise
     except SymbayesError:
         pass  # the long way round gives the answer, or the reason that there is none
     del model.known.provisos[granted:]

@@ -130,7 +130,7 @@ def _variable(model: Model, part: sp.Basic) -> Variable:
 
 def _given(model: Model, parts: Iterable[sp.Basic], apart_from: Iterable[sp.Basic] = ()) -> Given:
     variables, pinned, events = set(), {}, []
-    for part in (each for part in parts for each in (part.args if isinstance(part, sp.And) else [part])):
+    for part in (each for joined in parts for each in (joined.args if isinstance(joined, sp.And) else [joined])):
         if (
             isinstance(part, sp.Eq)
             and _is_variable(part.lhs)

@@ -87,5 +87,5 @@ def _information(law: Law, variable: sp.Symbol, support: Support, known: Known) 
         found = distribution.expect(substitute(score, {real: variable}) ** 2, y, known)
     else:
         found = distribution.expect(-curvature, y, known)
-    shown = (substitute(part, {y: law.variable}) for part in (logarithm, curvature))
-    return Information(law, *shown, known.refined(sp.factor(found)))
+    logarithm, curvature = (substitute(part, {y: law.variable}) for part in (logarithm, curvature))
+    return Information(law, logarithm, curvature, known.refined(sp.factor(found)))

@@ -25,7 +25,7 @@ _ROW = sp.Dummy("i")
 
 
 class Given(NamedTuple):
-    """What stands after the bar. Variables in `valued` take their observed values, and `pinned` ones the value shown."""
+    """What stands after the bar. `valued` variables take their observed values, and `pinned` ones those shown."""
 
     variables: Variables = frozenset()
     valued: Variables = frozenset()
@@ -43,12 +43,12 @@ def observing(variables: Iterable[Variable]) -> Given:
 
 
 class Factor(NamedTuple):
-    """A density. One with a `count` is a product over a plate's rows, other than those `apart`."""
+    """A density. One with a number of `rows` is a product over those of a plate, other than the rows `apart`."""
 
     expr: sp.Expr
     variables: Variables
     owner: Variable | None = None
-    count: sp.Expr | None = None
+    rows: sp.Expr | None = None
     apart: tuple[sp.Expr, ...] = ()
 
 
@@ -150,20 +150,19 @@ class Model(Network):
         self._require_related(given, asked)
         named_here = {*asked, *given.variables, *self.variables(given.event)}
         closure = self.ancestors(named_here)
-        apart = [
-            v
-            for v in closure
-            if v.is_Indexed and v.base in closure and self.is_within(v, closure) and self.is_within(v, [v.base])
-        ]
-        rows = {self.laws[v.base].count: () for v in apart if v.base in self.laws}
-        rows = {
-            n: tuple(dict.fromkeys(v.indices[0] for v in apart if v.base in self.laws and self.laws[v.base].count == n))
-            for n in rows
-        }
+        rows: dict[sp.Expr, tuple[sp.Expr, ...]] = {}  # of each length of plate, the rows that are taken one by one
+        for part in closure:
+            if (
+                part.is_Indexed
+                and part.base in closure
+                and self.is_plate(part.base)
+                and self.is_within(part, [part.base])
+            ):
+                count = self.laws[part.base].count
+                rows[count] = tuple(dict.fromkeys((*rows.get(count, ()), part.indices[0])))
         if rows:
-            closure = self.ancestors(
-                [*closure, *(v[k] for v in closure if self.is_plate(v) for k in rows.get(self.laws[v].count, ()))]
-            )
+            plates = filter(self.is_plate, closure)
+            closure = self.ancestors([*closure, *(v[k] for v in plates for k in rows.get(self.laws[v].count, ()))])
         held = given.variables.difference(asked)
         hidden = [v for v in closure if v not in asked and not self.is_within(v, held) and not self.is_within(v, asked)]
         factors = [
@@ -214,7 +213,7 @@ class Model(Network):
     def _without_plate(self, factors: list[Factor], plate: Variable) -> list[Factor]:
         using, count, x = [f for f in factors if plate in f.variables], self.laws[plate].count, plate[_ROW]
         expr = sp.Mul(*(factor.expr for factor in using))
-        if any(factor.count != count for factor in using) or any(
+        if any(factor.rows != count for factor in using) or any(
             p.base == plate and p != x for p in expr.atoms(sp.Indexed)
         ):
             raise UndecidedError(f"the components of {plate} cannot be integrated out one at a time")
@@ -224,9 +223,9 @@ class Model(Network):
 
     def _multiplied_out(self, factor: Factor, given: Given, varying: Collection[Variable] | None) -> sp.Expr:
         expr = factor.expr
-        if factor.count is not None:
+        if factor.rows is not None:
             rows = [substitute(expr, {_ROW: k}) for k in factor.apart]
-            expr = sp.Product(expr, (_ROW, 1, factor.count)) / sp.Mul(
+            expr = sp.Product(expr, (_ROW, 1, factor.rows)) / sp.Mul(
                 *(f for row in rows for f in factors_of(row) if not isinstance(f, Indicator))
             )
         if expr.has(*SERIES):

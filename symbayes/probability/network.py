@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -20,7 +21,7 @@ from symbayes.probability.facts import Facts, Law
 from symbayes.probability.values import MOST_ROWS, Values
 
 # A Symbol, a whole plate or vector (an IndexedBase), or one component of a plate.
-Variable = sp.Basic
+Variable: TypeAlias = sp.Basic
 Variables = frozenset[Variable]
 
 

@@ -234,9 +234,8 @@ class _Asking:
         summaries.mode(found, self.known)  # which refuses a flat density
         first, *others = summaries.modes(found, self.known)
         if others:
-            self.details["note"] = (
-                f"It is the smallest of several modes; the others are at {', '.join(str(shortened(o)) for o in others[:5])}."
-            )
+            places = ", ".join(str(shortened(other)) for other in others[:5])
+            self.details["note"] = f"It is the smallest of several modes; the others are at {places}."
         return first
 
     def _median(self, expr: sp.Expr) -> sp.Expr:
@@ -276,7 +275,8 @@ class _Asking:
 
     def _bayes_factor(self, *args: sp.Basic) -> sp.Expr:
         if len(args) == 2:
-            return ratio(*(_evidence(self.others[str(label)]) for label in args), self.known)
+            first, second = (_evidence(self.others[str(label)]) for label in args)
+            return ratio(first, second, self.known)
         with explained("prior"):
             before = [expectation.probability(self.model, event, Given()) for event in (args[0], ~args[0])]
         if 0 in before:

@@ -89,7 +89,8 @@ class Setting:
 
     def _joint(self) -> Joint:
         """Take off the unknowns one at a time, each given the rest, starting with those that have a name."""
-        model, left, chain = self.model, self.scalars, []
+        model, left = self.model, self.scalars
+        chain: list[tuple[Variable, Distribution]] = []
         try:
             while left:
                 options = {v: model.distribution(v, self.data.also(set(left) - {v})) for v in reversed(left)}
@@ -100,9 +101,7 @@ class Setting:
             for _, part in chain:
                 if not proper or part.family is not None:
                     require_proper(part)
-        except UndecidedError as error:
-            if "seconds" in str(error):
-                raise
+        except UndecidedError:
             return Joint(self.problem.unknowns, ())
         return (
             Joint(*zip(*chain, strict=True))

@@ -58,7 +58,8 @@ def _requirement(distribution: Distribution, place: int) -> str:
         return f"{general[place].args[0]} must be a whole number"
     test = general[place]
     finite = ", and both must be finite (use Flat for an infinite range)" * any(map(is_infinite, distribution.args))
-    return f"{test.lhs} must be {'positive' if test.rel_op == '>' and test.rhs == 0 else f'{_WORDS[test.rel_op]} {test.rhs}'}{finite}"
+    bound = "positive" if test.rel_op == ">" and test.rhs == 0 else f"{_WORDS[test.rel_op]} {test.rhs}"
+    return f"{test.lhs} must be {bound}{finite}"
 
 
 def check_model(problem: Problem, model: Model, data: Given) -> None:
@@ -224,8 +225,8 @@ def check_sufficient(expr: sp.Basic, problem: Problem, what: str) -> None:
         needed = [run for run in sp.ordered(expr.atoms(*SERIES)) if run.has(name)]
         if needed and table.keys() - {"n"}:
             raise ModelError(
-                f"the summaries of {name} are not sufficient: they do not determine the {what}, which needs {needed[0]}; "
-                "give that summary or the observations"
+                f"the summaries of {name} are not sufficient: they do not determine the {what}, "
+                f"which needs {needed[0]}; give that summary or the observations"
             )
 
 

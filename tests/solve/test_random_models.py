@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,7 +155,7 @@ class Grid:
         near, far = special.expit(np.pi * np.sinh(u)), special.expit(-np.pi * np.sinh(u))
         slope = np.pi * np.cosh(u) * near * far / 32
         nodes, weights = [], []
-        for a, b in zip(edges, edges[1:], strict=False):  # noqa: RUF007
+        for a, b in pairwise(edges):
             nodes.append(
                 b - 9 * near / far if a == -math.inf else a + 9 * near / far if b == math.inf else a + (b - a) * near
             )
@@ -193,9 +194,9 @@ def disagreements(seed):
 
     jumps = (
         [k for y in data for k in (y, -y, y / 3, y + 1, y - 2)]
-        if "Unif" in text or text[0] in "PLD" and not discrete
+        if "Unif" in text or (text[0] in "PLD" and not discrete)
         else []
-    )  # noqa: RUF021
+    )
     grid = Grid(prior.lo, prior.hi, (*prior.kinks, *jumps, cut, quantile, mean))
     whole = grid.integral(joint)
     centre = grid.integral(lambda t: t * joint(t)) / whole
