@@ -27,7 +27,12 @@ def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return Held(sp.Pow(*args, evaluate=False))
     if function in _FACTORIAL_LIKE and _is_long_factorial(function, args):
         return Held(function(*args, evaluate=False))
-    if function in (sp.floor, sp.ceiling) and args[0].is_number and args[0].has(sp.exp, Held) and abs(args[0].evalf(3)) > 10**1000:
+    if (
+        function in (sp.floor, sp.ceiling)
+        and args[0].is_number
+        and args[0].has(sp.exp, Held)
+        and abs(args[0].evalf(3)) > 10**1000
+    ):
         return Held(function(*args, evaluate=False))
     return function(*args)
 
@@ -57,7 +62,12 @@ class Held(sp.Expr):
 
     def _eval_is_positive(self) -> bool | None:
         inner = self.args[0]
-        return True if isinstance(inner, sp.exp) or all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args)) else None
+        return (
+            True
+            if isinstance(inner, sp.exp)
+            or all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args))
+            else None
+        )
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
         inner = self.args[0]

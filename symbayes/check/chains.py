@@ -54,7 +54,9 @@ def definition(head: sp.Basic, value: sp.Basic) -> tuple[sp.Basic, sp.Basic] | N
 
 
 def independence(left: Conditional, right: Conditional) -> Independent:
-    return Independent(*(side.expr if isinstance(side.expr, sp.Tuple) else [side.expr] for side in (left, right)), right.given)
+    return Independent(
+        *(side.expr if isinstance(side.expr, sp.Tuple) else [side.expr] for side in (left, right)), right.given
+    )
 
 
 class Chain:
@@ -77,7 +79,9 @@ class Chain:
         if self.head is None or not self.head.has(Term):
             return []
         found = value_conditions(self.head, self.knowledge.facts())
-        return [condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions]
+        return [
+            condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions
+        ]
 
     def step(self, k: int) -> tuple[Question | None, Verdict]:
         question = None
@@ -117,7 +121,9 @@ class Chain:
             return tuple(dict.fromkeys([unknown or parts, parts]))
         if isinstance(head, AppliedUndef) and all(map(is_variable, head.args)):
             return (head.args,)
-        present = unknowns(resolver_for(knowledge.facts()).defined(sp.Tuple(*(v for v in self.values[k : k + 2] if v is not None))))
+        present = unknowns(
+            resolver_for(knowledge.facts()).defined(sp.Tuple(*(v for v in self.values[k : k + 2] if v is not None)))
+        )
         for candidates in (self.walk.last_over, knowledge.parameters):
             if found := tuple(v for v in candidates if v in present):
                 return tuple(dict.fromkeys([found, *((v,) for v in found)]))
@@ -156,7 +162,9 @@ class Chain:
     def _labelled(self, question: Question | None) -> Verdict:
         """What follows a label such as `H_0:` holds only under it."""
         if question and question.relation is not Relation.DISTRIBUTED and not is_variable(self.head):
-            if (verdict := question.ask(self.knowledge.facts())).holds or (verdict.status is Status.WRONG and not unknowns(sp.Tuple(*question.first[::2]))):
+            if (verdict := question.ask(self.knowledge.facts())).holds or (
+                verdict.status is Status.WRONG and not unknowns(sp.Tuple(*question.first[::2]))
+            ):
                 return verdict
         return assumed("it holds under its label only")
 
@@ -184,8 +192,14 @@ class Chain:
             return verdict
         if is_range:
             return self._range(left, relation, right)
-        supposed = question.is_first and (cues.CONDITIONAL.search(self.entry.lead) or right.is_number or not self.entry.maths.display)
-        if supposed or not sp.Tuple(left, right).has(Term) and verdict.status is Status.WRONG and not self._fails_everywhere(question):
+        supposed = question.is_first and (
+            cues.CONDITIONAL.search(self.entry.lead) or right.is_number or not self.entry.maths.display
+        )
+        if supposed or (
+            not sp.Tuple(left, right).has(Term)
+            and verdict.status is Status.WRONG
+            and not self._fails_everywhere(question)
+        ):
             return assumed("a condition") if supposed else unchecked("it holds only on a range that is not stated")
         return verdict
 
@@ -196,7 +210,10 @@ class Chain:
     def _lists(self, question: Question) -> Verdict:
         left, _, right = question.first
         if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and len(left) == len(right):
-            pairs = [replace(question, left=Side((a,)), right=Side((b,)), earlier=()) for a, b in zip(left, right, strict=True)]
+            pairs = [
+                replace(question, left=Side((a,)), right=Side((b,)), earlier=())
+                for a, b in zip(left, right, strict=True)
+            ]
             verdicts = [self.equation(0 if is_variable(pair.first[0]) else 1, pair) for pair in pairs]
             order = [Status.WRONG, Status.UNCHECKED, Status.ASSUMED, Status.CONFIRMED, Status.PROVED]
             self.defined = None
@@ -213,12 +230,18 @@ class Chain:
     def equation(self, k: int, question: Question) -> Verdict:
         left, relation, right = question.first
         walk, knowledge = self.walk, self.knowledge
-        opens = k == 0 or (self.verdicts[-1].status is Status.ASSUMED and is_variable(self.head) and (is_variable(left) or isinstance(left, AppliedUndef)))
+        opens = k == 0 or (
+            self.verdicts[-1].status is Status.ASSUMED
+            and is_variable(self.head)
+            and (is_variable(left) or isinstance(left, AppliedUndef))
+        )
         if relation is Relation.EQUAL and (verdict := walk.solving.step(question, self.entry)):
             if verdict.holds and is_variable(left) and "hat" in left.name:
                 knowledge.define(left, right)
             return verdict
-        is_name = not any(node.is_operator or node.kind in ("command", "number") for node in self.entry.statement.sides[k])
+        is_name = not any(
+            node.is_operator or node.kind in ("command", "number") for node in self.entry.statement.sides[k]
+        )
         if opens and is_name and (pair := definition(left, exact(right))):
             return self._name(question, *pair)
         if k == 0 and left.has(Term) and not (question.right.has_terms and not right.has(Term)):
@@ -247,7 +270,13 @@ class Chain:
                 return ruling.verdict
             if ruling.verdict.status is Status.WRONG and self._is_claim(key, question):
                 return ruling.verdict
-            if ruling.is_open and is_numeric(value) and not old.is_number and not old.has(Term) and knowledge.constrain(left, value):
+            if (
+                ruling.is_open
+                and is_numeric(value)
+                and not old.is_number
+                and not old.has(Term)
+                and knowledge.constrain(left, value)
+            ):
                 return assumed("a stated value")
             if circular and old == left:
                 return self._statement(0, question, ruling) or unchecked("it may be an equation, or an update")
@@ -262,7 +291,9 @@ class Chain:
             model.gather_components(knowledge, key)
             self.walk.solving.last_defined[key] = entry.maths
             self.defined = key
-            if relation is not Relation.EQUAL and not isinstance(left, AppliedUndef) or len(question.right.readings) > 1 and "/" in str(entry.statement.sides[1]):
+            if (relation is not Relation.EQUAL and not isinstance(left, AppliedUndef)) or (
+                len(question.right.readings) > 1 and "/" in str(entry.statement.sides[1])
+            ):
                 knowledge.doubtful.add(key)
         return verdict
 
@@ -270,12 +301,22 @@ class Chain:
         """Whether a second formula for a name must agree with the first."""
         old, facts, head = self.knowledge.stated.values.get(key), self.knowledge.facts(), question.first[0]
         # I(σ²) is not I(σ) at another point: like p, the letter is used afresh for each parameter.
-        if head in self.knowledge.restatable or (isinstance(head, AppliedUndef) and head.name in "IJ" and head not in self.knowledge.heads):
+        if head in self.knowledge.restatable or (
+            isinstance(head, AppliedUndef) and head.name in "IJ" and head not in self.knowledge.heads
+        ):
             return False
         cue = cues.NAMING if self.entry.maths.display and len(self.signs) > 1 else cues.DEFINING
-        if old is None or is_numeric(old) or (cue.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem):
+        if (
+            old is None
+            or is_numeric(old)
+            or (cue.search(self.entry.lead[-60:].rpartition("⟧")[2]) and not self.entry.in_theorem)
+        ):
             return isinstance(question.first[0], AppliedUndef) and old is None
-        if isinstance(old, sp.Lambda) and isinstance(question.first[0], AppliedUndef) and not old.has(Expectation, Variance):
+        if (
+            isinstance(old, sp.Lambda)
+            and isinstance(question.first[0], AppliedUndef)
+            and not old.has(Expectation, Variance)
+        ):
             rescaled = replace(question, relation=Relation.PROPORTIONAL)
             if any(other.ask(facts).holds for other in (rescaled, rescaled.mapped(sp.exp))):
                 return False
@@ -289,11 +330,15 @@ class Chain:
             left, right = distributions.general(knowledge, left, right)
             if distributions.state_density(self, left, relation, right):
                 return assumed("a statement of the model")
-            edges = (c for c in knowledge.conditions if c.has(*left.parts) and c.has(*left.given) and isinstance(c, sp.Rel))
+            edges = (
+                c for c in knowledge.conditions if c.has(*left.parts) and c.has(*left.given) and isinstance(c, sp.Rel)
+            )
             right *= sp.Mul(*map(Indicator, edges))
         if relation is Relation.EQUAL and self._defines_backwards(0, left, right):
             return assumed("a definition")
-        knowledge.constrain(left, right * (distributions.some_constant(left) if relation is Relation.PROPORTIONAL else 1))
+        knowledge.constrain(
+            left, right * (distributions.some_constant(left) if relation is Relation.PROPORTIONAL else 1)
+        )
         (knowledge.exact if relation is Relation.EQUAL else knowledge.rounded).update(question.first[2].atoms(Rounded))
         model.close_partitions(knowledge)
         self.is_off_model = self.is_off_model or relation is Relation.APPROXIMATE
@@ -313,8 +358,18 @@ class Chain:
         """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""
         left, relation, right = question.first
         knowledge, entry = self.knowledge, self.entry
-        if k == 0 and isinstance(left, Probability) and len(left.parts) == 1 and left.parts[0] in knowledge.laws and not left.given:
-            replaced = cues.REPLACING.search(entry.lead) or left in knowledge.restatable or (ruling.is_open and unknowns(right) <= set(left.parts))
+        if (
+            k == 0
+            and isinstance(left, Probability)
+            and len(left.parts) == 1
+            and left.parts[0] in knowledge.laws
+            and not left.given
+        ):
+            replaced = (
+                cues.REPLACING.search(entry.lead)
+                or left in knowledge.restatable
+                or (ruling.is_open and unknowns(right) <= set(left.parts))
+            )
             replaced = replaced and not knowledge.parents(left.parts[0]) & knowledge.laws.keys() and not right.has(Term)
             if replaced and distributions.state_density(self, left, relation, exact(right)):
                 return assumed("a statement of the model")
@@ -333,8 +388,14 @@ class Chain:
         is_summary = exact(right).is_number or (k == 0 and not unknowns(both) & set(knowledge.parameters))
         if ruling.is_open and is_summary and statistic and knowledge.constrain(left, exact(right)):
             return assumed("a stated value")
-        if k == 0 and not self.entry.in_theorem and supposed and ruling.verdict.status is Status.WRONG and unknowns(both):
-            if not entry.maths.display or both.has(Term) and cues.SUPPOSING.search(entry.lead[-40:]):
+        if (
+            k == 0
+            and not self.entry.in_theorem
+            and supposed
+            and ruling.verdict.status is Status.WRONG
+            and unknowns(both)
+        ):
+            if not entry.maths.display or (both.has(Term) and cues.SUPPOSING.search(entry.lead[-40:])):
                 knowledge.constrain(left, exact(right))
                 return assumed("a supposition")
         return None

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from symbayes.check.passages import Passage
 from symbayes.read.latex.nodes import spelling, walk
 
-_DENIED = re.compile(r"\b(not|rather than|instead of|never|unlike)( by| as| with)?( the| an?| its)? \w+( deviation)?", re.IGNORECASE)
+_DENIED = re.compile(
+    r"\b(not|rather than|instead of|never|unlike)( by| as| with)?( the| an?| its)? \w+( deviation)?", re.IGNORECASE
+)
 _RATE = r"shape\W+(⟦\d+⟧\W*|[\d.]+\W+)?(and\W+)?(an?\W+|the\W+)?rate|rate ⟦|rate \d|⟧ (is |as |being )?(an?|the|its) rate\W*($|[,;)]|so|and)|rate (param|form|conv)|inverse.scale"
 _SECOND = r"(second (argument|parameter|slot|entry)|param\w+ (by|in|with)|written|mean\W+(and\W+)?(the |its )?(?=\w+\W*(\)|param|form)))\D{0,40}?"
 _STATED = (
@@ -29,10 +31,14 @@ def stated_conventions(passage: Passage) -> Iterator[tuple[int, str, str]]:
     for number, sentence in enumerate(passage.sentences):
         words = _DENIED.sub("", sentence)
         sides = (side for entry in passage.mentioned(sentence) for side in entry.statement.sides)
-        named = " ".join([words, *(spelling((n,)) for side in sides for n in walk(side) if n.is_name and n.text != "exp")])
+        named = " ".join(
+            [words, *(spelling((n,)) for side in sides for n in walk(side) if n.is_name and n.text != "exp")]
+        )
         settled = set()
         for family, convention, pattern in _STATED:
-            about = re.search(_NAMES.get(family, family), named, re.IGNORECASE) or (family == "Gamma" and "shape" in words and not re.search("inv|pareto|weibull", named, re.IGNORECASE))
+            about = re.search(_NAMES.get(family, family), named, re.IGNORECASE) or (
+                family == "Gamma" and "shape" in words and not re.search("inv|pareto|weibull", named, re.IGNORECASE)
+            )
             if about and family not in settled and re.search(pattern, words, re.IGNORECASE):
                 settled.add(family)
                 yield number, family, convention

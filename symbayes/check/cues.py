@@ -23,7 +23,9 @@ QUALIFYING = re.compile(
     r"[\s,;(]*(?:and\s*)?(?:where|with|for|if|when(?:ever)?|since|because|provided|as long as|on|valid for|using|"
     r"in which|assuming|given)\b|[\s.¶]*(?:Here|[Ww]here|[Ii]n which)\b"
 )
-CONCLUDING = re.compile(r"[.¶⇒]\s|\b(so|then|gives?|such that|we|hence|thus|therefore|yields?|becomes?)\b", re.IGNORECASE)
+CONCLUDING = re.compile(
+    r"[.¶⇒]\s|\b(so|then|gives?|such that|we|hence|thus|therefore|yields?|becomes?)\b", re.IGNORECASE
+)
 SOLVING = _any_of(
     r"solv|equat(e|ing)\b|set(ting)?\b.{0,60}\b(zero|0|equal)|to zero|root|stationary|first.order condition|"
     r"maximi[sz]|critical|vanish(es)? (when|at)|match"
@@ -36,7 +38,9 @@ DENYING = _any_of(
     r"(not|n't|never) (\w+ ){0,2}(true|hold|correct|follow|the case|write|conclude|say|claim|equal|valid)|mistake|"
     r"wrong(ly)?\b|incorrect|erroneous|fallac|tempting|false(?! (pos|neg|alarm))|fails?\b(?! to)|pitfall|counterexample"
 )
-APPROXIMATING = _any_of(r"approximat|simulat|monte carlo|asymptot|large.sample|bell|laplace|draws|sampl(er|ing)|mcmc|grid")
+APPROXIMATING = _any_of(
+    r"approximat|simulat|monte carlo|asymptot|large.sample|bell|laplace|draws|sampl(er|ing)|mcmc|grid"
+)
 NARROWING = _any_of(
     r"uniform|flat|zero|standard|unit\b|equal(ly)?\b|same\b|special case|symmetric|informative|jeffreys|limit|large|"
     r"neglig|ignor|centred|centered|improper|reference|vague|diffuse|without loss|fair\b|unbiased|single|only one"
@@ -46,8 +50,13 @@ NUMBER = re.compile(
     r"thousand|half|dozen|none|(one|two|no) (\w+ )?(head|tail|success|failure|observation|trial|event|flip|toss))",
     re.IGNORECASE,
 )
-LABEL = re.compile(r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+", re.IGNORECASE)
-CHANGING = _any_of(r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|addition|again|after|repeat|had\b|back\b")
+LABEL = re.compile(
+    r"\b(exercise|problem|question|example|task|part|section|step|week|worksheet|homework)\s*[\d.]+|¶\W*[\d.]+",
+    re.IGNORECASE,
+)
+CHANGING = _any_of(
+    r"now\b|instead|suppos|anoth|if\b|second|new\b|next\b|further|addition|again|after|repeat|had\b|back\b"
+)
 NEW_CASE = re.compile(
     r"§|\b(?i:now|instead|suppos\w*|another|had|conversely|case|again|alternativ\w*|if|when|unless)\b|"
     r"(^|[.¶] ?)(With|Take|For|Under|Adding|Using|Without|Let|Assum\w+)\b",
@@ -55,7 +64,9 @@ NEW_CASE = re.compile(
 WORDED_CASE = re.compile(r"\b(if|when|whenever|provided|case)\b.*", re.IGNORECASE)
 ITEM = re.compile(r"§|¶\W*\(?\w{1,3}\)")
 REPLACING = _any_of(r"instead|now\b|anoth|new\b|suppos|switch|alternativ|replac")
-FAMILY = _any_of(r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys")
+FAMILY = _any_of(
+    r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys"
+)
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 DEPENDENT = re.compile(
     r"\b(not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"

@@ -7,12 +7,22 @@ import sympy as sp
 
 from symbayes.algebra.normal import equal
 from symbayes.algebra.notation import Indicator, exact
-from symbayes.algebra.sums import SERIES
 from symbayes.check import model
-from symbayes.check.knowledge import Knowledge, Layer, is_new
+from symbayes.check.knowledge import Knowledge, is_new
 from symbayes.check.question import Question, unchecked
 from symbayes.errors import SymbayesError
-from symbayes.families import Density, Distribution, Flat, Likelihood, LogNormal, Normal, Support, Uniform, identify, natural_support
+from symbayes.families import (
+    Density,
+    Distribution,
+    Flat,
+    Likelihood,
+    LogNormal,
+    Normal,
+    Support,
+    Uniform,
+    identify,
+    natural_support,
+)
 from symbayes.probability.facts import ConditionalLaw, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict
@@ -49,10 +59,14 @@ def _is_conclusion(knowledge: Knowledge, variable: sp.Basic, given: sp.Tuple, la
     if any(name in knowledge.ancestors(item) for item in conditions):
         return True
     if is_new(name):
-        return bool(conditions & set(knowledge.data)) or (bool(conditions) and law is not None and not conditions & unknowns(law))
+        return bool(conditions & set(knowledge.data)) or (
+            bool(conditions) and law is not None and not conditions & unknowns(law)
+        )
     is_parameter = letter(name) in GREEK or letter(name) == "p" or name in knowledge.parameters
     restated = name in knowledge.laws and bool(conditions - knowledge.parents(name))
-    is_data = (letter(item) not in (*GREEK, *_USUAL_CONSTANTS) and item not in knowledge.parameters for item in conditions)
+    is_data = (
+        letter(item) not in (*GREEK, *_USUAL_CONSTANTS) and item not in knowledge.parameters for item in conditions
+    )
     return is_parameter and (restated or REST in conditions or any(is_data))
 
 
@@ -73,7 +87,11 @@ def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
             return verdict
     if isinstance(variables[0], sp.log) and isinstance(law, Normal):
         variables, law = [variables[0].args[0]], LogNormal(*law.args)
-    others = (chain.walk.readings.values(entry) for entry in chain.walk.readings.passage.mentioned(chain.entry.tail)[:1] if entry.statement.signs and entry.statement.signs[0].text in "<>≤≥")
+    others = (
+        chain.walk.readings.values(entry)
+        for entry in chain.walk.readings.passage.mentioned(chain.entry.tail)[:1]
+        if entry.statement.signs and entry.statement.signs[0].text in "<>≤≥"
+    )
     on_part = any(len(sides) == 2 and str(sides[0]) in ("i", "j") for sides in others)  # "for i ≤ k"
     for variable in filter(is_variable, variables):
         model.state_law(chain.walk.readings, knowledge, variable, law, sure=not (question.right.guessed or on_part))
@@ -85,9 +103,20 @@ def _without_law(chain: "Chain", question: Question | None, subject: Conditional
     if question is not None and isinstance(question.first[2], sp.Expr) and question.first[2].has(*variables):
         # `θ | y ~ θ^a (1 - θ)^b` gives a kernel.
         chain.head = Probability(variables, subject.given)
-        return chain.equation(0, replace(question, left=Side((chain.head,)), relation=Relation.PROPORTIONAL, over=(tuple(variables),), head=chain.head))
+        return chain.equation(
+            0,
+            replace(
+                question,
+                left=Side((chain.head,)),
+                relation=Relation.PROPORTIONAL,
+                over=(tuple(variables),),
+                head=chain.head,
+            ),
+        )
     if any(_is_conclusion(knowledge, variable, subject.given, None) for variable in filter(is_variable, variables)):
-        return unchecked(f"it cannot be read: {chain.sides[1] if isinstance(chain.sides[1], str) else 'no distribution is named'}")
+        return unchecked(
+            f"it cannot be read: {chain.sides[1] if isinstance(chain.sides[1], str) else 'no distribution is named'}"
+        )
     for variable in filter(is_variable, variables):
         knowledge.laws.pop(name_of(variable), None)
         knowledge.stated.forget_about(name_of(variable))
@@ -98,14 +127,19 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
     """The verdict if this is a claim, or None if it states the model."""
     knowledge, given = chain.knowledge, question.first[0].given
     resolver = resolver_for(knowledge.facts())
-    derived = not is_variable(resolver.defined(variable)) and bool(unknowns(resolver.defined(variable)) & knowledge.laws.keys())
+    derived = not is_variable(resolver.defined(variable)) and bool(
+        unknowns(resolver.defined(variable)) & knowledge.laws.keys()
+    )
     concluded = is_variable(variable) and _is_conclusion(knowledge, variable, given, law)
     if not (derived or concluded):
         return _restated(chain, question, variable, law)
     density = Probability(variable, given)
     key = (name_of(variable), frozenset(given))
     knowledge.has_posterior = knowledge.has_posterior or concluded
-    settled = [not resolver_for(knowledge.facts(carried), (variable,)).resolved(density, True).has(Term) for carried in (False, True)]
+    settled = [
+        not resolver_for(knowledge.facts(carried), (variable,)).resolved(density, True).has(Term)
+        for carried in (False, True)
+    ]
     is_named_anew = key in knowledge.named and key in knowledge.stated.conclusions
     conclusion = ConditionalLaw(Law(variable, law), frozenset(given))
     if concluded and (not any(settled) or (is_named_anew and not question.ask(knowledge.facts()).holds)):
@@ -117,7 +151,11 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
         return Verdict(Status.ASSUMED, "a stated distribution")
     ruling = chain.walk.judge.rule(question, chain.entry)
     if concluded and (variable.is_Symbol or law.is_vector):
-        if ruling.verdict.holds and not ruling.on_own_terms and (key in knowledge.stated.conclusions or density in knowledge.stated.values):
+        if (
+            ruling.verdict.holds
+            and not ruling.on_own_terms
+            and (key in knowledge.stated.conclusions or density in knowledge.stated.values)
+        ):
             knowledge.stated.conclude(conclusion)
             knowledge.named.add(key)
         if ruling.verdict.holds and not ruling.on_own_terms:
@@ -148,7 +186,9 @@ def named_in_chain(chain: "Chain", k: int, question: Question) -> Verdict:
     """A step that names a distribution after a density, a kernel or another distribution."""
     left, _, right = question.first
     if not isinstance(right, Distribution):
-        named = question.mapped(lambda s: NamedDensity(question.over[0][0], s) if isinstance(s, Distribution) and question.over[0] else s)
+        named = question.mapped(
+            lambda s: NamedDensity(question.over[0][0], s) if isinstance(s, Distribution) and question.over[0] else s
+        )
         return chain.walk.judge.rule(named, chain.entry).verdict
     if k == 0 and isinstance(left, Probability) and all(map(is_variable, left.parts)):
         subject = Conditional(left.parts[0] if len(left.parts) == 1 else left.parts, left.given)
@@ -170,7 +210,9 @@ def state_density(chain: "Chain", head: Probability, relation: Relation, formula
     found = {}
     for variable in head.parts:
         own = sp.Mul(*(f for f in factors if len(head.parts) == 1 or _owner(f, head.parts) == variable))
-        found[variable] = _distribution(chain, variable, own, head.given, relation is Relation.EQUAL and len(head.parts) == 1)
+        found[variable] = _distribution(
+            chain, variable, own, head.given, relation is Relation.EQUAL and len(head.parts) == 1
+        )
     if None in found.values():
         return False
     for variable, law in found.items():
@@ -186,9 +228,15 @@ def state_density(chain: "Chain", head: Probability, relation: Relation, formula
 def general(knowledge: Knowledge, head: Probability, formula: sp.Expr) -> tuple[Probability, sp.Expr]:
     """`P(Y = k) = f(k)` for k > 0 is the density f(Y) for Y > 0."""
     events = (part for part in (*head.parts, *head.given) if isinstance(part, sp.Eq))
-    values = {event.rhs: event.lhs for event in events if event.rhs.is_Symbol and formula.has(event.rhs) and is_variable(event.lhs)}
+    values = {
+        event.rhs: event.lhs
+        for event in events
+        if event.rhs.is_Symbol and formula.has(event.rhs) and is_variable(event.lhs)
+    }
     knowledge.conditions += [condition.xreplace(values) for condition in knowledge.conditions if condition.has(*values)]
-    parts, given = ([values.get(part.rhs, part) if isinstance(part, sp.Eq) else part for part in side] for side in head.args)
+    parts, given = (
+        [values.get(part.rhs, part) if isinstance(part, sp.Eq) else part for part in side] for side in head.args
+    )
     return Probability(parts, given), formula.xreplace(values)
 
 
@@ -199,25 +247,43 @@ def _owner(factor: sp.Expr, variables: sp.Tuple) -> sp.Basic | None:
     return next((variable for variable in variables if factor.has(variable)), None)
 
 
-def _distribution(chain: "Chain", variable: sp.Basic, formula: sp.Expr, given: sp.Tuple, normalised: bool) -> Distribution | None:
+def _distribution(
+    chain: "Chain", variable: sp.Basic, formula: sp.Expr, given: sp.Tuple, normalised: bool
+) -> Distribution | None:
     if isinstance(formula, NamedDensity) and formula.args[0] == variable:
         return formula.args[1]
     knowledge = chain.knowledge
     resolver = resolver_for(knowledge.facts(), (variable,))
-    kernel = resolver.resolved(formula) if _is_conclusion(knowledge, variable, given, None) else resolver.defined(formula, numbers=False)
-    if isinstance(variable, sp.IndexedBase) or kernel.has(Term, NamedDensity) or kernel.atoms(sp.core.function.AppliedUndef):
+    kernel = (
+        resolver.resolved(formula)
+        if _is_conclusion(knowledge, variable, given, None)
+        else resolver.defined(formula, numbers=False)
+    )
+    if (
+        isinstance(variable, sp.IndexedBase)
+        or kernel.has(Term, NamedDensity)
+        or kernel.atoms(sp.core.function.AppliedUndef)
+    ):
         return None
     is_likelihood = bool(given) and not _is_conclusion(knowledge, variable, given, None)
     if is_likelihood and letter(variable) not in GREEK and not kernel.has(variable):  # the data are in its numbers
         return Likelihood(kernel if normalised else kernel * some_constant(variable)) if variable.is_Symbol else None
     if is_likelihood and not normalised and letter(variable) not in GREEK:
         return None
-    laws = [law for values in map(chain.walk.readings.values, chain.walk.readings.passage.entries) for law in values if isinstance(law, Distribution) and law.has(variable)]
+    laws = [
+        law
+        for values in map(chain.walk.readings.values, chain.walk.readings.passage.entries)
+        for law in values
+        if isinstance(law, Distribution) and law.has(variable)
+    ]
     conditions = [*resolver.conditions, *(condition for law in laws for condition in exact(law).constraints)]
     for support in _supports(kernel, variable, conditions, is_likelihood):
         try:
             law = _with_kernel(kernel, variable, support, [c for c in conditions if not c.has(variable)])
-            if not normalised or (law.proper and equal(law.density(variable), _ungated(kernel), [*conditions, *conditions_of(Law(variable, law))])):
+            if not normalised or (
+                law.proper
+                and equal(law.density(variable), _ungated(kernel), [*conditions, *conditions_of(Law(variable, law))])
+            ):
                 return law
             if not support.discrete and equal((law := _unnamed(kernel, variable, support)).area, sp.S.One, conditions):
                 return law
@@ -238,7 +304,9 @@ def _supports(kernel: sp.Expr, variable: sp.Basic, conditions: list[sp.Basic], i
         supports = [usual[letter(variable)]] if letter(variable) in usual else []
     if is_likelihood:  # only one of these will make the formula add up to 1
         supports += [Support(sp.S.Zero), Support(sp.S.Zero, sp.S.One), Support()]
-        supports += [Support(sp.Integer(lo), hi, True) for lo, hi in ((0, sp.oo), (1, sp.oo), (0, sp.S.One), (0, sp.Symbol("n")))]
+        supports += [
+            Support(sp.Integer(lo), hi, True) for lo, hi in ((0, sp.oo), (1, sp.oo), (0, sp.S.One), (0, sp.Symbol("n")))
+        ]
     return supports
 
 
@@ -263,9 +331,17 @@ def _unnamed(kernel: sp.Expr, variable: sp.Basic, support: Support) -> Density:
 def carry_density(chain: "Chain", last: sp.Basic) -> bool:
     """Keep the distribution that a chain for a density arrived at. False if it has none with a name."""
     head, knowledge = chain.head, chain.knowledge
-    if len(head.parts) != 1 or not head.parts[0].is_Symbol or not _is_conclusion(knowledge, head.parts[0], head.given, None):
+    if (
+        len(head.parts) != 1
+        or not head.parts[0].is_Symbol
+        or not _is_conclusion(knowledge, head.parts[0], head.given, None)
+    ):
         return False
-    law = exact(last) if isinstance(last, Distribution) else _distribution(chain, head.parts[0], exact(last), head.given, False)
+    law = (
+        exact(last)
+        if isinstance(last, Distribution)
+        else _distribution(chain, head.parts[0], exact(last), head.given, False)
+    )
     knowledge.has_posterior = True
     if law is None or law.family is None:
         knowledge.carried.forget(head)

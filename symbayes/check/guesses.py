@@ -71,7 +71,11 @@ def _independent_later(question: Question, judge: "Judge", facts: Facts) -> Iter
 
 def _is_constant(item: sp.Basic, judge: "Judge") -> bool:
     name = item.func.__name__ if isinstance(item, AppliedUndef) else item.name
-    defined = item in judge.knowledge.stated.values or item in judge.knowledge.modelled or item.func in judge.knowledge.stated.values
+    defined = (
+        item in judge.knowledge.stated.values
+        or item in judge.knowledge.modelled
+        or item.func in judge.knowledge.stated.values
+    )
     return name.partition("_")[0].removesuffix("prime") in _CONSTANTS and not defined
 
 
@@ -82,7 +86,11 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
     if not over or relation not in (Relation.EQUAL, Relation.PROPORTIONAL) or not isinstance(right, sp.Expr):
         return None
     both, about_density = sp.Tuple(left, right), question.head.has(Probability, AppliedUndef)
-    constants = [item for item in (*unknowns(both), *both.atoms(AppliedUndef)) if _is_constant(item, judge) and not unknowns(item) & over]
+    constants = [
+        item
+        for item in (*unknowns(both), *both.atoms(AppliedUndef))
+        if _is_constant(item, judge) and not unknowns(item) & over
+    ]
     constants = [c for c in constants if about_density or len(c.name) > 2 or not (left.has(c) and right.has(c))]
     constants = [c for c in constants if all(side.count(c) <= 1 for side in both)]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
@@ -167,7 +175,13 @@ def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) ->
         return False
     (stray,) = gap.appeared
     inline = (entry for entry in judge.passage.entries if not entry.maths.display)
-    if any(node.text == stray.name for entry in inline for side in entry.statement.sides for node in walk(side) if isinstance(stray, sp.Symbol) or node.sub):
+    if any(
+        node.text == stray.name
+        for entry in inline
+        for side in entry.statement.sides
+        for node in walk(side)
+        if isinstance(stray, sp.Symbol) or node.sub
+    ):
         return False
     resolved = resolver_for(facts, question.over[0]).resolved(question.first[2])
     peers = [item for item in unknowns(resolved) & judge.knowledge.laws.keys() if type(item) is type(stray)]
@@ -190,7 +204,12 @@ def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Ver
         guess = partition(chosen, whole)
         if (verdict := question.ask(replace(facts, values={**facts.values, **guess}))).holds:
             names = ", ".join(text(event.lhs if event.rhs == 1 else event) for event in chosen)
-            if not exclusive and len({str(event.lhs)[0] for event in chosen}) > 1 and len(chosen) == 2 and not facts.values:
+            if (
+                not exclusive
+                and len({str(event.lhs)[0] for event in chosen}) > 1
+                and len(chosen) == 2
+                and not facts.values
+            ):
                 yield unchecked(f"it holds if exactly one of {names} happens, which the text does not say")
             judge.knowledge.stated.values |= guess
             yield replace(verdict, message=f"it holds, reading {names} as separate cases")
@@ -231,13 +250,17 @@ def needed_independence(question: Question, facts: Facts, about: Iterable[sp.Bas
 def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
     knowledge, both = judge.knowledge, sp.Tuple(*question.first[::2])
     variables = random_variables([both], facts)
-    customary = any(is_new(v) for v in variables) or any(both.has(v) and v.name.islower() for v in both.atoms(sp.IndexedBase))
+    customary = any(is_new(v) for v in variables) or any(
+        both.has(v) and v.name.islower() for v in both.atoms(sp.IndexedBase)
+    )
     invoked = cues.INDEPENDENT.search(" ".join(entry.statement.remarks.values())) and not knowledge.independences
     vague = knowledge.vague_independence or cues.STRUCTURED.search(judge.passage.text)
     if not (vague or ((customary or invoked) and not knowledge.independences and not knowledge.denies_independence)):
         return
     if needed := needed_independence(question, facts):
-        yield unchecked(f"it holds if {' and '.join(map(text, needed))}, which the text does not state in so many words")
+        yield unchecked(
+            f"it holds if {' and '.join(map(text, needed))}, which the text does not state in so many words"
+        )
     elif vague and len(variables) > 2 and (knowledge.vague_independence or not knowledge.independences):
         yield unchecked("it relies on independences that the text does not state precisely")
 
@@ -245,7 +268,9 @@ def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts
 def holds_if_centred(question: Question, facts: Facts) -> bool:
     """Whether the step holds once a variable has mean zero, or an estimator has its target for a mean."""
     variables = sorted((v for v in random_variables(question.first[::2], facts) if v.is_Symbol), key=str)
-    means = [(Expectation(v), sp.Symbol(v.name.replace("hat", "")) if "hat" in v.name else sp.S.Zero) for v in variables]
+    means = [
+        (Expectation(v), sp.Symbol(v.name.replace("hat", "")) if "hat" in v.name else sp.S.Zero) for v in variables
+    ]
     options = [*([mean] for mean in means), means]
     return any(question.ask(replace(facts, values={**facts.values, **dict(option)})).holds for option in options)
 

@@ -64,10 +64,17 @@ def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int)
         if isinstance(left, Conditional):
             yield from _other_parameters(left, right, facts)
         return
-    if not isinstance(left, sp.Expr) or sp.Tuple(left, right).has(Held) or sp.count_ops(left - right) > _LONGEST_STUDIED:
+    if (
+        not isinstance(left, sp.Expr)
+        or sp.Tuple(left, right).has(Held)
+        or sp.count_ops(left - right) > _LONGEST_STUDIED
+    ):
         return
     resolver = resolver_for(facts, question.over[0] if relation is Relation.PROPORTIONAL else ())
-    sides = [normalise(resolver.resolved(side, relation is Relation.PROPORTIONAL), resolver.conditions) for side in (left, right)]
+    sides = [
+        normalise(resolver.resolved(side, relation is Relation.PROPORTIONAL), resolver.conditions)
+        for side in (left, right)
+    ]
     if is_lone_decimal(right) and sides[0].is_number:
         yield from _rounding(sides[0], right)
     elif sp.Tuple(*sides).has(Term):
@@ -76,8 +83,14 @@ def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int)
     elif relation is Relation.PROPORTIONAL:
         yield from _first_words(_lost_factor(*sides, right, question.over[0]), _one_slip(question, facts))
     elif relation is Relation.EQUAL:
-        if isinstance(question.head, Probability) and replace(question, relation=Relation.PROPORTIONAL).ask(facts).holds:
-            yield f"∝ holds here, = does not: the sides differ by a factor that is free of {_listed(question.over[0])}", None
+        if (
+            isinstance(question.head, Probability)
+            and replace(question, relation=Relation.PROPORTIONAL).ask(facts).holds
+        ):
+            yield (
+                f"∝ holds here, = does not: the sides differ by a factor that is free of {_listed(question.over[0])}",
+                None,
+            )
         yield from _first_words(_difference(*sides, left, right), _one_slip(question, facts))
 
 
@@ -107,13 +120,20 @@ def _other_parameters(subject: Conditional, law: Distribution, facts: Facts) -> 
     actual = modelled.named(resolver_for(facts).defined(subject.expr), subject.given, resolver_for(facts).model)
     if actual is not None and actual.family:
         actual = type(law)(*actual.args) if type(actual) is type(law) else actual
-        yield f"the model gives {text(actual)}" + (f" ({', '.join(actual.keywords)})" if len(actual.keywords) == 2 else ""), actual
+        yield (
+            f"the model gives {text(actual)}"
+            + (f" ({', '.join(actual.keywords)})" if len(actual.keywords) == 2 else ""),
+            actual,
+        )
 
 
 def _rounding(value: sp.Expr, printed: sp.Expr) -> Iterator[Hint]:
     scale, decimal = printed.as_coeff_Mul()
     digits = int(MP.nint(evaluate(value / scale / decimal.unit)))
-    yield f"the value is {MP.nstr(evaluate(value), 6)}, which does not round to this", scale * Rounded(digits * decimal.unit, decimal.unit)
+    yield (
+        f"the value is {MP.nstr(evaluate(value), 6)}, which does not round to this",
+        scale * Rounded(digits * decimal.unit, decimal.unit),
+    )
 
 
 def _abstract(question: Question, facts: Facts) -> Iterator[Hint]:
@@ -140,7 +160,9 @@ def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
     left, relation, right = question.first
     proportional = relation is Relation.PROPORTIONAL
     resolver = resolver_for(facts, question.over[0] if proportional else ())
-    trials = Trials(resolver.resolved(left, proportional), relation, resolver.resolved(right, proportional), resolver, (left, right))
+    trials = Trials(
+        resolver.resolved(left, proportional), relation, resolver.resolved(right, proportional), resolver, (left, right)
+    )
     if trials.costly or right.has(sp.Integral, sp.Derivative, Rounded):
         return
     worlds = next((outcome.worlds for outcome in trials.outcomes(4) if not outcome.agrees), None)
@@ -149,7 +171,9 @@ def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
     letters = sorted((s for s in unknowns(left - right) if s.is_Symbol), key=str)
     for words, candidate in itertools.islice(itertools.chain(_edits(right, []), _edits(right, letters)), _MOST_EDITS):
         if not candidate.has(Term, NamedDensity) or trials.abstract:
-            if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(candidate, question, facts):
+            if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(
+                candidate, question, facts
+            ):
                 yield words, candidate
 
 
@@ -157,14 +181,22 @@ def _edits(expr: sp.Basic, letters: list[sp.Symbol]) -> Iterator[Hint]:
     """Each change of one letter to another of these or, with none given, of one sign or number."""
     if expr.is_Add and not letters:
         for term in expr.args:
-            yield f"the sign of {text(term if not term.could_extract_minus_sign() else -term)} is wrong", expr - 2 * term
+            yield (
+                f"the sign of {text(term if not term.could_extract_minus_sign() else -term)} is wrong",
+                expr - 2 * term,
+            )
     if (expr.is_Add or (expr.is_Integer and expr != -1)) and not letters:
         yield from ((f"{text(expr)} should be {text(expr + k)}", expr + k) for k in (1, -1))
     if expr in letters:
         yield from ((f"one {text(expr)} should be {text(other)}", other) for other in letters if other != expr)
     if isinstance(expr, sp.Min | sp.Max):
-        yield "the minimum and the maximum have changed places", (sp.Max if isinstance(expr, sp.Min) else sp.Min)(*expr.args)
-    if isinstance(expr, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Rel | Indicator | sp.Sum | sp.Product | Expectation | Variance):
+        yield (
+            "the minimum and the maximum have changed places",
+            (sp.Max if isinstance(expr, sp.Min) else sp.Min)(*expr.args),
+        )
+    if isinstance(
+        expr, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Rel | Indicator | sp.Sum | sp.Product | Expectation | Variance
+    ):
         for k, arg in enumerate(expr.args):
             for words, edited in _edits(arg, letters):
                 yield words, rebuilt(expr, (*expr.args[:k], edited, *expr.args[k + 1 :]))
@@ -174,19 +206,40 @@ def _ratio(left: sp.Expr, right: sp.Expr) -> sp.Expr:
     """Left over right, with like powers collected."""
     positive = {s: sp.Dummy(s.name, positive=True) for s in unknowns(left / right) if s.is_Symbol}
     ratio = sp.powsimp(sp.expand_power_base((left / right).xreplace(positive)), combine="exp")
-    ratio = ratio.replace(lambda node: isinstance(node, sp.exp), lambda node: sp.exp(sp.factor_terms(sp.expand(node.args[0]))))
+    ratio = ratio.replace(
+        lambda node: isinstance(node, sp.exp), lambda node: sp.exp(sp.factor_terms(sp.expand(node.args[0])))
+    )
     ratio = ratio.replace(lambda node: node.is_Pow, lambda node: node.base ** sp.expand_mul(node.exp))
     return ratio.xreplace({dummy: symbol for symbol, dummy in positive.items()})
 
 
 def _lost_factor(left: sp.Expr, right: sp.Expr, written: sp.Expr, over: tuple[sp.Basic, ...]) -> Iterator[Hint]:
     factors = sp.Mul.make_args(_ratio(left, right))
-    factors = [sp.exp(sp.factor_terms(sp.expand(f.args[0]).as_independent(*over, as_Add=True)[1])) if isinstance(f, sp.exp) else f for f in factors]
-    moving = sp.powsimp(sp.Mul(*(f for f in factors if f.has(*over) and (written.has(Indicator) or not f.has(Indicator)))), combine="exp")
+    factors = [
+        sp.exp(sp.factor_terms(sp.expand(f.args[0]).as_independent(*over, as_Add=True)[1]))
+        if isinstance(f, sp.exp)
+        else f
+        for f in factors
+    ]
+    moving = sp.powsimp(
+        sp.Mul(*(f for f in factors if f.has(*over) and (written.has(Indicator) or not f.has(Indicator)))),
+        combine="exp",
+    )
     if moving != 1 and sp.count_ops(moving) <= 2 * _SHORT:
-        dropped = not any(written.has(base) for base in (f.as_base_exp()[0] for f in sp.Mul.make_args(moving)) if not base.is_Symbol) and moving.is_Pow and not moving.exp.is_Integer
+        dropped = (
+            not any(
+                written.has(base)
+                for base in (f.as_base_exp()[0] for f in sp.Mul.make_args(moving))
+                if not base.is_Symbol
+            )
+            and moving.is_Pow
+            and not moving.exp.is_Integer
+        )
         words = "depends on {} and cannot be dropped" if dropped else "is missing on the right, and it depends on {}"
-        yield f"the factor {text(moving)} " + words.format(_listed(over)), sp.powsimp(exact(written) * moving, combine="exp")
+        yield (
+            f"the factor {text(moving)} " + words.format(_listed(over)),
+            sp.powsimp(exact(written) * moving, combine="exp"),
+        )
 
 
 def _difference(left: sp.Expr, right: sp.Expr, written_left: sp.Expr, written: sp.Expr) -> Iterator[Hint]:
@@ -195,11 +248,16 @@ def _difference(left: sp.Expr, right: sp.Expr, written_left: sp.Expr, written: s
         return
     if 0 in (left, right) or right.is_infinite or left.has(sp.Integral) or right.has(sp.Integral):
         return
-    rational = (left - right).is_rational_function() and all(abs(p.exp) < 9 for p in (left - right).atoms(sp.Pow) if p.exp.is_number)
+    rational = (left - right).is_rational_function() and all(
+        abs(p.exp) < 9 for p in (left - right).atoms(sp.Pow) if p.exp.is_number
+    )
     ratio = sp.factor(left / right) if rational else _ratio(left, right)
     gap = sp.factor(left - right) if rational else sp.expand_mul(left - right)
     if sp.count_ops(ratio) <= min(_SHORT, sp.count_ops(gap)) and not ratio.has(Indicator):
-        yield f"the sides differ by a factor of {text(_upright(ratio))}", sp.powsimp(exact(written) * ratio, combine="exp")
+        yield (
+            f"the sides differ by a factor of {text(_upright(ratio))}",
+            sp.powsimp(exact(written) * ratio, combine="exp"),
+        )
     elif sp.count_ops(gap) <= _SHORT:
         yield f"the left side exceeds the right by {text(gap)}", None
     if isinstance(written_left, Term):

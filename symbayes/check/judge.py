@@ -1,7 +1,5 @@
 """The verdict on one step of a document. It is wrong only if no plausible reading, and nothing left unsaid, saves it."""
 
-import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -50,11 +48,17 @@ class Judge:
             return Ruling(self._in_general(question, facts) or verdict)
         if question.head is not None and (loosened := guesses.without_constants(question, self)):
             ruling = self.rule(loosened, entry)
-            return replace(ruling, verdict=replace(ruling.verdict, message="it holds up to a constant")) if ruling.verdict.holds else ruling
+            return (
+                replace(ruling, verdict=replace(ruling.verdict, message="it holds up to a constant"))
+                if ruling.verdict.holds
+                else ruling
+            )
         carried = knowledge.facts(carried=True)
         own = self._with_decimals(question, carried) if carried != facts else verdict
         if own.holds:
-            return Ruling(replace(own, message=f"it follows from the result of line {knowledge.carried_from}"), on_own_terms=True)
+            return Ruling(
+                replace(own, message=f"it follows from the result of line {knowledge.carried_from}"), on_own_terms=True
+            )
         gap = mismatch(*question.first, facts, question.over[0])
         if verdict.status is Status.WRONG or gap:
             if found := next(guesses.other_readings(question, entry, self, gap), None):
@@ -64,7 +68,9 @@ class Judge:
             if not self._excuse(question, entry, carried, mismatch(*question.first, carried, question.over[0])):
                 verdict, reason = own, ""
         if reason and gap.is_abstract and verdict.status is Status.WRONG:
-            knowledge.entangled.add(frozenset(random_variables(question.first[::2], facts)))  # the step may be news about them
+            knowledge.entangled.add(
+                frozenset(random_variables(question.first[::2], facts))
+            )  # the step may be news about them
         if reason:
             return Ruling(unchecked(reason), is_open=bool(gap))
         return Ruling(unchecked(doubt) if (doubt := self._doubt(question, entry)) else verdict)
@@ -85,21 +91,29 @@ class Judge:
         knowledge, (left, relation, right) = self.knowledge, question.first
         if relation is Relation.APPROXIMATE and right.is_Integer and right:
             unit = sp.Integer(10) ** (len(str(right)) - len(str(right).rstrip("0")))
-            question, right = question.mapped(lambda side, whole=right: Rounded(whole, unit) if side == whole else side), Rounded(right, unit)
+            question, right = (
+                question.mapped(lambda side, whole=right: Rounded(whole, unit) if side == whole else side),
+                Rounded(right, unit),
+            )
         decimals = sp.Tuple(left, right).atoms(Rounded)
         verdict = question.mapped(exact).ask(facts)
         if verdict.holds or not decimals:
             knowledge.exact |= decimals - knowledge.rounded
             return verdict
         fresh = right.atoms(Rounded) - left.atoms(Rounded)
-        rounded = {d for d in fresh if is_lone_decimal(right) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)}
+        rounded = {
+            d for d in fresh if is_lone_decimal(right) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
+        }
         rounded |= decimals & knowledge.rounded
         rounded |= {d for d in left.atoms(Rounded) - knowledge.exact if abs(d.value) / d.unit >= 100}
         loose = question.mapped(lambda side: side.xreplace({d: d.value for d in decimals - rounded}))
         verdict = loose.ask(facts) if rounded else verdict
         if not verdict.holds and question.earlier and rounded:
             # The result may come from an earlier row, before its numbers were rounded.
-            tried = (replace(loose, left=earlier).mapped(lambda s: s if s in loose.right.readings else exact(s)).ask(facts) for earlier in question.earlier)
+            tried = (
+                replace(loose, left=earlier).mapped(lambda s: s if s in loose.right.readings else exact(s)).ask(facts)
+                for earlier in question.earlier
+            )
             verdict = next((other for other in tried if other.holds), verdict)
         if verdict.holds:
             knowledge.rounded |= rounded & fresh
@@ -109,7 +123,12 @@ class Judge:
     def _excuse(self, question: Question, entry: Entry, facts: Facts, gap: Mismatch) -> str:
         """Why a failure may only show that the text leaves something to its words."""
         left, _, right = question.first
-        cancelled = question.left.has_terms and question.right.has_terms and not facts.laws and not any(isinstance(key, Term) for key in facts.values)
+        cancelled = (
+            question.left.has_terms
+            and question.right.has_terms
+            and not facts.laws
+            and not any(isinstance(key, Term) for key in facts.values)
+        )
         if gap.undetermined and not cancelled:
             return f"nothing stated gives the value of {text(gap.undetermined)}"
         known = self.knowledge.modelled
@@ -121,7 +140,9 @@ class Judge:
             return f"it relies on something about {_listed(lost)} that is not stated in a formula"
         numbers = _numbers(right) - _numbers(left) - _SMALL_NUMBERS
         narrowed = cues.NARROWING.search(entry.words) or (question.is_first and self._has_numbers_in_words())
-        if gap.vanished and (numbers or narrowed or (question.is_first and exact(right).is_number and exact(right).is_finite)):
+        if gap.vanished and (
+            numbers or narrowed or (question.is_first and exact(right).is_number and exact(right).is_finite)
+        ):
             return f"it relies on the value of {_listed(gap.vanished)}, which is not stated in a formula"
         if gap.is_abstract and any(isinstance(n, Rounded) or not n.is_Integer for n in numbers) and right.has(Rounded):
             return "it uses probabilities that are not stated in a formula"
@@ -139,9 +160,18 @@ class Judge:
 
     def _may_be_new_case(self, head: sp.Basic, value: sp.Basic) -> bool:
         """Whether a quantity had its value from the text's own statements, or is now given other numbers."""
-        bare = replace(self.knowledge.facts(), conclusions=(), values={k: v for k, v in self.knowledge.stated.values.items() if not isinstance(k, Term)})
+        bare = replace(
+            self.knowledge.facts(),
+            conclusions=(),
+            values={k: v for k, v in self.knowledge.stated.values.items() if not isinstance(k, Term)},
+        )
         derived = isinstance(head, Probability) and any(part in self.knowledge.stated.values for part in head.parts)
-        return derived or not unknowns(value) or isinstance(head, Conditional) or resolver_for(bare).resolved(head).has(Term)
+        return (
+            derived
+            or not unknowns(value)
+            or isinstance(head, Conditional)
+            or resolver_for(bare).resolved(head).has(Term)
+        )
 
     def _doubt(self, question: Question, entry: Entry) -> str:
         """Why a step that is false as read may not be a mistake."""
@@ -150,11 +180,20 @@ class Judge:
             return "it fails as read, but its notation leaves the reading in doubt"
         if cues.DENYING.search(entry.lead + " " + entry.tail):
             return "it is false, but the text may be saying so"
-        if question.is_first and left in self.knowledge.restatable and left.has(Term) and self._may_be_new_case(left, right):
+        if (
+            question.is_first
+            and left in self.knowledge.restatable
+            and left.has(Term)
+            and self._may_be_new_case(left, right)
+        ):
             return "it differs from the value given earlier, but the text may have moved to another case"
         case = cues.WORDED_CASE.search(entry.lead[-150:])
         if question.is_first and case and not any(other.statement.signs for other in self.passage.mentioned(case[0])):
-            if unknowns(sp.Tuple(left, right)) and not isinstance(left, Conditional) and not cues.INDEPENDENT.search(case[0]):
+            if (
+                unknowns(sp.Tuple(left, right))
+                and not isinstance(left, Conditional)
+                and not cues.INDEPENDENT.search(case[0])
+            ):
                 return "it may hold only in the case that the words describe"
         stated = {law.distribution.name.lower() for law in self.knowledge.laws.values()}
         if isinstance(left, Probability) and not left.given and cues.families(entry.lead) - stated and stated:
@@ -165,7 +204,9 @@ class Judge:
         if self.knowledge.doubtful:
             sure = self.knowledge.facts(sure=True)
             gap = mismatch(*question.first, sure, question.over[0])
-            if self._with_decimals(question, sure).status is not Status.WRONG or self._excuse(question, entry, sure, gap):
+            if self._with_decimals(question, sure).status is not Status.WRONG or self._excuse(
+                question, entry, sure, gap
+            ):
                 return "it fails with the values stated earlier, but the text may have changed them since"
         return ""
 

@@ -1,6 +1,6 @@
 """What a passage has established so far."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -108,14 +108,25 @@ class Knowledge:
     @property
     def modelled(self) -> set[sp.Basic]:
         """The variables of the model and the symbols in its laws."""
-        return set(self.laws).union(*map(self.parents, self.laws), *(unknowns(law.count or sp.S.One) for law in self.laws.values()))
+        return set(self.laws).union(
+            *map(self.parents, self.laws), *(unknowns(law.count or sp.S.One) for law in self.laws.values())
+        )
 
     @property
     def parameters(self) -> list[sp.Basic]:
         """The unknowns: random variables on which others depend."""
         used = set().union(*map(self.parents, self.laws))
         concluded = [conclusion.law.name for conclusion in self.stated.conclusions.values() if conclusion.given]
-        return list(dict.fromkeys([name for name in [*self.laws, *sorted(self.random, key=str)] if name in used and not (name in self.conditioning and name in self.stated.values)] + concluded))
+        return list(
+            dict.fromkeys(
+                [
+                    name
+                    for name in [*self.laws, *sorted(self.random, key=str)]
+                    if name in used and not (name in self.conditioning and name in self.stated.values)
+                ]
+                + concluded
+            )
+        )
 
     @property
     def data(self) -> list[sp.Basic]:
@@ -147,26 +158,41 @@ class Knowledge:
         self.carried.forget(key)
         self.doubtful.discard(key)
         if old is not None and is_numeric(old):  # results that used the old number are out of date
-            self.doubtful |= {k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))}
+            self.doubtful |= {
+                k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))
+            }
             self.carried = Layer()
-        if not isinstance(key, Term) and resolver_for(self.facts()).defined(value).has(key) and not isinstance(value, sp.Lambda):
+        if (
+            not isinstance(key, Term)
+            and resolver_for(self.facts()).defined(value).has(key)
+            and not isinstance(value, sp.Lambda)
+        ):
             self.stated.values = {k: v for k, v in self.stated.values.items() if not v.has(key)}
-        if not value.has(key):
+        if not value.has(key) and not (isinstance(key, sp.Symbol) and has_free_index(value)):
             self.stated.values[key] = value
 
     def name(self, quantity: sp.Expr, symbol: sp.Expr) -> bool:
         """Let a symbol, or the square of one, stand for a quantity. False if the symbol already has a meaning."""
         name, facts = symbol.base if symbol.is_Pow and symbol.exp == 2 else symbol, self.facts()
-        if not name.is_Symbol or name in facts.values or name in facts.variables or resolver_for(facts).resolved(quantity).has(name):
+        if (
+            not name.is_Symbol
+            or name in facts.values
+            or name in facts.variables
+            or resolver_for(facts).resolved(quantity).has(name)
+        ):
             return False
         self.define(name, isolated(name, symbol, quantity))
-        self.identical.update(item.base for item in quantity.atoms(sp.Indexed) if item.indices[0] in quantity.free_symbols)
+        self.identical.update(
+            item.base for item in quantity.atoms(sp.Indexed) if item.indices[0] in quantity.free_symbols
+        )
         return True
 
     def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
         """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""
         resolver = resolver_for(self.facts())
-        left, right = sorted((normalise(resolver.resolved(side)) for side in (left, right)), key=lambda side: side.is_number)
+        left, right = sorted(
+            (normalise(resolver.resolved(side)) for side in (left, right)), key=lambda side: side.is_number
+        )
         statistics = sorted(left.atoms(*SERIES), key=lambda node: (-sp.count_ops(node), str(node)))
         symbols = sorted((s for s in unknowns(left) if s.is_Symbol and s not in self.parameters), key=str)
         for target in sorted(left.atoms(Term), key=str) or statistics or symbols:
@@ -187,11 +213,19 @@ class Knowledge:
         self.doubtful |= {key for key, value in self.stated.values.items() if is_numeric(value)}
         laws = [((name, frozenset()), law) for name, law in self.laws.items()]
         laws += ((key, c.law) for layer in (self.stated, self.carried) for key, c in layer.conclusions.items())
-        self.doubtful |= {key for key, law in laws if any(p.is_number and p not in (0, 1) for p in law.distribution.args)}
+        self.doubtful |= {
+            key for key, law in laws if any(p.is_number and p not in (0, 1) for p in law.distribution.args)
+        }
         self.doubtful |= self.carried.values.keys()
 
     def doubt_laws(self) -> None:
         self.doubtful |= {(name, frozenset()) for name in self.laws} | self.stated.conclusions.keys()
+
+
+def has_free_index(expr: sp.Basic) -> bool:
+    """Whether an expression differs from one component to the next, so that no single name can stand for it."""
+    expr = expr.xreplace(dict.fromkeys(expr.atoms(Term), sp.Dummy()))
+    return any(item.indices[0] in expr.free_symbols and item.indices[0].name in "ij" for item in expr.atoms(sp.Indexed))
 
 
 def is_new(variable: sp.Basic) -> bool:

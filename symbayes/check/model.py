@@ -1,6 +1,5 @@
 """The parts of a model that a text implies without stating: new observations, sample means, likelihood functions."""
 
-import itertools
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,16 +9,16 @@ from sympy.core.function import AppliedUndef
 
 from symbayes.algebra.sums import SERIES
 from symbayes.check import guesses
-from symbayes.check.knowledge import Knowledge, is_new, is_numeric, original_name
+from symbayes.check.knowledge import Knowledge, has_free_index, is_new, is_numeric, original_name
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
 from symbayes.check.readings import Readings
 from symbayes.check.roles import outside_terms
 from symbayes.families import Distribution
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Expectation, Independent, Probability, Term, Variance
+from symbayes.probability.terms import Expectation, Probability, Term, Variance
 from symbayes.read.latex import series
 from symbayes.read.latex.events import REST
 from symbayes.read.latex.reader import Reader, Side
@@ -42,12 +41,16 @@ def length_of(readings: Readings, vector: sp.IndexedBase) -> sp.Expr:
 
 def seed(knowledge: Knowledge, readings: Readings, model: Facts | None) -> None:
     """Start from the model that was supplied, and let a bar over a vector's name be its mean."""
-    sides = sp.Tuple(*(side for entry in readings.passage.entries for side in readings.values(entry) if side is not None))
+    sides = sp.Tuple(
+        *(side for entry in readings.passage.entries for side in readings.values(entry) if side is not None)
+    )
     if model is not None:
         renamed = {sp.Symbol(s.name): s for s in sides.atoms(sp.Symbol) if s.is_positive}
         renamed |= readings.roles.aliases
         for law in model.laws:
-            knowledge.set_law(replace(law, variable=law.variable.xreplace(renamed), distribution=law.distribution.xreplace(renamed)))
+            knowledge.set_law(
+                replace(law, variable=law.variable.xreplace(renamed), distribution=law.distribution.xreplace(renamed))
+            )
         knowledge.stated.values |= {key.xreplace(renamed): value for key, value in model.values.items()}
         knowledge.conditions += (condition.xreplace(renamed) for condition in model.conditions)
     vectors = sides.atoms(sp.IndexedBase) | {law.name for law in knowledge.laws.values() if law.count is not None}
@@ -89,7 +92,12 @@ def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     originals = {law.name.name.lower(): law for law in knowledge.laws.values()}
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
         law = originals.get((original_name(item) or "").lower())
-        if law and law.name not in knowledge.parameters and not law.distribution.has(sp.Indexed) and not law.distribution.is_vector:
+        if (
+            law
+            and law.name not in knowledge.parameters
+            and not law.distribution.has(sp.Indexed)
+            and not law.distribution.is_vector
+        ):
             knowledge.laws[item] = Law(item, law.distribution)
             knowledge.doubtful |= {(item, frozenset())} if (law.name, frozenset()) in knowledge.doubtful else set()
     if sides.has(Term):
@@ -102,25 +110,54 @@ def _name_the_next(knowledge: Knowledge, readings: Readings, entry: Entry) -> No
     """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
     sides = sp.Tuple(*(side for side in readings.values(entry) if side is not None))
     for vector in sides.atoms(sp.IndexedBase):
-        new, count = sp.Symbol(f"{vector.name}_new"), knowledge.stated.values.get(length_of(readings, vector), length_of(readings, vector))
+        new, count = (
+            sp.Symbol(f"{vector.name}_new"),
+            knowledge.stated.values.get(length_of(readings, vector), length_of(readings, vector)),
+        )
         names = {vector[count + 1]: new} if count.is_Integer and sides.has(Term) else {}
         if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
-            names |= {scalar: new for scalar in sides.atoms(sp.Symbol) if scalar.is_finite and scalar.name.lower() == vector.name.lower()}
-            readings.change_terms(entry, lambda term, vector=vector, new=new: Probability(new, term.given) if term.args[0] == (vector,) else term)
+            names |= {
+                scalar: new
+                for scalar in sides.atoms(sp.Symbol)
+                if scalar.is_finite and scalar.name.lower() == vector.name.lower()
+            }
+            readings.change_terms(
+                entry,
+                lambda term, vector=vector, new=new: (
+                    Probability(new, term.given) if term.args[0] == (vector,) else term
+                ),
+            )
         readings.change_sides(entry, lambda side, names=names: side.xreplace(names))
 
 
 def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
-    named = {part for term in sides.atoms(Term) for part in parts_of(term) if isinstance(part, sp.Symbol | sp.IndexedBase)}
+    named = {
+        part for term in sides.atoms(Term) for part in parts_of(term) if isinstance(part, sp.Symbol | sp.IndexedBase)
+    }
     words = {part for part in named if part.name.lower() in _DATA_NAMES} - knowledge.stated.values.keys()
     if REST in named and len(variables := [name for name in knowledge.laws if not is_new(name)]) > 1:
-        readings.change_terms(entry, lambda term: term.func(*term.args[:-1], [v for v in variables if not term.args[0].has(v)]) if REST in term.given else term)
+        readings.change_terms(
+            entry,
+            lambda term: (
+                term.func(*term.args[:-1], [v for v in variables if not term.args[0].has(v)])
+                if REST in term.given
+                else term
+            ),
+        )
     targets = {item for term in sides.atoms(Term) for item in unknowns(term)}
-    data = [name for name in knowledge.data if knowledge.ancestors(name) & targets or any(map(is_new, targets))] if words else []
+    data = (
+        [name for name in knowledge.data if knowledge.ancestors(name) & targets or any(map(is_new, targets))]
+        if words
+        else []
+    )
     if data and (words := words - knowledge.modelled - outside_terms(sides)):
 
         def renamed(parts: sp.Basic) -> sp.Basic:
-            return sp.Tuple(*(new for old in parts for new in (data if old in words else [old]))) if isinstance(parts, sp.Tuple) else parts
+            return (
+                sp.Tuple(*(new for old in parts for new in (data if old in words else [old])))
+                if isinstance(parts, sp.Tuple)
+                else parts
+            )
 
         readings.change_terms(entry, lambda term: term.func(*map(renamed, term.args)))
 
@@ -133,8 +170,12 @@ def _fix_the_data(knowledge: Knowledge, readings: Readings, entry: Entry) -> Non
         inner = {}
         for term in sp.Tuple(*outer.args[:-1]).atoms(Expectation, Variance):
             names = unknowns(term.expr) & knowledge.stated.values.keys()
-            sources = {part for name in names if isinstance(value := resolver.defined(name), Term) for part in value.given}
-            inner[term] = term.func(term.expr, [*term.given, *(part for part in outer.given if part in sources - set(term.given))])
+            sources = {
+                part for name in names if isinstance(value := resolver.defined(name), Term) for part in value.given
+            }
+            inner[term] = term.func(
+                term.expr, [*term.given, *(part for part in outer.given if part in sources - set(term.given))]
+            )
         return outer.xreplace(inner)
 
     readings.change_terms(entry, inherited)
@@ -149,7 +190,9 @@ def _fix_the_parameters(knowledge: Knowledge, readings: Readings, entry: Entry, 
     resolver = resolver_for(knowledge.facts())
 
     def fixed(term: Term) -> Term:
-        parents = set().union(*map(knowledge.parents, unknowns(resolver.defined(term.args[0])))) if term in terms else set()
+        parents = (
+            set().union(*map(knowledge.parents, unknowns(resolver.defined(term.args[0])))) if term in terms else set()
+        )
         return term.func(term.expr, sorted(parents & set(knowledge.parameters), key=str)) if parents & free else term
 
     readings.change_terms(entry, fixed)
@@ -159,15 +202,27 @@ def observe(knowledge: Knowledge, readings: Readings, name: sp.Basic, values: sp
     """`y = (4, 2, 5)` gives a vector its components, and says how many there are."""
     vector = sp.IndexedBase(name.name)
     vector = readings.roles.aliases.get(vector, vector)
-    if any(isinstance(value, sp.Indexed) and value.base == vector for value in values) or not all(isinstance(v, sp.Expr) for v in values):
+    if any(isinstance(value, sp.Indexed) and value.base == vector for value in values) or not all(
+        isinstance(v, sp.Expr) for v in values
+    ):
         return
-    knowledge.stated.values = {k: v for k, v in knowledge.stated.values.items() if not (isinstance(k, SERIES) and k.has(vector))}
+    knowledge.stated.values = {
+        k: v for k, v in knowledge.stated.values.items() if not (isinstance(k, SERIES) and k.has(vector))
+    }
     knowledge.define(vector, values)
     law = knowledge.laws.get(vector)
     count = law.count if law and law.count is not None else length_of(readings, vector)
     is_counts = law is not None and law.distribution.is_vector
-    is_sample = law is not None or sp.Symbol(f"{vector.name}bar") in knowledge.stated.values or readings.is_indexed(vector)
-    if count.is_Symbol and is_sample and not is_counts and not values.free_symbols and knowledge.stated.values.get(count) != len(values):
+    is_sample = (
+        law is not None or sp.Symbol(f"{vector.name}bar") in knowledge.stated.values or readings.is_indexed(vector)
+    )
+    if (
+        count.is_Symbol
+        and is_sample
+        and not is_counts
+        and not values.free_symbols
+        and knowledge.stated.values.get(count) != len(values)
+    ):
         knowledge.define(count, sp.Integer(len(values)))
 
 
@@ -175,7 +230,12 @@ def gather_components(knowledge: Knowledge, key: sp.Basic) -> None:
     """Once each of y_1, ..., y_n has a value, so has y."""
     law, values = knowledge.laws.get(name_of(key)), knowledge.stated.values
     count = values.get(law.count, law.count) if law and law.count is not None and key != law.name else None
-    if count is not None and count.is_Integer and count <= len(values) and all(key.base[k + 1] in values for k in range(count)):
+    if (
+        count is not None
+        and count.is_Integer
+        and count <= len(values)
+        and all(key.base[k + 1] in values for k in range(count))
+    ):
         values[key.base] = sp.Tuple(*(values.pop(key.base[k + 1]) for k in range(count)))
 
 
@@ -198,22 +258,44 @@ def meaning_of_function(chain: "Chain", question: Question) -> Verdict | None:
     """A function that words call the likelihood or the log posterior is held against the model's."""
     head, _, formula = question.first
     knowledge, said = chain.knowledge, _LIKELIHOOD.search(chain.entry.gap[-200:] + chain.entry.lead[-200:])
-    if not (isinstance(head, AppliedUndef) and head.name in ("L", "l", "ell", "LL") and said and knowledge.data and head.args):
+    if not (
+        isinstance(head, AppliedUndef)
+        and head.name in ("L", "l", "ell", "LL")
+        and said
+        and knowledge.data
+        and head.args
+    ):
         return None
-    if formula.has(Term) or not set(head.args) <= knowledge.modelled or unknowns(formula) != unknowns(sp.Sum(formula, (series.INDEX, 1, 2))) or series.INDEX in formula.free_symbols:
+    if formula.has(Term) or not set(head.args) <= knowledge.modelled or has_free_index(formula):
         return None
     given = [item for item in knowledge.parameters if item not in head.args] + list(head.args)
-    density = Probability(knowledge.data, given) if said[2].lower() == "likelihood" else Probability(head.args, knowledge.data)
-    right = replace(question.right, readings=tuple(guesses.exponential(r) if said[1] else r for r in question.right.readings))
+    density = (
+        Probability(knowledge.data, given)
+        if said[2].lower() == "likelihood"
+        else Probability(head.args, knowledge.data)
+    )
+    right = replace(
+        question.right, readings=tuple(guesses.exponential(r) if said[1] else r for r in question.right.readings)
+    )
     claim = Question(Side((density,)), Relation.PROPORTIONAL, right, (head.args,), density)
     if mismatch(*claim.first, knowledge.facts(), head.args) or right.guessed or knowledge.doubtful:
         return None
     verdict = claim.ask(knowledge.facts())
-    if verdict.status is Status.WRONG and not said[1] and replace(claim, right=replace(right, readings=tuple(map(guesses.exponential, right.readings)))).ask(knowledge.facts()).holds:
+    if (
+        verdict.status is Status.WRONG
+        and not said[1]
+        and replace(claim, right=replace(right, readings=tuple(map(guesses.exponential, right.readings))))
+        .ask(knowledge.facts())
+        .holds
+    ):
         return None
     if verdict.holds:
         return replace(verdict, message=f"it is the model's {said[0].lower()}, up to a constant")
-    return replace(verdict, message=f"it is not the model's {said[0].lower()}: {verdict.message}") if verdict.status is Status.WRONG else None
+    return (
+        replace(verdict, message=f"it is not the model's {said[0].lower()}: {verdict.message}")
+        if verdict.status is Status.WRONG
+        else None
+    )
 
 
 def state_independence(knowledge: Knowledge, question: Question) -> bool:
@@ -221,7 +303,9 @@ def state_independence(knowledge: Knowledge, question: Question) -> bool:
     both = sp.Tuple(*question.first[::2])
     if unknowns(both.xreplace(dict.fromkeys(both.atoms(Term), sp.S.One))) - {series.INDEX} and not both.has(sp.Product):
         return False
-    needed = guesses.needed_independence(question, knowledge.facts()) if all(side.has(Probability) for side in both) else ()
+    needed = (
+        guesses.needed_independence(question, knowledge.facts()) if all(side.has(Probability) for side in both) else ()
+    )
     knowledge.independences += needed
     return bool(needed)
 
@@ -229,12 +313,28 @@ def state_independence(knowledge: Knowledge, question: Question) -> bool:
 def close_partitions(knowledge: Knowledge) -> None:
     """Events whose stated probabilities add up to 1, and which never appear together, are the only cases."""
     stated = {key: value for key, value in knowledge.stated.values.items() if isinstance(key, Probability)}
-    single = {key: value for key, value in stated.items() if len(key.parts) == 1 and isinstance(key.parts[0], sp.Eq) and value.is_Rational}
+    single = {
+        key: value
+        for key, value in stated.items()
+        if len(key.parts) == 1 and isinstance(key.parts[0], sp.Eq) and value.is_Rational
+    }
     for given in {key.given for key in single}:
         chances = {key.parts[0]: value for key, value in single.items() if key.given == given}
         for variable in {event.lhs for event in chances} | {None}:
-            events = tuple(sorted((e for e in chances if e.lhs == variable or (variable is None and e.rhs == 1)), key=str))
+            events = tuple(
+                sorted((e for e in chances if e.lhs == variable or (variable is None and e.rhs == 1)), key=str)
+            )
             apart = all(sum(event in parts_of(term) for event in events) < 2 for term in stated)
-            distinct = variable is not None or (len(events) > 2 or len({str(e.lhs)[0] for e in events}) == 1 or not given and any(all(any(e in k.given for k in stated) for e in events) for _ in [0]))
-            if len(events) > 1 and apart and distinct and sum(chances[event] for event in events) == 1 and {e.rhs for e in events} != {0, 1}:
+            distinct = variable is not None or (
+                len(events) > 2
+                or len({str(e.lhs)[0] for e in events}) == 1
+                or (not given and any(all(any(e in k.given for k in stated) for e in events) for _ in [0]))
+            )
+            if (
+                len(events) > 1
+                and apart
+                and distinct
+                and sum(chances[event] for event in events) == 1
+                and {e.rhs for e in events} != {0, 1}
+            ):
                 knowledge.stated.values |= guesses.partition(events)

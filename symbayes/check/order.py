@@ -16,7 +16,9 @@ def in_order_of_effect(readings: Readings) -> tuple[list[Entry], set[Entry]]:
     """The statements with each "where ..." moved ahead of what it explains; and the theorems among them, whose
     verdicts wait for their proofs."""
     entries = [entry for entry in readings.passage.entries if entry.statement.signs]
-    last_use = {readings.values(entry)[0]: k for k, entry in enumerate(entries) if entry.maths.display and not entry.in_theorem}
+    last_use = {
+        readings.values(entry)[0]: k for k, entry in enumerate(entries) if entry.maths.display and not entry.in_theorem
+    }
     ordered: list[Entry] = []
     theorems: set[Entry] = set()
     anchor, qualifying, previous = 0, False, None
@@ -30,8 +32,12 @@ def in_order_of_effect(readings: Readings) -> tuple[list[Entry], set[Entry]]:
         same_formula = previous is not None and previous.maths is entry.maths
         opens = previous is not None and cues.QUALIFYING.match(entry.gap) and not _concludes(entry.gap)
         if previous is not None and not entry.gap.strip(" ,;("):
-            opens = (entry.statement.trailing or not entry.maths.display) and entry.statement.signs[0].text in _RANGE_SIGNS
-        qualifying = bool(opens) or (qualifying and not cues.CONCLUDING.search(entry.gap) and (same_formula or bool(entry.gap.strip())))
+            opens = (entry.statement.trailing or not entry.maths.display) and entry.statement.signs[
+                0
+            ].text in _RANGE_SIGNS
+        qualifying = bool(opens) or (
+            qualifying and not cues.CONCLUDING.search(entry.gap) and (same_formula or bool(entry.gap.strip()))
+        )
         if qualifying and _qualifies(entry, readings):
             ordered.insert(anchor, entry)
             anchor += 1

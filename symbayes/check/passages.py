@@ -75,7 +75,9 @@ def read_passages(document: Document) -> Iterator[Passage]:
         if heading:
             inside = task_level is not None and heading.level > task_level
             is_task = bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
-            is_task = is_task and (heading.kind != "item" and not _SAME_TASK.match(heading.text.lstrip("0123456789.) ")))
+            is_task = is_task and (
+                heading.kind != "item" and not _SAME_TASK.match(heading.text.lstrip("0123456789.) "))
+            )
             continues = heading.kind != "section" or _SAME_TASK.search(heading.text)
             if not inside and (is_task or (states_model and has_model and not continues)):
                 yield _passage(pieces)
@@ -89,7 +91,10 @@ def _passage(pieces: list[Piece]) -> Passage:
     passage, chunks = Passage(), []
     for k, piece in enumerate(pieces):
         if isinstance(piece, Heading):
-            chunks.append(("¶" if _PROOF.match(piece.text) or _PROOF.match(piece.kind) else "¶§") + (piece.kind + "¶" if piece.kind not in ("section", "item") else ""))
+            chunks.append(
+                ("¶" if _PROOF.match(piece.text) or _PROOF.match(piece.kind) else "¶§")
+                + (piece.kind + "¶" if piece.kind not in ("section", "item") else "")
+            )
         elif isinstance(piece, Prose):
             words = re.sub("[⟦⟧¶§]", " ", piece.text)
             # Blank lines set a display apart without ending its sentence.
@@ -117,7 +122,11 @@ def _formula(maths: Maths, passage: Passage) -> str:
         passage.unread.append((maths, maths.problem))
     text = ""
     for statement in statements:
-        related = (entry.statement for entry in reversed(passage.entries[-30:]) if entry.statement.signs and entry.maths.display == maths.display)
+        related = (
+            entry.statement
+            for entry in reversed(passage.entries[-30:])
+            if entry.statement.signs and entry.maths.display == maths.display
+        )
         before = next((earlier for earlier in related if not earlier.aside and not earlier.trailing), None)
         if before and statement is statements[0] and _carries_on(before, statement, maths):
             before.extend(statement.sides, statement.signs)
@@ -141,7 +150,9 @@ def _place(passage: Passage) -> None:
     text = passage.text
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
     passage.sentences = [text[start:end] for start, end in zip(ends, ends[1:], strict=False)]
-    marks = sorted([(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)])
+    marks = sorted(
+        [(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)]
+    )
     last = 0
     for found in _FORMULA.finditer(text):
         entry = passage.entries[int(found[1])]

@@ -18,8 +18,13 @@ from symbayes.read.latex.reader import Side, read_side
 from symbayes.read.latex.vocabulary import survey
 
 _LIST = r"((?:⟦\d+⟧(?:\W|and\b)*)+)"
-_SAID_RANDOM = re.compile(rf"random (?:variable|quantit)\w*\W+{_LIST}|{_LIST}(?:be|is|are)\b[^⟦.]{{0,60}}random", re.IGNORECASE)
-_SAID_CONSTANT = re.compile(rf"(?:constants?|fixed(?: \w+)?)\W+{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:\w+ )?(?:constant|fixed)", re.IGNORECASE)
+_SAID_RANDOM = re.compile(
+    rf"random (?:variable|quantit)\w*\W+{_LIST}|{_LIST}(?:be|is|are)\b[^⟦.]{{0,60}}random", re.IGNORECASE
+)
+_SAID_CONSTANT = re.compile(
+    rf"(?:constants?|fixed(?: \w+)?)\W+{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:\w+ )?(?:constant|fixed)",
+    re.IGNORECASE,
+)
 
 
 class Readings:
@@ -27,7 +32,9 @@ class Readings:
 
     def __init__(self, passage: Passage, defaults: Mapping[str, str]) -> None:
         self.passage, self.defaults = passage, defaults
-        self.vocabulary = survey((entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text)))
+        self.vocabulary = survey(
+            (entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text))
+        )
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
         self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
@@ -73,7 +80,9 @@ class Readings:
         items = sides[0] if sides and isinstance(sides[0], sp.Tuple) else sides[:1]
         if entry.statement.signs or not all(map(is_variable, items)):
             return []
-        return [sp.IndexedBase(v.name) if v.is_Symbol and v.name in self.vocabulary.vectors else name_of(v) for v in items]
+        return [
+            sp.IndexedBase(v.name) if v.is_Symbol and v.name in self.vocabulary.vectors else name_of(v) for v in items
+        ]
 
     def named(self, entry: Entry) -> list[sp.Basic]:
         """The variables that a formula with no relation only names, as `$X, Y$` does."""

@@ -58,7 +58,9 @@ class Roles:
         if expr in names or isinstance(expr, sp.IndexedBase) or not expr.args:
             return names.get(expr, expr)
         if isinstance(expr, Term):
-            args = [self._parts(arg, names) if isinstance(arg, sp.Tuple) else self._tidied(arg, names) for arg in expr.args]
+            args = [
+                self._parts(arg, names) if isinstance(arg, sp.Tuple) else self._tidied(arg, names) for arg in expr.args
+            ]
             return expr.func(*(sp.Tuple(*arg) if isinstance(arg, list) else arg for arg in args))
         args = [self._tidied(arg, names) for arg in expr.args]
         if all(new is old for new, old in zip(args, expr.args, strict=True)):
@@ -87,11 +89,17 @@ def _both_needed(value: sp.Basic, variable: sp.Basic, exprs: list[sp.Basic]) -> 
         return False
     for expr in exprs:
         for event in expr.atoms(sp.Rel):
-            if {value, variable} <= unknowns(event) and (not isinstance(event, sp.Eq) or set(event.args) != {variable, value}):
+            if {value, variable} <= unknowns(event) and (
+                not isinstance(event, sp.Eq) or set(event.args) != {variable, value}
+            ):
                 return True
         for term in expr.atoms(Summary, Covariance):
             inside = unknowns(sp.Tuple(*term.args[:-1]))
-            if value in inside and not term.given.has(value) and (variable in inside or str(variable)[0].isupper() and len(str(variable)) == 1):
+            if (
+                value in inside
+                and not term.given.has(value)
+                and (variable in inside or (str(variable)[0].isupper() and len(str(variable)) == 1))
+            ):
                 return True
     return False
 
@@ -107,7 +115,9 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
     targets = {part for term in terms if isinstance(term, Probability) for part in term.parts}
     subjects = {name_of(item) for term in everything.atoms(Conditional) for item in _items(term.expr)}
     definitions = [chain for chain in chains if len(chain) > 1 and is_variable(chain[0]) and not chain[1].has(Term)]
-    outside = set().union(*(outside_terms(side) for chain in chains if len(chain) > 1 and chain not in definitions for side in chain))
+    outside = set().union(
+        *(outside_terms(side) for chain in chains if len(chain) > 1 and chain not in definitions for side in chain)
+    )
     bodies = set(_bodies(everything))
 
     roles.labels = {part for part in parts - targets - subjects - outside if str(part) in _MODEL_LABELS}
@@ -120,11 +130,27 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
     roles.random |= {roles.aliases.get(item, item) for item in said_random}
     roles.random -= {roles.aliases.get(item, item) for item in said_constant} - subjects - parts
 
-    roles.conditioning = roles.random - subjects - said_random - set().union(*map(unknowns, targets), *(found for body in bodies if len((found := unknowns(body)) & roles.random) == 1 and not body.has(AppliedUndef, Probability)))
+    roles.conditioning = (
+        roles.random
+        - subjects
+        - said_random
+        - set().union(
+            *map(unknowns, targets),
+            *(
+                found
+                for body in bodies
+                if len((found := unknowns(body)) & roles.random) == 1 and not body.has(AppliedUndef, Probability)
+            ),
+        )
+    )
 
     quantities = subjects | inside - lefts | set().union(*map(unknowns, bodies)) | outside
     named = {part for part in parts if is_variable(part) and name_of(part) not in quantities}
-    binary = {event.lhs for event in parts if isinstance(event, sp.Eq) and event.rhs == 1 and name_of(event.lhs) not in quantities}
+    binary = {
+        event.lhs
+        for event in parts
+        if isinstance(event, sp.Eq) and event.rhs == 1 and name_of(event.lhs) not in quantities
+    }
     roles.cases = {part.base for part in named | binary if isinstance(part, sp.Indexed) and _is_case(part, terms)}
     ranged = {variable for node in everything.atoms(ExprWithLimits) for variable in node.variables}
     roles.events = {part for part in named - ranged if part.is_Symbol and _is_event_name(part.name)}
@@ -142,7 +168,9 @@ def _items(expr: sp.Basic) -> tuple[sp.Basic, ...]:
 
 def _is_event_name(name: str) -> bool:
     head = name.partition("_")[0]
-    return (len(head) == 1 and (head.isupper() or bool(re.fullmatch(r"m_\d", name)))) or (len(head) > 1 and head.lower() not in GREEK and not head.endswith(("bar", "hat", "2", "prime", "star")))
+    return (len(head) == 1 and (head.isupper() or bool(re.fullmatch(r"m_\d", name)))) or (
+        len(head) > 1 and head.lower() not in GREEK and not head.endswith(("bar", "hat", "2", "prime", "star"))
+    )
 
 
 def _is_case(component: sp.Indexed, terms: set[Term]) -> bool:
@@ -162,7 +190,12 @@ def _aliases(chains: list[Sides], everything: sp.Tuple) -> dict[sp.Basic, sp.Bas
     parts = [part for term in terms for part in parts_of(term)]
     variables = {name_of(part).name for part in parts if is_variable(part)}
     variables |= {name_of(item).name for term in everything.atoms(Conditional) for item in _items(term.expr)}
-    tied = {name_of(e.rhs).name for part in parts for e in part.atoms(sp.Eq) if is_variable(e.rhs) and is_variable(e.lhs) and _capital(name_of(e.rhs).name) == name_of(e.lhs).name}
+    tied = {
+        name_of(e.rhs).name
+        for part in parts
+        for e in part.atoms(sp.Eq)
+        if is_variable(e.rhs) and is_variable(e.lhs) and _capital(name_of(e.rhs).name) == name_of(e.lhs).name
+    }
     bound = {v.name for node in everything.atoms(ExprWithLimits) for v in node.variables}
     averaged = {item.name for body in _bodies(everything) for item in unknowns(body)}
     averaged |= {item.name for part in parts for event in part.atoms(sp.Rel) for item in unknowns(event.lhs)}

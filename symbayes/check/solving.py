@@ -20,7 +20,10 @@ from symbayes.verify.equations import solutions
 from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
 
-_FOLLOWS = re.compile(r"⇒|\b(so|gives?|giving|hence|thus|therefore|solv|rearrang|obtain|yield|multipl|simplif|get|then|is|at)", re.IGNORECASE)
+_FOLLOWS = re.compile(
+    r"⇒|\b(so|gives?|giving|hence|thus|therefore|solv|rearrang|obtain|yield|multipl|simplif|get|then|is|at)",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -50,25 +53,35 @@ class Solving:
         following = self.judge.passage.entries[entry.number + 1 : entry.number + 2]
         implies = any("⇒" in other.statement.intro for other in following)
         if not question.is_first:
-            accepted = to_zero and (announced or implies or ruling.is_open) or (announced and ruling.is_open)
+            accepted = (to_zero and (announced or implies or ruling.is_open)) or (announced and ruling.is_open)
         else:
             determined = left.has(Term, sp.Derivative, sp.Integral, sp.Limit) or isinstance(left, sp.Sum | sp.Product)
             unrelated = ruling.is_open and (right.is_number or left.is_number or not unknowns(left) & unknowns(right))
-            accepted = (announced and (to_zero or ruling.is_open or not determined)) or (not determined and (implies or unrelated))
+            accepted = (announced and (to_zero or ruling.is_open or not determined)) or (
+                not determined and (implies or unrelated)
+            )
             accepted = accepted or (supposed and not determined and not entry.in_theorem and ruling.is_open)
         if not accepted:
             return False
-        self.is_alone = self.equation is None or not unknowns(self.equation) & unknowns(equation) or equation == self.equation
+        self.is_alone = (
+            self.equation is None or not unknowns(self.equation) & unknowns(equation) or equation == self.equation
+        )
         self.equation, self.place, self.unknowns = equation, entry, self._moving(question)
         self.is_announced, self.has_followed = announced, False
-        if not announced and not implies and not any(other.maths is entry.maths and not other.statement.trailing for other in following):
+        if (
+            not announced
+            and not implies
+            and not any(other.maths is entry.maths and not other.statement.trailing for other in following)
+        ):
             knowledge.constrain(left, exact(right))
         return True
 
     def _moving(self, question: Question) -> tuple[sp.Basic, ...]:
         """The symbols that the equation may be solved for, the likeliest first."""
         both = sp.Tuple(question.head or 0, *question.first[::2])
-        slopes = [v for d in both.atoms(sp.Derivative) for v in d.variables] + [p for s in both.atoms(sp.Subs) for p in s.point]
+        slopes = [v for d in both.atoms(sp.Derivative) for v in d.variables] + [
+            p for s in both.atoms(sp.Subs) for p in s.point
+        ]
         hatted = sorted((item for item in unknowns(both) if "hat" in item.name), key=str)
         return tuple(v for v in dict.fromkeys([*hatted, *slopes, *question.over[0]]) if is_variable(v))
 
@@ -83,7 +96,9 @@ class Solving:
             return None
         facts = self.judge.knowledge.facts()
         names = self._renamed(unknowns(left - right))
-        facts = replace(facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}})
+        facts = replace(
+            facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}}
+        )
         question = question.mapped(lambda side: side.xreplace(names))
         row = resolver_for(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
         if not unknowns(row) or not unknowns(row) <= unknowns(self.equation) or question.ask(facts).holds:
@@ -91,12 +106,22 @@ class Solving:
         alone = [question.first[0]] if question.first[0].is_Symbol else []
         verdict = self._follows(question, facts, [*self.unknowns, *alone, *sorted(unknowns(row), key=str)], row)
         under_way = self.has_followed and entry.maths is self.place.maths
-        linked = "⇒" in entry.statement.intro or under_way or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
+        linked = (
+            "⇒" in entry.statement.intro
+            or under_way
+            or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
+        )
         if not verdict.holds:
             lost = unknowns(self.equation) - unknowns(row)
-            if not linked or (alone and self.is_announced and alone[0] not in self.unknowns) or (right.is_number and lost):
+            if (
+                not linked
+                or (alone and self.is_announced and alone[0] not in self.unknowns)
+                or (right.is_number and lost)
+            ):
                 return None
-            if verdict.status is Status.WRONG and (not self.is_alone or any(isinstance(v, sp.IndexedBase) for v in lost) and len(self.unknowns) > 1):
+            if verdict.status is Status.WRONG and (
+                not self.is_alone or (any(isinstance(v, sp.IndexedBase) for v in lost) and len(self.unknowns) > 1)
+            ):
                 verdict = unchecked("it may rely on another equation as well")
         self.equation, self.place, self.has_followed = row, entry, True
         return verdict
@@ -106,16 +131,37 @@ class Solving:
         assert self.equation is not None
         old = unknowns(self.equation)
         defined = self.judge.knowledge.stated.values
-        stems = {item: re.sub(r"hat|star|_(MAP|MLE?|mode|max)\w*", "", item.name, flags=re.IGNORECASE) for item in items - old if item not in defined or "hat" in item.name}
-        return {item: unknown for item, stem in stems.items() for unknown in old if item.is_Symbol and unknown.is_Symbol and stem == unknown.name.replace("hat", "") and stem != item.name}
+        stems = {
+            item: re.sub(r"hat|star|_(MAP|MLE?|mode|max)\w*", "", item.name, flags=re.IGNORECASE)
+            for item in items - old
+            if item not in defined or "hat" in item.name
+        }
+        return {
+            item: unknown
+            for item, stem in stems.items()
+            for unknown in old
+            if item.is_Symbol and unknown.is_Symbol and stem == unknown.name.replace("hat", "") and stem != item.name
+        }
 
     def _follows(self, question: Question, facts: Facts, candidates: list[sp.Basic], row: sp.Expr) -> Verdict:
         assert self.equation is not None
         for unknown in dict.fromkeys(v for v in candidates if v.is_Symbol and row.has(v)):
             roots = solutions(self.equation, unknown, facts)
-            verdicts = [question.ask(replace(facts, values={**facts.values, unknown: root}, laws=tuple(l for l in facts.laws if l.name != unknown))) for root in roots]
+            verdicts = [
+                question.ask(
+                    replace(
+                        facts,
+                        values={**facts.values, unknown: root},
+                        laws=tuple(l for l in facts.laws if l.name != unknown),
+                    )
+                )
+                for root in roots
+            ]
             if holding := next((verdict for verdict in verdicts if verdict.holds), None):
                 return replace(holding, message="the solution of the equation before satisfies it")
             if wrong := next((verdict for verdict in verdicts if verdict.status is Status.WRONG), None):
-                return replace(wrong, message=f"the equation before gives {text(unknown)} = {text(roots[verdicts.index(wrong)])}, which does not satisfy it")
+                return replace(
+                    wrong,
+                    message=f"the equation before gives {text(unknown)} = {text(roots[verdicts.index(wrong)])}, which does not satisfy it",
+                )
         return unchecked("the equation before it could not be solved")

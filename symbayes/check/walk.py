@@ -27,10 +27,14 @@ _REPORTED = set(Relation)
 
 
 class Walk:
-    def __init__(self, passage: Passage, model: Facts | None, conventions: Mapping[str, str], explain: bool = True) -> None:
+    def __init__(
+        self, passage: Passage, model: Facts | None, conventions: Mapping[str, str], explain: bool = True
+    ) -> None:
         self.explain = explain
         self.readings = Readings(passage, conventions)
-        self.knowledge = Knowledge(random=set(self.readings.roles.random), conditioning=self.readings.roles.conditioning)
+        self.knowledge = Knowledge(
+            random=set(self.readings.roles.random), conditioning=self.readings.roles.conditioning
+        )
         self.judge = Judge(self.knowledge, passage, self._definitions(), self._independences())
         self.solving = Solving(self.judge)
         self.last_over: tuple[sp.Basic, ...] = ()
@@ -98,7 +102,9 @@ class Walk:
             question, verdict = chain.step(k)
             if sign.text in _REPORTED and entry.maths.checked and not statement.aside:
                 left, right = (written(side) for side in statement.sides[k : k + 2])
-                finding = Finding(sign.line, verdict.status, verdict.message, Relation(sign.text), left, right, "", entry.number)
+                finding = Finding(
+                    sign.line, verdict.status, verdict.message, Relation(sign.text), left, right, "", entry.number
+                )
                 finding = replace(finding, counterexample=verdict.counterexample, file=entry.maths.file)
                 if question is not None:
                     finding = replace(finding, reading=question.first[::2])

@@ -18,10 +18,14 @@ _LINK = re.compile(
     r"(?:\W|an?\b|the\b|i\.?i\.?d|independent\w*|and\b|identically|distributed|as\b|drawn|draws|random|sample|from|prior|each)*$"
 )
 _SUBJECT_OF_PRIOR = re.compile(r"prior (?:\w+ )?(?:on|for|of) (?:the \w+ )?(⟦\d+⟧)")
-_KEYWORD = re.compile(r"\b(shape|rate|scale|mean|variance|precision|probability|standard deviation)(?: parameter)? (⟦\d+⟧|\d+(?:\.\d+)?)")
+_KEYWORD = re.compile(
+    r"\b(shape|rate|scale|mean|variance|precision|probability|standard deviation)(?: parameter)? (⟦\d+⟧|\d+(?:\.\d+)?)"
+)
 _KEYWORDS: dict[object, str] = {"variance": "var", "standard deviation": "sd", "probability": "p"}
 _KEYWORDS |= {("poisson", "mean"): "rate", ("exponential", "mean"): "scale"}
-_NOT_THE_MODEL = re.compile(r"posterior|predictive|marginal|approximat|\b(if|not|instead|than|versus|compare|would|either|or)\b", re.IGNORECASE)
+_NOT_THE_MODEL = re.compile(
+    r"posterior|predictive|marginal|approximat|\b(if|not|instead|than|versus|compare|would|either|or)\b", re.IGNORECASE
+)
 
 
 def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
@@ -29,10 +33,14 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
     if _NOT_THE_MODEL.search(sentence) or not (entries or cues.FAMILY.search(sentence)):
         return
     found = [(sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs]
-    found = [(start, side) for start, side in found if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
+    found = [
+        (start, side) for start, side in found if isinstance(side, Side) and isinstance(side.readings[0], Distribution)
+    ]
     is_stated = any(isinstance(readings.values(entry)[0], Conditional) for entry in entries)
     for named in cues.FAMILY.finditer(sentence) if not found else ():
-        if (not is_stated or _LINK.search(sentence[: named.start()])) and (law := _spelled_out(sentence, named, readings)):
+        if (not is_stated or _LINK.search(sentence[: named.start()])) and (
+            law := _spelled_out(sentence, named, readings)
+        ):
             found.append((named.start(), law))
     for start, side in found:
         if (subject := _subject(sentence, start, readings, knowledge)) is not None:
@@ -62,6 +70,10 @@ def _subject(sentence: str, start: int, readings: Readings, knowledge: Knowledge
         named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]
         return named[0] if len(named) == 1 else None
     heads = (readings.values(entry)[0] for entry in readings.passage.entries if entry.statement.signs)
-    targets = {head.args[0][0] if isinstance(head, Probability) else head.expr for head in heads if isinstance(head, Probability | Conditional) and head.given}
+    targets = {
+        head.args[0][0] if isinstance(head, Probability) else head.expr
+        for head in heads
+        if isinstance(head, Probability | Conditional) and head.given
+    }
     unknowns = {item for item in targets if item.is_Symbol and (item in knowledge.parameters or len(item.name) > 1)}
     return unknowns.pop() if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else None

@@ -18,7 +18,9 @@ _KEYWORD = r"(?:independen|i\.?i\.?d\b|random sample)"
 _BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
 _OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
 _AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
-_MOMENT = re.compile(rf"\b(mean|expectation|expected value|variance|standard deviation)s?(?:,? denoted(?: as| by)?| of| is)? ({_LIST}|zero\b|one\b|\d+(?:\.\d+)?)")
+_MOMENT = re.compile(
+    rf"\b(mean|expectation|expected value|variance|standard deviation)s?(?:,? denoted(?: as| by)?| of| is)? ({_LIST}|zero\b|one\b|\d+(?:\.\d+)?)"
+)
 _NOT_DATA = re.compile(r"[\d.]+ ?(% (\w+ ){0,2}(interval|level|region|HPD|HDI|CI)|decimal|significant|digits|d\.p)")
 _RANGES = (
     ("non-?negative", lambda x: sp.Ge(x, 0, evaluate=False)),
@@ -62,7 +64,7 @@ def _condition(sentence: str) -> re.Match[str] | None:
 
 
 def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
-    """"X has mean μ and variance σ²", of a variable that has no stated distribution."""
+    """ "X has mean μ and variance σ²", of a variable that has no stated distribution."""
     entries = readings.passage.mentioned(sentence)
     if any(isinstance(readings.values(entry)[0], Conditional) for entry in entries) or cues.FAMILY.search(sentence):
         return
@@ -71,19 +73,35 @@ def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
     for found in _MOMENT.finditer(sentence):
         if re.search(r"(sample|conditional|posterior)\b", sentence[: found.end()]):
             continue
-        values = [readings.values(entry)[0] for entry in readings.passage.mentioned(found[2]) if not entry.statement.signs]
-        values = values or [sp.Rational({"zero": 0, "one": 1}.get(found[2], found[2]))] if "⟦" not in found[2] else values
+        values = [
+            readings.values(entry)[0] for entry in readings.passage.mentioned(found[2]) if not entry.statement.signs
+        ]
+        values = (
+            values or [sp.Rational({"zero": 0, "one": 1}.get(found[2], found[2]))] if "⟦" not in found[2] else values
+        )
         values = [item for value in values for item in (value if isinstance(value, sp.Tuple) else [value])]
-        variables = [v for v in _variables(sentence[: found.start()], readings) if v in knowledge.random - knowledge.laws.keys() and v not in given]
+        variables = [
+            v
+            for v in _variables(sentence[: found.start()], readings)
+            if v in knowledge.random - knowledge.laws.keys() and v not in given
+        ]
         values *= len(variables) if len(values) == 1 and re.search(r"\b(each|both|common|same)\b", sentence) else 1
         for variable, value in zip(variables[-len(values) :], values, strict=False):
             if isinstance(variable, sp.IndexedBase):
                 knowledge.identical.add(variable)
                 variable = variable[sp.Symbol("i")]
             kind = found[1].lower()
-            moment = Expectation(variable, given) if kind[0] in "me" else Variance(variable, given) ** (sp.S.Half if kind[0] == "s" else 1)
+            moment = (
+                Expectation(variable, given)
+                if kind[0] in "me"
+                else Variance(variable, given) ** (sp.S.Half if kind[0] == "s" else 1)
+            )
             is_value = isinstance(value, sp.Expr) and (given or not unknowns(value) & knowledge.random)
-            if is_value and (" of " not in found[0] or value.is_number or value.has(Rounded)) and (given or not knowledge.name(moment, value)):
+            if (
+                is_value
+                and (" of " not in found[0] or value.is_number or value.has(Rounded))
+                and (given or not knowledge.name(moment, value))
+            ):
                 knowledge.constrain(moment, exact(value))
 
 
@@ -91,14 +109,22 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
     condition = _condition(sentence)
     given = _variables(condition[1], readings) if condition else []
     if condition and not given:
-        given = [item for entry in readings.passage.mentioned(condition[1])[:1] for item in unknowns(readings.values(entry)[0] or sp.S.One)]
+        given = [
+            item
+            for entry in readings.passage.mentioned(condition[1])[:1]
+            for item in unknowns(readings.values(entry)[0] or sp.S.One)
+        ]
     rest = sentence.replace(condition[0], " ") if condition else sentence
     conditional = re.search(r"conditional|\bgiven\b|once\b", sentence, re.IGNORECASE)
     statements = []
     for found in _OF.finditer(rest):
         left, right = (_variables(group, readings) for group in found.groups())
         statements += [Independent(left, right, given)] if left and right else []
-    rest = _OF.sub(lambda found: found[1] if re.search(rf"{_KEYWORD}.*independent", found[0]) else "", rest) if statements else rest
+    rest = (
+        _OF.sub(lambda found: found[1] if re.search(rf"{_KEYWORD}.*independent", found[0]) else "", rest)
+        if statements
+        else rest
+    )
     groups = (_variables(found[1], readings) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(rest))
     group = next((g for g in groups if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
     statements += [Independent(item, group[:k], given) for k, item in enumerate(group) if k]
@@ -108,7 +134,13 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
         knowledge.identical.update(vectors)
     has_law = any(isinstance(readings.values(entry)[0], Conditional) for entry in readings.passage.mentioned(sentence))
     lawless = sorted(knowledge.random - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str)
-    if not statements and not conditional and not has_law and len(lawless) == 2 and all(v.is_Symbol and v.name[0].isupper() for v in lawless):
+    if (
+        not statements
+        and not conditional
+        and not has_law
+        and len(lawless) == 2
+        and all(v.is_Symbol and v.name[0].isupper() for v in lawless)
+    ):
         statements = [Independent(*lawless)]  # there is nothing else that the words could mean
     if "uncorrelated" in sentence and len(statements) == 1 and statements[0].args[0][0].is_Symbol and not given:
         knowledge.stated.values[Covariance(*(side[0] for side in statements[0].args[:2]))] = sp.S.Zero
@@ -121,20 +153,30 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
 
 def raise_doubts(gap: str, readings: Readings, knowledge: Knowledge) -> None:
     """Words between two formulas may bring new numbers or another model, which no formula will state."""
-    mentioned = {entry: readings.values(entry)[0] for entry in readings.passage.mentioned(gap) if not entry.statement.signs}
+    mentioned = {
+        entry: readings.values(entry)[0] for entry in readings.passage.mentioned(gap) if not entry.statement.signs
+    }
     shown = [value for value in mentioned.values() if value is not None and not value.free_symbols]
     words = cues.LABEL.sub("§", gap)
     for entry, value in mentioned.items():
         words = words.replace(f"⟦{entry.number}⟧", spelling(entry.statement.sides[0])) if value in shown else words
     words = _NOT_DATA.sub("", words)
     facts = knowledge.facts()
-    numbers = (n for item in (*facts.values.values(), *(law.distribution for law in facts.laws)) for n in item.atoms(sp.Rational))
+    numbers = (
+        n
+        for item in (*facts.values.values(), *(law.distribution for law in facts.laws))
+        for n in item.atoms(sp.Rational)
+    )
     known = {str(form) for number in numbers for form in (number, number * 100, number.q)}
     changing = cues.CHANGING.search(words)
     start = min((found.start() for found in (changing, cues.ITEM.search(words)) if found), default=len(words))
     if {found[0] for found in cues.NUMBER.finditer(words, start)} - known:
         knowledge.doubt_numbers()
     stated = " ".join(law.distribution.name for law in [*facts.laws, *(c.law for c in facts.conclusions)]).lower()
-    other_model = any(family not in stated for family in cues.families(words)) or any(not isinstance(value, sp.Expr | sp.Tuple) for value in shown)
-    if (other_model and (changing or re.search(r"\b(under|with|using|use|take) \w+ (\w+ |⟦\d+⟧ ){1,2}prior", words))) or cues.JOINT.search(words):
+    other_model = any(family not in stated for family in cues.families(words)) or any(
+        not isinstance(value, sp.Expr | sp.Tuple) for value in shown
+    )
+    if (
+        other_model and (changing or re.search(r"\b(under|with|using|use|take) \w+ (\w+ |⟦\d+⟧ ){1,2}prior", words))
+    ) or cues.JOINT.search(words):
         knowledge.doubt_laws()

@@ -24,7 +24,9 @@ _LONGEST_FAMILY = 3
 
 def _is_far(term: Term) -> bool:
     """Whether a term is about a component beyond the short vectors of a finite space."""
-    return any(index.is_Integer and index > _LONGEST_FAMILY for item in term.atoms(sp.Indexed) for index in item.indices)
+    return any(
+        index.is_Integer and index > _LONGEST_FAMILY for item in term.atoms(sp.Indexed) for index in item.indices
+    )
 
 
 def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
@@ -77,7 +79,11 @@ class Abstract:
         while size != len(self.names):
             size = len(self.names)
             for term, value in facts.values.items():
-                if isinstance(term, Term) and not _is_far(term) and (names := random_variables([term, value], facts)) & self.names:
+                if (
+                    isinstance(term, Term)
+                    and not _is_far(term)
+                    and (names := random_variables([term, value], facts)) & self.names
+                ):
                     self.stated[term] = value
                     self.names |= names
             for law in facts.laws:
@@ -102,7 +108,13 @@ class Abstract:
         items = [item for item in self.exprs.atoms(sp.Indexed) if item.base == name]
         if any(item.rank > 1 for item in items):
             raise UndecidedError("a table of random variables is too large to try on a small probability space")
-        tops = [limits[2] for node in self.exprs.atoms(ExprWithLimits) if node.has(name) for limits in node.limits if len(limits) == 3 and name[limits[0]] in items]
+        tops = [
+            limits[2]
+            for node in self.exprs.atoms(ExprWithLimits)
+            if node.has(name)
+            for limits in node.limits
+            if len(limits) == 3 and name[limits[0]] in items
+        ]
         tops = [top for top in tops if top.is_finite is not False] or [sp.Integer(2)]
         tops += [item.indices[0] for item in items if item.indices[0].is_Integer]
         sizes = [_LONGEST_FAMILY if unknowns(top) & self.names else whole(evaluate(top, point)) for top in tops]
@@ -115,7 +127,12 @@ class Abstract:
         values = [(v, fixed) for name in members if (fixed := self._values(name, point)) for v in members[name]]
         shares = self.exprs.has(sp.log, sp.gamma) or any(not power.exp.is_Integer for power in self.exprs.atoms(sp.Pow))
         limited = {name for name in members if name in point.ranges.limits or shares}
-        limited |= {self.ties.get(v, v) for node in self.exprs.atoms(sp.Integral) for v, *ends in node.limits if ends and ends[0].is_finite}
+        limited |= {
+            self.ties.get(v, v)
+            for node in self.exprs.atoms(sp.Integral)
+            for v, *ends in node.limits
+            if ends and ends[0].is_finite
+        }
         signed = frozenset(v for name in members if name not in limited for v in (name, *members[name]))
         variables = tuple(itertools.chain(*members.values()))
         separations = (*self._stated_separations(members), *self._graph_separations(members))
@@ -133,7 +150,7 @@ class Abstract:
                     first = whole(evaluate(lo, point))
                     last = first + 2 if hi.is_infinite else whole(evaluate(hi, point))
                     return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))
-        if not numbers and (name in point.ranges.integers or name in self.ties.values() and name in self._indices()):
+        if not numbers and (name in point.ranges.integers or (name in self.ties.values() and name in self._indices())):
             numbers = {sp.S.One, sp.Integer(2)}
         if numbers:
             numbers |= {sp.S.Zero, sp.S.One} if numbers <= {0, 1} else {max(numbers) + 1}
@@ -255,7 +272,10 @@ class _AbstractCompiler(Compiler):
             fixed = (point[s] for s in constants if s not in labels and s not in space.outcomes[0])
             key = (term, *fixed, *(str(value(point)) for value in values))
             if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):
-                pairs = [(weight, Bound(point, outcome)) for weight, outcome in zip(space.weights, space.outcomes, strict=True)]
+                pairs = [
+                    (weight, Bound(point, outcome))
+                    for weight, outcome in zip(space.weights, space.outcomes, strict=True)
+                ]
                 pairs = [(weight, there) for weight, there in pairs if given(point, there)]
                 terms = [weight * quantity(point, there) for weight, there in pairs]
                 space.memory[key] = total(terms) / MP.fsum(weight for weight, _ in pairs)
@@ -295,7 +315,9 @@ class _AbstractCompiler(Compiler):
 
         def value(point: Bound) -> Number:
             rng = random.Random(f"{point[TRIAL]} {call.func}")
-            return rng.randint(1, 4) + MP.fsum((x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments)
+            return rng.randint(1, 4) + MP.fsum(
+                (x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments
+            )
 
         return value
 

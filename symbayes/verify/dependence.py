@@ -35,7 +35,9 @@ class Mismatch:
         return bool(self.vanished or self.appeared) or self.undetermined is not None
 
 
-def as_expressions(left: sp.Basic, relation: Relation, right: sp.Basic, over: tuple) -> tuple[sp.Basic, Relation, sp.Basic, tuple]:
+def as_expressions(
+    left: sp.Basic, relation: Relation, right: sp.Basic, over: tuple
+) -> tuple[sp.Basic, Relation, sp.Basic, tuple]:
     """A claim about a distribution as one about its density."""
     if isinstance(left, Conditional):
         over = tuple(left.expr) if isinstance(left.expr, sp.Tuple) else (left.expr,)
@@ -73,12 +75,26 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         return Mismatch()
     opened = [_is_open(side, resolver) for side in sides]
     if opened[0] != opened[1]:
-        return Mismatch(undetermined=max(sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))))
+        return Mismatch(
+            undetermined=max(
+                sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))
+            )
+        )
     written = [resolver.defined(side) for side in (left, right)]
-    mentioned = [_mentioned(side) | _mentioned(resolver.observed(raw)) | (random_variables([side], facts) if side.has(Term) else set()) for side, raw in zip(sides, written, strict=True)]
+    mentioned = [
+        _mentioned(side)
+        | _mentioned(resolver.observed(raw))
+        | (random_variables([side], facts) if side.has(Term) else set())
+        for side, raw in zip(sides, written, strict=True)
+    ]
     lone = []
     for side, other in zip(sides, reversed(mentioned), strict=True):
-        candidates = _mentioned(side) - other - set(resolver.over) - (facts.variables if side.has(Term) and not opened[0] else set())
+        candidates = (
+            _mentioned(side)
+            - other
+            - set(resolver.over)
+            - (facts.variables if side.has(Term) and not opened[0] else set())
+        )
         lone.append(frozenset(item for item in candidates if _matters(item, side, relation, resolver)))
     variables = [random_variables([side], facts) & unknowns(side) for side in sides]
     given_only = [variables[0] - variables[1], variables[1] - variables[0]]
@@ -90,9 +106,22 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
 def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
     """The symbols and calls in an expression, apart from those that only stand in a probability or after a bar."""
     marker = sp.Dummy()
-    bare = expr.replace(lambda node: isinstance(node, Term), lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker)
-    values = {s for term in expr.atoms(Probability) for event in term.atoms(sp.Rel) if not isinstance(event, sp.Eq) for s in unknowns(event)}
-    return (unknowns(bare) | values | {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}) - {marker}
+    bare = expr.replace(
+        lambda node: isinstance(node, Term),
+        lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker,
+    )
+    values = {
+        s
+        for term in expr.atoms(Probability)
+        for event in term.atoms(sp.Rel)
+        if not isinstance(event, sp.Eq)
+        for s in unknowns(event)
+    }
+    return (
+        unknowns(bare)
+        | values
+        | {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}
+    ) - {marker}
 
 
 def _is_open(side: sp.Basic, resolver: Resolver) -> bool:
@@ -114,7 +143,10 @@ def _matters(item: sp.Basic, side: sp.Basic, relation: Relation, resolver: Resol
     """Whether moving one symbol changes a side, other than by a constant factor under a ∝."""
     if not isinstance(item, sp.Symbol | sp.IndexedBase) or (side.has(Term) and item in resolver.facts.variables):
         return True
-    trials, tried = Trials(side, relation if relation is Relation.PROPORTIONAL else Relation.EQUAL, side, resolver, (side, side)), 0
+    trials, tried = (
+        Trials(side, relation if relation is Relation.PROPORTIONAL else Relation.EQUAL, side, resolver, (side, side)),
+        0,
+    )
     for world in itertools.islice(trials.worlds(), 4, 16):
         try:
             worlds = trials.test(world).worlds

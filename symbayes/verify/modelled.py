@@ -78,9 +78,19 @@ def _term(term: Term, model: Facts) -> sp.Basic:
     if not isinstance(term, Probability):
         # Inside an average, a variable is observed only if the average is given it.
         averaged = model.variables - set(map(name_of, term.given))
-        term = rebuilt(term, (*(closed(_valued(body, _without_data(model, averaged)), model.conditions) for body in term.args[:-1]), term.given))
+        term = rebuilt(
+            term,
+            (
+                *(closed(_valued(body, _without_data(model, averaged)), model.conditions) for body in term.args[:-1]),
+                term.given,
+            ),
+        )
         fixed = {part.lhs if isinstance(part, sp.Eq) else part for part in term.given}
-        if isinstance(term, Expectation | Variance) and unknowns(term.expr) & model.variables <= fixed and not term.expr.has(Term):
+        if (
+            isinstance(term, Expectation | Variance)
+            and unknowns(term.expr) & model.variables <= fixed
+            and not term.expr.has(Term)
+        ):
             known = substitute(term.expr, dict(part.args for part in term.given if isinstance(part, sp.Eq)))
             return known if isinstance(term, Expectation) else sp.S.Zero
     if (stated := _stated(term, model)) is not None:
@@ -140,7 +150,9 @@ def _setting(term: Term, model: Facts) -> tuple[Term, Facts]:
                 chosen[name] = conclusion.law
                 data |= needs - chosen.keys()
     # Given the unknowns, a new observation does not depend on the data.
-    spent = {item for c in model.conclusions if c.law.name in given for item in c.given} - {law.name for law in model.laws}
+    spent = {item for c in model.conclusions if c.law.name in given for item in c.given} - {
+        law.name for law in model.laws
+    }
     if not chosen and given & spent and not term.args[0].has(*spent):
         return term.func(*term.args[:-1], [part for part in term.given if part not in spent]), model
     if chosen:
@@ -175,9 +187,13 @@ def _prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.
 
     term, moves = _unpinned(term, is_point)
     # A claim given a statistic that holds given all of the data holds as it stands.
-    vectors = {part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)}
+    vectors = {
+        part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)
+    }
     vectors = {part: names for part, names in vectors.items() if not term.args[0].has(*names)}
-    vectors |= {part: [part.base] for part in term.given if part.is_Pow and part.base in laws and part.exp in (-1, sp.S.Half)}
+    vectors |= {
+        part: [part.base] for part in term.given if part.is_Pow and part.base in laws and part.exp in (-1, sp.S.Half)
+    }
     if vectors:
         term = term.func(*term.args[:-1], [new for old in term.given for new in vectors.get(old, [old])])
     term, model = _setting(term, _without_data(model, set(map(name_of, moves))))
@@ -185,12 +201,16 @@ def _prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.
     described = names | _ancestors(names, model)
     given = [part for part in term.given if unknowns(part) & model.variables]
     asked = unknowns(sp.Tuple(*term.args[:-1]))
-    if not asked & (names | set(map(name_of, given))) and asked & model.variables or term.atoms(Term) != {term}:
+    if (not asked & (names | set(map(name_of, given))) and asked & model.variables) or term.atoms(Term) != {term}:
         raise UndecidedError("no distribution is stated for " + ", ".join(sorted(map(str, asked & model.variables))))
     if strangers := unknowns(sp.Tuple(*term.given)) - described:
         raise UndecidedError(f"the model does not mention {', '.join(sorted(map(str, strangers)))}")
     data = {key: value for key, value in model.values.items() if not isinstance(key, Term)}
-    numbers = {variable: value for variable, value in moves.items() if value.is_number and variable in given and variable in names}
+    numbers = {
+        variable: value
+        for variable, value in moves.items()
+        if value.is_number and variable in given and variable in names
+    }
     model = _shared(replace(model, values=data | numbers, conclusions=(), independences=()))
     return term.func(*term.args[:-1], given), model, moves
 
@@ -210,15 +230,37 @@ def _determined(term: Term, model: Facts) -> sp.Basic:
                 raise UndecidedError(f"the distribution of {quantity} could not be derived")
             if not law.discrete:
                 return law.density(value[0] if value else quantity)
-    if isinstance(term, Mode) and any(law.name == name_of(term.expr) and law.distribution.is_vector for law in model.laws):
+    if isinstance(term, Mode) and any(
+        law.name == name_of(term.expr) and law.distribution.is_vector for law in model.laws
+    ):
         raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = _prepared(term, model)
-    return substitute(inference.value(term, model), moves)
+    return substitute(inference.value(term, model) * _gates(term, model), moves)
+
+
+def _gates(term: Term, model: Facts) -> sp.Expr:
+    """The indicator that the variables of a density lie within ends that are constants with no value."""
+    laws = (
+        law
+        for law in model.laws
+        if isinstance(term, Probability) and law.variable in term.parts and law.name not in model.values
+    )
+    ends = (
+        c
+        for law in laws
+        if not law.distribution.discrete
+        for c in law.distribution.support.conditions(law.variable, closed=True)
+    )
+    return sp.Mul(*(Indicator(c) for c in ends if len(unknowns(c)) > 1 and len(unknowns(c) & model.variables) == 1))
 
 
 def _kernel(term: sp.Basic, model: Facts, over: tuple[sp.Basic, ...]) -> sp.Basic | None:
     """A density without its constant, where that constant is free of `over`."""
-    if isinstance(term, NamedDensity) and not unknowns(term.args[1]) & set(map(name_of, over)) and not term.args[1].proper:
+    if (
+        isinstance(term, NamedDensity)
+        and not unknowns(term.args[1]) & set(map(name_of, over))
+        and not term.args[1].proper
+    ):
         return term.args[1].shape(term.args[0])
     if not isinstance(term, Probability) or unknowns(term.given) & set(map(name_of, over)):
         return None
@@ -239,7 +281,11 @@ def _given_the_rest(term: Term, model: Facts) -> sp.Basic:
     """Average over the variables that have laws, and leave the average over the others."""
     lawful = {law.name for law in model.laws}
     inside = unknowns(sp.Tuple(*term.args[:-1]))
-    if not isinstance(term, Expectation | Variance | Covariance) or not inside & lawful or unknowns(term.given) & lawful:
+    if (
+        not isinstance(term, Expectation | Variance | Covariance)
+        or not inside & lawful
+        or unknowns(term.given) & lawful
+    ):
         return term
     rest = sorted((_ancestors(inside, model) | inside) & model.random, key=str)
     try:
@@ -301,7 +347,11 @@ def _ranged(series: ExprWithLimits, model: Facts) -> sp.Basic:
                 return sp.Add(*(sp.Subs(series.function, variable, point) for point in support.points))
             kind = sp.Sum if support.discrete and len(series.limits) == 1 else kind
         limits.append((variable, *ends))
-    return kind(series.function, *limits) if [tuple(old) for old in series.limits] != limits or not isinstance(series, kind) else series
+    return (
+        kind(series.function, *limits)
+        if [tuple(old) for old in series.limits] != limits or not isinstance(series, kind)
+        else series
+    )
 
 
 def _natural(body: sp.Expr, variable: sp.Symbol, model: Facts, discrete: bool) -> Support | None:
@@ -317,7 +367,9 @@ def _natural(body: sp.Expr, variable: sp.Symbol, model: Facts, discrete: bool) -
 def conditions_of(law: Law) -> Iterator[Boolean]:
     """What a law requires of its variable and of its parameters."""
     distribution = law.distribution
-    variable = law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
+    variable = (
+        law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
+    )
     yield from distribution.support.conditions(variable)
     if distribution.support == Support():
         yield any_real(variable)
@@ -325,7 +377,9 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
         yield condition
         if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
             # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
-            yield from (relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args)))
+            yield from (
+                relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args))
+            )
     if law.count is not None and not law.count.is_number:
         yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))
 

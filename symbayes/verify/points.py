@@ -18,8 +18,10 @@ from symbayes.errors import LimitError, UndecidedError
 PLAIN_TRIALS = 4
 _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
 # Where no range is stated, these names are tried first in the range that a statistician would take for granted.
-_PROBABILITIES = frozenset("theta p q pi w rho".split())
-POSITIVE_NAMES = frozenset("sigma tau lambda alpha beta nu kappa s n N epsilon varepsilon".split())
+_PROBABILITIES = frozenset(["theta", "p", "q", "pi", "w", "rho"])
+POSITIVE_NAMES = frozenset(
+    ["sigma", "tau", "lambda", "alpha", "beta", "nu", "kappa", "s", "n", "N", "epsilon", "varepsilon"]
+)
 _LONGEST_VECTOR = 200
 _MOST_VALUES = 1000
 
@@ -197,7 +199,9 @@ class Point(dict[Any, Any]):
         lo, hi = self._interval(owner, index)
         if lo > hi:
             raise UndefinedError(f"no value of {owner} meets the conditions")
-        is_whole = owner in self.ranges.integers or owner.is_integer or (name == "n" and owner not in self.ranges.stated)
+        is_whole = (
+            owner in self.ranges.integers or owner.is_integer or (name == "n" and owner not in self.ranges.stated)
+        )
         if lo == -math.inf and hi > 0 and (not self.wide or name in POSITIVE_NAMES):
             lo = Fraction(int(bool(is_whole)))
         if name in _PROBABILITIES and not self.wide and not is_whole and owner not in self.ranges.stated:
@@ -273,7 +277,10 @@ def unknowns(expr: sp.Basic) -> frozenset[sp.Basic]:
     """The free symbols and vectors of an expression, apart from those that only serve as indices."""
     vectors = expr.atoms(sp.IndexedBase)
     labels = {vector.label for vector in vectors}
-    whole_range = {node: node.func(node.function, *((v, *(ends or (0, 1))) for v, *ends in node.limits)) for node in expr.atoms(sp.Integral)}
+    whole_range = {
+        node: node.func(node.function, *((v, *(ends or (0, 1))) for v, *ends in node.limits))
+        for node in expr.atoms(sp.Integral)
+    }
     expr = expr.xreplace(whole_range) if whole_range else expr  # an integral with no limits binds its variable too
     free = {symbol for symbol in expr.free_symbols if isinstance(symbol, sp.Symbol)}
     return frozenset((free - labels - set(_free_indices(expr))) | vectors)
@@ -294,7 +301,11 @@ def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
         elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
             counts += (end for limits in node.args[1:] for end in limits[1:])
             spans = (limits[2] - limits[1] for limits in node.args[1:] if len(limits) == 3)
-            yield from (sp.Ge(span, 0, evaluate=False) for span in spans if span.free_symbols and span.free_symbols <= expr.free_symbols and not span.has(sp.oo))
+            yield from (
+                sp.Ge(span, 0, evaluate=False)
+                for span in spans
+                if span.free_symbols and span.free_symbols <= expr.free_symbols and not span.has(sp.oo)
+            )
         elif isinstance(node, sp.factorial | sp.binomial):
             counts += node.args
             inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]

@@ -7,7 +7,7 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import build, substitute
-from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.known import is_infinite
 from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
 from symbayes.errors import SymbayesError
 from symbayes.families import integrate
@@ -34,7 +34,9 @@ def is_short(limits: Limits) -> bool:
 
 
 def unrolled(kind: type, body: sp.Expr, limits: Limits) -> sp.Expr:
-    join = {sp.Sum: sp.Add, sp.Product: sp.Mul, Largest: sp.Max, Smallest: sp.Min}[next(k for k in SERIES if issubclass(kind, k))]
+    join = {sp.Sum: sp.Add, sp.Product: sp.Mul, Largest: sp.Max, Smallest: sp.Min}[
+        next(k for k in SERIES if issubclass(kind, k))
+    ]
     for index, first, last in limits:
         body = join(*(substitute(body, {index: first + k}) for k in range(last - first + 1)))
     return body
@@ -78,7 +80,9 @@ def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr
 def _limit(expr: sp.Limit) -> sp.Expr:
     """Only a rational function's limit is taken exactly; the rest are left to numbers."""
     function, variable, *_ = expr.args
-    if not function.is_rational_function(variable) or function.has(*(s for s in function.atoms(*SERIES) if s.has(variable))):
+    if not function.is_rational_function(variable) or function.has(
+        *(s for s in function.atoms(*SERIES) if s.has(variable))
+    ):
         return expr
     found = expr.doit(deep=False)
     return expr if found.has(sp.sign, sp.zoo, sp.nan) else found
@@ -90,7 +94,11 @@ def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> sp
         endless = len(ends) == 2 and (not discrete or is_infinite(ends[1] - ends[0]) or not body.has(sp.Indexed))
         try:
             others = [condition for condition in conditions if not condition.has(variable)]
-            found = integrate(body, variable, *ends, discrete, others) if endless and not is_short([(variable, *ends)] if discrete else [()]) else None
+            found = (
+                integrate(body, variable, *ends, discrete, others)
+                if endless and not is_short([(variable, *ends)] if discrete else [()])
+                else None
+            )
         except SymbayesError:
             found = None
         if found is None:

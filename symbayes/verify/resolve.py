@@ -73,7 +73,11 @@ class Resolver:
         if isinstance(expr, ExprWithLimits):
             inner = bound | set(expr.variables)
             limits = [(v, *(self.defined(end, numbers, bound) for end in ends)) for v, *ends in expr.limits]
-            if isinstance(expr, SERIES) and is_short(limits) and any(isinstance(self.definitions.get(v), sp.Tuple) for v in unknowns(expr)):
+            if (
+                isinstance(expr, SERIES)
+                and is_short(limits)
+                and any(isinstance(self.definitions.get(v), sp.Tuple) for v in unknowns(expr))
+            ):
                 return self.defined(unrolled(expr.func, expr.function, limits), numbers, bound)
             return expr.func(self.defined(expr.function, numbers, inner), *limits)
         if isinstance(expr, sp.Subs | sp.Limit):
@@ -94,10 +98,16 @@ class Resolver:
         if key == expr:
             whole_vector = isinstance(value, sp.Lambda | Column) and isinstance(expr, sp.IndexedBase)
             return None if whole_vector else self.defined(value, numbers, bound | {key})
-        arguments = [self.defined(arg, numbers, bound) for arg in (expr.indices if isinstance(expr, sp.Indexed) else expr.args)]
+        arguments = [
+            self.defined(arg, numbers, bound) for arg in (expr.indices if isinstance(expr, sp.Indexed) else expr.args)
+        ]
         if isinstance(value, sp.Tuple | Column):
             position = arguments[0]
-            return self.defined(value[position - 1], numbers, bound) if position.is_Integer and 0 < position <= len(value) else None
+            return (
+                self.defined(value[position - 1], numbers, bound)
+                if position.is_Integer and 0 < position <= len(value)
+                else None
+            )
         if not isinstance(value, sp.Lambda) or len(value.variables) != len(arguments):
             return None
         moves = {old: new for old, new in zip(value.variables, arguments, strict=True) if old != new}
@@ -146,13 +156,23 @@ class Resolver:
     def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
         """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
         if (expr, proportional) not in self._resolved:
-            moved = {term: self._of_derived(term) for term in expr.atoms(Probability) if self.derived and term not in self.stated}
-            values = modelled.with_values(self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ())
-            self._resolved[expr, proportional] = self.observed(closed(self.observed(self.defined(values)), self.conditions))
+            moved = {
+                term: self._of_derived(term)
+                for term in expr.atoms(Probability)
+                if self.derived and term not in self.stated
+            }
+            values = modelled.with_values(
+                self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ()
+            )
+            self._resolved[expr, proportional] = self.observed(
+                closed(self.observed(self.defined(values)), self.conditions)
+            )
         return self._resolved[expr, proportional]
 
     def _of_derived(self, term: Probability) -> Probability:
-        parts = (sp.Eq(self.derived[part], part, evaluate=False) if part in self.derived else part for part in term.parts)
+        parts = (
+            sp.Eq(self.derived[part], part, evaluate=False) if part in self.derived else part for part in term.parts
+        )
         return Probability(parts, term.given)
 
     def observed(self, expr: sp.Basic) -> sp.Basic:
@@ -184,7 +204,9 @@ class Resolver:
         written = sp.Tuple(*(self.defined(exact(side)) for side in written))
         conditions = list(self.conditions)
         if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
-            conditions = [c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)]
+            conditions = [
+                c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)
+            ]
             concluded = {c for conclusion in self.model.conclusions for c in modelled.conditions_of(conclusion.law)}
             lawful = {c for law in self.model.laws for c in modelled.conditions_of(law)}
             conditions = [c for c in conditions if c not in concluded - lawful or 0 in c.args]
@@ -201,12 +223,18 @@ class Resolver:
         named = [Law(*density.args) for density in written.atoms(NamedDensity)]
         shared = modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
         totals |= {name: pair for name, pair in shared.items() if not self.defined(pair[1]).has(name)}
-        free = {index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols}
+        free = {
+            index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols
+        }
         conditions += (sp.Ge(index, 1, evaluate=False) for index in free)
         for item in resolved.atoms(sp.Indexed):
-            if item.indices[0] in free and (length := totals.get(item.base, [None])[0] or modelled.length(item.base, resolved)):
+            if item.indices[0] in free and (
+                length := totals.get(item.base, [None])[0] or modelled.length(item.base, resolved)
+            ):
                 conditions.append(sp.Le(item.indices[0], length, evaluate=False))
-        kinks = resolved.atoms(sp.Rel, sp.Abs, sp.Min, sp.Max) | {p.base for p in resolved.atoms(sp.Pow) if not p.exp.is_Integer}
+        kinks = resolved.atoms(sp.Rel, sp.Abs, sp.Min, sp.Max) | {
+            p.base for p in resolved.atoms(sp.Pow) if not p.exp.is_Integer
+        }
         landmarks = {abs(number) for kink in kinks for number in kink.atoms(sp.Rational)}
         return Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks)
 
@@ -235,5 +263,10 @@ def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr], model:
     """`y[i] < theta` also says that the largest of the y is below theta."""
     if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
         for side, other, extreme in ((condition.lts, condition.gts, Largest), (condition.gts, condition.lts, Smallest)):
-            if isinstance(side, sp.Indexed) and side.base in counts and other.free_symbols and not other.has(sp.Indexed):
+            if (
+                isinstance(side, sp.Indexed)
+                and side.base in counts
+                and other.free_symbols
+                and not other.has(sp.Indexed)
+            ):
                 yield condition.xreplace({side: extreme(side, (side.indices[0], 1, counts[side.base]))})

@@ -112,7 +112,9 @@ def random_space(design: Design, trial: int) -> Space:
     """The early trials give each variable two values, so that their tables are short."""
     width = 2 if trial < 3 or len(design.variables) > 3 else 3
     fixed = dict(design.values)
-    values = {v: fixed.get(v) or _random_values(_kin(v, design), v in design.signed, width, trial) for v in design.variables}
+    values = {
+        v: fixed.get(v) or _random_values(_kin(v, design), v in design.signed, width, trial) for v in design.variables
+    }
     if functools.reduce(lambda size, options: size * len(options), values.values(), 1) > MOST_OUTCOMES:
         raise UndecidedError("it has too many random variables to try on a small probability space")
     parents = _graph(design)

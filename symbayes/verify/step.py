@@ -38,7 +38,9 @@ def verify(
 
 
 @functools.lru_cache(maxsize=1024)
-def _remembered(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+def _remembered(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]
+) -> Verdict:
     try:
         with attempt(STEP_SECONDS):
             return _verdict(plain(left), relation, plain(right), facts, over)
@@ -63,7 +65,14 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     if by_rules_first and (reason := _by_rules(defined, relation, resolver)):
         return Verdict(Status.PROVED, reason)
     sides = (resolver.resolved(left, proportional), resolver.resolved(right, proportional))
-    trials = Trials(sides[0], relation, sides[1], resolver, (left, right), functools.cache(lambda: list(_nudged(left, right, resolver, proportional))))
+    trials = Trials(
+        sides[0],
+        relation,
+        sides[1],
+        resolver,
+        (left, right),
+        functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
+    )
     if not trials.refutes_at_once() and _is_exact(sides, relation, resolver.over, trials.ranges.conditions):
         return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
     if not trials.abstract:
@@ -83,7 +92,9 @@ def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], condi
     if relation in (Relation.AT_MOST, Relation.AT_LEAST) and equal(left, right, conditions):
         return True
     if relation in _COMPARISONS:
-        return not sp.Tuple(*sides).has(Term) and bool(Known(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False)))
+        return not sp.Tuple(*sides).has(Term) and bool(
+            Known(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False))
+        )
     return equal(left, right, conditions)
 
 
@@ -105,13 +116,29 @@ def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
             verdict = general.verdict()
         except SymbayesError:
             pass
-        formulas_free = not unknowns(general.both.xreplace(dict.fromkeys(general.both.atoms(Term), sp.Dummy()))) & trials.resolver.model.variables
-        if verdict.holds or (verdict.status is Status.WRONG and formulas_free and _only_densities(general.both) and not general.abstract.faithful and not trials.resolver.stated):
+        formulas_free = (
+            not unknowns(general.both.xreplace(dict.fromkeys(general.both.atoms(Term), sp.Dummy())))
+            & trials.resolver.model.variables
+        )
+        if verdict.holds or (
+            verdict.status is Status.WRONG
+            and formulas_free
+            and _only_densities(general.both)
+            and not general.abstract.faithful
+            and not trials.resolver.stated
+        ):
             return verdict
     verdict = trials.verdict()
-    if verdict.status is Status.WRONG and not trials.abstract.faithful and not (trials.both == general.both and _only_densities(general.both) and not trials.resolver.stated):
+    if (
+        verdict.status is Status.WRONG
+        and not trials.abstract.faithful
+        and not (trials.both == general.both and _only_densities(general.both) and not trials.resolver.stated)
+    ):
         term = min(trials.both.atoms(Term), key=str)
-        return Verdict(Status.UNCHECKED, f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}")
+        return Verdict(
+            Status.UNCHECKED,
+            f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}",
+        )
     return verdict
 
 
@@ -124,7 +151,10 @@ def _only_densities(both: sp.Tuple) -> bool:
 def _nudged(left: sp.Basic, right: sp.Basic, resolver: Resolver, proportional: bool) -> Iterator[Pair]:
     for decimal in sorted(sp.Tuple(left, right).atoms(Rounded), key=str):
         edge = {decimal: decimal.value + decimal.unit / 2}
-        yield resolver.resolved(left.xreplace(edge), proportional), resolver.resolved(right.xreplace(edge), proportional)
+        yield (
+            resolver.resolved(left.xreplace(edge), proportional),
+            resolver.resolved(right.xreplace(edge), proportional),
+        )
 
 
 def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
@@ -138,7 +168,9 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
     subject = left.expr if Probability(left.expr, left.given) in facts.values else resolver.defined(left.expr)
     if isinstance(subject, sp.Symbol | sp.Indexed | sp.IndexedBase | sp.Tuple):
         over = tuple(subject) if isinstance(subject, sp.Tuple) else (subject,)
-        verdict = _verdict(Probability(over, left.given), Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over)
+        verdict = _verdict(
+            Probability(over, left.given), Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over
+        )
         if verdict.holds and (actual := modelled.named(subject, left.given, resolver.model)) is not None:
             return _same_support(actual, law, facts) or verdict
         return verdict
@@ -147,13 +179,19 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
     for kind, value in ((Expectation, law.mean), (Variance, law.variance)):
         verdict = _verdict(kind(subject, left.given), Relation.EQUAL, value, facts, ())
         if verdict.status is Status.WRONG and not resolver.resolved(kind(subject, left.given)).has(Term):
-            return replace(verdict, message=f"the {'mean' if kind is Expectation else 'variance'}s differ: {verdict.message}")
+            return replace(
+                verdict, message=f"the {'mean' if kind is Expectation else 'variance'}s differ: {verdict.message}"
+            )
     return Verdict(Status.UNCHECKED, "the distribution of this quantity could not be derived")
 
 
 def _same_distribution(first: Distribution, second: Distribution, facts: Facts) -> Verdict:
     ours, theirs = (sp.flatten(law.args) for law in (first, second))
-    if type(first) is type(second) and len(ours) == len(theirs) and all(isinstance(arg, sp.Expr) for arg in ours + theirs):
+    if (
+        type(first) is type(second)
+        and len(ours) == len(theirs)
+        and all(isinstance(arg, sp.Expr) for arg in ours + theirs)
+    ):
         verdicts = (_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
         order = [Status.WRONG, Status.UNCHECKED, Status.CONFIRMED, Status.PROVED]
         return min(verdicts, key=lambda verdict: order.index(verdict.status))

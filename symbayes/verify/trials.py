@@ -50,16 +50,29 @@ class Trials:
 
     def __post_init__(self) -> None:
         self.both = sp.Tuple(self.left, self.right)
-        self.abstract = Abstract(self.both, self.resolver.model) if is_abstract(self.both, self.resolver.model) else None
+        self.abstract = (
+            Abstract(self.both, self.resolver.model) if is_abstract(self.both, self.resolver.model) else None
+        )
         self.ranges = self.resolver.ranges(self.both, self.written)
         endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
         self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
         self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
         known = Known(self.ranges.conditions)
-        radicands = [p.base for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer and (p.exp.is_Rational or not p.base.is_Add)]
+        radicands = [
+            p.base for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer and (p.exp.is_Rational or not p.base.is_Add)
+        ]
         radicands += (log.args[0] for log in self.both.atoms(sp.log))
-        bases = {factor.as_base_exp()[0] for inner in radicands if not inner.is_Atom for factor in sp.Mul.make_args(inner)}
-        roots = any(not (letter(base) in POSITIVE_NAMES if base.is_Symbol and base not in self.ranges.stated else known.positive(base)) for base in bases)
+        bases = {
+            factor.as_base_exp()[0] for inner in radicands if not inner.is_Atom for factor in sp.Mul.make_args(inner)
+        }
+        roots = any(
+            not (
+                letter(base) in POSITIVE_NAMES
+                if base.is_Symbol and base not in self.ranges.stated
+                else known.positive(base)
+            )
+            for base in bases
+        )
         self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
 
     def worlds(self, wide: bool = False) -> Iterator[Bound]:
@@ -210,7 +223,12 @@ class Trials:
             return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
         failure = (finite or failures)[0]
         example = self._counterexample(failure)
-        if self.kinked and not self.abstract and self._holds_in_part(failures, outcomes) and not self._is_ranged(failure):
+        if (
+            self.kinked
+            and not self.abstract
+            and self._holds_in_part(failures, outcomes)
+            and not self._is_ranged(failure)
+        ):
             where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
             return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
         return Verdict(Status.WRONG, self._message(failure), example)
@@ -220,11 +238,16 @@ class Trials:
 
         def counts(outcome: Outcome) -> frozenset[object]:
             drawn = outcome.worlds[0].outer.drawn.items()
-            return frozenset((key, value) for key, value in drawn if value.denominator == 1 and not isinstance(key, tuple))
+            return frozenset(
+                (key, value) for key, value in drawn if value.denominator == 1 and not isinstance(key, tuple)
+            )
 
         failing = {counts(outcome) for outcome in failures if not outcome.worlds[0].outer.plain}
         generic = (outcome for outcome in outcomes if outcome.agrees and not outcome.worlds[0].outer.plain)
-        return any(any(outcome.values[0]) and (counts(outcome) in failing or not counts(outcome) and not failing) for outcome in generic)
+        return any(
+            any(outcome.values[0]) and (counts(outcome) in failing or (not counts(outcome) and not failing))
+            for outcome in generic
+        )
 
     def _is_ranged(self, failure: Outcome) -> bool:
         """Whether the text has said enough about the ranges for a failure on part of them to count."""
@@ -270,8 +293,14 @@ class Trials:
         return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
 
     def _place(self, world: Bound) -> dict[str, str]:
-        free = unknowns(self.both.xreplace({t: sp.Dummy() for t in self.both.atoms(Term) if not t.given and t.func.__name__ != "Probability"}))
-        outcome = {str(name): shown(value) for name, value in world.items() if name in free and not isinstance(value, list)}
+        free = unknowns(
+            self.both.xreplace(
+                {t: sp.Dummy() for t in self.both.atoms(Term) if not t.given and t.func.__name__ != "Probability"}
+            )
+        )
+        outcome = {
+            str(name): shown(value) for name, value in world.items() if name in free and not isinstance(value, list)
+        }
         return {**world.outer.shown(), **outcome}
 
     def _counterexample(self, failure: Outcome) -> Counterexample:

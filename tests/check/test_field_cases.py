@@ -18,7 +18,9 @@ def test_a_beta_integral_with_a_root():
     assert verdicts(r"\[ \int_0^1 \sqrt{\theta(1-\theta)}\,d\theta = \frac{\pi}{4} \]") == ["wrong"]
 
 
-@pytest.mark.parametrize(("kernel", "verdict"), [(r"\lambda e^{-10\lambda}", "wrong"), (r"\lambda^9 e^{-2\lambda}", "proved")])
+@pytest.mark.parametrize(
+    ("kernel", "verdict"), [(r"\lambda e^{-10\lambda}", "wrong"), (r"\lambda^9 e^{-2\lambda}", "proved")]
+)
 def test_swapped_gamma_parameters(kernel, verdict):
     assert verdicts(rf"$\lambda \sim \mathrm{{Gamma}}(10, 2)$, so \[ p(\lambda) \propto {kernel} \]") == [verdict]
 
@@ -36,7 +38,9 @@ def test_an_open_bracket_costs_one_step():
 @pytest.mark.parametrize(("denominator", "verdict"), [("p(x)", "proved"), (r"p(\theta)", "wrong")])
 def test_bayes_rule_inside_a_macro(denominator, verdict):
     macro = r"\newcommand{\cpo}[1]{\textcolor{red}{#1}}"
-    assert verdicts(macro + rf"\[\cpo{{p(\theta\mid x)}} = \frac{{p(x\mid\theta)p(\theta)}}{{{denominator}}}\]") == [verdict]
+    assert verdicts(macro + rf"\[\cpo{{p(\theta\mid x)}} = \frac{{p(x\mid\theta)p(\theta)}}{{{denominator}}}\]") == [
+        verdict
+    ]
 
 
 def test_pascals_rule_with_factorials():

@@ -59,13 +59,16 @@ PROBABILITY = {
     "complement": r"\[ P(B) = P(B|A)P(A) + P(B|\bar A)P(«\bar¦» A) \]",
     "cases by index": r"\[ P(A) = \sum_{i=1}^n P(«A \mid B_i¦B_i \mid A») P(B_i) \]",
     "worded events": r"$P(\text{ill}) = 0.01$, $P(+ \mid \text{ill}) = 0.9$ and $P(+ \mid \text{not ill}) = 0.05$."
-    "\n" r"\[ P(\text{ill} \mid +) \approx 0.«154¦514» \]",
+    "\n"
+    r"\[ P(\text{ill} \mid +) \approx 0.«154¦514» \]",
     "stated moments": "$E[X] = 2$ and $Var(X) = 3$.\n\\[ E[X^2] = «7¦5» \\]",
     "posterior by proportion": r"\[ p(\theta | x) \propto p(«x | \theta¦\theta | x») p(\theta) \]",
 }
 
 COIN = r"$y \mid \theta \sim \mathrm{Bin}(n, \theta)$ and $\theta \sim \mathrm{Beta}(a, b)$." + "\n"
-COUNTS = r"$y_i \mid \lambda \sim \mathrm{Poisson}(\lambda)$ and $\lambda \sim \mathrm{Gamma}(2, 1)$ (shape, rate)." + "\n"
+COUNTS = (
+    r"$y_i \mid \lambda \sim \mathrm{Poisson}(\lambda)$ and $\lambda \sim \mathrm{Gamma}(2, 1)$ (shape, rate)." + "\n"
+)
 MODELS = {
     "posterior": COIN + r"\[ \theta \mid y \sim \mathrm{Beta}(a + y, b + n «- y¦») \]",
     "posterior as a density": COIN + r"\[ p(\theta \mid y) = \mathrm{Beta}(\theta; a + y«¦ - 1», b + n - y) \]",
@@ -80,25 +83,33 @@ MODELS = {
     "next observation": COUNTS + r"\[ E[y_{n+1} \mid y_1, \dots, y_n] = \frac{2 + n\bar y}{n «+ 1¦»} \]",
     "tail": r"$\theta \mid y \sim \mathrm{Beta}(2, 1)$." + "\n" + r"\[ P(\theta > 0.8 \mid y) = 0.«36¦64» \]",
     "scale shown only by the density": r"$\lambda \sim \mathrm{Gamma}(a, s)$, so $p(\lambda) \propto \lambda^{a-1} e^{-\lambda/s}$."
-    + "\n" + r"\[ E[\lambda] = «a s¦a/s» \]",
+    + "\n"
+    + r"\[ E[\lambda] = «a s¦a/s» \]",
     "normal mean": r"$x_i \sim N(\mu, \sigma^2)$ and $\mu \sim N(0, \tau^2)$." + "\n"
     r"\[ Var(\mu \mid x) = «\left(\frac{n}{\sigma^2} + \frac{1}{\tau^2}\right)^{-1}¦\frac{n}{\sigma^2} + \frac{1}{\tau^2}» \]",
     "improper prior": r"$x_i \sim N(0, \sigma^2)$ and $p(\sigma^2) \propto 1/\sigma^2$." + "\n"
     r"\[ \sigma^2 \mid x \sim IG\left(«n/2¦n», \tfrac12 \sum x_i^2\right) \]",
-    "density by formula": r"$f(x_i \mid \theta) = \theta x_i^{\theta - 1}$ for $0 < x_i < 1$, and $\theta \sim Ga(a, b)$." + "\n"
+    "density by formula": r"$f(x_i \mid \theta) = \theta x_i^{\theta - 1}$ for $0 < x_i < 1$, and $\theta \sim Ga(a, b)$."
+    + "\n"
     r"\[ \theta \mid x \sim Ga\left(a + n, b «-¦+» \sum \log x_i\right) \]",
     "uniform and pareto": r"$x_i \sim U(0, \theta)$ and $\theta \sim \mathrm{Pareto}(c, k)$ (minimum, shape)." + "\n"
     r"\[ \theta \mid x \sim \mathrm{Pareto}(«\max¦\min»(c, \max_i x_i), k + n) \]",
-    "jacobian": r"$\theta \sim \mathrm{Exp}(1)$ and $W = \theta^2$." + "\n" + r"\[ f_W(w) = «\frac{1}{2\sqrt w}¦» e^{-\sqrt w} \]",
-    "kernel with no model": r"\[ p(\theta \mid y) \propto \theta^6 (1-\theta)^4 \]" + "\n" + r"so $\theta \mid y \sim Beta(«7, 5¦6, 4»)$.",
+    "jacobian": r"$\theta \sim \mathrm{Exp}(1)$ and $W = \theta^2$."
+    + "\n"
+    + r"\[ f_W(w) = «\frac{1}{2\sqrt w}¦» e^{-\sqrt w} \]",
+    "kernel with no model": r"\[ p(\theta \mid y) \propto \theta^6 (1-\theta)^4 \]"
+    + "\n"
+    + r"so $\theta \mid y \sim Beta(«7, 5¦6, 4»)$.",
     "solving": r"Set the slope to zero:" + "\n" + r"\[ \frac{y}{\theta} - \frac{n-y}{1-\theta} = 0 \]" + "\n"
     r"\[ \Rightarrow \hat\theta = \frac{y}{n«¦ + 1»} \]",
-    "fisher information": r"$y \mid \lambda \sim Poisson(\lambda)$. Put $\ell(\lambda) = y \log\lambda - \lambda$." + "\n"
+    "fisher information": r"$y \mid \lambda \sim Poisson(\lambda)$. Put $\ell(\lambda) = y \log\lambda - \lambda$."
+    + "\n"
     r"\[ -E[\ell''(\lambda)] = \frac{1}{\lambda«¦^2»} \]",
     "dirichlet": r"$y \mid p \sim \mathrm{Mult}(n, p)$ and $p \sim \mathrm{Dir}(\alpha)$." + "\n"
     r"\[ p(p \mid y) \propto \prod_{j=1}^K p_j^{\alpha_j + y_j «- 1¦»} \]",
     "constant c": COIN + r"\[ p(\theta \mid y) = c\,\theta^{a+y-1}(1-\theta)^{b+n«-¦+»y-1} \]",
-    "added constant": COIN + r"\[ \log p(\theta \mid y) = (a+y«-1¦»)\log\theta + (b+n-y-1)\log(1-\theta) + \text{const} \]",
+    "added constant": COIN
+    + r"\[ \log p(\theta \mid y) = (a+y«-1¦»)\log\theta + (b+n-y-1)\log(1-\theta) + \text{const} \]",
 }
 CASES = ALGEBRA | PROBABILITY | MODELS
 
@@ -116,3 +127,31 @@ def test_the_twin_is_caught_at_its_line(name):
     line = text.count("\n", 0, CHOICE.search(text).start()) + 1
     steps = sb.check(CHOICE.sub(r"\2", text)).steps
     assert [step.line for step in steps if step.verdict == "wrong"][:1] == [line], [step.message for step in steps]
+
+
+RIGHT = {
+    "a prior with an indicator": r"$x_i \sim U(0, \theta)$ and $\theta \sim \mathrm{Pareto}(m, a)$ (minimum, shape)."
+    r"\[ p(\theta) = a m^a \theta^{-a-1} \mathbf{1}\{\theta \ge m\} \]",
+    "new data in words": COIN + r"With $a = b = 1$, $n = 10$ and $y = 6$, $E[\theta | y] = 7/12$."
+    r" Had there been 8 heads, $E[\theta | y] = 9/12$.",
+    "a function used again": r"\[ \ell(\theta) = \log\theta - \theta x \] With $\theta$ the mean,"
+    r" \[ \ell(\theta) = -\log\theta - x/\theta \]",
+    "a case in words": r"When $t$ equals $a$, \[ t^2/2 - ta = -a^2/2 \]",
+    "a value in words": r"The prior is uniform. \[ \theta^{a-1} \theta^y \propto \theta^y \]",
+    "a mean in words": r"Let $X$ have mean zero and variance $\sigma^2$. \[ E[X^2] = \sigma^2 \]",
+    "the variance of": r"The variance of $X$ is \[ Var(X) = E[X^2] - E[X]^2 \]",
+    "a mistake that is quoted": r"It is tempting to write $E[X^2] = E[X]^2$.",
+    "an equation of moments": r"\begin{align} \frac{a}{a+b} &= 0.3 \\ \frac{ab}{(a+b)^2(a+b+1)} &= 0.01 \end{align}",
+    "matrices": r"\[ (X^\top X)^{-1} X^\top X \beta = \beta + X \]",
+    "two tests": r"$P(D) = 0.01$, $P(+|D) = 0.9$, $P(+|D^c) = 0.05$, so $P(D|++) \approx 0.77$.",
+    "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
+    "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
+    "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i Var(X_i) = \sum_{i=1}^n p(1-p)$.",
+}
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_no_false_alarm(name):
+    steps = sb.check(RIGHT[name]).steps
+    assert steps
+    assert [step.message for step in steps if step.verdict == "wrong"] == []

@@ -11,7 +11,9 @@ from symbayes.families import Gamma, Normal, Poisson
 from symbayes.read.formula import read_latex
 from symbayes.render.formula import latex
 
-a, b, c, d, i, n, t, x, H, T, alpha, beta, theta, tau, lam = sp.symbols("a b c d i n t x H T alpha beta theta tau lambda")
+a, b, c, d, i, n, t, x, H, T, alpha, beta, theta, tau, lam = sp.symbols(
+    "a b c d i n t x H T alpha beta theta tau lambda"
+)
 y = sp.IndexedBase("y")
 
 

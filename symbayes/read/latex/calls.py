@@ -39,7 +39,7 @@ def _normal_cdf(x: sp.Expr) -> sp.Expr:
 _ELEMENTARY: dict[str, Callable[[sp.Expr], sp.Expr]] = {
     "exp": lambda x: build(sp.exp, x),
     "sqrt": lambda x: build(sp.Pow, x, sp.S.Half),
-    **{name: getattr(sp, name) for name in "log sin cos tan sinh cosh tanh erf erfc sign".split()},
+    **{name: getattr(sp, name) for name in ["log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc", "sign"]},
     "ln": sp.log, "abs": sp.Abs, "sgn": sp.sign, "arctan": sp.atan, "arcsin": sp.asin, "arccos": sp.acos,
     "logit": lambda p: sp.log(p / (1 - p)),
     "expit": lambda x: 1 / (1 + sp.exp(-x)),
@@ -249,8 +249,12 @@ def _density_of(reader: "Reader", nodes: Nodes, body: sp.Expr | None = None) -> 
     if (distribution := laws.whole_distribution(reader, nodes, expected=False)) is not None:
         variables = [sp.Symbol("x", real=True)]
         if body is not None:
-            variables = [s for s in body.free_symbols - distribution.free_symbols if str(s) in reader.vocabulary.subjects]
-            variables = sorted((s for s in variables if s.is_Symbol and s.name not in reader.vocabulary.vectors), key=str)
+            variables = [
+                s for s in body.free_symbols - distribution.free_symbols if str(s) in reader.vocabulary.subjects
+            ]
+            variables = sorted(
+                (s for s in variables if s.is_Symbol and s.name not in reader.vocabulary.vectors), key=str
+            )
         if len(variables) != 1:
             raise ReadError("the variable of the average is not stated")
         return NamedDensity(variables[0], distribution), variables

@@ -52,7 +52,11 @@ def probability(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
 
 def _taking(variable: sp.Basic, value: sp.Basic) -> sp.Basic:
     whole = isinstance(variable, sp.IndexedBase) or isinstance(value, sp.IndexedBase)
-    return value if variable == value or whole or not isinstance(value, sp.Expr) else sp.Eq(variable, value, evaluate=False)
+    return (
+        value
+        if variable == value or whole or not isinstance(value, sp.Expr)
+        else sp.Eq(variable, value, evaluate=False)
+    )
 
 
 def primed(function: Callable[..., sp.Expr], arguments: list[sp.Basic], order: int) -> sp.Expr:
@@ -149,7 +153,12 @@ def _single(reader: "Reader", node: Node) -> sp.Basic:
     if mark in ("c", "C", "+", "-") or (eventful and (node.accent == "bar" or node.primes)):
         return happens(reader.variable(unmarked)[0], mark == "+")
     sub = spelling(node.sub)
-    if name in vocabulary.vectors and not vocabulary.parts_of(node)[1] and not mark and (name not in vocabulary.totals or node.style):
+    if (
+        name in vocabulary.vectors
+        and not vocabulary.parts_of(node)[1]
+        and not mark
+        and (name not in vocabulary.totals or node.style)
+    ):
         return sp.IndexedBase(name)
     if sub.startswith("1:") or (sub == "1" and mark and mark != "2" and stem(node) in vocabulary.vectors):
         last = reader.expression(node.sub[2:] or node.sup)

@@ -41,7 +41,14 @@ _SPELLINGS = {
     "invchi2": "ScaledInverseChiSquared", "lnn": "LogNormal", "g": "Gamma", "n": "Normal", "u": "Uniform",
     "bet": "Beta", "p": "Poisson",
 }  # fmt: skip
-_KEYWORDS = {"variance": "var", "standarddeviation": "sd", "prec": "precision", "sigma2": "var", "mu": "mean", "size": "n"}
+_KEYWORDS = {
+    "variance": "var",
+    "standarddeviation": "sd",
+    "prec": "precision",
+    "sigma2": "var",
+    "mu": "mean",
+    "size": "n",
+}
 _LONGEST_LIST = 50
 _ALWAYS_CALLS = ("N", "U")
 
@@ -58,7 +65,10 @@ def _family(name: Nodes, expected: bool) -> type[Distribution] | None:
 
 
 def _name_and_arguments(nodes: Nodes) -> tuple[Nodes, Node | None]:
-    end = next((k for k, node in enumerate(nodes) if not (node.is_name or node.kind == "text" or node.is_sign("-"))), len(nodes))
+    end = next(
+        (k for k, node in enumerate(nodes) if not (node.is_name or node.kind == "text" or node.is_sign("-"))),
+        len(nodes),
+    )
     return nodes[:end], nodes[end] if end < len(nodes) and nodes[end].kind == "fence" else None
 
 
@@ -68,7 +78,11 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
         return mixture
     name, fence = _name_and_arguments(nodes)
     whole = bool(name) and len(nodes) == len(name) + (fence is not None) and not (fence and fence.sup)
-    family = _family(name, expected) if whole and (fence or expected or spelling(name).startswith("chi") and name[0].sub) else None
+    family = (
+        _family(name, expected)
+        if whole and (fence or expected or (spelling(name).startswith("chi") and name[0].sub))
+        else None
+    )
     inner = fence.inner if fence else ()
     if expected and family is None:
         if whole or not any(node.kind == "fence" for node in nodes):
@@ -83,8 +97,14 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
 
 def _mixture(reader: "Reader", nodes: Nodes) -> Mixture | None:
     """`w Beta(1, 1) + (1 - w) Beta(3, 1)`."""
-    terms = [tuple(node for node in term if not node.is_sign("*") or node is not term[-3]) for term in split_at(nodes, "+") if len(term) > 2]
-    if len(terms) <= len(split_at(nodes, "+")) - 1 or not all(term[-1].kind == "fence" and _family(term[-2:-1], False) for term in terms):
+    terms = [
+        tuple(node for node in term if not node.is_sign("*") or node is not term[-3])
+        for term in split_at(nodes, "+")
+        if len(term) > 2
+    ]
+    if len(terms) <= len(split_at(nodes, "+")) - 1 or not all(
+        term[-1].kind == "fence" and _family(term[-2:-1], False) for term in terms
+    ):
         return None
     parts = [whole_distribution(reader, term[-2:], expected=False) for term in terms]
     return None if None in parts else Mixture([reader.expression(term[:-2]) for term in terms], parts)
@@ -110,10 +130,18 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
         pairs = [split_at(item, ":") for item in split_at(inner[0].inner, ",")]
         return Discrete(*([reader.expression(side) for side in column] for column in zip(*pairs, strict=True)))
     items = [item for item in [*split_at(name[-1].sub, ","), *split_at(inner, ",")] if item]
-    named = {re.sub(r"\W", "", spelling(key)): value for key, *values in (split_at(i, "=") for i in items) for value in values}
+    named = {
+        re.sub(r"\W", "", spelling(key)): value
+        for key, *values in (split_at(i, "=") for i in items)
+        for value in values
+    }
     known = {key: _KEYWORDS.get(key, key) for key in named if len(key) > 1 and key not in ("alpha", "beta", "lambda")}
     keywords = {known[key]: reader.expression(named[key]) for key in known}
-    plain = [split_at(item, "=")[-1] for item in items if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")]
+    plain = [
+        split_at(item, "=")[-1]
+        for item in items
+        if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")
+    ]
     arguments = series.listed(reader, plain, lambda item: reader.side(item, ""))
     if family.__name__ in ("Dirichlet", "Categorical", "Multinomial"):
         arguments = _with_vector(reader, arguments, keep=family.__name__ == "Multinomial")
@@ -136,14 +164,20 @@ def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> lis
         rule = items[0](k)
     else:  # arithmetic on whole vectors, as in α + y, is done component by component
         vectors = {s: sp.IndexedBase(s.name)[k] for s in items[0].free_symbols if s.name in reader.vocabulary.vectors}
-        rule = items[0].xreplace(vectors) if vectors and not isinstance(items[0], sp.IndexedBase) else sp.IndexedBase(items[0].name)[k]
+        rule = (
+            items[0].xreplace(vectors)
+            if vectors and not isinstance(items[0], sp.IndexedBase)
+            else sp.IndexedBase(items[0].name)[k]
+        )
     size = series.count(reader, *sorted(item.base.name for item in rule.atoms(sp.Indexed)), "j")
     if size.is_Integer and size <= _LONGEST_LIST:
         return [*first, sp.Tuple(*(rule.xreplace({k: position + sp.S.One}) for position in range(size)))]
     return [*first, Components(rule, (k, 1, size))]
 
 
-def _by_convention(reader: "Reader", family: type[Distribution], arguments: list[sp.Basic], written: list[Nodes]) -> Distribution:
+def _by_convention(
+    reader: "Reader", family: type[Distribution], arguments: list[sp.Basic], written: list[Nodes]
+) -> Distribution:
     name = "Normal" if family.__name__ == "LogNormal" else family.__name__
     if name not in CONVENTIONS:
         return family(*arguments)
@@ -162,4 +196,6 @@ def _by_convention(reader: "Reader", family: type[Distribution], arguments: list
 def _looks_like_variance(nodes: Nodes) -> bool:
     """Whether a Normal's second argument is a square, or the reciprocal of a precision."""
     text = spelling(nodes)
-    return (len(nodes) == 1 and spelling(nodes[0].sup) in ("2", "-1")) or bool(re.fullmatch(r"(frac1|1/)\(?(tau|lambda|phi)\d?\)?", text))
+    return (len(nodes) == 1 and spelling(nodes[0].sup) in ("2", "-1")) or bool(
+        re.fullmatch(r"(frac1|1/)\(?(tau|lambda|phi)\d?\)?", text)
+    )

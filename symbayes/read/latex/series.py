@@ -27,7 +27,7 @@ def terms(nodes: Nodes) -> tuple[list[Nodes], list[str]]:
         last = found[-1]
         if not last and len(found) == 1:
             found[0], signs[0] = run, "-" if (signs[0] == "-") != (mark.text == "-") else "+"
-        elif not last or last[-1].is_operator or last[-1].text == "exp" and not last[-1].sup or _runs_on(last, run):
+        elif not last or last[-1].is_operator or (last[-1].text == "exp" and not last[-1].sup) or _runs_on(last, run):
             found[-1] = (*last, mark, *run)
         else:
             found.append(run)

@@ -63,15 +63,55 @@ SIGNS = _table(
         "row": r"\\ \newline \cr",
     }
 ) | {sign: sign for sign in "(),;.!&"}
-DEFINING = frozenset(r"\equiv \coloneqq \coloneq \triangleq \defeq ≡ ≔ ≜".split())
+DEFINING = frozenset([r"\equiv", r"\coloneqq", r"\coloneq", r"\triangleq", r"\defeq", r"≡", r"≔", r"≜"])
 RELATIONS = frozenset("=∝≈~<>≤≥≠∈⊥→")
 OPERATORS = frozenset("+-±*/")
 CLOSERS = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "⌊": "⌋", "⌈": "⌉"}
 
 GREEK = frozenset(
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi "
-    "omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega varphi vartheta varepsilon varrho varsigma "
-    "varpi ell".split()
+    [
+        "alpha",
+        "beta",
+        "gamma",
+        "delta",
+        "epsilon",
+        "zeta",
+        "eta",
+        "theta",
+        "iota",
+        "kappa",
+        "lambda",
+        "mu",
+        "nu",
+        "xi",
+        "pi",
+        "rho",
+        "sigma",
+        "tau",
+        "upsilon",
+        "phi",
+        "chi",
+        "psi",
+        "omega",
+        "Gamma",
+        "Delta",
+        "Theta",
+        "Lambda",
+        "Xi",
+        "Pi",
+        "Sigma",
+        "Upsilon",
+        "Phi",
+        "Psi",
+        "Omega",
+        "varphi",
+        "vartheta",
+        "varepsilon",
+        "varrho",
+        "varsigma",
+        "varpi",
+        "ell",
+    ]
 )
 ACCENTS = _table(
     bar=r"\bar \overline", hat=r"\hat \widehat", tilde=r"\tilde \widetilde", dot=r"\dot", check=r"\check \breve"
@@ -109,13 +149,95 @@ BRACES = _commands("underbrace overbrace underbracket overbracket")
 FRACTIONS = _table(frac=r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom")
 
 FUNCTIONS = frozenset(
-    "exp log ln sqrt sin cos tan sinh cosh tanh arctan arcsin arccos erf erfc logit expit max min lim sup inf arg "
-    "argmax argmin det tr sgn sign abs".split()
+    [
+        "exp",
+        "log",
+        "ln",
+        "sqrt",
+        "sin",
+        "cos",
+        "tan",
+        "sinh",
+        "cosh",
+        "tanh",
+        "arctan",
+        "arcsin",
+        "arccos",
+        "erf",
+        "erfc",
+        "logit",
+        "expit",
+        "max",
+        "min",
+        "lim",
+        "sup",
+        "inf",
+        "arg",
+        "argmax",
+        "argmin",
+        "det",
+        "tr",
+        "sgn",
+        "sign",
+        "abs",
+    ]
 )
 # Words that people type as bare italic letters, as in `Var(X)`, and that are never a product of letters.
 WORDS = FUNCTIONS | frozenset(
-    "Pr Var var Cov cov Corr corr Cor cor SD sd Exp Bin Ber Poi Geo Dir Cat Gam Ga Be Bet IG NB Po Mult Unif Bern "
-    "KL BF MSE MAP MLE LME LBF RSS SSE SS SE ELBO CI PPV NPV LR iid const for and new rep obs old".split()
+    [
+        "Pr",
+        "Var",
+        "var",
+        "Cov",
+        "cov",
+        "Corr",
+        "corr",
+        "Cor",
+        "cor",
+        "SD",
+        "sd",
+        "Exp",
+        "Bin",
+        "Ber",
+        "Poi",
+        "Geo",
+        "Dir",
+        "Cat",
+        "Gam",
+        "Ga",
+        "Be",
+        "Bet",
+        "IG",
+        "NB",
+        "Po",
+        "Mult",
+        "Unif",
+        "Bern",
+        "KL",
+        "BF",
+        "MSE",
+        "MAP",
+        "MLE",
+        "LME",
+        "LBF",
+        "RSS",
+        "SSE",
+        "SS",
+        "SE",
+        "ELBO",
+        "CI",
+        "PPV",
+        "NPV",
+        "LR",
+        "iid",
+        "const",
+        "for",
+        "and",
+        "new",
+        "rep",
+        "obs",
+        "old",
+    ]
 )
 
 

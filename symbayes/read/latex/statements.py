@@ -215,7 +215,5 @@ def _tidy(side: Nodes) -> Nodes:
     """A side without its closing punctuation, or an operator that was repeated at a line break."""
     nodes = [node for node in _trimmed(side) if not node.is_sign("quad")]
     return tuple(
-        node
-        for k, node in enumerate(nodes)
-        if not (k and node.is_sign("+", "*") and nodes[k - 1].is_sign(node.text))
+        node for k, node in enumerate(nodes) if not (k and node.is_sign("+", "*") and nodes[k - 1].is_sign(node.text))
     )

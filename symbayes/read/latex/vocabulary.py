@@ -8,7 +8,36 @@ from dataclasses import dataclass, field, replace
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, levels, spelling, split, split_at, walk
 from symbayes.read.latex.statements import Statement
 
-_FUNCTION_LETTERS = frozenset("f g h F G H L l ell I J M q u S R m phi varphi psi w T K k Q U".split())
+_FUNCTION_LETTERS = frozenset(
+    [
+        "f",
+        "g",
+        "h",
+        "F",
+        "G",
+        "H",
+        "L",
+        "l",
+        "ell",
+        "I",
+        "J",
+        "M",
+        "q",
+        "u",
+        "S",
+        "R",
+        "m",
+        "phi",
+        "varphi",
+        "psi",
+        "w",
+        "T",
+        "K",
+        "k",
+        "Q",
+        "U",
+    ]
+)
 _VECTOR_FAMILIES = ("dir", "mult")
 _SQUARED = ("sigma", "s", "tau")
 
@@ -74,7 +103,9 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
     statements = list(statements)
     vocabulary = Vocabulary()
     runs = [level for statement in statements for side in statement.sides for level in levels(side)]
-    mentions = {id(statement.sides[0]) for statement in statements if not statement.signs and len(statement.sides[0]) == 1}
+    mentions = {
+        id(statement.sides[0]) for statement in statements if not statement.signs and len(statement.sides[0]) == 1
+    }
     for statement in statements:
         _find_range(statement, vocabulary)
     for run in runs:
@@ -223,12 +254,31 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
 def _find_categories(subjects: list[Node], law: Nodes, vocabulary: Vocabulary) -> None:
     """The subject of a Dirichlet or a Multinomial is a vector, and a list of its components gives its length."""
     arguments = split_at(law[-1].inner, ",") if law[-1].kind == "fence" else []
-    arguments = split_at(arguments[0][0].inner, ",") if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence" else arguments
+    arguments = (
+        split_at(arguments[0][0].inner, ",")
+        if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence"
+        else arguments
+    )
     lists = [subjects, *([arguments] if spelling(law[:1]).lower().startswith("dir") else [])]
-    names = {stem(subject) for subject in subjects if len(subjects) == 1 or subject.text == subjects[0].text == subjects[1].text}
-    names.update(vocabulary.parts_of(item[0])[0] for item in arguments[-1:] if len(item) == 1 and len(arguments) < 3 and item[0].is_name and not spelling(item[0].sub).strip("0").isdecimal())
+    names = {
+        stem(subject)
+        for subject in subjects
+        if len(subjects) == 1 or subject.text == subjects[0].text == subjects[1].text
+    }
+    names.update(
+        vocabulary.parts_of(item[0])[0]
+        for item in arguments[-1:]
+        if len(item) == 1
+        and len(arguments) < 3
+        and item[0].is_name
+        and not spelling(item[0].sub).strip("0").isdecimal()
+    )
     vocabulary.vectors |= names
     for items in lists:
-        if len(items) > 1 and "…" not in spelling(law) and all(not isinstance(i, Node) or spelling(i.sub).isdecimal() for i in items):
+        if (
+            len(items) > 1
+            and "…" not in spelling(law)
+            and all(not isinstance(i, Node) or spelling(i.sub).isdecimal() for i in items)
+        ):
             for name in names:
                 vocabulary.counts[name][(Node("number", str(len(items))),)] += 1
