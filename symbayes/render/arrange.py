@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from symbayes.algebra.notation import Rounded
 from symbayes.probability.steps import Chain, Relation, Step, Words
 from symbayes.render.blocks import Block, Display, Plot, Section, Table
 from symbayes.render.boxes import GLUE, Box, Joint, Level, row
@@ -72,11 +73,11 @@ def panels(table: Table, markup: Markup, width: float, gap: float) -> list[tuple
 
 
 def _ends_of(display: Display) -> Display:
-    """Each run of steps as one step, where their relations compose: = with =, and = with ∝."""
+    """Each run of steps as one step, where their relations compose: = with =, and = with ∝. Decimals stay apart."""
     kept: list[Step] = []
     for step in display.chain.steps:
         relations = {step.relation, *(last.relation for last in kept[-1:])}
-        if kept and relations <= {Relation.EQUAL, Relation.PROPORTIONAL}:
+        if kept and not isinstance(step.expression, Rounded) and relations <= {Relation.EQUAL, Relation.PROPORTIONAL}:
             kept[-1] = replace(step, relation=Relation.PROPORTIONAL if len(relations) > 1 else step.relation, reason=())
         else:
             kept.append(replace(step, reason=()))

@@ -25,7 +25,7 @@ def document(derivations: Sequence["Derivation"], style: Style, title: str = "")
         body = f"\\begin{{center}}\\LARGE {escape.tex(title)}\\end{{center}}\n\n{body}"
     used = [role for role in COLOURS if f"color{{{role}}}" in body or f"[{role}," in body]
     settings = "".join(f"\\definecolor{{{role}}}{{HTML}}{{{COLOURS[role]}}}\n" for role in used)
-    settings += "\\setlength{\\emergencystretch}{20em}\\addtolength{\\jot}{2pt}\\allowdisplaybreaks\n"
+    settings += "\\setlength{\\emergencystretch}{20em}\\addtolength{\\jot}{2pt}\\allowdisplaybreaks[1]\n"
     packages = ",".join(["amsmath", "amssymb", *(name for sign, name in _PACKAGES.items() if sign in settings + body)])
     preamble = f"\\usepackage{{{packages}}}\n" + "\\pgfplotsset{compat=1.16}\n" * ("pgfplots" in packages)
     if style.fragment:

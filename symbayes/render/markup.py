@@ -107,9 +107,9 @@ class Tex(Markup):
         return Box(markup, width, tall=text in ("∑", "∏", "∫"))
 
     def name(self, text: str) -> Box:
-        if not (text.isascii() and text.isalnum()):
+        if not re.fullmatch(r"\w+", text, re.ASCII):
             return self.words(text)
-        markup = rf"\{text}" if _OPERATOR_NAMES.fullmatch(text) else rf"\mathrm{{{text}}}"
+        markup = rf"\{text}" if _OPERATOR_NAMES.fullmatch(text) else r"\mathrm{" + text.replace("_", r"\_") + "}"
         return Box(markup, _ems(text) + 0.2, first="word", last="word")
 
     def words(self, text: str) -> Box:

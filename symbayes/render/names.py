@@ -52,6 +52,8 @@ def read_name(name: str) -> Name:
     found = _HEAD.fullmatch(head)
     base, digits = (_SPELLINGS.get(found[1], found[1]), found[3]) if found else (head, "")
     marks = re.findall("|".join(_MARKS), found[2] + found[4]) if found else []
+    if not found and any(len(part) > 1 and part.isalpha() and part not in (*_MARKS, "new") for part in tail):
+        return Name(name)  # several words, as in call_rate
     if digits == "2" and base in _SQUARES:
         marks, digits = [*marks, "square"], ""
     subscripts = [digits] if digits else []

@@ -70,6 +70,7 @@ def test_latex_has_a_textbooks_form(expr, expected):
         ("sigma2_0", r"\sigma_0^2", "σ₀²"),
         ("x1", "x_1", "x₁"),
         ("nova", r"\mathrm{nova}", "nova"),
+        ("call_rate", r"\mathrm{call\_rate}", "call_rate"),
         ("p_heads", r"p_{\mathrm{heads}}", "p_heads"),
         (r"\input{x}", r"\backslash \text{input}\{\text{x}\}", r"\input{x}"),
     ],
