@@ -156,7 +156,11 @@ class _Algebra(Powers):
 
     def _at_infinity(self, body: sp.Expr, variable: sp.Symbol, goal: sp.Expr) -> sp.Expr | None:
         """The finite limit of a ratio of polynomials."""
-        if goal != sp.oo or not body.is_rational_function(variable) or any(abs(p.exp) > 8 for p in body.atoms(sp.Pow) if p.exp.is_Integer):
+        if (
+            goal != sp.oo
+            or not body.is_rational_function(variable)
+            or any(abs(p.exp) > 8 for p in body.atoms(sp.Pow) if p.exp.is_Integer)
+        ):
             return None
         top, bottom = (sp.Poly(side, variable) for side in body.as_numer_denom())
         if top.degree() > bottom.degree() or not Known(self._conditions).positive(bottom.LC()):

@@ -1,6 +1,6 @@
 """The posterior mean as a weighted average of the maximum likelihood estimate and the prior mean.
 
-Any three numbers allow some weight, so the weight is solved for with the data left symbolic, and must not depend on them.
+Any three numbers allow some weight, so it is solved for with the data left symbolic, and must not depend on them.
 """
 
 from collections.abc import Iterator
@@ -12,15 +12,15 @@ from symbayes.algebra.notation import Labelled, Marked
 from symbayes.algebra.products import tidy
 from symbayes.algebra.sums import SERIES
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
-from symbayes.families import Distribution, Normal
+from symbayes.families import Beta, Distribution, Gamma, Normal
 from symbayes.families.writing import beside, over
 from symbayes.probability import inference
 from symbayes.probability.facts import Law
 from symbayes.probability.terms import Expectation
 from symbayes.prove.context import Context
+from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.statements import the_model
 from symbayes.prove.summaries import score_steps
-from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.updating import as_member
 from symbayes.prove.writing import added, equation, is_short, listed, say
 from symbayes.read.problem import Problem
@@ -42,7 +42,10 @@ class Average:
     after: sp.Expr
 
     def written(self, context: Context, labelled: bool = True) -> sp.Expr:
-        parts = ((self.weight, self.estimate, "MLE", "likelihood"), (_rest(self.weight), self.before, "prior mean", "prior"))
+        parts = (
+            (self.weight, self.estimate, "MLE", "likelihood"),
+            (_rest(self.weight), self.before, "prior mean", "prior"),
+        )
         terms = []
         for weight, value, label, role in parts:
             shown = context.shown(value)
@@ -54,7 +57,8 @@ class General:
     """A problem with symbols for its observations, their number, and the numbers in its conjugate prior."""
 
     def __init__(self, context: Context) -> None:
-        self.original, self.values = context, {}
+        self.original = context
+        self.values: dict[sp.Symbol, sp.Expr] = {}
         if len(context.unknowns) > 1 or isinstance(context.unknowns[0], sp.IndexedBase):
             raise ModelError("the weighted average is about one unknown number, and this model has several")
         self.unknown = context.unknowns[0]
@@ -62,9 +66,24 @@ class General:
         laws = [self._sampling(law) if law.name in context.data else law for law in problem.facts.laws]
         laws = [self._prior(context.laws[law.name]) if law.name == self.unknown else law for law in laws]
         symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not self._counts_changed
-        sizes = (law.count >= 1 for law in laws if law.count in self.values)
-        facts = replace(problem.facts, laws=tuple(laws), conditions=(*problem.facts.conditions, *sizes), values=problem.facts.values if symbolic else {})
-        self.context = Context(replace(problem, facts=facts, predictions=(), asks=(), summaries=problem.summaries if symbolic else {}, notes=(), parts={}))
+        sizes = (size >= 1 for size in self.values if any(law.count == size for law in laws))
+        facts = replace(
+            problem.facts,
+            laws=tuple(laws),
+            conditions=(*problem.facts.conditions, *sizes),
+            values=problem.facts.values if symbolic else {},
+        )
+        self.context = Context(
+            replace(
+                problem,
+                facts=facts,
+                predictions=(),
+                asks=(),
+                summaries=problem.summaries if symbolic else {},
+                notes=(),
+                parts={},
+            )
+        )
 
     @property
     def _counts_changed(self) -> bool:
@@ -121,8 +140,17 @@ class General:
         context = self.context
         if context.problem.factors:  # its data have no names, so a conjugate update has to vouch for the weight
             prior, posterior = (context.distribution(self.unknown, given) for given in ((), context.data))
-            return type(prior) is type(posterior) and average.weight.is_rational_function() and prior.name in ("Beta", "Gamma", "Normal")
-        observed = {s for key, value in context.problem.facts.values.items() if key.has(*context.data) for s in value.free_symbols}
+            return (
+                type(prior) is type(posterior)
+                and average.weight.is_rational_function()
+                and isinstance(prior, Beta | Gamma | Normal)
+            )
+        observed = {
+            s
+            for key, value in context.problem.facts.values.items()
+            if key.has(*context.data)
+            for s in value.free_symbols
+        }
         sizes = {s for law in context.laws.values() if law.count is not None for s in law.count.free_symbols}
         return not average.weight.has(*context.data, *(observed - sizes))
 
@@ -144,7 +172,9 @@ class General:
 def conjugate_average(context: Context, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
     """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
     x, problem = context.unknowns[0], context.problem
-    if target not in (x, 1 / x) or any(context.model.gates(law.distribution, law.variable) for law in problem.likelihoods):
+    if target not in (x, 1 / x) or any(
+        context.model.gates(law.distribution, law.variable) for law in problem.likelihoods
+    ):
         return None
     try:
         if type(as_member(context, x, type(posterior))) is not type(posterior):
@@ -153,7 +183,12 @@ def conjugate_average(context: Context, target: sp.Expr, posterior: Distribution
     except SymbayesError:
         return None
     parts = sp.Tuple(before, estimate, after)
-    if before == estimate or parts.has(sp.oo, sp.nan, sp.zoo) or not is_short(parts, 40) or not all(p.is_Rational or p.free_symbols for p in parts):
+    if (
+        before == estimate
+        or parts.has(sp.oo, sp.nan, sp.zoo)
+        or not is_short(parts, 40)
+        or not all(p.is_Rational or p.free_symbols for p in parts)
+    ):
         return None
     weight = (after - before) / (estimate - before)
     weight = weight if weight.is_Rational else sp.factor(weight)
@@ -176,11 +211,23 @@ def weighted_average(problem: Problem) -> tuple[Section, ...]:
     if average is None:
         return (*opening, _why_not(general))
     term = Marked(Expectation(average.target, context.data), "posterior")
-    claim = Section("Claim", question=(
-        say("The posterior mean of {} is a weighted average of the maximum likelihood estimate (MLE) and the prior mean{}:", average.target, _provisos(context, average)),
-        Statement(equation(term, average.written(context))),
-    ))  # fmt: skip
-    return (opening[0], claim, opening[1], *_ingredients(context, average), _proof(context, average), _weights(context, average), *_check(general, average))
+    sentence = "The posterior mean of {} is a weighted average of its maximum likelihood estimate and its prior mean{}:"
+    claim = Section(
+        "Claim",
+        question=(
+            say(sentence, average.target, _provisos(context, average)),
+            Statement(equation(term, average.written(context))),
+        ),
+    )
+    return (
+        opening[0],
+        claim,
+        opening[1],
+        *_ingredients(context, average),
+        _proof(context, average),
+        _weights(context, average),
+        *_check(general, average),
+    )
 
 
 def _provisos(context: Context, average: Average) -> tuple:
@@ -217,11 +264,15 @@ def _weights(context: Context, average: Average) -> Section:
     total = context.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
     odds = sp.factor(rest / weight)
-    sizes = sorted(s for s in sp.denom(odds).free_symbols if any(s in (law.count, law.distribution.parameters.get("n")) for law in context.problem.likelihoods))
+    sizes = sorted(
+        s
+        for s in sp.denom(odds).free_symbols
+        if any(s in (law.count, law.distribution.parameters.get("n")) for law in context.problem.likelihoods)
+    )
     if sizes and not weight.has(*SERIES):
         limit = context.draft(sp.Limit(Marked(weight, "likelihood"), sizes[0], sp.oo))
         limit.equals(sp.Limit(over(1, added(1, odds)), sizes[0], sp.oo), "divide through by the numerator")
-        limit.equals(1)
+        limit.equals(1, "the fraction vanishes")
         blocks += [say("The weight of the data tends to one as they accumulate:"), *limit.display()]
     elif not odds.is_number:
         rewritten = context.draft(Marked(weight, "likelihood")).equals(over(1, added(1, odds)))
@@ -231,12 +282,19 @@ def _weights(context: Context, average: Average) -> Section:
 
 def _check(general: General, average: Average) -> tuple[Section, ...]:
     numbers, context = general.in_numbers(average), general.original
-    if not (general.values or context.facts.values) or not all(part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after)):
+    if not (general.values or context.facts.values) or not all(
+        part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after)
+    ):
         return ()
     check = context.draft(numbers.after).equals(numbers.written(context, labelled=False))
     stated = [equation(name, context.shown(value)) for name, value in general.values.items()]
-    statistics = average.estimate.atoms(*SERIES) | (average.estimate.free_symbols & set(context.data) - average.estimate.atoms(sp.IndexedBase))
-    stated += (equation(s, context.shown(context.with_data(s.xreplace(general.values)))) for s in sorted(statistics, key=sp.default_sort_key))
+    statistics = average.estimate.atoms(*SERIES) | (
+        average.estimate.free_symbols & set(context.data) - average.estimate.atoms(sp.IndexedBase)
+    )
+    stated += (
+        equation(s, context.shown(context.with_data(s.xreplace(general.values))))
+        for s in sorted(statistics, key=sp.default_sort_key)
+    )
     return (Section("Check", (say("With {},", listed(stated)), *check.display(boxed=True))),)
 
 
@@ -246,12 +304,24 @@ def _why_not(general: General) -> Section:
     mean = context.draft(Marked(Expectation(x, context.data), "posterior"))
     mean.offer(average.after)
     edges = [law.name for law in context.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]
-    cause = "The data move the edge of the posterior's range, where a weighted average needs them to add to its parameters."
-    blocks = (
-        say("The posterior mean is not a weighted average of the maximum likelihood estimate (MLE) and the prior mean in this model. It is"),
+    cause = (
+        "The data move the edge of the posterior's range, where a weighted average needs them to add to its parameters."
+    )
+    blocks: tuple[Block, ...] = (
+        say(
+            "Here the posterior mean is no weighted average of the maximum likelihood estimate (MLE) and the "
+            "prior mean. It is"
+        ),
         *mean.display(),
-        say("The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is", average.estimate, average.before),
+        say(
+            "The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is",
+            average.estimate,
+            average.before,
+        ),
         Statement(over(added(average.after, -average.before), added(average.estimate, -average.before))),
-        say("which changes with the values observed: the posterior mean is not a linear function of the MLE." + f" {cause}" * bool(edges)),
+        say(
+            "which changes with the values observed: the posterior mean is not a linear function of the MLE."
+            + f" {cause}" * bool(edges)
+        ),
     )
     return Section("Why it does not hold", blocks)

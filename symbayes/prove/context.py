@@ -31,6 +31,13 @@ from symbayes.render.order import terms
 _DECIMAL = re.compile(r"\d\.\d")
 
 
+def left_out(error: Exception) -> None:
+    """Log why a row or a passage is missing. The tests ask that nothing is."""
+    import logging  # slow to import, and seldom needed
+
+    logging.getLogger("symbayes").info("left out: %s", error, exc_info=not isinstance(error, SymbayesError))
+
+
 class Context:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
@@ -39,8 +46,7 @@ class Context:
         self.unknowns = problem.unknowns
         self.predictions = tuple(law.name for law in problem.predictions)
         self.data = tuple(name for name in self.laws if name not in (*self.unknowns, *self.predictions))
-        self.abbreviated: dict[sp.Basic, Distribution] = {}
-        self.declined: list[str] = []  # the steps that were left out because the verifier did not accept them
+        self.abbreviated: dict[sp.Basic, Distribution] = {}  # posteriors in terms of names that have been defined
         parts = [part for law in facts.laws for part in (law.variable, law.distribution, law.count or sp.S.One)]
         parts += (part for pair in facts.values.items() for part in pair if not isinstance(part, Column))
         parts += (arg for ask in problem.asks for arg in ask.args)
@@ -52,11 +58,20 @@ class Context:
         self.facts = replace(facts, values={**self.sizes, **facts.values})
         self.model = inference.model_of(self.facts)
 
-    def abbreviate(self, x: sp.Basic, law: Distribution, where: Mapping[sp.Basic, sp.Basic]) -> None:
-        """From now on the posterior of `x` is written as `law`, whose parameters are names defined by `where`."""
-        self.abbreviated[x] = law
-        self.facts = replace(self.facts, values={**self.facts.values, **{k: exact(plain(v)) for k, v in where.items()}})
-        self._taken.update(map(str, where))
+    def define(
+        self, name: sp.Symbol, formula: sp.Expr, value: sp.Expr, resolving: sp.Expr | None = None
+    ) -> tuple[Display, ...]:
+        """Give a formula a name that later steps may use, and show what it comes to."""
+        is_integral = formula.has(sp.Integral, sp.Sum) and not formula.has(sp.Indexed)
+        meaning = value if is_integral or value.is_number else exact(plain(formula))
+        self.facts = replace(self.facts, values={**self.facts.values, name: meaning})
+        self._taken.add(name.name)
+        draft = self.draft(name)
+        if formula != value or is_short(value, 200, 30) or not value.is_number:
+            draft.offer(formula)
+        if is_integral or value.is_number:
+            draft.arrive(value, resolving=resolving)
+        return draft.display()
 
     def count(self, law: Law) -> sp.Expr:
         return next(iter(self.sizes), law.count)
@@ -81,7 +96,9 @@ class Context:
     def known(self) -> Known:
         return self.model.known
 
-    def draft(self, start: sp.Basic, where: Mapping[sp.Basic, sp.Basic] | None = None, assume: Iterable[sp.Basic] = ()) -> "Draft":
+    def draft(
+        self, start: sp.Basic, where: Mapping[sp.Basic, sp.Basic] | None = None, assume: Iterable[sp.Basic] = ()
+    ) -> "Draft":
         return Draft(start, self, where, assume)
 
     def value(self, term: sp.Basic) -> sp.Expr:
@@ -170,27 +187,39 @@ def _items(value: sp.Basic) -> Iterable[sp.Basic]:
 class Draft(Proof):
     """A proof on a model that was not foreseen, in which a row that cannot be verified is left out."""
 
-    def __init__(self, start: sp.Basic, context: Context, where: Mapping[sp.Basic, sp.Basic] | None, assume: Iterable[sp.Basic]) -> None:
+    def __init__(
+        self, start: sp.Basic, context: Context, where: Mapping[sp.Basic, sp.Basic] | None, assume: Iterable[sp.Basic]
+    ) -> None:
         super().__init__(start, context.facts, where=where, assume=assume)
         self.context = context
 
-    def offer(self, expression: sp.Basic, *reason: Word, relation: Relation = Relation.EQUAL, over: Iterable[sp.Basic] = ()) -> bool:
+    def offer(
+        self, expression: sp.Basic, *reason: Word, relation: Relation = Relation.EQUAL, over: Iterable[sp.Basic] = ()
+    ) -> bool:
         """Whether the proof has now reached the expression. A row that would print like the last is not added."""
         if text(expression) == text(self.last):
             return True
         try:
             self.step(relation, expression, *reason, over=over)
         except SymbayesError as error:
-            self.context.declined.append(str(error))
+            left_out(error)
             return False
         return True
+
+    def scale(self, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> bool:
+        """`offer`, with ∝."""
+        return self.offer(expression, *reason, relation=Relation.PROPORTIONAL, over=over)
 
     def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None, exactly: bool = False) -> bool:
         """End with the exact result where that is short, and with a decimal where it is a number, unless `exactly`."""
         numeric = result.is_number and not result.has(sp.oo, -sp.oo, sp.nan)
         short = in_decimals(result)
-        decimal_is_plainer = short != result and (self.context.likes_decimals or result.q > 100)
-        worth_showing = is_plain(result) and not (decimal_is_plainer or (self.steps and result.has(Chance))) if numeric else not result.has(sp.Integral, sp.Dummy)
+        decimal_is_plainer = short != result and (self.context.likes_decimals or result.q >= 100)
+        worth_showing = (
+            is_plain(result) and not (decimal_is_plainer or (self.steps and result.has(Chance)))
+            if numeric
+            else not result.has(sp.Integral, sp.Dummy)
+        )
         if self.steps and not numeric and is_reordering(result, self.last):
             return True
         rough = any(step.relation is Relation.APPROXIMATE for step in self.steps)

@@ -40,7 +40,9 @@ def iterated_expectations() -> tuple[Section, ...]:
     proof.equals(Integral(x * p(x), x), "sum rule")
     proof.equals(E(x), "definition of the mean")
     remark = say("For discrete variables, read each integral as a sum.", aside=True)
-    return claimed(proof, _variables(x, y, needing="with finite means")), Section("Proof", (Display(proof.chain), remark))
+    return claimed(proof, _variables(x, y, needing="with finite means")), Section(
+        "Proof", (Display(proof.chain), remark)
+    )
 
 
 def total_variance() -> tuple[Section, ...]:
@@ -52,8 +54,15 @@ def total_variance() -> tuple[Section, ...]:
     proof.equals(added(E(added(Var(X, Y), mean**2)), less(E(mean) ** 2)), "definition of ", Var(X, Y))
     proof.equals(added(E(Var(X, Y)), E(mean**2), less(E(mean) ** 2)), "linearity")
     proof.equals(added(E(Var(X, Y)), Var(mean)), "definition of variance")
-    remark = say("The first term is the spread that is left once {} is known, and the second is the spread that {} explains.", Y, Y, aside=True)
-    return claimed(proof, _variables(X, Y, needing="with finite variances")), Section("Proof", (Display(proof.chain), remark))
+    remark = say(
+        "The first term is the spread that is left once {} is known, and the second is the spread that {} explains.",
+        Y,
+        Y,
+        aside=True,
+    )
+    return claimed(proof, _variables(X, Y, needing="with finite variances")), Section(
+        "Proof", (Display(proof.chain), remark)
+    )
 
 
 def total_covariance() -> tuple[Section, ...]:
@@ -65,11 +74,17 @@ def total_covariance() -> tuple[Section, ...]:
     proof.equals(added(E(added(Cov(X, Y, Z), beside(a, b))), less(beside(E(a), E(b)))), "definition of ", Cov(X, Y, Z))
     proof.equals(added(E(Cov(X, Y, Z)), E(beside(a, b)), less(beside(E(a), E(b)))), "linearity")
     proof.equals(added(E(Cov(X, Y, Z)), Cov(a, b)), "definition of covariance")
-    return claimed(proof, _variables(X, Y, Z, needing="with finite variances")), Section("Proof", (Display(proof.chain),))
+    return claimed(proof, _variables(X, Y, Z, needing="with finite variances")), Section(
+        "Proof", (Display(proof.chain),)
+    )
 
 
 def bayes() -> tuple[Section, ...]:
-    prior, likelihood, posterior = Marked(p(theta), "prior"), Marked(p(x, theta), "likelihood"), Marked(p(theta, x), "posterior")
+    prior, likelihood, posterior = (
+        Marked(p(theta), "prior"),
+        Marked(p(x, theta), "likelihood"),
+        Marked(p(theta, x), "posterior"),
+    )
     proof = Proof(posterior)
     proof.equals(over(p([theta, x]), p(x)), "product rule")
     proof.equals(over(beside(prior, likelihood), p(x)), "product rule, the other way round")
@@ -84,20 +99,29 @@ def bayes() -> tuple[Section, ...]:
         say("It does not depend on {}, so", theta),
         Display(kernel.chain, boxed=True),
     )
-    return claimed(proof, _variables(theta, x, needing="with a joint density, and let the data be possible")), Section("Proof", blocks)
+    return claimed(proof, _variables(theta, x, needing="with a joint density, and let the data be possible")), Section(
+        "Proof", blocks
+    )
 
 
 def sequential_updating() -> tuple[Section, ...]:
     screened = Independent(later, x, theta)
     start = Marked(p(theta, [x, later]), "posterior")
-    prior, old, fresh = Marked(p(theta), "prior"), Marked(p(x, theta), "likelihood"), Marked(p(later, theta), "likelihood")
+    prior, old, fresh = (
+        Marked(p(theta), "prior"),
+        Marked(p(x, theta), "likelihood"),
+        Marked(p(later, theta), "likelihood"),
+    )
     proof = Proof(start, assume=[screened])
     proof.proportional(beside(prior, Marked(p([x, later], theta), "likelihood")), "Bayes' rule on all the data")
     proof.equals(beside(prior, old, Marked(p(later, [theta, x]), "likelihood")), "product rule")
     proof.equals(beside(prior, old, fresh), screened)
     proof.proportional(beside(Marked(p(theta, x), "prior"), fresh), "Bayes' rule on the first batch")
     assuming = say("Let {} be the data so far and {} the new data, and assume {}. Then", x, later, screened)
-    remark = say("So the old posterior serves as the new prior, and the order and batching of the data do not matter.", aside=True)
+    remark = say(
+        "So the old posterior serves as the new prior, and the order and batching of the data do not matter.",
+        aside=True,
+    )
     return claimed(proof, assuming), Section("Proof", (Display(proof.chain), remark))
 
 
@@ -112,24 +136,36 @@ def predictive_integral() -> tuple[Section, ...]:
 
 
 def squared_loss() -> tuple[Section, ...]:
-    given = {"random": [theta, x], "where": {centre: E(theta, x)}}
+    random, where = [theta, x], {centre: E(theta, x)}
     error, miss = added(theta, -centre), added(estimate, -centre)
-    cross = Proof(E(error, x), **given)
+    cross = Proof(E(error, x), random=random, where=where)
     cross.equals(added(E(theta, x), -centre), centre, " is known given ", x)
     cross.equals(0, "definition of ", centre)
-    proof = Proof(E(power(added(estimate, -theta), 2), x), **given)
+    proof = Proof(E(power(added(estimate, -theta), 2), x), random=random, where=where)
     proof.equals(E(power(added(miss, less(error)), 2), x), "add and subtract ", centre)
-    proof.equals(E(added(power(error, 2), less(beside(sp.Integer(2), miss, error)), power(miss, 2)), x), "expand the square")
+    proof.equals(
+        E(added(power(error, 2), less(beside(sp.Integer(2), miss, error)), power(miss, 2)), x), "expand the square"
+    )
     middle = less(beside(sp.Integer(2), miss, Labelled(E(error, x), "zero")))
     proof.equals(added(E(power(error, 2), x), middle, power(miss, 2)), "linearity, take out what is known")
     proof.equals(added(E(power(error, 2), x), power(miss, 2)), "the cross term vanishes")
     proof.equals(added(Var(theta, x), power(miss, 2)), "definition of variance")
-    assuming = say("Let {} have a finite variance given the data {}. Write {}, and let {} be any constant. Then", theta, x, equation(centre, E(theta, x)), estimate)
+    assuming = say(
+        "Let {} have a finite variance given the data {}. Write {}, and let {} be any constant. Then",
+        theta,
+        x,
+        equation(centre, E(theta, x)),
+        estimate,
+    )
     blocks = (
         say("The error of the posterior mean averages to zero:"),
         Display(cross.chain),
         say("So"),
         Display(proof.chain),
-        say("The first term does not depend on the estimate. The second is a square, which is zero only at {}: the posterior mean minimises the expected squared loss.", centre),
+        say(
+            "The first term does not depend on the estimate. The second is a square, which is zero only at {}: "
+            "the posterior mean minimises the expected squared loss.",
+            centre,
+        ),
     )
     return claimed(proof, assuming), Section("Proof", blocks)

@@ -12,10 +12,10 @@ from symbayes.probability.terms import Conditional, Probability
 from symbayes.prove import general, losses
 from symbayes.prove.average import weighted_average
 from symbayes.prove.context import Context
+from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.proof import problem_of
 from symbayes.prove.statements import the_model
-from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.writing import coloured, say, varying
 from symbayes.read.problem import Problem, make_problem
 from symbayes.render.derivation import Derivation, Section
@@ -27,7 +27,7 @@ _THREE_COINS = ("theta ~ Discrete({1/4: 1/4, 1/2: 1/2, 3/4: 1/4})", "x ~ Binomia
 
 @dataclass(frozen=True)
 class Identity:
-    """`general` proves it for any random variables, and `on_model` carries on. Without the first, `example` is the model."""
+    """`general` proves it for any random variables, and `on_model` for a model, which is `example` if one is needed."""
 
     title: str
     summary: str
@@ -60,7 +60,10 @@ def _predictive_variance(context: Context) -> Sections:
     draft = prediction.variance(in_full=True)
     draft.arrive(context.value(draft.start.args[0]), exactly=True)
     remark = say("Sampling noise would remain even if the parameter were known. More data reduce only the second term.")
-    return (*_predictive_mean(context), Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition())))
+    return (
+        *_predictive_mean(context),
+        Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition())),
+    )
 
 
 def _predictive_distribution(context: Context) -> Sections:
@@ -73,11 +76,21 @@ def _one_more(context: Context) -> Sections:
         raise ModelError("sequential updating is shown on a model with one unknown")
     before, after = context.distribution(x, context.data), context.distribution(x, given)
     draft = context.draft(Probability(x, given))
-    draft.proportional(beside(Marked(Probability(x, context.data), "prior"), Marked(Probability(given[-1], x), "likelihood")), "as above")
+    draft.proportional(
+        beside(Marked(Probability(x, context.data), "prior"), Marked(Probability(given[-1], x), "likelihood")),
+        "as above",
+    )
     claim = context.draft(Conditional(x, given))
     if before is not None and after is not None and after.has_moments and not after.vectors:
-        densities = (varying(context.shown(before).written(x), [x]), varying(context.laws[given[-1]].distribution.written(given[-1]), [x]))
-        draft.offer(beside(*map(coloured, densities, ("prior", "likelihood"))), "the two kernels", relation=Relation.PROPORTIONAL)
+        densities = (
+            varying(context.shown(before).written(x), [x]),
+            varying(context.laws[given[-1]].distribution.written(given[-1]), [x]),
+        )
+        draft.offer(
+            beside(*map(coloured, densities, ("prior", "likelihood"))),
+            "the two kernels",
+            relation=Relation.PROPORTIONAL,
+        )
         claim.offer(context.shown(after), relation=Relation.DISTRIBUTED)
     return (Section("One more observation", (*draft.display(), *claim.display(boxed=True))),)
 
@@ -85,29 +98,56 @@ def _one_more(context: Context) -> Sections:
 IDENTITIES = {
     "bayes": Identity("Bayes' theorem", "Bayes' theorem from the product rule", general.bayes, _modelled(lambda _: ())),
     "sequential-updating": Identity(
-        "Sequential updating", "yesterday's posterior is today's prior", general.sequential_updating, _modelled(_one_more, True)
+        "Sequential updating",
+        "yesterday's posterior is today's prior",
+        general.sequential_updating,
+        _modelled(_one_more, True),
     ),
     "weighted-average": Identity(
-        "The posterior mean as a weighted average", "the posterior mean lies between the prior mean and the MLE", None, weighted_average
+        "The posterior mean as a weighted average",
+        "the posterior mean lies between the prior mean and the MLE",
+        None,
+        weighted_average,
     ),
     "predictive": Identity(
-        "The posterior predictive distribution", "the sampling model averaged over the posterior", general.predictive_integral, _modelled(_predictive_distribution, True)
+        "The posterior predictive distribution",
+        "the sampling model averaged over the posterior",
+        general.predictive_integral,
+        _modelled(_predictive_distribution, True),
     ),
     "iterated-expectations": Identity(
-        "The law of iterated expectations", "E[E[X | Y]] = E[X], and the predictive mean", general.iterated_expectations, _modelled(_predictive_mean, True)
+        "The law of iterated expectations",
+        "E[E[X | Y]] = E[X], and the predictive mean",
+        general.iterated_expectations,
+        _modelled(_predictive_mean, True),
     ),
     "total-variance": Identity(
-        "The law of total variance", "Var(X) = E[Var(X | Y)] + Var(E[X | Y]), and the predictive variance", general.total_variance, _modelled(_predictive_variance, True)
+        "The law of total variance",
+        "Var(X) = E[Var(X | Y)] + Var(E[X | Y]), and the predictive variance",
+        general.total_variance,
+        _modelled(_predictive_variance, True),
     ),
-    "total-covariance": Identity("The law of total covariance", "the same split for Cov(X, Y)", general.total_covariance, None),
+    "total-covariance": Identity(
+        "The law of total covariance", "the same split for Cov(X, Y)", general.total_covariance, None
+    ),
     "squared-loss": Identity(
-        "Squared loss and the posterior mean", "the posterior mean minimises squared loss", general.squared_loss, _modelled(losses.squared_loss)
+        "Squared loss and the posterior mean",
+        "the posterior mean minimises squared loss",
+        general.squared_loss,
+        _modelled(losses.squared_loss),
     ),
     "absolute-loss": Identity(
-        "Absolute loss and the posterior median", "the posterior median minimises absolute loss", None, _modelled(losses.absolute_loss)
+        "Absolute loss and the posterior median",
+        "the posterior median minimises absolute loss",
+        None,
+        _modelled(losses.absolute_loss),
     ),
     "zero-one-loss": Identity(
-        "0-1 loss and the posterior mode", "the mode of a discrete posterior minimises 0-1 loss", None, _modelled(losses.zero_one_loss), _THREE_COINS
+        "0-1 loss and the posterior mode",
+        "the mode of a discrete posterior minimises 0-1 loss",
+        None,
+        _modelled(losses.zero_one_loss),
+        _THREE_COINS,
     ),
 }
 

@@ -42,24 +42,40 @@ def squared_loss(context: Context) -> tuple[Section, ...]:
     proof.equals(added(Var(x, context.data), power(added(c, less(E(x, context.data))), 2)), "as above")
     if is_short(mean) and is_short(variance):
         proof.equals(added(variance, power(added(c, less(mean)), 2)), "posterior mean and variance")
-    blocks = (say("The expected loss of an estimate {} is", c), *proof.display(), _best(context, E(x, context.data), "mean"))
+    blocks = (
+        say("The expected loss of an estimate {} is", c),
+        *proof.display(),
+        _best(context, E(x, context.data), "mean"),
+    )
     return (Section("Squared loss in this model", blocks),)
 
 
 def absolute_loss(context: Context) -> tuple[Section, ...]:
     x, posterior, c = _unknown(context)
     data = context.data
-    claim = Section("Claim", question=(say("The posterior median minimises {} over the estimates {}.", E(sp.Abs(x - c), data), c),))
+    claim = Section(
+        "Claim", question=(say("The posterior median minimises {} over the estimates {}.", E(sp.Abs(x - c), data), c),)
+    )
     if posterior.discrete:
         losses = _at_each_value(context, posterior, lambda value: E(sp.Abs(x - value), data))
-        linear = say("The expected loss is linear between the values of {} and grows beyond them, so it is least at one of them:", x)
+        linear = say(
+            "The expected loss is linear between the values of {} and grows beyond them, so one of them is best:",
+            x,
+        )
         return claim, Section("Proof", (linear, *losses, _best(context, Median(x, data), "median")))
     below, above = x <= c, x > c
     proof = context.draft(sp.Derivative(E(sp.Abs(x - c), data), c))
-    proof.equals(E(added(Indicator(below), less(Indicator(above))), data), "the slope of ", sp.Abs(x - c), " is 1 or −1")
+    proof.equals(
+        E(added(Indicator(below), less(Indicator(above))), data), "the slope of ", sp.Abs(x - c), " is 1 or −1"
+    )
     proof.equals(added(P(below, data), less(P(above, data))), "linearity, the mean of an indicator")
-    proof.equals(added(beside(sp.Integer(2), Marked(P(below, data), "posterior")), -1), "the two probabilities sum to 1")
-    signs = say("This slope is negative while less than half of the posterior lies below {}, and positive once more than half does.", c)
+    proof.equals(
+        added(beside(sp.Integer(2), Marked(P(below, data), "posterior")), -1), "the two probabilities sum to 1"
+    )
+    signs = say(
+        "This slope is negative while under half of the posterior lies below {}, and positive once over half does.",
+        c,
+    )
     return claim, Section("Proof", (*proof.display(), signs, _best(context, Median(x, data), "median")))
 
 
@@ -67,15 +83,21 @@ def zero_one_loss(context: Context) -> tuple[Section, ...]:
     x, posterior, c = _unknown(context)
     data = context.data
     if not posterior.discrete:
-        raise ModelError(f"{x} is continuous, so every estimate is wrong with probability 1; 0-1 loss needs a discrete unknown")
+        raise ModelError(
+            f"{x} is continuous, so every estimate is wrong with probability 1; 0-1 loss needs a discrete unknown"
+        )
     miss = sp.Ne(x, c, evaluate=False)
-    claim = Section("Claim", question=(say("The posterior mode minimises {} over the estimates {}.", E(Indicator(miss), data), c),))
+    claim = Section(
+        "Claim", question=(say("The posterior mode minimises {} over the estimates {}.", E(Indicator(miss), data), c),)
+    )
     proof = context.draft(E(Indicator(miss), data))
     proof.equals(P(miss, data), "the mean of an indicator")
     proof.equals(added(1, less(Marked(P(sp.Eq(x, c, evaluate=False), data), "posterior"))), "complement")
-    blocks = [*proof.display(), say("This is least where the posterior probability is greatest.")]
+    blocks: list[Block] = [*proof.display(), say("This is least where the posterior probability is greatest.")]
     if posterior.support.values(_MOST_VALUES):
-        blocks += _at_each_value(context, posterior, lambda value: P(sp.Ne(x, context.shown(value), evaluate=False), data))
+        blocks += _at_each_value(
+            context, posterior, lambda value: P(sp.Ne(x, context.shown(value), evaluate=False), data)
+        )
     return claim, Section("Proof", (*blocks, _best(context, Mode(x, data), "mode")))
 
 

@@ -10,8 +10,8 @@ from symbayes.families import Affine, Normal
 from symbayes.families.writing import beside, power
 from symbayes.probability import inference
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.terms import Independent, NamedDensity, Probability, Term
 from symbayes.probability.terms import Expectation as E
+from symbayes.probability.terms import Independent, NamedDensity, Probability, Term
 from symbayes.probability.terms import Variance as Var
 from symbayes.prove.context import Context, Draft
 from symbayes.prove.statements import described, distributed
@@ -57,7 +57,10 @@ class Prediction:
         draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), *reason)
         if self.has_moments:
             noise, doubt = E(self.context.shown(self.law.variance), data), Var(self.context.shown(self.law.mean), data)
-            parts = [Labelled(Marked(noise, "plugin"), "sampling noise"), Labelled(Marked(doubt, "posterior"), "parameter uncertainty")]
+            parts = [
+                Labelled(Marked(noise, "plugin"), "sampling noise"),
+                Labelled(Marked(doubt, "posterior"), "parameter uncertainty"),
+            ]
             draft.offer(added(*parts), f"{self.law.name} mean and variance")
             values = [self._formula(term) or self._value(term) for term in (noise, doubt)]
             if None not in values:
@@ -80,13 +83,19 @@ class Prediction:
         draft.offer(E(added(Var(new, self.parents), square(E(new, self.parents))), data), self.screened)
         draft.offer(E(added(law.variance, square(law.mean)), data), f"{law.name} mean and variance")
         draft.offer(added(E(law.variance, data), Var(law.mean, data)), m, " is ", E(law.mean, data))
-        return (say("The same split follows from the definition. Write {}. Then", equation(m, E(new, data))), *draft.display())
+        return (
+            say("The same split follows from the definition. Write {}. Then", equation(m, E(new, data))),
+            *draft.display(),
+        )
 
     def distribution(self, in_full: bool = False) -> tuple[Block, ...]:
         """The sampling model averaged over the posterior, and its name if it has one."""
         context, new, data, parents = self.context, self.new, self.data, self.parents
         draft = context.draft(Marked(Probability(new, data), "predictive"))
-        sampling, posterior = Marked(Probability(new, parents), "likelihood"), Marked(Probability(parents, data), "posterior")
+        sampling, posterior = (
+            Marked(Probability(new, parents), "likelihood"),
+            Marked(Probability(parents, data), "posterior"),
+        )
         found = context.distribution(new, data)
         if all(context.is_scalar(parent) for parent in parents):
             if in_full:
@@ -99,19 +108,22 @@ class Prediction:
             before, laws = short, (Law(parents[0], short), Law(new, self.law))
             with suppress(SymbayesError):
                 found = inference.distribution(new, (), Facts(laws, conditions=context.facts.conditions))
-        named = found is not None and found.family is not None and is_short(found, digits=7)
-        if named and before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
+        if found is None or found.family is None or not is_short(found, digits=7):
+            return (*draft.display(), say("The sampling model, averaged over the posterior, has no simple form."))
+        if before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
             densities = (
                 Marked(NamedDensity(new, context.shown(self.law)), "likelihood"),
                 Marked(NamedDensity(parents[0], context.shown(before)), "posterior"),
             )
-            draft.offer(context.over_all(beside(*densities), parents))
+            draft.offer(context.over_all(beside(*densities), parents), "name the two densities")
             if found.has_moments and not isinstance(found, Normal | Affine):
                 draft.offer(context.shown(found).written(new), "the integral of a known kernel")
-        if not named:
-            return (*draft.display(), say("The sampling model, averaged over the posterior, has no simple form."))
         opening = "The result is {}:" if draft.steps else "The sampling model, averaged over the posterior, is {}:"
-        return (*draft.display(), say(opening, described(found)), *distributed(context, new, data, found, "predictive"))
+        return (
+            *draft.display(),
+            say(opening, described(found)),
+            *distributed(context, new, data, found, role="predictive"),
+        )
 
     def _formula(self, term: Term) -> sp.Expr | None:
         if term.expr not in self.context.unknowns:

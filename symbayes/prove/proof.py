@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from os import PathLike
+from typing import Self, TypeAlias
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -22,7 +23,7 @@ from symbayes.render.derivation import Derivation, Display, Section
 from symbayes.render.formula import text
 from symbayes.verify.step import verify
 
-Word = str | sp.Basic | Claim
+Word: TypeAlias = str | sp.Basic | Claim
 
 
 class FalseStepError(SymbayesError):
@@ -89,7 +90,7 @@ class Proof:
         """The expression that the proof has reached."""
         return self.steps[-1].expression if self.steps else self.start
 
-    def step(self, relation: str, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> "Proof":
+    def step(self, relation: str, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> Self:
         """Add `last RELATION expression`, the relation being one of = ∝ ≈ ~ < ≤ > ≥ ≠. A reason may hold formulas."""
         sign, expression = _relation(relation), _formula(expression)
         if not over and isinstance(start := plain(self.start), Probability):
@@ -100,12 +101,12 @@ class Proof:
         self.steps += (Step(sign, expression, reason, verdict),)
         return self
 
-    def equals(self, expression: sp.Basic, *reason: Word) -> "Proof":
+    def equals(self, expression: sp.Basic, *reason: Word) -> Self:
         """Add a step with `=`."""
         return self.step(Relation.EQUAL, expression, *reason)
 
-    def proportional(self, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> "Proof":
-        """Add a step with `∝`, as a function of `over`, or else of the variables of the density that starts the proof."""
+    def proportional(self, expression: sp.Basic, *reason: Word, over: Iterable[sp.Basic] = ()) -> Self:
+        """Add a step with `∝`, in the variables `over`, or else in those of the density that starts the proof."""
         return self.step(Relation.PROPORTIONAL, expression, *reason, over=over)
 
     @property
@@ -145,11 +146,17 @@ def facts_of(model: object) -> Facts:
     if model is None or isinstance(model, Facts):
         return model or Facts()
     problem = problem_of(model)
-    used = {symbol.name for part in (*problem.factors, *(law.distribution for law in problem.priors), *problem.unknowns) for symbol in part.atoms(sp.Symbol)}
+    used = {
+        symbol.name
+        for part in (*problem.factors, *(law.distribution for law in problem.priors), *problem.unknowns)
+        for symbol in part.atoms(sp.Symbol)
+    }
     data = next((name for name in "yxD" if name not in used and not problem.observed), "data")
     facts = inference.with_factors(problem.facts, problem.factors, sp.Symbol(data))
     laws = (
-        replace(law, distribution=inference.jeffreys(law.name, facts).prior) if isinstance(law.distribution, Jeffreys) else law
+        replace(law, distribution=inference.jeffreys(law.name, facts).prior)
+        if isinstance(law.distribution, Jeffreys)
+        else law
         for law in facts.laws
     )
     return replace(facts, laws=(*laws, *problem.predictions))

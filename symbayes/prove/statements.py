@@ -1,5 +1,6 @@
 """A model, its data and its assumptions in words, with all that a reader needs to check the steps."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 import sympy as sp
@@ -10,15 +11,17 @@ from symbayes.algebra.sums import SERIES, normalise
 from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
 from symbayes.families.writing import beside, minus, over, power
 from symbayes.probability.facts import Facts, Law
+from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Claim, Relation, Words
 from symbayes.probability.terms import Conditional, Probability
 from symbayes.prove.context import Context
-from symbayes.prove.writing import equation, less, listed, say, varying, words
+from symbayes.prove.writing import equation, is_reordering, less, listed, say, varying, words
 from symbayes.render.blocks import Block, Paragraph
 
 _LONGEST_LIST = 40
 _AMBIGUOUS = ("shape", "rate", "var", "df")  # books differ on the families that have one of these
 _WORDS = {"var": "variance", "df": "degrees of freedom", "loc": "location", "mu": "mean", "s2": "squared scale"}
+_SPOKEN = {"Discrete": "discrete", "Mixture": "mixture", "StudentT": "Student t", "LogNormal": "log-Normal"}
 _COUNTS = {
     "Geometric": "trials up to the first success",
     "NegativeBinomial": "failures before the last success",
@@ -40,27 +43,42 @@ def described(law: Distribution) -> str:
     """As in "a Gamma distribution (shape and rate)"."""
     if isinstance(law, Affine):
         return described(law.args[0]) + (", shifted" if law.args[2] == 1 else ", rescaled")
-    name = {"Discrete": "discrete", "Mixture": "mixture"}.get(law.name, law.name)
+    name = _SPOKEN.get(law.name) or re.sub("(?<=[a-z])(?=[A-Z])", " ", law.name)
     return f"{'an' if name[0] in 'AEIO' else 'a'} {name} distribution{convention(law)}"
 
 
-def distributed(context: Context, x: sp.Expr, given: Iterable[sp.Basic], law: Distribution, role: str = "posterior") -> tuple[Block, ...]:
-    """`x | given ~ law` in a box. A shift or a scale goes with the variable."""
-    if isinstance(law, Affine):
-        law, shift, scale = law.args[0], *map(context.shown, law.args[1:])
-        x = minus(shift, x) if scale == -1 else over(minus(x, shift), scale)
+def distributed(
+    context: Context,
+    x: sp.Expr,
+    given: Iterable[sp.Basic],
+    *forms: Distribution,
+    role: str = "posterior",
+    boxed: bool = True,
+) -> tuple[Block, ...]:
+    """`x | given ~ law`, in each of its forms. A shift or a scale goes with the variable."""
+    if isinstance(law := forms[-1], Affine):
+        shift, scale = map(context.shown, law.args[1:])
+        x, forms = minus(shift, x) if scale == -1 else over(minus(x, shift), scale), (law.args[0],)
     draft = context.draft(Marked(Conditional(x, given), role))
-    draft.offer(Marked(context.shown(law), role), relation=Relation.DISTRIBUTED)
-    return draft.display(boxed=True)
+    for form in map(context.shown, forms):
+        if not (draft.steps and is_reordering(form, draft.last)):
+            draft.offer(Marked(form, role), relation=Relation.EQUAL if draft.steps else Relation.DISTRIBUTED)
+    return draft.display(boxed) or (say("it is {}, though this step could not be verified.", context.shown(law)),)
 
 
 def extent(variable: sp.Basic, support: Support, shown: Callable[[sp.Basic], sp.Basic]) -> Words:
     """The range of a variable, to follow a density."""
     lo, hi = support[:2]
+    if not all(point.is_Integer for point in support.points):
+        return (" at the values that the prior allows",)
     if lo.is_infinite and hi.is_infinite:
-        return words(" for {}", sp.Contains(variable, sp.S.Integers if support.discrete else sp.S.Reals, evaluate=False))
+        return words(
+            " for {}", sp.Contains(variable, sp.S.Integers if support.discrete else sp.S.Reals, evaluate=False)
+        )
     above, below = (sp.Ge, sp.Le) if support.discrete else (sp.Gt, sp.Lt)
-    ends = [kind(variable, shown(end), evaluate=False) for kind, end in ((above, lo), (below, hi)) if not end.is_infinite]
+    ends = [
+        kind(variable, shown(end), evaluate=False) for kind, end in ((above, lo), (below, hi)) if not end.is_infinite
+    ]
     return words(" for whole numbers {}" if support.discrete else " for {}", sp.And(*ends))
 
 
@@ -72,7 +90,13 @@ def law_in_words(context: Context, law: Law, role: str) -> Words:
         return (equation(density, Marked(stated.args[0], role)),)
     if isinstance(stated, Density | Flat) or not stated.proper or context.uses_jeffreys(x):
         normalised = bool(parents) and stated.proper
-        formula = stated.written(x) if normalised else stated.shape(x) if isinstance(stated, Density) else varying(stated.shape(x), [x])
+        formula = (
+            stated.written(x)
+            if normalised
+            else stated.shape(x)
+            if isinstance(stated, Density)
+            else varying(stated.shape(x), [x])
+        )
         formula = beside(formula, *context.model.gates(stated, x))
         claim = Claim(density, Relation.EQUAL if normalised else Relation.PROPORTIONAL, Marked(formula, role))
         return (claim, *extent(x, context.model.support(x), context.shown))
@@ -82,8 +106,7 @@ def law_in_words(context: Context, law: Law, role: str) -> Words:
 
 def parents_of(context: Context, variable: sp.Basic) -> list[sp.Basic]:
     """The variables in a law, those of a group at the same index."""
-    law = context.laws.get(variable.base if isinstance(variable, sp.Indexed) else variable)
-    found = context.parents(law.name)
+    found = context.parents(name_of(variable))
     if not isinstance(variable, sp.Indexed):
         return found
     return [parent[variable.indices] if context.model.is_plate(parent) else parent for parent in found]
@@ -97,14 +120,25 @@ def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[B
         sentences.append(words("The prior is {}." if len(priors) == 1 else "The priors are {}.", listed(priors)))
     for law in groups:
         stated = law_in_words(context, law, "prior")
-        sentences.append(words("The {} are conditionally independent, with {}{}.", law.variable, stated, _rows(context, law)))
+        sentences.append(
+            words("The {} are conditionally independent, with {}{}.", law.variable, stated, _rows(context, law))
+        )
     singles = [name for name in context.data if context.laws[name].count in (None, 1)]
     if singles:
         stated = listed(law_in_words(context, context.laws[name], "likelihood") for name in singles)
-        sentences.append(words("The likelihood is {}." if len(singles) == 1 else "The observations are independent given the unknowns, with {}.", stated))
+        sentences.append(
+            words(
+                "The likelihood is {}."
+                if len(singles) == 1
+                else "The observations are independent given the unknowns, with {}.",
+                stated,
+            )
+        )
     for law in (context.laws[name] for name in context.data if name not in singles):
         given, stated = listed(context.parents(law.name)), law_in_words(context, law, "likelihood")
-        sentences.append(words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law)))
+        sentences.append(
+            words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law))
+        )
     if values := list(_values(context)):
         named = all(claim.left.is_Symbol and claim.right.has(*SERIES) for claim in values)
         sentences.append(words("Write {}." if named else "The data are {}.", listed(values)))
@@ -114,12 +148,16 @@ def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[B
     counts = {law.count for law in context.laws.values()}
     if ranges := [condition for condition in context.facts.conditions if condition.free_symbols - counts]:
         sentences.append(words("Assume {}.", listed(ranges)))
-    paragraph = Paragraph(tuple(item for k, sentence in enumerate(sentences) for item in (" " * bool(k), *sentence) if item != ""))
+    paragraph = Paragraph(
+        tuple(item for k, sentence in enumerate(sentences) for item in (" " * bool(k), *sentence) if item != "")
+    )
     return (paragraph, *(Paragraph((note,), aside=True) for note in context.problem.notes))
 
 
 def _prior(context: Context, law: Law) -> Words:
-    kinds = ["Jeffreys', as derived below"] * context.uses_jeffreys(law.name) + ["improper"] * (not law.distribution.proper)
+    kinds = ["Jeffreys', as derived below"] * context.uses_jeffreys(law.name) + ["improper"] * (
+        not law.distribution.proper
+    )
     return words("{}{}", law_in_words(context, law, "prior"), f" ({'; '.join(kinds)})" if kinds else "")
 
 
@@ -152,7 +190,10 @@ def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
         key, value = beside(over(1, count), key), given["mean"]
     elif isinstance(key, sp.Sum) and key.function == part**2 and "var" in given:
         centre = given["mean"] if "mean" in given else given["sum"] / count
-        key, value = beside(over(1, count - 1), sp.Sum(power(minus(part, context.shown(centre)), 2), *key.limits)), given["var"]
+        key, value = (
+            beside(over(1, count - 1), sp.Sum(power(minus(part, context.shown(centre)), 2), *key.limits)),
+            given["var"],
+        )
     if (-value).is_Symbol:
         key, value = less(key), -value
     return equation(value, key) if value.is_Symbol else equation(key, context.shown(value))
@@ -172,7 +213,11 @@ def _statistics(context: Context, vector: sp.Basic) -> Iterator[Claim]:
 def assumptions(facts: Facts) -> tuple[Block, ...]:
     """What a proof takes for granted."""
     stated: list[Claim | sp.Basic | Words] = [
-        words("{}{}", Claim(Conditional(law.variable), Relation.DISTRIBUTED, law.distribution), convention(law.distribution))
+        words(
+            "{}{}",
+            Claim(Conditional(law.variable), Relation.DISTRIBUTED, law.distribution),
+            convention(law.distribution),
+        )
         for law in facts.laws
     ]
     stated += [*facts.independences, *facts.conditions, *(equation(*pair) for pair in facts.values.items())]

@@ -12,7 +12,7 @@ from symbayes.families import Distribution, Mixture
 from symbayes.families.writing import beside
 from symbayes.probability.terms import Expectation, Mode, Probability, Term, Variance
 from symbayes.prove.context import Context
-from symbayes.prove.updating import factor
+from symbayes.prove.factors import factor
 from symbayes.prove.writing import added, equation, filled_in, in_decimals, is_short, say
 from symbayes.render.blocks import Block
 
@@ -34,7 +34,9 @@ def by_formula(context: Context, term: Term, law: Distribution | None) -> sp.Exp
         formula, value = getattr(law.func(*letters), name), getattr(law, name)
     except SymbayesError:
         return None
-    shown = filled_in(formula, {letter: context.shown(in_decimals(arg)) for letter, arg in zip(letters, law.args, strict=True)})
+    shown = filled_in(
+        formula, {letter: context.shown(in_decimals(arg)) for letter, arg in zip(letters, law.args, strict=True)}
+    )
     usable = not value.has(sp.oo, sp.nan) and not formula.has(sp.Piecewise) and is_short(shown)
     return shown if usable and equal(shown, value) else None
 
@@ -54,12 +56,18 @@ def score_steps(context: Context, variable: sp.Basic, estimate: sp.Expr) -> tupl
     read = Kernel(exact(plain(likelihood)), variable, support, context.known)
     terms = [(power * statistic.function(variable)) for statistic, power in read.statistics.items()]
     slopes = [sp.factor_terms(term.diff(variable)) for term in terms]
-    if not is_short(sp.Add(*slopes)) or not is_short(estimate) or not equal(sp.Add(*slopes).subs(variable, estimate), sp.S.Zero):
+    if (
+        not is_short(sp.Add(*slopes))
+        or not is_short(estimate)
+        or not equal(sp.Add(*slopes).subs(variable, estimate), sp.S.Zero)
+    ):
         return ()
     draft = context.draft(sp.Derivative(sp.log(Probability(data, variable)), variable))
-    draft.offer(sp.Derivative(added(*map(context.shown, terms)), variable), "constants have no slope")
-    if not draft.offer(added(*map(context.shown, slopes))):
+    draft.offer(sp.Derivative(added(*map(context.shown, terms)), variable), "take logs, drop constants")
+    if not draft.offer(added(*map(context.shown, slopes)), "differentiate"):
         return ()
     name, shown = estimate_of(variable), context.shown(estimate)
-    ending = say("The likelihood is highest where this is zero, which is at {}.", equation(name, shown) if name else shown)
+    ending = say(
+        "The likelihood is highest where this is zero, which is at {}.", equation(name, shown) if name else shown
+    )
     return (*draft.display(), ending)

@@ -30,8 +30,8 @@ def cases(context: Context) -> list[Case] | None:
     """Each joint value of the unknowns, if there are few and the model gives the probability of the data at each."""
     if any(isinstance(unknown, sp.IndexedBase) for unknown in context.unknowns):
         return None
-    ranges = [context.model.support(unknown).values(_MOST_ROWS) for unknown in context.unknowns]
-    if None in ranges or math.prod(len(values or ()) for values in ranges) > _MOST_ROWS:
+    ranges = [context.model.support(unknown).values(_MOST_ROWS) or () for unknown in context.unknowns]
+    if not 0 < math.prod(map(len, ranges)) <= _MOST_ROWS:
         return None
     found = []
     for point in itertools.product(*ranges):
@@ -50,7 +50,9 @@ def observed(context: Context) -> list[sp.Basic]:
     """The data as events such as x = 1 where they are single counts, and otherwise by name."""
     values, laws = context.facts.values, context.laws
     return [
-        sp.Eq(name, values[name], evaluate=False) if isinstance(values.get(name), sp.Expr) and laws[name].distribution.discrete else name
+        sp.Eq(name, values[name], evaluate=False)
+        if isinstance(values.get(name), sp.Expr) and laws[name].distribution.discrete
+        else name
         for name in context.data
     ]
 
@@ -77,7 +79,9 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
     if len(found) <= _MOST_WRITTEN_OUT:
         evidence.offer(added(*map(terms, found)), "sum and product rules")
     if written_out:
-        evidence.offer(added(*map(values, found)), "the model", relation=relation(*(n for case in found for n in case[1:])))
+        evidence.offer(
+            added(*map(values, found)), "the model", relation=relation(*(n for case in found for n in case[1:]))
+        )
     evidence.arrive(whole)
     blocks: list[Block] = [say("The probability of the data is a sum over the cases:"), *evidence.display()]
     if len(found) <= _MOST_WRITTEN_OUT:
@@ -91,11 +95,19 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
             blocks += draft.display()
     header = (*((unknown,) for unknown in context.unknowns), ("prior",), ("likelihood",), ("product",), ("posterior",))
     products = [tidy(case.prior * case.likelihood) for case in found]
-    columns = [[case.prior for case in found], [case.likelihood for case in found], products, [tidy(p / whole) for p in products]]
+    columns = [
+        [case.prior for case in found],
+        [case.likelihood for case in found],
+        products,
+        [tidy(p / whole) for p in products],
+    ]
     for column in columns:  # decimals throughout a column, unless all its fractions are easy to compare
         fractions = all(not value.is_number or (value.is_Rational and value.q < 200) for value in column)
         column[:] = [context.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column]
-    rows = (tuple((cell,) for cell in (*(e.rhs for e in case.events), *cells)) for case, *cells in zip(found, *columns, strict=True))
+    rows = (
+        tuple((cell,) for cell in (*(e.rhs for e in case.events), *cells))
+        for case, *cells in zip(found, *columns, strict=True)
+    )
     return (*blocks, Table(header, tuple(rows)))
 
 

@@ -1,6 +1,7 @@
 """Sentences with formulas in them, and formulas that show their working."""
 
 from collections.abc import Iterable, Mapping
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -14,7 +15,7 @@ from symbayes.render import order
 from symbayes.render.blocks import Paragraph
 from symbayes.render.formula import text
 
-Item = str | sp.Basic | Claim | Words
+Item: TypeAlias = str | sp.Basic | Claim | Words
 _LONGEST_DECIMAL = 8
 
 
@@ -37,9 +38,13 @@ def listed(items: Iterable[Item]) -> Words:
     return words(", ".join(["{}"] * (len(items) - 1)) + " and " * (len(items) > 1) + "{}" * bool(items), *items)
 
 
-def about(shown: sp.Basic, value: sp.Basic) -> Words:
+def about(shown: sp.Basic | str, value: sp.Basic) -> Words:
     """A value for a sentence, with "about" before it if it has been rounded."""
-    return ("about ", shown) if shown.has(Rounded) and exact(plain(shown)) != value else (shown,)
+    return (
+        ("about ", shown)
+        if isinstance(shown, sp.Basic) and shown.has(Rounded) and exact(plain(shown)) != value
+        else (shown,)
+    )
 
 
 def equation(left: sp.Basic, right: sp.Basic) -> Claim:
@@ -115,7 +120,9 @@ def varying(density: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
 
 def is_short(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
     """Whether a formula is worth printing: a page of digits says less than a decimal does."""
-    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held) or any(max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational)):
+    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held) or any(
+        max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational)
+    ):
         return False
     return sum(1 for _ in sp.preorder_traversal(expr)) < 2.5 * operations
 

@@ -2,26 +2,39 @@
 
 import itertools
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
 from symbayes.algebra.notation import Marked, exact
 from symbayes.errors import SymbayesError
-from symbayes.prove.context import Context
+from symbayes.families import Support
+from symbayes.limits import ASK_SECONDS, time_limit
+from symbayes.prove.context import Context, left_out
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
 from symbayes.prove.writing import about, is_short, listed, say
 from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Table
-from symbayes.solve.answers import Answer
-from symbayes.solve.worked.asks import Working, plugged_in, shown_answer
+from symbayes.solve.answers import Answer, shortened
+from symbayes.solve.worked.chances import Chance
+from symbayes.solve.worked.distributions import Shape, jeffreys_blocks
+from symbayes.solve.worked.locations import Location
+from symbayes.solve.worked.moments import Moment
 from symbayes.solve.worked.plots import predictive_plots, updating_plots
-from symbayes.solve.worked.priors import jeffreys_blocks
+from symbayes.solve.worked.working import Working, plugged_in, shown_answer
 
 if TYPE_CHECKING:
     from symbayes.solve.solution import Solution
+
+_WORKINGS: dict[str, type[Working]] = {
+    **dict.fromkeys(("E", "Var", "SD", "Cov", "Corr"), Moment),
+    **dict.fromkeys(("P", "evidence", "bayes_factor"), Chance),
+    **dict.fromkeys(("mode", "median", "quantile", "interval", "hdi", "mle"), Location),
+    **dict.fromkeys(("density", "conditional", "pseudocounts"), Shape),
+}
 
 
 def worked_solution(solution: "Solution") -> Derivation:
@@ -42,26 +55,55 @@ def _sections(solution: "Solution", context: Context) -> Iterator[Section]:
     story = (Paragraph((problem.question,)),) if problem.question and problem.label in ("", *problem.labels[:1]) else ()
     provisos = solution.posterior.provisos
     assumed = (say("For the posterior to be proper, assume {}.", listed(provisos)),) if provisos else ()
-    yield Section(f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(context, asked), *assumed))
+    yield Section(
+        f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(context, asked), *assumed)
+    )
     for unknown in filter(context.uses_jeffreys, context.unknowns):
-        yield Section("Jeffreys' prior", jeffreys_blocks(context, unknown))
-    posterior = posterior_blocks(context)
-    workings = [Working(context, answer) for answer in answers]
-    shade = next(filter(None, (working.shade for working in workings)), None)
-    yield Section("Posterior", (*posterior, *updating_plots(context, shade)))
+        yield Section("Jeffreys' prior", _guarded(partial(jeffreys_blocks, context, unknown)))
+    posterior = _guarded(lambda: posterior_blocks(context)) or (_posterior_in_words(solution),)
+    workings = [_WORKINGS.get(answer.ask.kind, Working)(context, answer) for answer in answers]
+    yield Section(
+        "Posterior", (*posterior, *_guarded(lambda: updating_plots(context, _shade(workings, context.unknowns))))
+    )
     for new in asked:
         if any(a.ask.stage == "posterior" and a.ask.args[0].has(new) for a in answers if a.ask.args):
-            yield Section("Posterior predictive", _predictive(context, new))
-    labels = ("".join(letters) for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size))
+            yield Section("Posterior predictive", _guarded(partial(_predictive, context, new, workings)))
+    labels = (
+        "".join(letters) for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size)
+    )
     for label, working in zip(labels, workings, strict=False):
-        yield Section(f"({label}) {working.heading}", working.blocks(), (working.question,))
+        yield Section(
+            f"({label}) {working.heading}", _guarded(working.blocks) or working.bare_answer(), (working.question,)
+        )
+
+
+def _guarded(passage: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
+    """The blocks of a passage, or none. The answers are already known, so no failure in the working may lose them."""
+    try:
+        with time_limit(ASK_SECONDS):
+            return passage()
+    except Exception as error:
+        left_out(error)
+        return ()
+
+
+def _posterior_in_words(solution: "Solution") -> Block:
+    law = solution.posterior.distribution
+    return say(
+        "The posterior is {}. No steps could be written for it.", shortened(law) if law.family else "of no named family"
+    )
+
+
+def _shade(workings: list[Working], variables: tuple[sp.Basic, ...]) -> Support | None:
+    """The first range that is asked about."""
+    return next(filter(None, (working.shade for working in workings if tuple(working.variables) == variables)), None)
 
 
 def _compares_models(answer: Answer) -> bool:
     return answer.ask.kind == "bayes_factor" and len(answer.ask.args) == 2
 
 
-def _predictive(context: Context, new: sp.Basic) -> tuple[Block, ...]:
+def _predictive(context: Context, new: sp.Basic, workings: list[Working]) -> tuple[Block, ...]:
     """The predictive distribution, and the plug-in beside it."""
     blocks = Prediction(context, new).distribution()
     fixed = plugged_in(context, context.parents(new))
@@ -69,7 +111,7 @@ def _predictive(context: Context, new: sp.Basic) -> tuple[Block, ...]:
     if plugin is None or not plugin.has_moments or not is_short(plugin):
         return blocks
     remark = "Plugging in the posterior mean would give {}{} and ignore what is still unknown."
-    plots = predictive_plots(new, context.distribution(new, context.data), plugin)
+    plots = predictive_plots(new, context.distribution(new, context.data), plugin, _shade(workings, (new,)))
     return (*blocks, say(remark, Marked(context.shown(plugin), "plugin"), convention(plugin), aside=True), *plots)
 
 
@@ -82,7 +124,9 @@ def _comparison(solutions: tuple["Solution", ...], contexts: list[Context]) -> S
     for solution, context in zip(solutions, contexts, strict=True):
         posterior = solution.posterior.distribution
         named = context.shown(posterior) if posterior.has_moments else posterior.family or "no name"
-        rows.append(((solution.problem.label,), (named,), *((shown_answer(context, solution.answers[k]),) for k in columns)))
+        rows.append(
+            ((solution.problem.label,), (named,), *((shown_answer(context, solution.answers[k]),) for k in columns))
+        )
     blocks: list[Block] = [Table(header, tuple(rows))]
     questions = [say("Compare the models.")]
     by_label = {solution.problem.label: solution for solution in solutions}
@@ -92,7 +136,9 @@ def _comparison(solutions: tuple["Solution", ...], contexts: list[Context]) -> S
         try:
             evidences = [by_label[label].posterior.answer("evidence()").expression for label in (top, bottom)]
         except SymbayesError as error:
-            blocks.append(say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error)))
+            blocks.append(
+                say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error))
+            )
             continue
         sentence = "The probability of the data is {} under {} and {} under {}. Their ratio, the Bayes factor, is {}."
         above, below = (about(contexts[0].brief(evidence), evidence) for evidence in evidences)

@@ -32,7 +32,11 @@ def _is_numeric(law: Distribution | None) -> bool:
 def updating_plots(context: Context, shade: Support | None = None) -> tuple[Plot, ...]:
     plots = []
     for x in context.unknowns[:2]:
-        posterior = None if isinstance(x, sp.IndexedBase) or len(context.unknowns) > 2 else context.distribution(x, context.data)
+        posterior = (
+            None
+            if isinstance(x, sp.IndexedBase) or len(context.unknowns) > 2
+            else context.distribution(x, context.data)
+        )
         if not _is_numeric(posterior):
             continue
         prior, curves = context.model.laws[x].distribution, []
@@ -52,7 +56,16 @@ def _likelihood(context: Context, x: sp.Basic) -> sp.Expr | None:
     return found if found.free_symbols == {x} else None
 
 
-def predictive_plots(new: sp.Basic, predictive: Distribution | None, plugin: Distribution | None) -> tuple[Plot, ...]:
+def predictive_plots(
+    new: sp.Basic, predictive: Distribution | None, plugin: Distribution | None, shade: Support | None
+) -> tuple[Plot, ...]:
     if not (_is_numeric(predictive) and _is_numeric(plugin)):
         return ()
-    return (Plot(new, (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive)), aside=True),)
+    return (
+        Plot(
+            new,
+            (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive)),
+            shade and shade[:2],
+            aside=True,
+        ),
+    )

@@ -1,0 +1,94 @@
+"""The working for modes, quantiles, intervals and maximum likelihood estimates."""
+
+import sympy as sp
+
+from symbayes.algebra.notation import exact
+from symbayes.algebra.support import Support
+from symbayes.families import Normal
+from symbayes.families.writing import beside, root
+from symbayes.probability.rules.independence import name_of
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import Probability
+from symbayes.prove.summaries import score_steps
+from symbayes.prove.writing import about, added, decimal, in_decimals, is_plain, say
+from symbayes.render.blocks import Block
+from symbayes.solve.worked.working import Working
+
+
+class Location(Working):
+    def _mode(self) -> tuple[Block, ...]:
+        if self.term is None:
+            return ()
+        draft, law = self._draft(self.term), self.law if self.args[0] in self.variables else None
+        if self._by_formula(draft, self.term, "mode"):
+            return self._finished(draft)
+        if self._is_discrete:
+            return self._finished(draft, say("It is the most probable value."))
+        at_edge = law is not None and self.result in law.support[:2]
+        return self._finished(
+            draft, say("It is where the density is highest{}.", ", at the edge of its range" * at_edge)
+        )
+
+    @property
+    def _is_discrete(self) -> bool:
+        return all(self.context.model.support(name_of(variable)).discrete for variable in self.variables)
+
+    def _tail(self, event: sp.Basic, chance: sp.Expr) -> tuple[Block, ...]:
+        """The probability of an event: `chance`, or as near as a discrete distribution comes to it."""
+        draft = self._draft(Probability(event, self.given))
+        if self._is_discrete:
+            draft.arrive(self.context.value(exact(Probability(event, self.given))))
+        else:
+            draft.offer(in_decimals(chance), relation=Relation.EQUAL if exact(event) == event else Relation.APPROXIMATE)
+        return draft.display()
+
+    def _shown(self, end: sp.Expr, level: sp.Expr, width: sp.Expr | None = None) -> sp.Expr:
+        """A quantile as it is printed. That of a Normal with symbols is so many standard deviations from the mean."""
+        law = self.context.abbreviated.get(self.args[0], self.law) if self.role == "posterior" else self.law
+        if not end.is_number and level.is_number and isinstance(law, Normal) and self.args[0] in self.variables:
+            z = Normal(0, 1).quantile(level)
+            return added(law.mean, beside(decimal(z), root(law.variance)) if z != 0 else 0)
+        if not end.is_number or end.is_infinite or (end.is_Rational and is_plain(end)):
+            return self.context.shown(end)
+        return decimal(end, resolving=self._spread or width)
+
+    def _quantile(self) -> tuple[Block, ...]:
+        expr, level = self.args[0], self.args[1] if len(self.args) > 1 else sp.S.Half
+        end = self._shown(self.result, level)
+        events = [kind(expr, end, evaluate=False) for kind in ((sp.Lt, sp.Le) if self._is_discrete else (sp.Le,))]
+        blocks = [block for event in events for block in self._tail(event, level)]
+        where = "the smallest value at which" if self._is_discrete else "where"
+        opening = say("It is {} the distribution function reaches {}. Here", where, in_decimals(level))
+        return (opening, *blocks, say("so it is {}.", about(end, self.result))) if blocks else ()
+
+    def _interval(self) -> tuple[Block, ...]:
+        (expr, level), (first, last) = self.args, self.result
+        width, tail = last - first, (1 - level) / 2
+        width = width if width.is_number and not width.is_infinite else None
+        low, high = self._shown(first, tail, width), self._shown(last, 1 - tail, width)
+        if self.ask.kind == "hdi":
+            opening = "It is the shortest interval with this probability, and the density is nowhere higher outside it"
+            blocks = self._tail(sp.And(sp.Le(low, expr, evaluate=False), sp.Le(expr, high, evaluate=False)), level)
+        else:
+            opening = "It leaves the same probability in each tail" + ", as nearly as it can" * self._is_discrete
+            outside = (sp.Lt(expr, low, evaluate=False), sp.Gt(expr, high, evaluate=False))
+            blocks = tuple(block for event in outside for block in self._tail(event, tail))
+        ending = say("so the interval runs from {} to {}.", about(low, first), high)
+        return (say(opening + ". Here"), *blocks, ending) if blocks else ()
+
+    _median, _hdi = _quantile, _interval
+
+    def _mle(self) -> tuple[Block, ...]:
+        context, expr = self.context, self.args[0]
+        if expr in context.unknowns and (steps := score_steps(context, expr, self.result)):
+            return steps
+        return (say("The likelihood is highest where {} is {}.", expr, about(context.brief(self.result), self.result)),)
+
+    @property
+    def shade(self) -> Support | None:
+        numeric = self.ask.kind in ("interval", "hdi") and self.answer.value is not None
+        return (
+            Support(*self.result)
+            if numeric and self.ask.stage == "posterior" and self.args[0] in self.variables
+            else None
+        )

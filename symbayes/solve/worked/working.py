@@ -1,0 +1,265 @@
+"""What the working of every ask has: its heading, its question, its term and its last rows."""
+
+import functools
+from collections.abc import Iterable
+
+import sympy as sp
+
+from symbayes.algebra.notation import Marked, exact
+from symbayes.algebra.numeric import as_float, number
+from symbayes.algebra.support import Support
+from symbayes.errors import SymbayesError
+from symbayes.families import Distribution, Normal
+from symbayes.families.writing import beside, over, root
+from symbayes.probability.rules.independence import name_of
+from symbayes.probability.steps import Words
+from symbayes.probability.terms import Covariance, Expectation, Mode, Probability, Term, Variance
+from symbayes.prove.context import Context, Draft
+from symbayes.prove.statements import described, distributed
+from symbayes.prove.summaries import by_formula
+from symbayes.prove.tables import observed
+from symbayes.prove.writing import (
+    about,
+    added,
+    decimal,
+    in_decimals,
+    is_plain,
+    is_short,
+    listed,
+    say,
+    words,
+)
+from symbayes.render.blocks import Block, Paragraph
+from symbayes.render.formula import text
+from symbayes.solve.answers import Answer
+
+_NAMES = {
+    "E": "mean",
+    "Var": "variance",
+    "SD": "standard deviation",
+    "Cov": "covariance",
+    "Corr": "correlation",
+    "P": "probability",
+    "interval": "interval",
+    "hdi": "highest-density interval",
+    "density": "distribution",
+}
+_UNSTAGED = {
+    "mle": "Maximum likelihood estimate",
+    "evidence": "Evidence",
+    "conditional": "Full conditional",
+    "pseudocounts": "Pseudocounts",
+    "bayes_factor": "Bayes factor",
+    "": "Not understood",
+}
+_MOST_TERMS = 6
+
+
+def plugged_in(context: Context, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, ...]:
+    """The events that fix these unknowns at their posterior means, or none if they cannot all be written down."""
+    events = []
+    for unknown in unknowns:
+        try:
+            mean = sp.nan if isinstance(unknown, sp.IndexedBase) else context.value(Expectation(unknown, context.data))
+        except SymbayesError:
+            return ()
+        if not mean.is_number and isinstance(short := context.abbreviated.get(unknown), Normal):
+            mean = short.mean
+        if mean.has(sp.oo, sp.nan) or not (mean.is_number or is_short(mean)):
+            return ()
+        is_long = mean.is_number and not (mean.is_Rational and is_plain(mean))
+        events.append(sp.Eq(unknown, decimal(mean, 6) if is_long else context.shown(mean), evaluate=False))
+    return tuple(events)
+
+
+def shown_answer(context: Context, answer: Answer) -> sp.Basic | str:
+    """An answer in a few characters, for a table or a sentence."""
+    if answer.error:
+        return "none"
+    if isinstance(found := answer.result, Distribution):
+        return context.shown(found) if found.family else "no name"
+    if isinstance(found, sp.Tuple):
+        return sp.Tuple(*map(context.brief, found))
+    return (
+        decimal(found) if found.is_number and not found.has(sp.oo, -sp.oo, sp.nan) and not found.is_Integer else found
+    )
+
+
+class Working:
+    def __init__(self, context: Context, answer: Answer) -> None:
+        self.context, self.answer, self.ask = context, answer, answer.ask
+        self.args = tuple(map(context.model.cleaned, self.ask.args))
+        self.variables: list[sp.Basic] = context.model.in_order(
+            set().union(*map(context.model.variables, self.args)) - set(context.data)
+        )
+        parts = {part for arg in self.args for part in arg.atoms(sp.Indexed)}
+        if len(self.variables) == len(parts) == 1 and isinstance(self.variables[0], sp.IndexedBase):
+            self.variables = list(parts)  # one component of a vector has a distribution of its own
+        self.predicts = bool(set(self.variables) & set(context.predictions))
+        self.role = "predictive" if self.predicts and self.ask.stage == "posterior" else self.ask.stage
+        self.is_stated = True  # whether its condition can be written down
+        self.given: tuple[sp.Basic, ...] = context.data if self.ask.stage == "posterior" else ()
+        if self.given and all(context.model.support(x).points for x in context.unknowns):
+            self.given = tuple(observed(context))
+        if self.ask.stage == "plugin" and not answer.error:
+            needed = context.model.ancestors(map(name_of, self.variables or context.data))
+            self.given = plugged_in(context, [unknown for unknown in context.unknowns if unknown in needed])
+            self.is_stated = bool(self.given)
+
+    @property
+    def result(self) -> sp.Basic:
+        """The answer as it was found, unless only its number is of use."""
+        answer = self.answer
+        return answer.expression if answer.value is None else answer.result
+
+    @property
+    def heading(self) -> str:
+        stage = {"plugin": "Plug-in"}.get(self.role, self.role.capitalize())
+        return _UNSTAGED.get(self.ask.kind) or f"{stage} {_NAMES.get(self.ask.kind, self.ask.kind)}"
+
+    @functools.cached_property
+    def term(self) -> sp.Expr | None:
+        """What is asked for, where the notation has a term for it."""
+        if not self.is_stated or self.ask.error or any(isinstance(arg, sp.IndexedBase) for arg in self.args):
+            return None
+        args, given = [self.context.shown(arg) for arg in self.args], self.given
+        match self.ask.kind:
+            case "E" | "Var" | "P" | "mode" | "Cov":
+                kinds = {"E": Expectation, "Var": Variance, "P": Probability, "mode": Mode, "Cov": Covariance}
+                return kinds[self.ask.kind](*args, given)
+            case "SD":
+                return sp.sqrt(Variance(args[0], given))
+            case "Corr":
+                return over(Covariance(args[0], args[1], given), root(beside(*(Variance(arg, given) for arg in args))))
+            case "evidence":
+                return Probability(observed(self.context), given if self.ask.stage == "plugin" else ())
+        return None
+
+    @property
+    def subject(self) -> Words:
+        if self.term is not None and self.ask.kind not in ("SD", "Corr", "mode"):
+            return (self.term,)
+        if self.ask.error or not self.args:
+            return (self.ask.text,)
+        name = self.heading[0].lower() + self.heading[1:] if self.ask.kind != "bayes_factor" else self.heading
+        if len(self.args) == 2 and self.ask.kind in ("quantile", "interval", "hdi"):
+            percent = f"{text(in_decimals(100 * self.args[1]))}%" if self.args[1].is_Rational else self.args[1]
+            return words("the {} {} of {}", percent, name, self.args[0])
+        return words("the {} of {}", name, listed(map(self.context.shown, self.args)))
+
+    @property
+    def question(self) -> Block:
+        if self.ask.stage == "plugin":  # the term would give the posterior mean away
+            what = _NAMES.get(self.ask.kind, self.ask.kind)
+            return say(
+                "Find the {} of {} with the posterior mean plugged in.",
+                what,
+                listed(map(self.context.shown, self.args)) or "the data",
+            )
+        return say("Find {}.", self.subject)
+
+    @functools.cached_property
+    def law(self) -> Distribution | None:
+        """The distribution of the one variable that is asked about."""
+        if len(self.variables) != 1 or not self.is_stated or isinstance(self.variables[0], sp.IndexedBase):
+            return None
+        return self.context.distribution(self.variables[0], map(exact, self.given))
+
+    def _draft(self, start: sp.Expr) -> Draft:
+        return self.context.draft(Marked(start, self.role), assume=self.answer.provisos)
+
+    @functools.cached_property
+    def _spread(self) -> sp.Expr | None:
+        """The standard deviation, which says how many digits of a location are worth printing."""
+        if self.law is None or self.args[0] != self.variables[0] or self.law.free_symbols:
+            return None
+        try:
+            variance = self.context.value(Variance(self.args[0], map(exact, self.given)))
+            return (
+                sp.sqrt(as_float(number(variance)))
+                if not variance.has(sp.oo, sp.nan) and number(variance) < 1e300
+                else None
+            )
+        except SymbayesError:
+            return None
+
+    def _finished(self, draft: Draft, *before: Block) -> tuple[Block, ...]:
+        result = self.result
+        if result is sp.nan:
+            return (say("It has no value."),)
+        numerical = self.answer.numerical and result.is_number
+        reason = ["numerical search" if self.ask.kind == "mode" else "numerical evaluation"] * numerical
+        located = self.ask.kind in ("E", "mode") and result.is_number
+        if not draft.arrive(result, *reason, resolving=self._spread if located else None):
+            return ()
+        return (*before, *draft.display())
+
+    @property
+    def _is_nested(self) -> bool:
+        """Whether the density of the variable is itself an integral, so that a row with it is slow to verify."""
+        return self.law is not None and self.law.has(sp.Integral)
+
+    def _by_formula(self, draft: Draft, term: Term, name: str) -> bool:
+        """Offer the family's own formula, if the ask is about a variable that has one."""
+        if self.law is None or self.args[0] not in self.variables:
+            return False
+        formula = by_formula(self.context, term, self.law)
+        if formula is not None and (formula != self.context.shown(self.result) or self.ask.kind == "SD"):
+            draft.offer(formula, f"{self.law.name} {name}")
+        return formula is not None
+
+    def _average(self, body: sp.Expr, support: Support | None = None) -> sp.Expr | None:
+        """The integral or sum of `body` times the density, which is written out if it has a name."""
+        law, shown = self.law, self.context.shown
+        if law is None:
+            return None
+        x = self.variables[0]
+        if law.support.points:
+            terms = {value: body.xreplace({x: value}) for value in law.support.values(_MOST_TERMS) or ()}
+            chances = {value: Probability(sp.Eq(x, shown(value), evaluate=False), self.given) for value in terms}
+            return added(*(beside(shown(terms[v]), chances[v]) for v in terms if terms[v] != 0)) if terms else None
+        density = shown(law).written(x) if law.has_moments and is_short(law) else None
+        density = density if density is not None and is_short(density) else Probability(x, self.given)
+        return self.context.over(beside(body, density), x, support or law.support)
+
+    @property
+    def shade(self) -> Support | None:
+        """The range of values that the ask is about, for a plot."""
+        return None
+
+    def blocks(self) -> tuple[Block, ...]:
+        """The working, or nothing if none of it could be verified."""
+        answer = self.answer
+        blocks = () if answer.error or not self.is_stated else getattr(self, f"_{self.ask.kind.lower()}")()
+        if not blocks:
+            return ()
+        if (
+            self.law is not None
+            and self.law.has_moments
+            and self.variables[0].is_Indexed
+            and self.ask.kind not in ("conditional", "density")
+        ):
+            margin = distributed(self.context, self.variables[0], self.given, self.law, role=self.role, boxed=False)
+            blocks = (say("By itself the component has {}:", described(self.law)), *margin, *blocks)
+        return self._qualified(blocks)
+
+    def bare_answer(self) -> tuple[Block, ...]:
+        if self.answer.error:
+            return (say("This cannot be answered: {}.", self.answer.error.rstrip(".")),)
+        shown = shown_answer(self.context, self.answer)
+        return self._qualified(
+            (
+                say(
+                    "It comes to {}. No steps are shown, since none could be verified.",
+                    about(shown, self.answer.result),
+                ),
+            )
+        )
+
+    def _qualified(self, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
+        provisos, note = self.answer.provisos, self.answer.note
+        return (
+            *([say("Assume {}.", listed(provisos))] if provisos else []),
+            *blocks,
+            *([Paragraph((note,))] if note else []),
+        )
