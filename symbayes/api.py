@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from symbayes.check import check_document
+from symbayes.errors import ReadError
 from symbayes.prove.proof import facts_of
 from symbayes.read.document import Document, Maths
 from symbayes.read.files import DOCUMENT_SUFFIXES, PathName, document_from_text, read_document
@@ -43,13 +45,16 @@ def solve(path: PathName) -> Solution:
 
 
 def _document(source: PathName, macros: Iterable[PathName]) -> Document:
+    if not isinstance(source, str | os.PathLike):
+        raise ReadError(f"check takes the text of a document or its path, not {type(source).__name__}")
     if not isinstance(source, str) or _names_a_file(source):
         return read_document(source, macros)
     document = document_from_text(source, macros=macros)
     has_maths = any(isinstance(piece, Maths) for piece in document.pieces)
     if has_maths or re.search(r"(?<![\\\w{])[A-Za-z]{3,}\s+[A-Za-z]{2,}|[$%]", source):
         return document
-    return document_from_text(f"\\[{source}\n\\]", macros=macros)  # a formula without its delimiters
+    # A formula without its delimiters.
+    return replace(document_from_text(f"\\[{source}\n\\]", macros=macros), sources=document.sources)
 
 
 def _names_a_file(text: str) -> bool:

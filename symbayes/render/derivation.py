@@ -1,7 +1,7 @@
 """A derivation as data, which prints itself in every format."""
 
 import pickle
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -51,8 +51,8 @@ class Derivation:
     def html(self, **options: Any) -> str:
         return document([self], "html", **options)
 
-    def text(self, colour: bool = False, **options: Any) -> str:
-        return document([self], "text", colour=colour, **options)
+    def text(self, **options: Any) -> str:
+        return document([self], "text", **options)
 
     def json(self) -> dict[str, Any]:
         """The steps as plain data, each with its two sides in LaTeX."""
@@ -76,6 +76,12 @@ class Derivation:
     def __repr__(self) -> str:
         return self.text().rstrip()
 
+    def _latex(self, printer: object) -> str:
+        """For `sympy.latex`: the steps as one formula, without the prose."""
+        from symbayes.render import latex
+
+        return latex.formula(self.displays)
+
     def _repr_markdown_(self) -> str:
         """Markdown, since Jupyter and Quarto both typeset it, and Quarto for HTML and PDF alike."""
         from symbayes.render import markdown
@@ -86,8 +92,10 @@ class Derivation:
         return {"text/markdown": self._repr_markdown_(), "text/plain": repr(self)}
 
 
-def document(derivations: Sequence[Derivation], format: str = "latex", *, title: str = "", **options: Any) -> str:
-    """Several derivations as one document in `latex`, `markdown`, `html` or `text`, with a Derivation's options.
+def document(derivations: Iterable[Any], format: str = "latex", *, title: str = "", **options: Any) -> str:
+    """Several derivations, posteriors or proofs as one document: `latex`, `markdown`, `html` or `text`.
+
+    It takes a Derivation's options, so `solutions=False` gives a question sheet.
 
     >>> import symbayes as sb
     >>> proofs = [sb.prove("iterated-expectations"), sb.prove("total-variance")]
@@ -97,7 +105,8 @@ def document(derivations: Sequence[Derivation], format: str = "latex", *, title:
     if format not in ("latex", "markdown", "html", "text"):
         raise ValueError(f"the format must be latex, markdown, html or text, not {format!r}")
     writer = import_module(f"symbayes.render.{'terminal' if format == 'text' else format}")
-    return str(writer.document(derivations, Style(**options), title))
+    style = Style(**{"colour": format != "text", **options})
+    return str(writer.document([getattr(item, "derivation", item) for item in derivations], style, title))
 
 
 def _restored(title: str, sections: bytes) -> Derivation:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from symbayes.probability.steps import Words
 from symbayes.render import arrange, chains, escape
-from symbayes.render.blocks import Block, Paragraph, Plot, Table
+from symbayes.render.blocks import Block, Display, Paragraph, Plot, Table
 from symbayes.render.boxes import Box, pieces
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style
@@ -37,6 +37,11 @@ def document(derivations: Sequence["Derivation"], style: Style, title: str = "")
         f"{preamble}{settings}\\setlength{{\\parindent}}{{0pt}}\\setlength{{\\parskip}}{{0.5ex}}\n"
         f"\\begin{{document}}\n\n{body}\n\\end{{document}}\n"
     )
+
+
+def formula(displays: Sequence[Display]) -> str:
+    rows = [row for display in displays for row in chains.rows(display, Tex(), _ARTICLE)]
+    return f"\\begin{{aligned}}\n{aligned(rows)}\n\\end{{aligned}}"
 
 
 def aligned(rows: list[chains.Row]) -> str:

@@ -98,6 +98,7 @@ def svg(plot: Plot, colour: bool) -> str:
 
 
 def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
+    """For a terminal, or without `markup` in plain ASCII, which any font has."""
     if not (drawn := figure(plot)):
         return ""
     height, tint, span = 9, (markup or Plain()).tint, drawn.hi - drawn.lo
@@ -127,7 +128,8 @@ def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
     for x, label in drawn.ticks:
         start = max(0, column(x) - len(label) // 2)
         labels = labels.ljust(start) + label if start > len(labels) or not labels else labels
-    axis = "".join("+" if k in marks else "-" for k in range(width)) + " " + formula.text(plot.variable)
+    axis = "".join("+" if k in marks else "-" for k in range(width))
+    axis += " " + (formula.text(plot.variable) if markup else escape.one_line(str(plot.variable)))
     return "\n".join([*rows, axis, labels, "   ".join(legend)]).lstrip("\n")
 
 

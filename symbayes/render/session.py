@@ -1,21 +1,26 @@
-"""Let `sympy.latex`, and so a notebook, print our own kinds of expression. Only our own classes are touched.
+"""Let `sympy.latex` and `sympy.pretty` print our own kinds of expression. Only our own classes are touched.
 
 SymPy would otherwise take our Expectation for its own of the same name, and silently leave out what is given.
 """
 
 import sympy as sp
+from sympy.printing.pretty.stringpict import prettyForm
 
 from symbayes.algebra.notation import Indicator, Marked, Rounded
 from symbayes.algebra.special import Chance
 from symbayes.algebra.sums import Largest, Smallest
 from symbayes.families import Distribution
 from symbayes.probability.terms import Independent, NamedDensity, Term
-from symbayes.render.formula import latex
+from symbayes.render.formula import latex, text
 
 
 def _latex(self: sp.Basic, printer: object, exp: str | None = None) -> str:
     return latex(self) if exp is None else rf"\left({latex(self)}\right)^{{{exp}}}"
 
 
+def _pretty(self: sp.Basic, printer: object) -> prettyForm:
+    return prettyForm(text(self))
+
+
 for _kind in (Distribution, Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
-    _kind._latex = _latex
+    _kind._latex, _kind._pretty = _latex, _pretty
