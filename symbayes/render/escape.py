@@ -12,6 +12,7 @@ _TEX = {
     **{"[": "{[}", "]": "{]}", "*": "{*}"},
 }
 _IN_MATHS = {
+    **{sign: command + " " for sign, command in SIGNS.items() if not sign.isascii()},
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}", "|": r"\vert ", "`": "'"},
 }

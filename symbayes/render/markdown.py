@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from symbayes.probability.steps import Words
 from symbayes.render import arrange, chains, escape
 from symbayes.render.blocks import Block, Paragraph, Plot, Table
+from symbayes.render.boxes import Box
 from symbayes.render.latex import aligned
 from symbayes.render.markup import Tex
 from symbayes.render.style import Style
@@ -53,11 +54,16 @@ def _block(block: Block, markup: Tex, style: Style, images: bool) -> str:
             return f'<img alt="Plot" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         drawn = plots.characters(block, 64)
         return drawn and f"````text\n{drawn}\n````"
-    rows = chains.rows(block, markup, _WIDTH)
+    rows = chains.rows(block, markup, _WIDTH, stack=_stacked)
     if chains.is_one_line(rows):
         return f"$$\n{_portable(rows[0].right)}\n$$"
     # Quarto cannot nest `align` in dollars, but `aligned` serves every target.
     return f"$$\n\\begin{{aligned}}\n{_portable(aligned(rows))}\n\\end{{aligned}}\n$$"
+
+
+def _stacked(lines: list[Box]) -> Box:
+    rows = r" \\ ".join(rf"\text{{{line.markup}}}" for line in lines)
+    return Box(rf"$\substack{{{rows}}}$", max(line.width for line in lines))
 
 
 def _prose(words: Words, markup: Tex) -> str:

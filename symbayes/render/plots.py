@@ -117,9 +117,8 @@ def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
     for line, (_, _, sign) in _patterned(drawn):
         mark = tint(line.role, sign)
         if line.leads and not line.bars:
-            cells |= {
-                (k, below): tint(line.role, ":") for k, level in levels(drawn.shaded).items() for below in range(level)
-            }
+            under = [(k, below) for k, level in levels(drawn.shaded).items() for below in range(level)]
+            cells = dict.fromkeys(under, tint(line.role, ":")) | cells
         for k, level in levels(_beside(drawn, line, line.points), line.bars).items():
             cells |= {(k, below): mark for below in range(1 if line.bars else level, level + 1)}
         legend.append(f"{mark} {escape.one_line(line.label)}")
