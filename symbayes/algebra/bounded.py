@@ -9,8 +9,8 @@ from sympy.printing.printer import Printer
 from symbayes.errors import LimitError
 from symbayes.limits import DIGITS
 
-_FACTORIAL_LIKE = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
-_FACTORIAL_LIKE += (sp.loggamma, sp.digamma, sp.polygamma, sp.harmonic)
+_FACTORIALS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
+_FACTORIAL_LIKE = (*_FACTORIALS, sp.loggamma, sp.digamma, sp.polygamma, sp.harmonic)
 _LARGEST_EXACT_FACTORIAL = 5000
 _MOST_DIGITS_UNDER_A_ROOT, _DEEPEST_ROOT = 300, 200  # SymPy factors what is under a root, and raises the factors
 

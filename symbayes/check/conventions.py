@@ -9,8 +9,14 @@ from symbayes.read.latex.nodes import spelling, walk
 _DENIED = re.compile(
     r"\b(not|rather than|instead of|never|unlike)( by| as| with)?( the| an?| its)? \w+( deviation)?", re.IGNORECASE
 )
-_RATE = r"shape\W+(⟦\d+⟧\W*|[\d.]+\W+)?(and\W+)?(an?\W+|the\W+)?rate|rate ⟦|rate \d|⟧ (is |as |being )?(an?|the|its) rate\W*($|[,;)]|so|and)|rate (param|form|conv)|inverse.scale"
-_SECOND = r"(second (argument|parameter|slot|entry)|param\w+ (by|in|with)|written|mean\W+(and\W+)?(the |its )?(?=\w+\W*(\)|param|form)))\D{0,40}?"
+_RATE = (
+    r"shape\W+(⟦\d+⟧\W*|[\d.]+\W+)?(and\W+)?(an?\W+|the\W+)?rate|rate ⟦|rate \d"
+    r"|⟧ (is |as |being )?(an?|the|its) rate\W*($|[,;)]|so|and)|rate (param|form|conv)|inverse.scale"
+)
+_SECOND = (
+    r"(second (argument|parameter|slot|entry)|param\w+ (by|in|with)|written"
+    r"|mean\W+(and\W+)?(the |its )?(?=\w+\W*(\)|param|form)))\D{0,40}?"
+)
 _STATED = (
     ("Gamma", "rate", _RATE),
     ("Gamma", "scale", r"\bscale\b"),

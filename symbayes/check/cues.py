@@ -65,7 +65,8 @@ WORDED_CASE = re.compile(r"\b(if|when|whenever|provided|case)\b.*", re.IGNORECAS
 ITEM = re.compile(r"§|¶\W*\(?\w{1,3}\)")
 REPLACING = _any_of(r"instead|now\b|anoth|new\b|suppos|switch|alternativ|replac")
 FAMILY = _any_of(
-    r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys"
+    r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat"
+    r"|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys"
 )
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 DEPENDENT = re.compile(

@@ -21,7 +21,8 @@ from symbayes.probability.terms import Expectation, Independent, Probability, Te
 from symbayes.read.latex.nodes import walk
 from symbayes.read.latex.reader import Side
 from symbayes.render.formula import text
-from symbayes.verify.abstract import parts_of, random_variables
+from symbayes.verify.abstract import random_variables
+from symbayes.verify.averaging import parts_of
 from symbayes.verify.dependence import Mismatch
 from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
@@ -83,7 +84,12 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
     """The step as a ∝, if an undefined c or "const" is there to absorb its factors or terms."""
     left, relation, right = question.first
     over = {item for reading in question.over for item in reading}
-    if not over or relation not in (Relation.EQUAL, Relation.PROPORTIONAL) or not isinstance(right, sp.Expr):
+    if (
+        question.head is None
+        or not over
+        or relation not in (Relation.EQUAL, Relation.PROPORTIONAL)
+        or not isinstance(right, sp.Expr)
+    ):
         return None
     both, about_density = sp.Tuple(left, right), question.head.has(Probability, AppliedUndef)
     constants = [
@@ -185,7 +191,7 @@ def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) ->
         return False
     resolved = resolver_for(facts, question.over[0]).resolved(question.first[2])
     peers = [item for item in unknowns(resolved) & judge.knowledge.laws.keys() if type(item) is type(stray)]
-    return any(question.mapped(lambda side, peer=peer: side.xreplace({stray: peer})).ask(facts).holds for peer in peers)
+    return any(question.replaced({stray: peer}).ask(facts).holds for peer in peers)
 
 
 def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:

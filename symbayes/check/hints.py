@@ -12,7 +12,7 @@ from symbayes.algebra.evaluate import MP, evaluate
 from symbayes.algebra.notation import Indicator, Rounded, exact
 from symbayes.algebra.sums import normalise
 from symbayes.check import guesses
-from symbayes.check.judge import is_lone_decimal
+from symbayes.check.decimals import is_lone_decimal
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
 from symbayes.errors import SymbayesError
@@ -81,7 +81,7 @@ def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int)
         yield from _abstract(question, facts)
         yield from _one_slip(question, facts)
     elif relation is Relation.PROPORTIONAL:
-        yield from _first_words(_lost_factor(*sides, right, question.over[0]), _one_slip(question, facts))
+        yield from _first_words(_lost_factor(sides[0], sides[1], right, question.over[0]), _one_slip(question, facts))
     elif relation is Relation.EQUAL:
         if (
             isinstance(question.head, Probability)
@@ -91,7 +91,7 @@ def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int)
                 f"∝ holds here, = does not: the sides differ by a factor that is free of {_listed(question.over[0])}",
                 None,
             )
-        yield from _first_words(_difference(*sides, left, right), _one_slip(question, facts))
+        yield from _first_words(_difference(sides[0], sides[1], left, right), _one_slip(question, facts))
 
 
 def _first_words(cause: Iterator[Hint], slips: Iterator[Hint]) -> Iterator[Hint]:
@@ -170,11 +170,12 @@ def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
         return
     letters = sorted((s for s in unknowns(left - right) if s.is_Symbol), key=str)
     for words, candidate in itertools.islice(itertools.chain(_edits(right, []), _edits(right, letters)), _MOST_EDITS):
-        if not candidate.has(Term, NamedDensity) or trials.abstract:
-            if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(
-                candidate, question, facts
-            ):
-                yield words, candidate
+        if candidate is None or (candidate.has(Term, NamedDensity) and not trials.abstract):
+            continue
+        if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(
+            candidate, question, facts
+        ):
+            yield words, candidate
 
 
 def _edits(expr: sp.Basic, letters: list[sp.Symbol]) -> Iterator[Hint]:

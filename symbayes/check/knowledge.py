@@ -1,6 +1,7 @@
 """What a passage has established so far."""
 
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -9,13 +10,14 @@ from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Rounded
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.probability.facts import ConditionalLaw, Facts, Law
-from symbayes.probability.terms import Independent, Probability, Term
+from symbayes.probability.terms import Independent, Probability, Term, without_terms
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.points import letter, unknowns
+from symbayes.verify.queries import reachable
 from symbayes.verify.rebuilding import isolated
 from symbayes.verify.resolve import resolver_for
 
-Key = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
+Key: TypeAlias = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
 
 
 def is_numeric(value: sp.Basic) -> bool:
@@ -98,12 +100,7 @@ class Knowledge:
         return unknowns(resolver_for(self.facts()).defined(self.laws[name].distribution, numbers=False)) - {name}
 
     def ancestors(self, name: sp.Basic) -> set[sp.Basic]:
-        found, pending = set(), [name]
-        while pending:
-            fresh = self.parents(pending.pop()) - found
-            found |= fresh
-            pending += fresh
-        return found
+        return reachable([name], self.parents)
 
     @property
     def modelled(self) -> set[sp.Basic]:
@@ -117,16 +114,9 @@ class Knowledge:
         """The unknowns: random variables on which others depend."""
         used = set().union(*map(self.parents, self.laws))
         concluded = [conclusion.law.name for conclusion in self.stated.conclusions.values() if conclusion.given]
-        return list(
-            dict.fromkeys(
-                [
-                    name
-                    for name in [*self.laws, *sorted(self.random, key=str)]
-                    if name in used and not (name in self.conditioning and name in self.stated.values)
-                ]
-                + concluded
-            )
-        )
+        fixed = self.conditioning & self.stated.values.keys()
+        parents = [name for name in [*self.laws, *sorted(self.random, key=str)] if name in used and name not in fixed]
+        return list(dict.fromkeys(parents + concluded))
 
     @property
     def data(self) -> list[sp.Basic]:
@@ -211,7 +201,7 @@ class Knowledge:
 
     def doubt_numbers(self) -> None:
         self.doubtful |= {key for key, value in self.stated.values.items() if is_numeric(value)}
-        laws = [((name, frozenset()), law) for name, law in self.laws.items()]
+        laws: list[tuple[Key, Law]] = [((name, frozenset()), law) for name, law in self.laws.items()]
         laws += ((key, c.law) for layer in (self.stated, self.carried) for key, c in layer.conclusions.items())
         self.doubtful |= {
             key for key, law in laws if any(p.is_number and p not in (0, 1) for p in law.distribution.args)
@@ -224,7 +214,7 @@ class Knowledge:
 
 def has_free_index(expr: sp.Basic) -> bool:
     """Whether an expression differs from one component to the next, so that no single name can stand for it."""
-    expr = expr.xreplace(dict.fromkeys(expr.atoms(Term), sp.Dummy()))
+    expr = without_terms(expr)
     return any(item.indices[0] in expr.free_symbols and item.indices[0].name in "ij" for item in expr.atoms(sp.Indexed))
 
 

@@ -4,6 +4,7 @@ import bisect
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from symbayes.errors import SymbayesError
 from symbayes.read.document import Document, Heading, Maths, Piece, Prose
@@ -149,7 +150,7 @@ def _carries_on(before: Statement, statement: Statement, maths: Maths) -> bool:
 def _place(passage: Passage) -> None:
     text = passage.text
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
-    passage.sentences = [text[start:end] for start, end in zip(ends, ends[1:], strict=False)]
+    passage.sentences = [text[start:end] for start, end in pairwise(ends)]
     marks = sorted(
         [(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)]
     )

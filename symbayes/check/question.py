@@ -1,7 +1,7 @@
 """A step as it was read, in all of its readings."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -40,6 +40,9 @@ class Question:
         left, right = (replace(side, readings=tuple(map(change, side.readings))) for side in (self.left, self.right))
         return replace(self, left=left, right=right)
 
+    def replaced(self, changes: Mapping[sp.Basic, sp.Basic]) -> "Question":
+        return self.mapped(lambda side: side.xreplace(changes))
+
     def ask(self, facts: Facts) -> Verdict:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
         overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]
@@ -53,3 +56,7 @@ class Question:
             return unchecked("it can be read in too many ways")
         undecided = (v for v in verdicts if v.status is Status.UNCHECKED and not v.message.startswith(NOWHERE))
         return next(undecided, verdicts[0])
+
+
+def assumed(what: str) -> Verdict:
+    return Verdict(Status.ASSUMED, what)

@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Conditional, Covariance, Probability, Summary, Term
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.abstract import parts_of
+from symbayes.verify.averaging import parts_of
 from symbayes.verify.points import unknowns
 
 _MODEL_LABELS = ("m", "M", "H", "I")

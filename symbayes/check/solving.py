@@ -99,7 +99,7 @@ class Solving:
         facts = replace(
             facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}}
         )
-        question = question.mapped(lambda side: side.xreplace(names))
+        question = question.replaced(names)
         row = resolver_for(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
         if not unknowns(row) or not unknowns(row) <= unknowns(self.equation) or question.ask(facts).holds:
             return None
@@ -147,21 +147,11 @@ class Solving:
         assert self.equation is not None
         for unknown in dict.fromkeys(v for v in candidates if v.is_Symbol and row.has(v)):
             roots = solutions(self.equation, unknown, facts)
-            verdicts = [
-                question.ask(
-                    replace(
-                        facts,
-                        values={**facts.values, unknown: root},
-                        laws=tuple(l for l in facts.laws if l.name != unknown),
-                    )
-                )
-                for root in roots
-            ]
+            others = replace(facts, laws=tuple(law for law in facts.laws if law.name != unknown))
+            verdicts = [question.ask(replace(others, values={**facts.values, unknown: root})) for root in roots]
             if holding := next((verdict for verdict in verdicts if verdict.holds), None):
                 return replace(holding, message="the solution of the equation before satisfies it")
             if wrong := next((verdict for verdict in verdicts if verdict.status is Status.WRONG), None):
-                return replace(
-                    wrong,
-                    message=f"the equation before gives {text(unknown)} = {text(roots[verdicts.index(wrong)])}, which does not satisfy it",
-                )
+                root = f"{text(unknown)} = {text(roots[verdicts.index(wrong)])}"
+                return replace(wrong, message=f"the equation before gives {root}, which does not satisfy it")
         return unchecked("the equation before it could not be solved")

@@ -7,10 +7,12 @@ from dataclasses import replace
 import sympy as sp
 
 from symbayes.check import cues, hints, words
-from symbayes.check.chains import Chain, definition, independence
+from symbayes.check.chains import Chain, independence
+from symbayes.check.implied import add_implied
 from symbayes.check.judge import Judge
 from symbayes.check.knowledge import Knowledge, is_numeric
-from symbayes.check.model import add_implied, seed
+from symbayes.check.model import seed
+from symbayes.check.naming import definition
 from symbayes.check.order import in_order_of_effect
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.readings import Readings
@@ -55,7 +57,7 @@ class Walk:
 
     def _independences(self) -> list[Independent]:
         entries = (entry for entry in self.readings.passage.entries if has_sign(entry.statement.signs[:1], "⊥"))
-        return [independence(*sides[:2]) for sides in map(self.readings.values, entries) if None not in sides[:2]]
+        return [independence(left, right) for left, right, *_ in map(self.readings.values, entries) if left and right]
 
     def findings(self) -> Iterator[tuple[tuple[int, int], Finding]]:
         """Each finding with its place on the page."""

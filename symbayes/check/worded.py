@@ -32,10 +32,8 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
     entries = readings.passage.mentioned(sentence)
     if _NOT_THE_MODEL.search(sentence) or not (entries or cues.FAMILY.search(sentence)):
         return
-    found = [(sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs]
-    found = [
-        (start, side) for start, side in found if isinstance(side, Side) and isinstance(side.readings[0], Distribution)
-    ]
+    alone = ((sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs)
+    found = [(at, side) for at, side in alone if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
     is_stated = any(isinstance(readings.values(entry)[0], Conditional) for entry in entries)
     for named in cues.FAMILY.finditer(sentence) if not found else ():
         if (not is_stated or _LINK.search(sentence[: named.start()])) and (
@@ -64,7 +62,7 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
 
 
 def _subject(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> sp.Basic | None:
-    """Whose distribution it is: the variable that the verb links to it, or the one unknown if it is called the prior."""
+    """Whose distribution it is: the variable that the verb links to it, or the one unknown if it is a prior."""
     is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start + 30], re.IGNORECASE)
     if linked := _LINK.search(sentence[:start]) or (is_prior and _SUBJECT_OF_PRIOR.search(sentence)):
         named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]

@@ -19,7 +19,8 @@ _BEFORE = re.compile(rf"({_LIST})[^⟦;]{{0,50}}?{_KEYWORD}", re.IGNORECASE)
 _OF = re.compile(rf"({_LIST})[^⟦;]{{0,40}}?independent (?:of|from)[^⟦;]{{0,25}}({_LIST})", re.IGNORECASE)
 _AFTER = re.compile(rf"{_KEYWORD}[^⟦;]{{0,60}}({_LIST})", re.IGNORECASE)
 _MOMENT = re.compile(
-    rf"\b(mean|expectation|expected value|variance|standard deviation)s?(?:,? denoted(?: as| by)?| of| is)? ({_LIST}|zero\b|one\b|\d+(?:\.\d+)?)"
+    rf"\b(mean|expectation|expected value|variance|standard deviation)s?"
+    rf"(?:,? denoted(?: as| by)?| of| is)? ({_LIST}|zero\b|one\b|\d+(?:\.\d+)?)"
 )
 _NOT_DATA = re.compile(r"[\d.]+ ?(% (\w+ ){0,2}(interval|level|region|HPD|HDI|CI)|decimal|significant|digits|d\.p)")
 _RANGES = (
@@ -44,8 +45,9 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
     if _MOMENT.search(sentence):
         _moments(sentence, readings, knowledge)
     for pattern, condition in _RANGES if "⟦" in sentence else ():
-        said = rf"\b(?:{pattern})s? (?:numbers? |constants? )?{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:{pattern})\b"
-        for found in re.finditer(said, sentence):
+        before = rf"\b(?:{pattern})s? (?:numbers? |constants? )?{_LIST}"
+        after = rf"{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:{pattern})\b"
+        for found in re.finditer(f"{before}|{after}", sentence):
             for item in _variables(found[0], readings):
                 if item.is_Symbol:
                     knowledge.restrict(condition(item))
@@ -96,12 +98,10 @@ def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
                 if kind[0] in "me"
                 else Variance(variable, given) ** (sp.S.Half if kind[0] == "s" else 1)
             )
-            is_value = isinstance(value, sp.Expr) and (given or not unknowns(value) & knowledge.random)
-            if (
-                is_value
-                and (" of " not in found[0] or value.is_number or value.has(Rounded))
-                and (given or not knowledge.name(moment, value))
-            ):
+            if not isinstance(value, sp.Expr) or (not given and unknowns(value) & knowledge.random):
+                continue
+            is_subject = " of " in found[0] and not (value.is_number or value.has(Rounded))  # "the mean of X"
+            if not is_subject and (given or not knowledge.name(moment, value)):
                 knowledge.constrain(moment, exact(value))
 
 

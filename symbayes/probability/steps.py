@@ -1,6 +1,6 @@
 """A step and its verdict, and a chain of steps."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -49,6 +49,12 @@ class Verdict:
     @property
     def holds(self) -> bool:
         return self.status in (Status.PROVED, Status.CONFIRMED)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on a claim that is made of several."""
+    order = [Status.WRONG, Status.UNCHECKED, Status.ASSUMED, Status.CONFIRMED, Status.PROVED]
+    return min(verdicts, key=lambda verdict: order.index(verdict.status))
 
 
 @dataclass(frozen=True)

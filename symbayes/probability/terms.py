@@ -8,11 +8,12 @@ an event (a SymPy relation such as `Eq(X, x)` or `theta > 1/2`, or And, Or, Not 
 """
 
 from collections.abc import Iterable
+from typing import TypeAlias
 
 import sympy as sp
 from sympy.printing.printer import Printer
 
-Parts = sp.Basic | Iterable[sp.Basic]
+Parts: TypeAlias = sp.Basic | Iterable[sp.Basic]
 
 
 def _parts(parts: Parts) -> sp.Tuple:
@@ -135,3 +136,8 @@ class AuxiliaryDensity(sp.Function):
 
     def _sympystr(self, printer: Printer) -> str:
         return f"q({printer.stringify(self.args, ', ')})"
+
+
+def without_terms(expr: sp.Basic) -> sp.Basic:
+    """The expression with each term blanked out, to show what stands outside them."""
+    return expr.xreplace(dict.fromkeys(expr.atoms(Term), sp.Dummy()))

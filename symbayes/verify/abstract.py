@@ -1,6 +1,5 @@
-"""The values of probability terms on a finite space, where an integral over a variable is a sum over its values."""
+"""The finite spaces on which a step about unstated distributions is tried: which variables, and what they meet."""
 
-import functools
 import itertools
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,17 +7,16 @@ from fractions import Fraction
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
-from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.evaluate import MP, Bound, Compiled, Compiler, Number, UndefinedError, evaluate, total, whole
+from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError, evaluate, whole
 from symbayes.errors import UndecidedError
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance
-from symbayes.verify.points import Point, unknowns
+from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract, matching, parts_of
+from symbayes.verify.points import Point, World, unknowns
 from symbayes.verify.spaces import Design, Separation, Space, random_space
 
-SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
 _LONGEST_FAMILY = 3
 
 
@@ -33,10 +31,6 @@ def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
     """Whether an expression needs a distribution: for a term, or for the range of an integral."""
     bare = (node for node in expr.atoms(sp.Integral) if node.function.is_number and len(node.limits[-1]) == 1)
     return expr.has(Term, AuxiliaryDensity) or any(node.variables[-1] in facts.random for node in bare)
-
-
-def parts_of(term: Term) -> tuple[sp.Basic, ...]:
-    return (*(term.parts if isinstance(term, Probability) else ()), *term.given)
 
 
 def random_variables(exprs: Iterable[sp.Basic], facts: Facts) -> set[sp.Basic]:
@@ -92,15 +86,15 @@ class Abstract:
                 if all(set(map(name_of, side)) & self.names for side in independence.args[:2]):
                     self.names |= {name_of(part) for part in independence.given if is_variable(part)}
 
-    def world(self, point: Point) -> Bound:
+    def world(self, point: Point) -> World:
         """The point, with a space and one of its outcomes."""
         space = self._meeting_stated(random_space(self._design(point), point.trial), point)
         return self.at(point, space, random.Random(point.trial).randrange(len(space.rows)))
 
-    def at(self, point: Point, space: Space, row: int) -> Bound:
+    def at(self, point: Point, space: Space, row: int) -> World:
         outcome = Bound(point, space.outcomes[row])
         tied = {value: compile_abstract(variable)(outcome) for value, variable in self.ties.items()}
-        return Bound(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
+        return World(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
 
     def _components(self, name: sp.Basic, point: Point) -> list[sp.Basic]:
         if not isinstance(name, sp.IndexedBase):
@@ -226,7 +220,7 @@ class Abstract:
         """Quantities that average 0 just when the term has its stated value."""
         worlds = [self.at(point, space, row) for row in range(len(space.rows))]
         if isinstance(term, Probability):
-            inside = _matching(term.parts)
+            inside = matching(term.parts)
             targets = [lambda world: int(inside(world, world)) - compile_abstract(value)(world)]
         elif isinstance(term, Expectation):
             targets = [compile_abstract(term.expr - value)]
@@ -236,130 +230,7 @@ class Abstract:
             targets = [*map(compile_abstract, centred), compile_abstract(centred[0] * centred[-1] - value)]
         else:
             raise UndecidedError("a stated mode or median cannot be tried on a small probability space")
-        given = _matching(term.given)
+        given = matching(term.given)
         groups = {tuple(given(world, other) for other in worlds) for world in worlds}
         for group, target in itertools.product(sorted(groups), targets):
             yield [target(world) if counted else MP.zero for world, counted in zip(worlds, group, strict=True)]
-
-
-def _matching(parts: Iterable[sp.Basic]) -> Compiled:
-    """A test of whether an outcome has each event, and agrees with the current point on each variable."""
-    events = [compile_abstract(part) for part in parts if not isinstance(part, sp.Expr)]
-    values = [_value_of(part) for part in parts if isinstance(part, sp.Expr)]
-    return lambda here, there: all(e(there) for e in events) and all(v(here) == v(there) for v in values)
-
-
-def _value_of(part: sp.Expr) -> Compiled:
-    return (lambda point: point[part]) if isinstance(part, sp.IndexedBase) else compile_abstract(part)
-
-
-@functools.lru_cache(maxsize=2048)
-def compile_abstract(expr: sp.Basic) -> Compiled:
-    return _AbstractCompiler().guarded(expr)
-
-
-class _AbstractCompiler(Compiler):
-    def _average(self, term: Term, quantity: Compiled) -> Compiled:
-        """The conditional mean of a quantity that depends on the current point and on an outcome."""
-        given = _matching(term.given)
-        parts = [part for part in parts_of(term) if isinstance(part, sp.Expr)]
-        values = [_value_of(part) for part in parts]
-        constants = sorted((s for s in term.free_symbols if s.is_Symbol), key=str)
-        labels = {vector.label for vector in term.atoms(sp.IndexedBase)}
-
-        def mean(point: Bound) -> Number:
-            space: Space = point[SPACE]
-            fixed = (point[s] for s in constants if s not in labels and s not in space.outcomes[0])
-            key = (term, *fixed, *(str(value(point)) for value in values))
-            if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):
-                pairs = [
-                    (weight, Bound(point, outcome))
-                    for weight, outcome in zip(space.weights, space.outcomes, strict=True)
-                ]
-                pairs = [(weight, there) for weight, there in pairs if given(point, there)]
-                terms = [weight * quantity(point, there) for weight, there in pairs]
-                space.memory[key] = total(terms) / MP.fsum(weight for weight, _ in pairs)
-            return space.memory[key]
-
-        return mean
-
-    def on_Probability(self, term: Probability) -> Compiled:
-        for part in parts_of(term):
-            moved = isinstance(part, sp.Eq) and not part.rhs.is_Atom and not isinstance(part.rhs, sp.Indexed)
-            if moved or (isinstance(part, sp.Expr) and not is_variable(part)):
-                raise UndecidedError("the density of a transformed variable needs its distribution")
-        return self._average(term, _matching(term.parts))
-
-    def on_Expectation(self, term: Expectation) -> Compiled:
-        body = self.compile(term.expr)
-        return self._average(term, lambda here, there: body(there))
-
-    def on_Variance(self, term: Variance) -> Compiled:
-        return self.compile(Covariance(term.expr, term.expr, term.given))
-
-    def on_Covariance(self, term: Covariance) -> Compiled:
-        left, right, given = term.args
-        return self.compile(Expectation(left * right, given) - Expectation(left, given) * Expectation(right, given))
-
-    def on_AuxiliaryDensity(self, density: AuxiliaryDensity) -> Compiled:
-        def share(point: Bound) -> Number:
-            values = point[SPACE].values_of(density.args[0])
-            odds = random.Random(point[TRIAL]).sample(range(1, 9), len(values))
-            return MP.mpf(odds[values.index(point[density.args[0]])]) / sum(odds)
-
-        return share
-
-    def on_AppliedUndef(self, call: AppliedUndef) -> Compiled:
-        """A function that is not defined is tried as a random positive one."""
-        arguments = [self.compile(arg) for arg in call.args if not isinstance(arg, sp.IndexedBase)]
-
-        def value(point: Bound) -> Number:
-            rng = random.Random(f"{point[TRIAL]} {call.func}")
-            return rng.randint(1, 4) + MP.fsum(
-                (x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments
-            )
-
-        return value
-
-    def _over_values(self, expr: ExprWithLimits) -> Compiled | None:
-        """The sum over the values of a random variable, where that is what the outermost range runs over."""
-        function, *inner, (index, *ends) = expr.args
-        body = expr.func(function, *inner) if inner else function
-        tied = [event.lhs for event in body.atoms(sp.Eq) if event.rhs == index]
-        densities = [part for term in body.atoms(Probability) for part in parts_of(term)]
-        densities += [density.args[0] for density in body.atoms(AuxiliaryDensity)]
-        if ends and not any(part.has(index) and isinstance(part, sp.Symbol | sp.Eq) for part in densities):
-            return None
-        if isinstance(expr, sp.Integral) and any(end.free_symbols for end in ends):
-            raise UndecidedError("an integral over part of a variable's range needs its distribution")
-        if not ends and not densities and not body.is_number:
-            return None
-        term, limits = self.compile(body), [self.compile(end) for end in ends or (-sp.oo, sp.oo)]
-
-        def summed(point: Bound) -> Number:
-            lo, hi = (limit(point) for limit in limits)
-            if not isinstance(point[SPACE], Space):
-                raise UndecidedError(f"the range of {index} is not stated")
-            values = point[SPACE].values_of(tied[0] if tied else index)
-            return total([term(Bound(point, {index: value})) for value in values if lo <= value <= hi])
-
-        return summed
-
-    def on_Sum(self, expr: sp.Sum) -> Compiled:
-        return self._over_values(expr) or super().on_Sum(expr)
-
-    def on_Integral(self, expr: sp.Integral) -> Compiled:
-        summed = self._over_values(expr)
-        if summed is None and expr.has(Term, AppliedUndef):
-            raise UndecidedError("the integral needs the distribution or function inside it")
-        return summed or super().on_Integral(expr)
-
-    def on_Limit(self, expr: sp.Basic) -> Compiled:
-        if any(part.has(expr.args[1]) for part in expr.atoms(Term, AppliedUndef)):
-            raise UndecidedError("the limit needs the distribution or function inside it")
-        return super().on_Limit(expr)
-
-    def on_Derivative(self, expr: sp.Derivative) -> Compiled:
-        if any(term.has(*expr.variables) for term in expr.atoms(Probability)):
-            raise UndecidedError("the derivative needs the density inside it")
-        return super().on_Derivative(expr)

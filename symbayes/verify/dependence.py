@@ -117,11 +117,8 @@ def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
         if not isinstance(event, sp.Eq)
         for s in unknowns(event)
     }
-    return (
-        unknowns(bare)
-        | values
-        | {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}
-    ) - {marker}
+    calls = {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}
+    return (values | calls | unknowns(bare)) - {marker}
 
 
 def _is_open(side: sp.Basic, resolver: Resolver) -> bool:

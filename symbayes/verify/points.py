@@ -6,7 +6,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -25,7 +25,7 @@ POSITIVE_NAMES = frozenset(
 _LONGEST_VECTOR = 200
 _MOST_VALUES = 1000
 
-Key = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
+Key: TypeAlias = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
 
 
 class Limit(NamedTuple):
@@ -230,9 +230,14 @@ class Point(dict[Any, Any]):
         # The smallest count is a special case, so plain trials keep clear of it.
         return Fraction(rng.randint(first + (self.plain and hi == math.inf), last))
 
+    @property
+    def owners(self) -> set[sp.Basic]:
+        """The symbols and vectors for which values have been drawn."""
+        return {key[0] if isinstance(key, tuple) else key for key in self.drawn}
+
     def admissible(self) -> bool:
         """Whether the values drawn so far meet each condition that concerns them."""
-        owners = {key[0] if isinstance(key, tuple) else key for key in self.drawn}
+        owners = self.owners
         return all(self._meets(condition) for condition in self.ranges.conditions if unknowns(condition) & owners)
 
     def _meets(self, condition: Boolean) -> bool:
@@ -325,3 +330,9 @@ def _tiny(rng: random.Random) -> Fraction:
 def _fraction(value: Any) -> Fraction:
     value = to_number(value)
     return Fraction(int(MP.nint(value * 10**40)), 10**40).limit_denominator(10**15)
+
+
+class World(Bound):
+    """A point, with the number of its trial and perhaps a finite space and one of its outcomes."""
+
+    outer: Point

@@ -95,7 +95,7 @@ def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> sp
         try:
             others = [condition for condition in conditions if not condition.has(variable)]
             found = (
-                integrate(body, variable, *ends, discrete, others)
+                integrate(body, variable, ends[0], ends[1], discrete, others)
                 if endless and not is_short([(variable, *ends)] if discrete else [()])
                 else None
             )

@@ -17,7 +17,7 @@ from symbayes.errors import UndecidedError
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import NamedDensity, Probability, Term
-from symbayes.verify import modelled
+from symbayes.verify import modelled, supports
 from symbayes.verify.points import Ranges, implied_conditions, unknowns
 from symbayes.verify.rebuilding import closed, is_short, isolated, rebuilt, unrolled
 
@@ -41,11 +41,12 @@ class Resolver:
         self.derived: dict[sp.Basic, sp.Basic] = {}  # variables of the ∝ that are functions of others
         for name in values.keys() & {*over, *lawful}:
             value = values.pop(name) if name in over else values[name]
-            (other, *more) = unknowns(value) or (None,)
             if name in over and unknowns(value) & lawful:
                 self.derived[name] = value
-            elif other in parameters - lawful - values.keys() and other.is_Symbol and not more and not value.has(Term):
-                if (inverse := isolated(other, value, name)) is not None:  # from τ = 1/σ², σ² = 1/τ
+            elif len(inside := unknowns(value)) == 1 and inside <= parameters - lawful - values.keys():
+                (other,) = inside
+                inverse = isolated(other, value, name) if other.is_Symbol and not value.has(Term) else None
+                if inverse is not None:  # from τ = 1/σ², σ² = 1/τ
                     values.pop(name, None)
                     values[other], variables = inverse, variables - {other}
         self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
@@ -188,7 +189,7 @@ class Resolver:
     @functools.cached_property
     def _supports(self) -> tuple[Boolean, ...]:
         laws = (*self.model.laws, *(conclusion.law for conclusion in self.model.conclusions))
-        return (*self.model.conditions, *(condition for law in laws for condition in modelled.conditions_of(law)))
+        return (*self.model.conditions, *(condition for law in laws for condition in supports.conditions_of(law)))
 
     @functools.cached_property
     def conditions(self) -> tuple[Boolean, ...]:
@@ -200,17 +201,17 @@ class Resolver:
         observed = (self.observed(self.defined(condition)) for condition in found if not condition.has(Term))
         return tuple(dict.fromkeys(condition for condition in observed if condition.free_symbols))
 
-    def ranges(self, resolved: sp.Tuple, written: Iterable[sp.Basic]) -> Ranges:
-        written = sp.Tuple(*(self.defined(exact(side)) for side in written))
+    def ranges(self, resolved: sp.Tuple, sides: Iterable[sp.Basic]) -> Ranges:
+        written = sp.Tuple(*(self.defined(exact(side)) for side in sides))
         conditions = list(self.conditions)
         if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
             conditions = [
                 c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)
             ]
-            concluded = {c for conclusion in self.model.conclusions for c in modelled.conditions_of(conclusion.law)}
-            lawful = {c for law in self.model.laws for c in modelled.conditions_of(law)}
+            concluded = {c for conclusion in self.model.conclusions for c in supports.conditions_of(conclusion.law)}
+            lawful = {c for law in self.model.laws for c in supports.conditions_of(law)}
             conditions = [c for c in conditions if c not in concluded - lawful or 0 in c.args]
-        conditions += map(self.observed, modelled.value_conditions(written, self.model))
+        conditions += map(self.observed, supports.value_conditions(written, self.model))
         conditions += (*implied_conditions(resolved), *implied_conditions(written))
         fixed = {k: list(v) for k, v in self.model.values.items() if isinstance(v, sp.Tuple) and not v.free_symbols}
         fixed |= {k: v for k, v in self.model.values.items() if isinstance(v, Column)}
@@ -221,7 +222,7 @@ class Resolver:
             elif isinstance(key, SERIES) and (unknowns(key) & unknowns(resolved) & self.model.variables) - fixed.keys():
                 conditions.append(sp.Eq(key, value, evaluate=False))
         named = [Law(*density.args) for density in written.atoms(NamedDensity)]
-        shared = modelled.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
+        shared = supports.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
         totals |= {name: pair for name, pair in shared.items() if not self.defined(pair[1]).has(name)}
         free = {
             index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols
@@ -229,7 +230,7 @@ class Resolver:
         conditions += (sp.Ge(index, 1, evaluate=False) for index in free)
         for item in resolved.atoms(sp.Indexed):
             if item.indices[0] in free and (
-                length := totals.get(item.base, [None])[0] or modelled.length(item.base, resolved)
+                length := totals.get(item.base, [None])[0] or supports.length(item.base, resolved)
             ):
                 conditions.append(sp.Le(item.indices[0], length, evaluate=False))
         kinks = resolved.atoms(sp.Rel, sp.Abs, sp.Min, sp.Max) | {

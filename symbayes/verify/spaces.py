@@ -12,9 +12,11 @@ import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Number, to_number
 from symbayes.errors import UndecidedError
+from symbayes.verify.queries import reachable
 
 MOST_OUTCOMES = 600
 _MOST_ORDERS = 720
+_NONE_MEETS = "no small probability space was found that meets the stated values"
 
 Separation = tuple[frozenset[sp.Basic], frozenset[sp.Basic], frozenset[sp.Basic]]
 
@@ -79,7 +81,7 @@ class Space:
                 if min(line[k] for k in kept) >= 0 or max(line[k] for k in kept) <= 0:
                     kept = [k for k in kept if not line[k]]
                 if not kept:
-                    raise UndecidedError("the stated values contradict each other")
+                    raise UndecidedError(_NONE_MEETS)
         lines = [[line[k] for k in kept] for line in constraints if any(line[k] for k in kept)]
         weights = _tilt([self.weights[k] for k in kept], lines)
         return Space(self.variables, [self.rows[k] for k in kept], weights)
@@ -104,7 +106,7 @@ def _tilt(weights: list[Number], lines: list[list[Number]]) -> list[Number]:
         pushes = [MP.fdot(step, column) for column in zip(*lines, strict=True)]
         damping = 1 / max(1, max(map(abs, pushes)) / 3)
         weights = [weight * MP.exp(-push * damping) for weight, push in zip(weights, pushes, strict=True)]
-    raise UndecidedError("no small probability space was found that meets the stated values")
+    raise UndecidedError(_NONE_MEETS)
 
 
 @functools.lru_cache(maxsize=512)
@@ -165,10 +167,7 @@ def _graph(design: Design) -> Mapping[sp.Basic, list[sp.Basic]]:
 def _is_separated(separation: Separation, parents: Mapping[sp.Basic, Iterable[sp.Basic]]) -> bool:
     """Whether the given variables cut every path in the moral graph of the ancestors."""
     left, right, given = separation
-    ancestors, pending = set(), [*left, *right, *given]
-    while pending:
-        ancestors.add(variable := pending.pop())
-        pending += (parent for parent in parents[variable] if parent not in ancestors)
+    ancestors = left | right | given | reachable(left | right | given, parents.__getitem__)
     families = [{variable, *parents[variable]} - given for variable in ancestors]
     reached = set(left)
     while grown := {variable for family in families if family & reached for variable in family} - reached:

@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -16,8 +17,16 @@ from symbayes.families import Distribution
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules import normal_form
-from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
+from symbayes.probability.steps import Relation, Status, Verdict, worst
+from symbayes.probability.terms import (
+    Conditional,
+    Expectation,
+    NamedDensity,
+    Probability,
+    Term,
+    Variance,
+    without_terms,
+)
 from symbayes.verify import modelled
 from symbayes.verify.points import unknowns
 from symbayes.verify.rebuilding import without_antiderivatives
@@ -110,29 +119,20 @@ def _by_rules(sides: Pair, relation: Relation, resolver: Resolver) -> str:
 def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
     """Try a step whose terms the model leaves open on finite spaces, first with none of the model's values put in."""
     general = Trials(defined[0], trials.relation, defined[1], trials.resolver, trials.written)
-    verdict = Verdict(Status.UNCHECKED, "")
+    is_decisive = _only_densities(general.both) and not trials.resolver.stated
     if general.both != trials.both and not general.both.has(NamedDensity):
-        try:
+        with suppress(SymbayesError):
             verdict = general.verdict()
-        except SymbayesError:
-            pass
-        formulas_free = (
-            not unknowns(general.both.xreplace(dict.fromkeys(general.both.atoms(Term), sp.Dummy())))
-            & trials.resolver.model.variables
-        )
-        if verdict.holds or (
-            verdict.status is Status.WRONG
-            and formulas_free
-            and _only_densities(general.both)
-            and not general.abstract.faithful
-            and not trials.resolver.stated
-        ):
-            return verdict
+            has_formulas = unknowns(without_terms(general.both)) & trials.resolver.model.variables
+            if verdict.holds or (
+                verdict.status is Status.WRONG and is_decisive and not has_formulas and not _is_faithful(general)
+            ):
+                return verdict
     verdict = trials.verdict()
     if (
         verdict.status is Status.WRONG
-        and not trials.abstract.faithful
-        and not (trials.both == general.both and _only_densities(general.both) and not trials.resolver.stated)
+        and not _is_faithful(trials)
+        and not (is_decisive and trials.both == general.both)
     ):
         term = min(trials.both.atoms(Term), key=str)
         return Verdict(
@@ -140,6 +140,10 @@ def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
             f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}",
         )
     return verdict
+
+
+def _is_faithful(trials: Trials) -> bool:
+    return trials.abstract is None or trials.abstract.faithful
 
 
 def _only_densities(both: sp.Tuple) -> bool:
@@ -192,9 +196,7 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Facts) 
         and len(ours) == len(theirs)
         and all(isinstance(arg, sp.Expr) for arg in ours + theirs)
     ):
-        verdicts = (_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
-        order = [Status.WRONG, Status.UNCHECKED, Status.CONFIRMED, Status.PROVED]
-        return min(verdicts, key=lambda verdict: order.index(verdict.status))
+        return worst(_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
     if first == second:
         return Verdict(Status.PROVED, "by algebra")
     x = sp.IndexedBase(_X) if first.is_vector else _X

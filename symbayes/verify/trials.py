@@ -8,14 +8,15 @@ from fractions import Fraction
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError
+from symbayes.algebra.evaluate import MP, Number, UndefinedError
 from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
-from symbayes.probability.terms import Term
-from symbayes.verify.abstract import SPACE, TRIAL, Abstract, compile_abstract, is_abstract
-from symbayes.verify.points import PLAIN_TRIALS, POSITIVE_NAMES, Point, Ranges, letter, unknowns
+from symbayes.probability.terms import Probability, Term
+from symbayes.verify.abstract import Abstract, is_abstract
+from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract
+from symbayes.verify.points import PLAIN_TRIALS, POSITIVE_NAMES, Point, Ranges, World, letter, unknowns
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
@@ -29,7 +30,7 @@ class Outcome:
     """What one trial showed. `worlds` has a second entry for ∝, which compares two points."""
 
     agrees: bool
-    worlds: list[Bound]
+    worlds: list[World]
     values: list[tuple[Number, Number]]
 
 
@@ -57,43 +58,37 @@ class Trials:
         endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
         self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
         self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
-        known = Known(self.ranges.conditions)
-        radicands = [
-            p.base for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer and (p.exp.is_Rational or not p.base.is_Add)
-        ]
-        radicands += (log.args[0] for log in self.both.atoms(sp.log))
-        bases = {
-            factor.as_base_exp()[0] for inner in radicands if not inner.is_Atom for factor in sp.Mul.make_args(inner)
-        }
-        roots = any(
-            not (
-                letter(base) in POSITIVE_NAMES
-                if base.is_Symbol and base not in self.ranges.stated
-                else known.positive(base)
-            )
-            for base in bases
-        )
-        self.kinked = roots or self.both.has(*_KINKS) or self.relation in _SIGNS
+        self.kinked = self._has_unsure_root() or self.both.has(*_KINKS) or self.relation in _SIGNS
 
-    def worlds(self, wide: bool = False) -> Iterator[Bound]:
+    def _has_unsure_root(self) -> bool:
+        """Whether a root or a logarithm is taken of something that may be negative."""
+        known = Known(self.ranges.conditions)
+        powers = (p for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer)
+        inner = [p.base for p in powers if p.exp.is_Rational or not p.base.is_Add]
+        inner += (log.args[0] for log in self.both.atoms(sp.log))
+        bases = {factor.as_base_exp()[0] for arg in inner if not arg.is_Atom for factor in sp.Mul.make_args(arg)}
+        unstated = {base for base in bases if base.is_Symbol and base not in self.ranges.stated}
+        return not all(letter(base) in POSITIVE_NAMES if base in unstated else known.positive(base) for base in bases)
+
+    def worlds(self, wide: bool = False) -> Iterator[World]:
         for trial in itertools.count():
             point = Point(self.ranges, trial, wide, plain=not self.both.has(Indicator), small=bool(self.abstract))
             try:
-                yield self.abstract.world(point) if self.abstract else Bound(point, {TRIAL: trial})
+                yield self.abstract.world(point) if self.abstract else World(point, {TRIAL: trial})
             except UndefinedError:
-                yield Bound(point, {TRIAL: None})
+                yield World(point, {TRIAL: None})
 
-    def moved(self, world: Bound, variables: Sequence[sp.Basic], salt: int = 1) -> Bound:
+    def moved(self, world: World, variables: Sequence[sp.Basic], salt: int = 1) -> World:
         """The same world with these variables at other values."""
         point = world.outer.moved(variables, salt)
         if not self.abstract:
-            return Bound(point, world)
+            return World(point, world)
         space, names = world[SPACE], {self.abstract.ties.get(v, v) for v in variables}
         same = [k for k, row in enumerate(space.outcomes) if all(world[v] == row[v] for v in row if v not in names)]
         others = [k for k in same if any(world[v] != value for v, value in space.outcomes[k].items())]
         return self.abstract.at(point, space, random.Random(point.trial).choice(others or same))
 
-    def values(self, world: Bound, pair: Pair | None = None) -> tuple[Number, Number]:
+    def values(self, world: World, pair: Pair | None = None) -> tuple[Number, Number]:
         if world[TRIAL] is None:
             raise UndefinedError("no value meets the conditions")
         left, right = (compile_abstract(side)(world) for side in pair or self.both)
@@ -101,18 +96,18 @@ class Trials:
             raise UndefinedError("the point does not meet the conditions")
         return left, right
 
-    def test(self, world: Bound) -> Outcome:
+    def test(self, world: World) -> Outcome:
         worlds, values = [world], [self.values(world)]
         if self.relation is Relation.PROPORTIONAL:
             worlds.append(self.moved(world, self.resolver.over))
             values.append(self.values(worlds[1]))
-            if not any(itertools.chain(*values)) or (worlds[1].outer.drawn, worlds[1]) == (world.outer.drawn, world):
-                if unknowns(self.both) & set(self.resolver.over):
-                    raise UndefinedError("the two points do not tell the sides apart")
+            unmoved = (worlds[1].outer.drawn, worlds[1]) == (world.outer.drawn, world)
+            if (unmoved or not any(itertools.chain(*values))) and unknowns(self.both) & set(self.resolver.over):
+                raise UndefinedError("the two points do not tell the sides apart")
         sign = self._sign(worlds, values)
         return Outcome(sign in _SIGNS.get(self.relation, {0}), worlds, values)
 
-    def agrees_at(self, worlds: list[Bound], right: sp.Basic) -> bool:
+    def agrees_at(self, worlds: list[World], right: sp.Basic) -> bool:
         """Whether another right side would have passed a trial."""
         try:
             gap, size = self._gap([self.values(world, (self.left, right)) for world in worlds])
@@ -127,7 +122,7 @@ class Trials:
             return MP.mpf(any(bool(a) != bool(b) for a, b in values)), MP.one
         return (MP.zero if left == right else left - right), max(abs(left), abs(right))
 
-    def _sign(self, worlds: list[Bound], values: list[tuple[Number, Number]]) -> int:
+    def _sign(self, worlds: list[World], values: list[tuple[Number, Number]]) -> int:
         gap, size = self._gap(values)
         if MP.isinf(size):
             return int(MP.sign(gap))
@@ -149,7 +144,7 @@ class Trials:
         self.has_failed = True
         return int(MP.sign(gap))
 
-    def _true_gap(self, worlds: list[Bound]) -> Number:
+    def _true_gap(self, worlds: list[World]) -> Number:
         """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
         digits = max((max(abs(n.p), n.q).bit_length() // 3 for n in self.both.atoms(sp.Rational)), default=0)
         elementary = all(isinstance(f, sp.exp | sp.log) for f in self.both.atoms(sp.Function))
@@ -182,7 +177,7 @@ class Trials:
                 return
 
     def refutes_at_once(self) -> bool:
-        """Whether one cheap trial contradicts the step. That spares the exact algebra, and guards against its faults."""
+        """Whether one cheap trial contradicts the step. That spares the algebra, and guards against its faults."""
         if self.costly or self.abstract or self.left == self.right:
             return False
         try:
@@ -254,13 +249,12 @@ class Trials:
         if self.both.has(sp.Piecewise) and not sp.Tuple(*self.written).has(sp.Piecewise):
             return False  # the model's value has cases, and the text gave the usual one
         point = failure.worlds[0].outer
-        owners = {key[0] if isinstance(key, tuple) else key for key in point.drawn}
-        stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in owners)
+        stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in point.owners)
         return stated or (sp.Tuple(*self.written).has(Indicator) and not point.wide)
 
     def _one_sided(self) -> Verdict | None:
         """The step is wrong if one side is a number throughout the stated ranges, and the other never is."""
-        defined: list[list[tuple[Bound, Number]]] = [[], []]
+        defined: list[list[tuple[World, Number]]] = [[], []]
         for world, k in itertools.product(itertools.islice(self.worlds(), 4 if self.costly else 12), (0, 1)):
             try:
                 defined[k].append((world, self.values(world, (self.both[k], self.both[k]))[0]))
@@ -274,9 +268,9 @@ class Trials:
         undefined = self.right if defined[0] else self.left
         if self.abstract or any(owner not in self.ranges.stated for owner in self._culprits(undefined)):
             return None
-        sides = (shown(value), "not a real number")[:: 1 if defined[0] else -1]
+        left, right = (shown(value), "not a real number")[:: 1 if defined[0] else -1]
         message = f"the {'right' if defined[0] else 'left'} side is not a real number where the other is"
-        return Verdict(Status.WRONG, message, Counterexample(world.outer.shown(), *sides))
+        return Verdict(Status.WRONG, message, Counterexample(world.outer.shown(), left, right))
 
     def _culprits(self, expr: sp.Basic) -> set[sp.Basic]:
         """The symbols under a logarithm or a root, whose ranges decide whether it is real."""
@@ -292,19 +286,17 @@ class Trials:
         ratios = shown_apart(*(left / right if right else MP.inf for left, right in failure.values))
         return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
 
-    def _place(self, world: Bound) -> dict[str, str]:
-        free = unknowns(
-            self.both.xreplace(
-                {t: sp.Dummy() for t in self.both.atoms(Term) if not t.given and t.func.__name__ != "Probability"}
-            )
-        )
+    def _place(self, world: World) -> dict[str, str]:
+        constants = (t for t in self.both.atoms(Term) if not t.given and not isinstance(t, Probability))
+        free = unknowns(self.both.xreplace(dict.fromkeys(constants, sp.Dummy())))
         outcome = {
             str(name): shown(value) for name, value in world.items() if name in free and not isinstance(value, list)
         }
         return {**world.outer.shown(), **outcome}
 
     def _counterexample(self, failure: Outcome) -> Counterexample:
-        world, table = failure.worlds[0], ()
+        world = failure.worlds[0]
+        table: tuple[tuple[str, ...], ...] = ()
         if self.abstract:
             space = world[SPACE]
             rows = (tuple(map(shown, (*row, weight))) for row, weight in zip(space.rows, space.weights, strict=True))

@@ -21,7 +21,8 @@ ALGEBRA = {
     "sum of deviations": r"\[ \sum_{i=1}^n (y_i - \mu)^2 = \sum_i (y_i - \bar y)^2 «+¦-» n(\bar y - \mu)^2 \]",
     "dots in a sum": r"\[ (y_1 + \dots + y_n)/n = «¦2»\bar{y} \]",
     "dots in a product": r"\[ \lambda^{y_1} \cdots \lambda^{y_n} = \lambda^{\sum y_i «¦+ 1»} \]",
-    "prior after a product": r"\[ \prod_{i=1}^n \lambda e^{-\lambda x_i} e^{-b\lambda} = \lambda^n e^{-\lambda(b «+¦-» \sum x_i)} \]",
+    "prior after a product": r"\[ \prod_{i=1}^n \lambda e^{-\lambda x_i} e^{-b\lambda} = "
+    r"\lambda^n e^{-\lambda(b «+¦-» \sum x_i)} \]",
     "geometric series": r"For $0 < q < 1$, \[ \sum_{k=«0¦1»}^\infty q^k = \frac{1}{1-q} \]",
     "gamma recurrence": r"\[ \frac{B(a+1, b)}{B(a, b)} = \frac{a}{a+b«¦+1»} \]",
     "gaussian integral": r"\[ \int_{-\infty}^\infty e^{-x^2/2}\,dx = \sqrt{«2¦»\pi} \]",
@@ -38,7 +39,8 @@ ALGEBRA = {
     "rounded on the way": r"\[ \frac{1/3}{1/7} \approx \frac{0.333}{0.143} \approx 2.«33¦43» \]",
     "thousands": r"\[ 100 \cdot 100 = «10¦11»{,}000 \]",
     "underbrace and box": r"\[ \boxed{\underbrace{a + b}_{\text{total}} - b = «a¦a + 1»} \]",
-    "cases": r"Let $x > 0$. \[ \min(x, 1) = \begin{cases} x & \text{if } x «<¦>» 1 \\ 1 & \text{otherwise} \end{cases} \]",
+    "cases": r"Let $x > 0$. \[ \min(x, 1) = \begin{cases} x & \text{if } x «<¦>» 1 "
+    r"\\ 1 & \text{otherwise} \end{cases} \]",
     "row that continues": "\\begin{align*} (a+b)^2 &= a^2 «¦- b^2» \\\\\n &\\quad + 2ab + b^2 \\end{align*}",
     "chain across displays": "$$ (a+b)^2 = (a+b)(a+b) $$ which is\n$$ = a^2 + «2¦3»ab + b^2 $$",
     "definition after use": r"\[ \frac{n}{n+k} = 1 «-¦+» w \] where $w = k/(n+k)$.",
@@ -77,20 +79,24 @@ MODELS = {
     "marginal mean": COIN + r"\[ E[y] = \frac{n «a¦b»}{a + b} \]",
     "the word data": COIN + r"\[ E[\theta \mid \text{data}] = \frac{a + y«¦ + 1»}{a + b + n} \]",
     "likelihood function": COIN + r"The likelihood is $L(\theta) = \theta^y (1-\theta)^{n«-¦+»y}$.",
+    "a vector by its rule": r"$p \sim Dir(\alpha)$, $y \mid p \sim Mult(n, p)$ with $\sum_{k=1}^K p_k = 1$."
+    r"\[ p \mid y \sim Dir((\alpha_k «+¦+ 1 +» y_k)_{k=1}^K) \]",
+    "a name of several letters": r"\[ \frac{d}{d\mathrm{lam}} \left[3 \log \mathrm{lam}\right]"
+    r" = \frac{«3¦1»}{\mathrm{lam}} \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
     "next observation": COUNTS + r"\[ E[y_{n+1} \mid y_1, \dots, y_n] = \frac{2 + n\bar y}{n «+ 1¦»} \]",
     "tail": r"$\theta \mid y \sim \mathrm{Beta}(2, 1)$." + "\n" + r"\[ P(\theta > 0.8 \mid y) = 0.«36¦64» \]",
-    "scale shown only by the density": r"$\lambda \sim \mathrm{Gamma}(a, s)$, so $p(\lambda) \propto \lambda^{a-1} e^{-\lambda/s}$."
-    + "\n"
-    + r"\[ E[\lambda] = «a s¦a/s» \]",
+    "scale shown only by the density": r"$\lambda \sim \mathrm{Gamma}(a, s)$, so $p(\lambda) \propto "
+    r"\lambda^{a-1} e^{-\lambda/s}$." + "\n" + r"\[ E[\lambda] = «a s¦a/s» \]",
     "normal mean": r"$x_i \sim N(\mu, \sigma^2)$ and $\mu \sim N(0, \tau^2)$." + "\n"
-    r"\[ Var(\mu \mid x) = «\left(\frac{n}{\sigma^2} + \frac{1}{\tau^2}\right)^{-1}¦\frac{n}{\sigma^2} + \frac{1}{\tau^2}» \]",
+    r"\[ Var(\mu \mid x) = «\left(\frac{n}{\sigma^2} + "
+    r"\frac{1}{\tau^2}\right)^{-1}¦\frac{n}{\sigma^2} + \frac{1}{\tau^2}» \]",
     "improper prior": r"$x_i \sim N(0, \sigma^2)$ and $p(\sigma^2) \propto 1/\sigma^2$." + "\n"
     r"\[ \sigma^2 \mid x \sim IG\left(«n/2¦n», \tfrac12 \sum x_i^2\right) \]",
-    "density by formula": r"$f(x_i \mid \theta) = \theta x_i^{\theta - 1}$ for $0 < x_i < 1$, and $\theta \sim Ga(a, b)$."
-    + "\n"
+    "density by formula": r"$f(x_i \mid \theta) = \theta x_i^{\theta - 1}$ for $0 < x_i < "
+    r"1$, and $\theta \sim Ga(a, b)$." + "\n"
     r"\[ \theta \mid x \sim Ga\left(a + n, b «-¦+» \sum \log x_i\right) \]",
     "uniform and pareto": r"$x_i \sim U(0, \theta)$ and $\theta \sim \mathrm{Pareto}(c, k)$ (minimum, shape)." + "\n"
     r"\[ \theta \mid x \sim \mathrm{Pareto}(«\max¦\min»(c, \max_i x_i), k + n) \]",
@@ -146,7 +152,8 @@ RIGHT = {
     "two tests": r"$P(D) = 0.01$, $P(+|D) = 0.9$, $P(+|D^c) = 0.05$, so $P(D|++) \approx 0.77$.",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
-    "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i Var(X_i) = \sum_{i=1}^n p(1-p)$.",
+    "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "
+    r"Var(X_i) = \sum_{i=1}^n p(1-p)$.",
 }
 
 

@@ -10,7 +10,7 @@ from symbayes.errors import ReadError
 from symbayes.read.latex import conditions
 from symbayes.read.latex.arithmetic import Factor
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
-from symbayes.read.latex.signs import GREEK
+from symbayes.read.latex.signs import GREEK, WORDS
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader
@@ -21,7 +21,11 @@ _HIGHEST_ORDER = 8
 def _is_differential(nodes: Nodes, k: int) -> bool:
     node = nodes[k]
     marked = node.is_sign("∂") or (node.kind == "letter" and node.text == "d" and not node.sub)
-    return marked and k + 1 < len(nodes) and nodes[k + 1].kind in ("letter", "fence", "group")
+    if not marked or k + 1 == len(nodes):
+        return False
+    following = nodes[k + 1]
+    is_named = following.kind == "word" and following.style == "roman" and following.text not in WORDS
+    return is_named or following.kind in ("letter", "fence", "group")
 
 
 def gather_integrals(nodes: Nodes) -> Nodes:
@@ -32,6 +36,7 @@ def gather_integrals(nodes: Nodes) -> Nodes:
     rest = _differential_outside(nodes[start + 1 :])
     mark = next((k for k in range(len(rest)) if _is_differential(rest, k) and not rest[k].sup), None)
     term_end = next((k for k, node in enumerate(rest) if k and node.is_sign("+", "-")), len(rest))
+    variable: Nodes
     if mark is None:
         body, variable, after = rest[:term_end], (), rest[term_end:]
     elif mark == 0:  # the differential first, as physicists write it
@@ -45,10 +50,10 @@ def gather_integrals(nodes: Nodes) -> Nodes:
 def _differential_outside(nodes: Nodes) -> Nodes:
     """`\\frac{f\\,dx}{g}` as `\\frac{f}{g}\\,dx`."""
     for k, node in enumerate(nodes):
-        if node.text == "frac" and len(top := node.parts[0]) >= 2 and _is_differential(top, len(top) - 2):
-            if not _is_differential(node.parts[1], 0):
-                fraction = replace(node, parts=(top[:-2] or (Node("number", "1"),), node.parts[1]))
-                return (*nodes[:k], fraction, *top[-2:], *nodes[k + 1 :])
+        top, bottom = node.parts if node.text == "frac" and node.kind == "command" else ((), ())
+        if len(top) >= 2 and _is_differential(top, len(top) - 2) and not (bottom and _is_differential(bottom, 0)):
+            fraction = replace(node, parts=(top[:-2] or (Node("number", "1"),), bottom))
+            return (*nodes[:k], fraction, *top[-2:], *nodes[k + 1 :])
     return nodes
 
 

@@ -83,7 +83,7 @@ def function(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
     scale = sp.log(reader.expression(node.sub)) if node.sub else sp.S.One
     if rest and rest[0].is_fence(*_BRACKETS) and not has_sign(rest[1:2], "!"):
         inner = reader.expression(rest[0].inner)
-        if rest[0].sup and reader.choose("power of", nodes[:2], [node.text != "exp", node.text == "exp"]):
+        if rest[0].sup and reader.choose("power of", nodes[:2], [True, False]) != (node.text == "exp"):
             value = apply(reader.raised(inner, rest[0])) / scale
         else:
             value = reader.raised(apply(inner) / scale, rest[0])
@@ -108,12 +108,13 @@ def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
     if node.text.startswith("arg"):
         node, rest = (rest[0], rest[1:]) if node.text == "arg" and rest else (node, rest)
         density, variable = reader.expression(rest), reader.expression(split_at(node.sub, "∈")[0])
-        if "max" in node.text and isinstance(density, Probability) and len(density.parts) == 1:
-            if variable in (part := density.parts[0], *part.args[1:]):
-                return [Factor(Mode(part.lhs if isinstance(part, sp.Eq) else part, density.given))], ()
+        part = density.parts[0] if isinstance(density, Probability) and len(density.parts) == 1 else None
+        if "max" in node.text and part is not None and variable in (part, *part.args[1:]):
+            return [Factor(Mode(part.lhs if isinstance(part, sp.Eq) else part, density.given))], ()
         raise ReadError("the place of a maximum or minimum is not checked")
+    after: list[Factor] = []
     if rest and rest[0].is_fence(*_BRACKETS):
-        items, after = series.listed(reader, split_at(rest[0].inner, ","), reader.expression), []
+        items = series.listed(reader, split_at(rest[0].inner, ","), reader.expression)
         rest = rest[1:]
     else:
         first, after = _loose_argument(reader, rest)
@@ -143,9 +144,9 @@ def call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
             return _average(reader, nodes[1:2], node.sub), nodes[2:]
         return None
     fence = nodes[1]
-    if node.text == "E" and fence.sup and fence.is_fence("()") and has_sign(fence.inner[1:], "+", "-"):
-        if reader.choose("power inside", nodes[:2], [True, False]) and not has_sign(fence.inner, "∣"):
-            return _average(reader, (fence,), node.sub), nodes[2:]
+    is_power_of_sum = node.text == "E" and fence.sup and fence.is_fence("()") and has_sign(fence.inner[1:], "+", "-")
+    if is_power_of_sum and reader.choose("power inside", nodes[:2], [True, False]) and not has_sign(fence.inner, "∣"):
+        return _average(reader, (fence,), node.sub), nodes[2:]
     value = _applied_name(reader, node, fence)
     if value is None:
         return None

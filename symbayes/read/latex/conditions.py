@@ -8,7 +8,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import ReadError
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, split_at_words
 from symbayes.verify.points import any_real
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:
 def condition(reader: "Reader", nodes: Nodes) -> Boolean:
     """Relations, perhaps chained or joined by commas, `and` and `or`."""
     for join, words in ((sp.Or, ("or", "∪")), (sp.And, ("and", "∩", ",", ";"))):
-        clauses = split(nodes, lambda node, words=words: node.text.strip(" ,") in words or node.text in words)[0]
+        clauses = split_at_words(nodes, words)
         if len(clauses) > 1 and all(any(node.is_relation for node in clause) for clause in clauses):
             return join(*(condition(reader, clause) for clause in clauses))
     runs, signs = split(nodes, lambda node: node.is_relation)

@@ -10,7 +10,7 @@ import sympy as sp
 from symbayes.errors import ReadError
 from symbayes.probability.terms import Probability
 from symbayes.read.latex import conditions, series
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, split_at_words
 from symbayes.read.latex.vocabulary import stem
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def _part(reader: "Reader", nodes: Nodes) -> sp.Basic:
     if not nodes:
         raise ReadError("a probability has an empty argument")
     for join, words in ((sp.Or, ("∪", "or")), (sp.And, ("∩", "and"))):
-        clauses = split(nodes, lambda node, words=words: node.text.strip() in words)[0]
+        clauses = split_at_words(nodes, words)
         if len(clauses) > 1:
             return join(*(happens(_part(reader, clause)) for clause in clauses))
     first = nodes[0]
@@ -124,9 +124,9 @@ def _part(reader: "Reader", nodes: Nodes) -> sp.Basic:
 
 def _relation(reader: "Reader", nodes: Nodes) -> sp.Basic:
     left, *right = split_at(nodes, "=")
-    if len(right) == 1 and len(left) == 1 and isinstance(vector := _single(reader, left[0]), sp.IndexedBase):
-        if not has_sign(right[0], "+", "-") and not spelling(right[0]).isdecimal():
-            return vector
+    vector = _single(reader, left[0]) if len(right) == len(left) == 1 else None
+    if isinstance(vector, sp.IndexedBase) and not has_sign(right[0], "+", "-") and not spelling(right[0]).isdecimal():
+        return vector
     if len(right) == 1 and any(node.kind == "text" or node.is_sign("+", "-") for node in right[0][-1:]):
         raise ReadError("a value that is a word or a sign is not checked")
     return conditions.condition(reader, nodes)

@@ -142,7 +142,7 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
         for item in items
         if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")
     ]
-    arguments = series.listed(reader, plain, lambda item: reader.side(item, ""))
+    arguments = series.listed(reader, plain, lambda item: _argument(reader, item))
     if family.__name__ in ("Dirichlet", "Categorical", "Multinomial"):
         arguments = _with_vector(reader, arguments, keep=family.__name__ == "Multinomial")
     reader.guessed = reader.guessed or family.__name__ not in _STANDARD
@@ -152,6 +152,15 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
         return _by_convention(reader, family, arguments, plain)
     except (TypeError, SymbayesError) as error:
         raise ReadError(f"the arguments of {family.__name__} cannot be read: {error}") from None
+
+
+def _argument(reader: "Reader", nodes: Nodes) -> sp.Basic:
+    """One parameter, or the rule for a vector of them that is written as (α_k + y_k)_{k=1}^K."""
+    if len(nodes) == 1 and nodes[0].is_fence("()", "{}") and has_sign(nodes[0].sub, "="):
+        index, first, *_ = map(reader.expression, split_at(nodes[0].sub, "="))
+        if index.is_Symbol and first == 1:
+            return sp.Lambda(index, reader.expression(nodes[0].inner))
+    return reader.side(nodes, "")
 
 
 def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> list[sp.Basic]:

@@ -154,7 +154,8 @@ class _Lexer:
             return
         if getattr(owner, field):
             owner = Node("group", "", owner.line, ((owner,),), spaced=owner.spaced)
-        self.nodes[-1] = replace(owner, **{field: self.inside(tokens).whole()})
+        script = self.inside(tokens).whole()
+        self.nodes[-1] = replace(owner, sup=script) if field == "sup" else replace(owner, sub=script)
 
     def number(self, token: Token) -> None:
         digits = token.text

@@ -148,3 +148,8 @@ def _written(node: Node) -> str:
 
 def is_opener(node: Node) -> bool:
     return node.kind == "sign" and node.text in CLOSERS
+
+
+def split_at_words(nodes: Nodes, words: tuple[str, ...]) -> list[Nodes]:
+    """The runs between these signs or words, which may be set as text."""
+    return split(nodes, lambda node: node.text.strip(" ,") in words or node.text in words)[0]

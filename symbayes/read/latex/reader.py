@@ -227,9 +227,8 @@ class Reader:
             if rest and rest[0].is_sign("…"):  # cut off, not rounded
                 return Rounded(value + unit / 4, unit * 3 / 2), rest[1:]
             value = Rounded(value, unit)
-        elif rest and rest[0].text == "frac" and not node.sup and all(spelling(p).isdecimal() for p in rest[0].parts):
-            if self.choose("mixed number", rest[:1], [False, True]):
-                return value + self._compound(rest[0]), rest[1:]
+        elif not node.sup and _opens_with_plain_fraction(rest) and self.choose("mixed number", rest[:1], [False, True]):
+            return value + self._compound(rest[0]), rest[1:]
         if node.sub or (rest and rest[0].kind == "number" and not node.sup):
             raise ReadError(f"the number {node.text} runs into what follows it")
         return self.raised(value, node), rest
@@ -278,3 +277,7 @@ def _percentage(value: sp.Expr) -> sp.Expr:
     if isinstance(value, Rounded):
         return Rounded(value.value / 100, value.unit / 100)
     return Rounded(value / 100, sp.Rational(1, 100)) if value.is_Integer else value / 100
+
+
+def _opens_with_plain_fraction(nodes: Nodes) -> bool:
+    return bool(nodes) and nodes[0].text == "frac" and all(spelling(part).isdecimal() for part in nodes[0].parts)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, split, split_at, walk
 
@@ -164,9 +165,9 @@ def _without_reasons(row: Nodes) -> tuple[Nodes, Nodes]:
                 main, reasons = _without_reasons(rest)
                 return (*row[:k], Node("sign", "quad"), *main), reasons
         bracketed = node.is_fence("()", "[]") and node.inner and k and row[k - 1].is_sign("quad")
-        if related and bracketed and all(n.is_sign(".", ",") for n in rest) and not row[k - 2].is_operator:
-            if any(n.kind == "text" or n.is_relation for n in node.inner) or len(node.inner) == 1:
-                return row[: k - 1], row[k:]
+        ends_row = related and bracketed and all(n.is_sign(".", ",") for n in rest) and not row[k - 2].is_operator
+        if ends_row and (any(n.kind == "text" or n.is_relation for n in node.inner) or len(node.inner) == 1):
+            return row[: k - 1], row[k:]
     return row, ()
 
 
@@ -185,7 +186,7 @@ def _separate(run: Nodes) -> list[Nodes]:
     """Cut at each comma or wide space that has a relation on both sides."""
     relations = [k for k, node in enumerate(run) if node.is_relation and not _is_given(run, k)]
     cuts = [-1]
-    for left, right in zip(relations, relations[1:], strict=False):
+    for left, right in pairwise(relations):
         places = [k for k in range(left + 2, right - 1) if _separates(run, k)]
         wide = [k for k in places if not run[k].is_sign(",") or run[k + 1].is_sign("quad") or run[k + 1].spaced]
         listed = has_sign(run[left:right], "…") and run[left].text in "=∈" and run[left + 1].kind == "number"

@@ -231,7 +231,7 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
     if statement.signs[0].is_sign("~"):
         subject = split_at(head, "∣")[0]
         subject = subject[0].inner if len(subject) == 1 and subject[0].kind == "fence" else subject
-        items = [item for item in split_at(subject, ",") if len(item) == 1 and item[0].is_name]
+        items: list[Nodes] = [item for item in split_at(subject, ",") if len(item) == 1 and item[0].is_name]
         vocabulary.subjects.update(vocabulary.parts_of(item[0])[0] for item in items)
         vocabulary.squares.update(_squared_names(items, vocabulary))
         if spelling(statement.sides[1][:1]).lower().startswith(_VECTOR_FAMILIES):
@@ -254,12 +254,10 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
 def _find_categories(subjects: list[Node], law: Nodes, vocabulary: Vocabulary) -> None:
     """The subject of a Dirichlet or a Multinomial is a vector, and a list of its components gives its length."""
     arguments = split_at(law[-1].inner, ",") if law[-1].kind == "fence" else []
-    arguments = (
-        split_at(arguments[0][0].inner, ",")
-        if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence"
-        else arguments
-    )
-    lists = [subjects, *([arguments] if spelling(law[:1]).lower().startswith("dir") else [])]
+    if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence":
+        arguments = split_at(arguments[0][0].inner, ",")
+    lengths = [len(subjects)] if all(spelling(subject.sub).isdecimal() for subject in subjects) else []
+    lengths += [len(arguments)] if spelling(law[:1]).lower().startswith("dir") else []
     names = {
         stem(subject)
         for subject in subjects
@@ -274,11 +272,6 @@ def _find_categories(subjects: list[Node], law: Nodes, vocabulary: Vocabulary) -
         and not spelling(item[0].sub).strip("0").isdecimal()
     )
     vocabulary.vectors |= names
-    for items in lists:
-        if (
-            len(items) > 1
-            and "…" not in spelling(law)
-            and all(not isinstance(i, Node) or spelling(i.sub).isdecimal() for i in items)
-        ):
-            for name in names:
-                vocabulary.counts[name][(Node("number", str(len(items))),)] += 1
+    for length in lengths:
+        for name in names if length > 1 and "…" not in spelling(law) else ():
+            vocabulary.counts[name][(Node("number", str(length)),)] += 1

@@ -1,0 +1,141 @@
+"""What an =, a ∝ or a ≈ is doing: stating a value, supposing, opening an equation to solve, or claiming."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from symbayes.algebra.notation import Indicator, Rounded, exact
+from symbayes.algebra.sums import SERIES
+from symbayes.check import cues, densities, model
+from symbayes.check.judge import Ruling
+from symbayes.check.naming import defines_backwards, definition, named_value
+from symbayes.check.question import Question, assumed, unchecked
+from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.steps import Relation, Status, Verdict, worst
+from symbayes.probability.terms import Probability, Term
+from symbayes.read.latex.nodes import has_sign
+from symbayes.read.latex.reader import Side
+from symbayes.verify.dependence import has_no_value
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import resolver_for
+
+if TYPE_CHECKING:
+    from symbayes.check.chains import Chain
+
+
+def equation(chain: "Chain", k: int, question: Question) -> Verdict:
+    left, relation, right = question.first
+    walk, knowledge = chain.walk, chain.knowledge
+    opens = k == 0 or (
+        chain.verdicts[-1].status is Status.ASSUMED
+        and is_variable(chain.head)
+        and (is_variable(left) or isinstance(left, AppliedUndef))
+    )
+    if relation is Relation.EQUAL and (verdict := walk.solving.step(question, chain.entry)):
+        if verdict.holds and is_variable(left) and "hat" in left.name:
+            knowledge.define(left, right)
+        return verdict
+    is_name = not any(node.is_operator or node.kind in ("command", "number") for node in chain.entry.statement.sides[k])
+    if opens and is_name and (pair := definition(left, exact(right))):
+        found = named_value(chain, question, *pair)
+        if isinstance(found, Verdict):
+            return found
+        return _statement(chain, 0, question, found) or unchecked("it may be an equation, or an update")
+    states_term = k == 0 and left.has(Term) and not (question.right.has_terms and not right.has(Term))
+    if (
+        states_term
+        and has_no_value(left, relation, right, knowledge.facts(), question.over[0])
+        and not _is_carried(chain, left)
+    ):
+        return _stated_value(chain, question)
+    ruling = walk.judge.rule(question, chain.entry)
+    chain.is_off_model = chain.is_off_model or ruling.on_own_terms
+    if ruling.verdict.holds or ruling.verdict.status is Status.ASSUMED:
+        return ruling.verdict
+    return _statement(chain, k, question, ruling) or ruling.verdict
+
+
+def between_lists(chain: "Chain", question: Question) -> Verdict:
+    left, _, right = question.first
+    if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and len(left) == len(right):
+        pairs = [
+            replace(question, left=Side((a,)), right=Side((b,)), earlier=()) for a, b in zip(left, right, strict=True)
+        ]
+        verdicts = [equation(chain, 0 if is_variable(pair.first[0]) else 1, pair) for pair in pairs]
+        chain.defined = None
+        return worst(verdicts)
+    if is_variable(left) and isinstance(right, sp.Tuple) and not has_sign(chain.entry.statement.sides[1], "±"):
+        model.observe(chain.knowledge, chain.walk.readings, name_of(left), exact(right))
+    elif isinstance(left, sp.Tuple) and all(item.is_Symbol for item in left) and isinstance(right, sp.Expr):
+        for item in left:
+            chain.knowledge.define(item, exact(right))
+    elif not is_variable(left):
+        return unchecked("it relates a list to something else")
+    return assumed("a definition")
+
+
+def _is_carried(chain: "Chain", head: sp.Basic) -> bool:
+    return not resolver_for(chain.knowledge.facts(carried=True)).resolved(head).has(Term)
+
+
+def _stated_value(chain: "Chain", question: Question) -> Verdict:
+    """The first statement of the value of a probability, an expectation or the like."""
+    left, relation, right = question.first
+    knowledge, right = chain.knowledge, exact(right)
+    if isinstance(left, Probability):
+        left, right = densities.general(knowledge, left, right)
+        if densities.state_density(chain, left, relation, right):
+            return assumed("a statement of the model")
+        edges = (c for c in knowledge.conditions if c.has(*left.parts) and c.has(*left.given) and isinstance(c, sp.Rel))
+        right *= sp.Mul(*map(Indicator, edges))
+    if relation is Relation.EQUAL and defines_backwards(chain, 0, left, right):
+        return assumed("a definition")
+    knowledge.constrain(left, right * (densities.some_constant(left) if relation is Relation.PROPORTIONAL else 1))
+    (knowledge.exact if relation is Relation.EQUAL else knowledge.rounded).update(question.first[2].atoms(Rounded))
+    model.close_partitions(knowledge)
+    chain.is_off_model = chain.is_off_model or relation is Relation.APPROXIMATE
+    return assumed("a stated value")
+
+
+def _statement(chain: "Chain", k: int, question: Question, ruling: Ruling) -> Verdict | None:
+    """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""
+    left, relation, right = question.first
+    knowledge, entry = chain.knowledge, chain.entry
+    if (
+        k == 0
+        and isinstance(left, Probability)
+        and len(left.parts) == 1
+        and left.parts[0] in knowledge.laws
+        and not left.given
+    ):
+        replaced = (
+            cues.REPLACING.search(entry.lead)
+            or left in knowledge.restatable
+            or (ruling.is_open and unknowns(right) <= set(left.parts))
+        )
+        replaced = replaced and not knowledge.parents(left.parts[0]) & knowledge.laws.keys() and not right.has(Term)
+        if replaced and densities.state_density(chain, left, relation, exact(right)):
+            return assumed("a statement of the model")
+    if relation is not Relation.EQUAL:
+        return None
+    if defines_backwards(chain, k, left, right):
+        return assumed("a definition")
+    supposed = k == 0 and (cues.CONDITIONAL.search(entry.lead[-120:]) or entry.statement.signs[0].style == "def")
+    both = sp.Tuple(left, right)
+    introduced = k == 0 and (supposed or cues.INDEPENDENT.search(entry.lead) or cues.SUPPOSING.search(entry.lead))
+    if introduced and model.state_independence(knowledge, question):
+        return assumed("a statement of independence")
+    if chain.walk.solving.begin(question, entry, ruling, bool(supposed)):
+        return assumed("an equation to be solved")
+    statistic = resolver_for(knowledge.facts()).defined(left).has(*SERIES) and not both.has(Term)
+    is_summary = exact(right).is_number or (k == 0 and not unknowns(both) & set(knowledge.parameters))
+    if ruling.is_open and is_summary and statistic and knowledge.constrain(left, exact(right)):
+        return assumed("a stated value")
+    is_false = ruling.verdict.status is Status.WRONG and unknowns(both)
+    is_slight = not entry.maths.display or (both.has(Term) and cues.SUPPOSING.search(entry.lead[-40:]))
+    if supposed and is_false and is_slight and not entry.in_theorem:
+        knowledge.constrain(left, exact(right))
+        return assumed("a supposition")
+    return None

@@ -1,0 +1,62 @@
+"""An inequality or a membership: a range that is laid down, a condition, or a claim."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symbayes.algebra.notation import exact
+from symbayes.check import cues
+from symbayes.check.question import Question, assumed, unchecked
+from symbayes.probability.rules.independence import is_variable
+from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.probability.terms import Term
+from symbayes.read.latex.conditions import related
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import resolver_for
+
+if TYPE_CHECKING:
+    from symbayes.check.chains import Chain
+
+
+def stated_range(chain: "Chain", left: sp.Basic, sign: str, right: sp.Basic) -> Verdict:
+    items = left if isinstance(left, sp.Tuple) else [left]
+    is_index = any(str(item) in chain.walk.readings.vocabulary.indices for item in items)
+    is_named_set = isinstance(right, sp.Symbol) and sign == "∈"
+    if not (is_index or is_named_set or left.has(Term)):
+        chain.knowledge.restrict(exact(related(left, sign, right)))
+    return assumed("a range")
+
+
+def inequality(chain: "Chain", k: int, question: Question) -> Verdict:
+    left, relation, right = question.first
+    is_range = all(sign in "<>≤≥≠" for sign in chain.signs) and not sp.Tuple(left, right).has(Term)
+    if isinstance(left, sp.Tuple) or isinstance(right, sp.Tuple) or right.is_infinite or left.is_infinite:
+        return stated_range(chain, left, relation, right)
+    if relation is Relation.UNEQUAL:
+        return assumed("a condition") if is_range else unchecked("a ≠ may only say that the sides can differ")
+    if is_range and (is_variable(left) or is_variable(right)) and not chain.entry.statement.intro.endswith("⇒"):
+        resolved = resolver_for(chain.knowledge.facts()).resolved(left - right)
+        if not resolved.is_number or not (verdict := question.ask(chain.knowledge.facts())).holds:
+            return stated_range(chain, left, relation, right)
+        return verdict
+    verdict = chain.walk.judge.rule(question, chain.entry).verdict
+    if verdict.holds or (not unknowns(left - right) and not (left - right).has(Term)):
+        return verdict
+    if is_range:
+        return stated_range(chain, left, relation, right)
+    supposed = question.is_first and (
+        cues.CONDITIONAL.search(chain.entry.lead) or right.is_number or not chain.entry.maths.display
+    )
+    if supposed or (
+        not sp.Tuple(left, right).has(Term)
+        and verdict.status is Status.WRONG
+        and not _fails_everywhere(chain, question)
+    ):
+        return assumed("a condition") if supposed else unchecked("it holds only on a range that is not stated")
+    return verdict
+
+
+def _fails_everywhere(chain: "Chain", question: Question) -> bool:
+    opposite = {"<": "≥", "≤": "≥", ">": "≤", "≥": "≤"}[question.relation]
+    return replace(question, relation=Relation(opposite)).ask(chain.knowledge.facts()).holds

@@ -1,0 +1,112 @@
+"""The ranges that a model gives: to its variables and parameters, and to the sums and integrals over them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.errors import SymbayesError
+from symbayes.families import Support, natural_support
+from symbayes.probability import inference
+from symbayes.probability.facts import Facts, Law
+from symbayes.probability.rules.independence import is_variable, name_of
+from symbayes.probability.terms import NamedDensity, Probability, Term
+from symbayes.verify.points import any_real, unknowns
+from symbayes.verify.queries import shared
+
+INDEX = sp.Symbol("i")
+
+
+def ranged(series: ExprWithLimits, model: Facts) -> sp.Basic:
+    """A sum or integral with no limits runs over the variable's support, and a density is 0 beyond it."""
+    kind, limits = sp.Sum if isinstance(series, sp.Sum) else sp.Integral, []
+    for variable, *ends in series.limits:
+        unstated = not ends or (kind is sp.Sum and ends == [-sp.oo, sp.oo])
+        support, has_density = _support_of(variable, series.function, model)
+        if support is None and unstated and not series.has(Term) and not series.atoms(sp.core.function.AppliedUndef):
+            support = _natural(series.function, variable, model, kind is sp.Sum)
+        if support is not None and (unstated or has_density):
+            known = Known(model.conditions)
+            lo, hi = ends if not unstated else support[:2]
+            ends = [known.larger(lo, support.lo), known.smaller(hi, support.hi)]
+            if support.points and not all(point.is_Integer for point in support.points) and len(series.limits) == 1:
+                return sp.Add(*(sp.Subs(series.function, variable, point) for point in support.points))
+            kind = sp.Sum if support.discrete and len(series.limits) == 1 else kind
+        limits.append((variable, *ends))
+    return (
+        kind(series.function, *limits)
+        if [tuple(old) for old in series.limits] != limits or not isinstance(series, kind)
+        else series
+    )
+
+
+def _support_of(variable: sp.Basic, body: sp.Basic, model: Facts) -> tuple[Support | None, bool]:
+    """The range of a variable of integration, and whether the integrand holds a density that is 0 outside it."""
+    for density in sorted(body.atoms(NamedDensity), key=str):
+        if density.args[0] == variable:
+            return density.args[1].support, True
+    parts = [part for term in body.atoms(Probability) for part in term.parts]
+    owner = next((part.lhs for part in parts if isinstance(part, sp.Eq) and part.rhs == variable), variable)
+    for law in (*(conclusion.law for conclusion in model.conclusions), *model.laws):
+        if law.name == name_of(owner):
+            support = law.distribution.support
+            if unknowns(sp.Tuple(*support[:2])) & model.variables and law in model.laws:  # it must hold every case
+                support = inference.model_of(shared(replace(model, values={}, conclusions=()))).support(law.variable)
+            return support, any(part.has(variable) for part in parts if is_variable(part) or isinstance(part, sp.Eq))
+    return None, False
+
+
+def _natural(body: sp.Expr, variable: sp.Symbol, model: Facts, discrete: bool) -> Support | None:
+    conditions = [*model.conditions, *(c for law in model.laws for c in conditions_of(law))]
+    if discrete:
+        return Support(sp.S.Zero, sp.oo, True) if body.has(sp.factorial(variable)) else None
+    try:
+        return natural_support(body, variable, conditions)
+    except SymbayesError:
+        return None
+
+
+def conditions_of(law: Law) -> Iterator[Boolean]:
+    """What a law requires of its variable and of its parameters."""
+    distribution = law.distribution
+    variable = (
+        law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
+    )
+    yield from distribution.support.conditions(variable)
+    if distribution.support == Support():
+        yield any_real(variable)
+    for condition in (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq)):
+        yield condition
+        if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
+            # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
+            yield from (
+                relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args))
+            )
+    if law.count is not None and not law.count.is_number:
+        yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))
+
+
+def value_conditions(written: sp.Basic, model: Facts) -> Iterator[Boolean]:
+    """A formula for P(X = k), for P(X ≤ x) or for a named density is meant where k or x is a possible value."""
+    supports = {law.name: law.distribution.support for law in (*model.laws, *(c.law for c in model.conclusions))}
+    for event in (event for term in written.atoms(Term) for event in term.atoms(sp.Rel)):
+        for variable, value in (event.args, event.args[::-1]):
+            if name_of(variable) in supports and not unknowns(value) & supports.keys():
+                yield from supports[name_of(variable)].conditions(value)
+    for x, law in (density.args for density in written.atoms(NamedDensity)):
+        yield from conditions_of(Law(x, law)) if is_variable(x) or not law.is_vector else ()
+
+
+def fixed_totals(laws: Iterable[Law]) -> dict[sp.Basic, tuple[sp.Expr, sp.Expr]]:
+    """The length and the sum of each vector whose law fixes them."""
+    vectors = {law.name: law.distribution for law in laws if law.distribution.is_vector}
+    return {name: (law.size, law.total) for name, law in vectors.items()}
+
+
+def length(vector: sp.Basic, expr: sp.Basic) -> sp.Expr | None:
+    """The upper limit to which an expression sums a vector."""
+    tops = (node.limits[0][2] for node in expr.atoms(ExprWithLimits) if node.has(vector) and len(node.limits[0]) == 3)
+    return next((top for top in sorted(tops, key=str) if not is_infinite(top)), None)
