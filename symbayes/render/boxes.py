@@ -61,6 +61,17 @@ def glued(*boxes: Box, level: Level = Level.ATOM) -> Box:
     return row([(GLUE, box) for box in boxes], level)
 
 
+def suffixed(box: Box, suffix: Box) -> Box:
+    """The box with a script that stays one piece with its last part, however finely it is split."""
+    split = box.split
+
+    def parts() -> Parts:
+        *before, (joint, last) = split() if split else ()
+        return [*before, (joint, suffixed(last, suffix))]
+
+    return box._replace(markup=box.markup + suffix.markup, width=box.width + suffix.width, split=split and parts)
+
+
 def joined(joint: Joint, boxes: Sequence[Box], level: Level) -> Box:
     return row([(joint if k else GLUE, box) for k, box in enumerate(boxes)], level) if boxes else Box("", 0)
 

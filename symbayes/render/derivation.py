@@ -64,7 +64,7 @@ class Derivation:
                         "left": formula.latex(left),
                         "relation": str(step.relation),
                         "right": formula.latex(step.expression),
-                        "reason": _as_text(step.reason),
+                        "reason": _as_text(step.reason) or step.verdict.message,
                         "verdict": str(step.verdict.status),
                     }
                 )

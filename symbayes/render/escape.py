@@ -30,7 +30,7 @@ def one_line(text: str) -> str:
 
 def tex(text: str) -> str:
     """Text for a LaTeX paragraph, with a place to break inside any very long word."""
-    words = re.split(r"(?<=\S{30})(?=\S{5})", one_line(text))
+    words = re.split(r"(?<=\S{20})(?=\S{5})", one_line(text))
     return re.sub(r"-(?=-)", "-{}", r"\hspace{0pt}".join("".join(_TEX.get(c, c) for c in word) for word in words))
 
 

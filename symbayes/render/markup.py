@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from symbayes.render import escape
-from symbayes.render.boxes import GLUE, Box, Joint, Level, Parts, glued, row
+from symbayes.render.boxes import GLUE, Box, Joint, Level, Parts, glued, row, suffixed
 from symbayes.render.names import SIGNS
 
 _OPERATOR_NAMES = re.compile("log|exp|max|min|lim|(arc)?(sin|cos|tan)|sinh|cosh|tanh")
@@ -140,8 +140,7 @@ class Tex(Markup):
         width = _SCRIPT_SCALE * max(_script_width(box) for box in (below, above) if box) + 0.05
         if base.markup.startswith((r"\sum", r"\prod")):
             width = max(0, width - base.width)
-        attached = glued(base, Box(scripts, width), level=Level.POWER if above else Level.ATOM)
-        return attached._replace(last="script")
+        return suffixed(base, Box(scripts, width))._replace(level=Level.POWER if above else Level.ATOM, last="script")
 
     def fence(self, left: str, body: Box, right: str) -> Box:
         opening, closing = (sign if sign == "|" else self.sign(sign).markup for sign in (left, right))

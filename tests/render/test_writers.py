@@ -75,6 +75,11 @@ def test_a_fragment_fits_a_standard_article_with_the_packages_that_it_lists(pdfl
     )
 
 
+def test_a_broken_power_keeps_its_exponent_on_its_bracket():
+    power = Marked(sp.Add(*sp.symbols("a:z")) ** theta, "prior")
+    assert r"\bigr)^{\theta}" in Derivation("", (Section("", (Statement(power),)),)).latex()
+
+
 def test_text_fits_its_width():
     lines = [line for line in crowded().text(width=80).splitlines() if "longlong" not in line]
     assert max(map(columns, lines)) <= 80
