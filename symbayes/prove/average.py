@@ -204,25 +204,18 @@ def weighted_average(problem: Problem) -> tuple[Section, ...]:
     general = General(Context(problem))
     context = general.context
     average = general.average()
-    opening = (
-        Section("Model", question=the_model(context)),
-        Section("Posterior", posterior_blocks(context)),
-    )
+    model, posterior = the_model(context), Section("Posterior", posterior_blocks(context))
     if average is None:
-        return (*opening, _why_not(general))
+        return (Section("Model", question=model), posterior, _why_not(general))
     term = Marked(Expectation(average.target, context.data), "posterior")
     sentence = "The posterior mean of {} is a weighted average of its maximum likelihood estimate and its prior mean{}:"
-    claim = Section(
-        "Claim",
-        question=(
-            say(sentence, average.target, _provisos(context, average)),
-            Statement(equation(term, average.written(context))),
-        ),
+    claim = (
+        say(sentence, average.target, _provisos(context, average)),
+        Statement(equation(term, average.written(context))),
     )
     return (
-        opening[0],
-        claim,
-        opening[1],
+        Section("Claim", question=(*model, *claim)),
+        posterior,
         *_ingredients(context, average),
         _proof(context, average),
         _weights(context, average),

@@ -39,8 +39,10 @@ def left_out(error: Exception) -> None:
 
 
 class Context:
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    """Unless it `rounds`, as a worked solution does, a result stays exact wherever that can be printed."""
+
+    def __init__(self, problem: Problem, rounds: bool = True) -> None:
+        self.problem, self.rounds = problem, rounds
         facts = facts_of(problem)
         self.laws: dict[sp.Basic, Law] = {law.name: law for law in facts.laws}
         self.unknowns = problem.unknowns
@@ -210,28 +212,31 @@ class Draft(Proof):
         """`offer`, with ∝."""
         return self.offer(expression, *reason, relation=Relation.PROPORTIONAL, over=over)
 
-    def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None, exactly: bool = False) -> bool:
-        """End with the exact result where that is short, and with a decimal where it is a number, unless `exactly`."""
+    def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None) -> bool:
+        """End with the exact result where that is worth reading, and with a decimal where it is a number."""
         numeric = result.is_number and not result.has(sp.oo, -sp.oo, sp.nan)
-        short = in_decimals(result)
-        decimal_is_plainer = short != result and (self.context.likes_decimals or result.q >= 100)
-        worth_showing = (
-            is_plain(result) and not (decimal_is_plainer or (self.steps and result.has(Chance)))
-            if numeric
-            else not result.has(sp.Integral, sp.Dummy)
-        )
         if self.steps and not numeric and is_reordering(result, self.last):
             return True
         rough = any(step.relation is Relation.APPROXIMATE for step in self.steps)
-        reached = not rough and (worth_showing or (exactly and is_short(result))) and self.offer(result, *reason)
-        if numeric and not (reached and (result.is_Integer or (exactly and short == result))):
-            relation = Relation.APPROXIMATE if short == result or rough else Relation.EQUAL
-            rounded = decimal(result, resolving=resolving) if short == result else short
-            reached = self.offer(rounded, *(() if reached else reason), relation=relation) or reached
+        reached = not rough and self._is_worth_reading(result, numeric) and self.offer(result, *reason)
+        is_exact = (short := in_decimals(result)) != result
+        if numeric and not (reached and (result.is_Integer or not (is_exact or self.context.rounds))):
+            relation = Relation.EQUAL if is_exact and not rough else Relation.APPROXIMATE
+            shown = short if is_exact else decimal(result, resolving=resolving)
+            reached = self.offer(shown, *(() if reached else reason), relation=relation) or reached
         if not reached and self.steps:  # the result may follow from an earlier row, where it does not from the last
             self.steps = self.steps[:-1]
-            return self.arrive(result, *reason, resolving=resolving, exactly=exactly)
+            return self.arrive(result, *reason, resolving=resolving)
         return reached
+
+    def _is_worth_reading(self, result: sp.Expr, numeric: bool) -> bool:
+        if not numeric:
+            return not result.has(sp.Integral, sp.Dummy)
+        if in_decimals(result) != result and (self.context.likes_decimals or result.q >= 100):
+            return False
+        if not self.context.rounds:
+            return is_short(result, digits=30)
+        return is_plain(result) and not (self.steps and result.has(Chance))
 
     def display(self, boxed: bool = False) -> tuple[Display, ...]:
         """The chain as a block, or nothing if it has no steps."""

@@ -40,25 +40,27 @@ def _modelled(sections: Callable[[Context], Sections], predicting: bool = False)
     """The model and its posterior, and then these sections."""
 
     def on_model(problem: Problem) -> Sections:
-        context = Context(problem)
-        rest = sections(context)
-        stated = Section("Model", question=the_model(context, context.predictions[:1] if predicting else ()))
+        context = Context(problem, rounds=False)
+        model = the_model(context, context.predictions[:1] if predicting else ())
         posterior = Section("Posterior", posterior_blocks(context))
-        return (stated, *(s for s in rest if s.question), posterior, *(s for s in rest if not s.question))
+        rest = sections(context)
+        claim = [block for section in rest for block in section.question]
+        opening = Section("Claim" if claim else "Example", question=(*model, *claim))
+        return (opening, posterior, *(section for section in rest if not section.question))
 
     return on_model
 
 
 def _predictive_mean(context: Context) -> Sections:
     draft = Prediction(context).mean()
-    draft.arrive(context.value(draft.start.args[0]), exactly=True)
+    draft.arrive(context.value(draft.start.args[0]))
     return (Section("Predictive mean", (say("Everything is now conditional on the data."), *draft.display())),)
 
 
 def _predictive_variance(context: Context) -> Sections:
     prediction = Prediction(context)
     draft = prediction.variance(in_full=True)
-    draft.arrive(context.value(draft.start.args[0]), exactly=True)
+    draft.arrive(context.value(draft.start.args[0]))
     remark = say("Sampling noise would remain even if the parameter were known. More data reduce only the second term.")
     return (
         *_predictive_mean(context),
@@ -92,7 +94,7 @@ def _one_more(context: Context) -> Sections:
             relation=Relation.PROPORTIONAL,
         )
         claim.offer(context.shown(after), relation=Relation.DISTRIBUTED)
-    return (Section("One more observation", (*draft.display(), *claim.display(boxed=True))),)
+    return (Section("Updating once more", (*draft.display(), *claim.display(boxed=True))),)
 
 
 IDENTITIES = {

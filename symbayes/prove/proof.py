@@ -11,6 +11,7 @@ from typing import Self, TypeAlias
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symbayes.algebra.bounded import substitute
 from symbayes.algebra.notation import Rounded, plain
 from symbayes.errors import ReadError, SymbayesError, UndecidedError
 from symbayes.families import Jeffreys
@@ -18,6 +19,7 @@ from symbayes.probability import inference
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Chain, Claim, Counterexample, Relation, Status, Step, Verdict
 from symbayes.probability.terms import Independent, Probability
+from symbayes.prove.writing import Terminating
 from symbayes.read.problem import Problem, load_problem
 from symbayes.render.derivation import Derivation, Display, Section
 from symbayes.render.formula import text
@@ -72,15 +74,23 @@ class Proof:
         where: Mapping[sp.Basic, sp.Basic] | None = None,
         title: str = "Proof",
     ) -> None:
-        facts, assume, random = facts_of(model), tuple(assume), tuple(random)
-        extended = replace(
-            facts,
-            values={**facts.values, **{name: _formula(value) for name, value in (where or {}).items()}},
-            conditions=(*facts.conditions, *(a for a in assume if not isinstance(a, Independent))),
-            random=facts.random | set(random),
-            independences=(*facts.independences, *(a for a in assume if isinstance(a, Independent))),
+        assume, values = tuple(assume), {name: _formula(value) for name, value in (where or {}).items()}
+        self._model = None if model is None or isinstance(model, Facts) else problem_of(model)
+        self._own = own = Facts(
+            values=values,
+            conditions=tuple(item for item in assume if not isinstance(item, Independent)),
+            random=frozenset(random),
+            independences=tuple(item for item in assume if isinstance(item, Independent)),
         )
-        self.facts = extended if random or assume or where else facts
+        self.facts = facts = facts_of(self._model or model)
+        if own != Facts():  # otherwise the facts stay one object, and what is worked out on them is remembered
+            self.facts = replace(
+                facts,
+                values={**facts.values, **values},
+                conditions=facts.conditions + own.conditions,
+                random=facts.random | own.random,
+                independences=facts.independences + own.independences,
+            )
         self.start = _formula(start)
         self.title = title
         self.steps: tuple[Step, ...] = ()
@@ -95,7 +105,7 @@ class Proof:
         sign, expression = _relation(relation), _formula(expression)
         if not over and isinstance(start := plain(self.start), Probability):
             over = start.parts
-        verdict = verify(self.last, sign, expression, self.facts, tuple(over))
+        verdict = verify(_meant(self.last), sign, _meant(expression), self.facts, tuple(over))
         if not verdict.holds:
             raise _refusal(f"step {len(self.steps) + 1}, {text(self.last)} {sign} {text(expression)},", verdict)
         self.steps += (Step(sign, expression, reason, verdict),)
@@ -118,7 +128,8 @@ class Proof:
         """The proof with its assumptions, ready to print."""
         from symbayes.prove.statements import assumptions  # it writes models out, with proofs of its own
 
-        stated = assumptions(self.facts)
+        formulas = (self.start, *(step.expression for step in self.steps))
+        stated = assumptions(self._own, self._model, formulas)
         sections = [Section("Assumptions", stated)] if stated else []
         return Derivation(self.title, (*sections, Section("Proof", (Display(self.chain),))))
 
@@ -160,6 +171,11 @@ def facts_of(model: object) -> Facts:
         for law in facts.laws
     )
     return replace(facts, laws=(*laws, *problem.predictions))
+
+
+def _meant(expr: sp.Basic) -> sp.Basic:
+    decimals = {decimal: decimal.value for decimal in expr.atoms(Terminating)}
+    return substitute(expr, decimals) if decimals else expr
 
 
 def _relation(sign: str) -> Relation:

@@ -16,6 +16,7 @@ from symbayes.probability.steps import Claim, Relation, Words
 from symbayes.probability.terms import Conditional, Probability
 from symbayes.prove.context import Context
 from symbayes.prove.writing import equation, is_reordering, less, listed, say, varying, words
+from symbayes.read.problem import Problem
 from symbayes.render.blocks import Block, Paragraph
 
 _LONGEST_LIST = 40
@@ -210,19 +211,15 @@ def _statistics(context: Context, vector: sp.Basic) -> Iterator[Claim]:
                 yield equation(series, context.shown(value))
 
 
-def assumptions(facts: Facts) -> tuple[Block, ...]:
-    """What a proof takes for granted."""
-    stated: list[Claim | sp.Basic | Words] = [
-        words(
-            "{}{}",
-            Claim(Conditional(law.variable), Relation.DISTRIBUTED, law.distribution),
-            convention(law.distribution),
-        )
-        for law in facts.laws
-    ]
-    stated += [*facts.independences, *facts.conditions, *(equation(*pair) for pair in facts.values.items())]
+def assumptions(facts: Facts, problem: Problem | None, formulas: Iterable[sp.Basic]) -> tuple[Block, ...]:
+    """What a proof with these formulas takes for granted: a model, and the facts beyond it."""
+    model: tuple[Block, ...] = ()
+    if problem is not None:
+        context, used = Context(problem), sp.Tuple(*formulas)
+        model = the_model(context, filter(used.has, context.predictions))
+    stated = [*facts.independences, *facts.conditions, *(equation(*pair) for pair in facts.values.items())]
     random = sorted(facts.random, key=sp.default_sort_key)
     kind = "are random variables" if len(random) > 1 else "is a random variable"
     sentences = [words("Here {} {} with finite moments. ", listed(random), kind)] if random else []
     sentences += [words("Assume {}.", listed(stated))] if stated else []
-    return (say("{}" * len(sentences), *sentences),) if sentences else ()
+    return (*model, say("{}" * len(sentences), *sentences)) if sentences else model

@@ -61,7 +61,9 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
     data, whole = observed(context), tidy(sp.Add(*(case.prior * case.likelihood for case in found)))
 
     def number(value: sp.Expr) -> sp.Expr:
-        if not value.is_number or (value.is_Rational and (is_plain(value) or in_decimals(value) != value)):
+        if not (value.is_number and context.rounds) or (
+            value.is_Rational and (is_plain(value) or in_decimals(value) != value)
+        ):
             return context.shown(value)
         return decimal(value)
 

@@ -1,6 +1,7 @@
 """From the kernel of one unknown to its named posterior, or to its full conditional."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -23,6 +24,14 @@ from symbayes.prove.writing import added, filled_in, is_plain, is_short, less, l
 from symbayes.render.blocks import Block
 
 _LETTERS = (("a", "r", "u"), ("b", "s", "v"), ("c", "w"))
+
+
+class _Fit(NamedTuple):
+    """The likelihood averaged over one component of a mixture, and what the data make of that component."""
+
+    integral: sp.Expr
+    value: sp.Expr
+    updated: Distribution
 
 
 def as_member(context: Context, x: sp.Basic, family: type[Distribution]) -> Distribution:
@@ -168,24 +177,27 @@ class Update(BayesRule):
         shares, size = list(law.args[0]), len(law.parts)
         paired = isinstance(prior, Mixture) and len(prior.parts) == size and len(context.unknowns) == 1
         fits = [fit for part in prior.args[1] if (fit := self._fit(part))] if paired else []
-        if len(fits) == size:
+        if len(fits) == size:  # the components are then taken in the prior's order
             integrals = context.numbered("zcde", size)
-            for name, (integral, value) in zip(integrals, fits, strict=True):
-                blocks += context.define(name, integral, value)
+            for name, fit in zip(integrals, fits, strict=True):
+                blocks += context.define(name, fit.integral, fit.value)
             terms = [beside(context.shown(weight), z) for weight, z in zip(prior.args[0], integrals, strict=True)]
             shares = [over(term, added(*terms)) for term in terms]
+            masses = [weight * fit.value for weight, fit in zip(prior.args[0], fits, strict=True)]
+            law = Mixture([tidy(mass / sum(masses)) for mass in masses], [fit.updated for fit in fits])
         weights = context.numbered("wvuq", size)
         for name, share, value in zip(weights, shares, law.args[0], strict=True):
             blocks += context.define(name, share, value)
         context.abbreviated[self.x] = Mixture(weights, law.args[1])
         return (*blocks, say("Then"), *self._conclusion(context.abbreviated[self.x]))
 
-    def _fit(self, component: Distribution) -> tuple[sp.Expr, sp.Expr] | None:
-        """The likelihood averaged over one component of the prior, as an integral and as its value."""
+    def _fit(self, component: Distribution) -> _Fit | None:
         if not component.has_moments or component.support.points:
             return None
         context, x, support = self.context, self.x, component.support
         likelihood = Marked(beside(*(part.observed for part in self.likelihoods)), "likelihood")
         body = beside(Marked(NamedDensity(x, context.shown(component)), "prior"), likelihood)
-        value = closed_form(component.density(x) * product_of(self.likelihoods), x, support, context.known)
-        return None if value is None else (context.over(body, x, support), value)
+        joint = component.density(x) * product_of(self.likelihoods)
+        if (value := closed_form(joint, x, support, context.known)) is None:
+            return None
+        return _Fit(context.over(body, x, support), value, named(joint, x, support, context.known, type(component)))

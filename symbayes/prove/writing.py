@@ -19,6 +19,10 @@ Item: TypeAlias = str | sp.Basic | Claim | Words
 _LONGEST_DECIMAL = 8
 
 
+class Terminating(Rounded):
+    """A decimal that is exact, and so gets no allowance for rounding when a step is verified."""
+
+
 def words(template: str, *items: Item) -> Words:
     """The template with an item in place of each `{}`."""
     first, *rest = template.split("{}")
@@ -84,7 +88,7 @@ def in_decimals(number: sp.Basic) -> sp.Basic:
     if number.is_Rational and not number.is_Integer:
         for places in range(1, _LONGEST_DECIMAL + 1):
             if (digits := number * 10**places).is_Integer and abs(digits) < 10**_LONGEST_DECIMAL:
-                return Rounded(number, sp.Rational(1, 10**places))
+                return Terminating(number, sp.Rational(1, 10**places))
     return number
 
 

@@ -4,8 +4,10 @@ import logging
 
 import pytest
 import sympy as sp
+from scipy.stats import norm
 
-from symbayes.prove.writing import decimal
+from symbayes.prove.context import Context
+from symbayes.prove.writing import decimal, in_decimals
 from symbayes.read.problem import make_problem
 from symbayes.solve import solve
 
@@ -93,3 +95,17 @@ def test_a_question_sheet_gives_no_answer_away():
 )
 def test_a_decimal_keeps_the_digits_that_matter(value, resolving, shown):
     assert decimal(sp.Rational(value), resolving=resolving and sp.Rational(resolving)).value == sp.Rational(shown)
+
+
+def test_the_weights_of_a_mixture_stay_with_their_components():
+    prior = "mu ~ Mixture([0.9, 0.1], [Normal(0, sd=0.1), Normal(0, sd=3)])"
+    narrow, wide = 0.9 * norm.pdf(2.8, scale=1.01**0.5), 0.1 * norm.pdf(2.8, scale=10**0.5)
+    text = " ".join(worked(prior, "x ~ Normal(mu, 1)", {"x": 2.8}, []).text().split())
+    assert f"≈ {narrow / (narrow + wide):.4f} w₂ =" in text
+    assert "w₂ Normal(2.52, 0.9)" in text
+
+
+def test_an_exact_decimal_gets_no_allowance_for_rounding():
+    draft = Context(make_problem("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3})).draft(sp.Rational(22, 25))
+    assert not draft.offer(in_decimals(sp.Rational(9, 10)))
+    assert draft.offer(decimal(sp.Rational(9, 10), digits=1))
