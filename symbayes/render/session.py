@@ -3,6 +3,8 @@
 SymPy would otherwise take our Expectation for its own of the same name, and silently leave out what is given.
 """
 
+from typing import Any
+
 import sympy as sp
 from sympy.printing.pretty.stringpict import prettyForm
 
@@ -22,5 +24,6 @@ def _pretty(self: sp.Basic, printer: object) -> prettyForm:
     return prettyForm(text(self))
 
 
+_kind: Any
 for _kind in (Distribution, Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
     _kind._latex, _kind._pretty = _latex, _pretty

@@ -9,7 +9,12 @@ import pytest
 
 import symbayes
 
-COIN = 'title = "Coin {x}"\nprior = "theta ~ Beta(2, 2)"\nlikelihood = "x ~ Binomial(3, theta)"\nask = ["E(theta)"]\n[data]\nx = {x}\n'
+COIN = """title = "Coin {x}"
+prior = "theta ~ Beta(2, 2)"
+likelihood = "x ~ Binomial(3, theta)"
+ask = ["E(theta)"]
+data.x = {x}
+"""
 FLAGS = ["--prior", "theta ~ Beta(2, 2)", "--likelihood", "x ~ Binomial(3, theta)", "--data", "x=2"]
 RIGHT, WRONG = "\\[ (a + b)^2 = a^2 + 2ab + b^2 \\]\n", "Text.\n\\[ (a + b)^2 = a^2 + b^2 \\]\n"
 UNREADABLE = "\\[ (3 - 9)(5 - 15 = -6 \\]\n"
