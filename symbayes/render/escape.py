@@ -66,6 +66,8 @@ def _command(character: str) -> str:
     base, *accents = list(unicodedata.normalize("NFKD", character))
     if kind in ("<sub>", "<super>"):
         return rf"\text{kind[1:-1]}script{{{for_pdflatex(tex(base))}}}"
+    if (spelled := base + "".join(accents)).isascii():
+        return tex(spelled)  # a ligature, or another form of a plain character
     if base.isascii() and base.isalpha() and all(accent in _ACCENTS for accent in accents):
         for accent in accents:
             base = f"\\{_ACCENTS[accent]}{{{base}}}"

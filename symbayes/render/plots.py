@@ -84,15 +84,12 @@ def svg(plot: Plot, colour: bool) -> str:
         ink = _ink(line, colour)
         if line.leads and drawn.shaded:
             outline = path(_beside(drawn, line, drawn.shaded), line.bars)
-            fill = (
-                f'" stroke="{ink}" stroke-width="10'
-                if line.bars
-                else f'V{floor}H{across(drawn.shaded[0][0])}Z" fill="{ink}'
-            )
-            parts.append(f'<path d="{outline}{fill}" opacity="0.25"/>')
+            outline += "" if line.bars else f"V{floor}H{across(drawn.shaded[0][0])}Z"
+            fill = f'stroke="{ink}" stroke-width="10"' if line.bars else f'fill="{ink}"'
+            parts.append(f'<path d="{outline}" {fill} opacity="0.25"/>')
         look = f'stroke="{ink}" stroke-width="{2.6 if line.leads else 1.6}" stroke-dasharray="{dashes}" fill="none"'
         parts.append(f'<path d="{path(_beside(drawn, line, line.points), line.bars)}M510,{20 + 22 * k}h28" {look}/>')
-        parts.append(words(546, 25 + 22 * k, textwrap.shorten(line.label, 28), "start"))
+        parts.append(words(546, 25 + 22 * k, line.label, "start"))
     frame = 'role="img" viewBox="0 0 720 226" width="720" font-family="serif" font-size="14"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
 

@@ -103,6 +103,12 @@ def test_users_text_prints_as_typed(pdflatex):
     assert re.sub(r"\\(.)", r"\1", unescape(heading)) == f"## {derivation.title}"
 
 
+def test_no_character_stops_pdflatex(pdflatex):
+    codes = [*range(0x420), *range(0x1E00, 0x2300), *range(0xFB00, 0xFB07), *range(0xFF00, 0xFF60), 0x1F600]
+    paragraphs = tuple(Paragraph((" ".join(map(chr, codes[k : k + 200])),)) for k in range(0, len(codes), 200))
+    assert "[U+1F600]" in pdflatex(Derivation("", (Section("All", paragraphs),)).latex())
+
+
 def test_text_cannot_command_a_terminal():
     assert "\x1b" not in exercise("a\x1b[2Jb").text()
 
