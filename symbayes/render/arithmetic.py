@@ -196,13 +196,17 @@ class Arithmetic:
                 boxes.append(self._fraction(top, bottom))
             else:
                 boxes += [self._fraction([], bottom)] if bottom else []
-                boxes += [self._power(f.base, f.exp) if f.is_Pow else self(f) for f in top]
+                boxes += map(self._factor, top)
         return self.product(boxes)
 
     def _fraction(self, top: list[sp.Basic], bottom: list[sp.Basic]) -> Box:
         with self.script():  # a fraction within a fraction is easier to read with a slash
-            above, below = (self.product([*map(self, side)]) for side in (top, bottom))
+            above, below = (self.product([*map(self._factor, side)]) for side in (top, bottom))
         return self.quotient(above, below)
+
+    def _factor(self, factor: sp.Basic) -> Box:
+        """A power stays on the side of the bar where it has been put."""
+        return self._power(factor.base, factor.exp) if factor.is_Pow else self(factor)
 
     def _Pow(self, power: sp.Pow) -> Box:
         return self._Mul(power)
