@@ -41,6 +41,7 @@ class Chain:
         self.signs = [sign.text for sign in entry.statement.signs]
         self.head = self.values[0]
         self.verdicts: list[Verdict] = []
+        self.last_question: Question | None = None
         self.is_off_model = False  # whether its last side may differ from what the model or definition gives
         self.defined: sp.Basic | None = None
 
@@ -68,6 +69,7 @@ class Chain:
             verdict = unchecked(str(error))
         self.is_off_model = self.is_off_model or verdict.status in (Status.WRONG, Status.UNCHECKED)
         self.verdicts.append(verdict)
+        self.last_question = question
         return question, verdict
 
     def _question(self, k: int) -> Question | None:
@@ -79,7 +81,12 @@ class Chain:
             if self.signs[j] not in "=≈" or not self.verdicts[j].holds or isinstance(side := self.sides[j], str):
                 break
             earlier.append(side)
-        return Question(left, Relation(self.signs[k]), right, variables_of(self, k), self.head, k == 0, tuple(earlier))
+        question = Question(
+            left, Relation(self.signs[k]), right, variables_of(self, k), self.head, k == 0, tuple(earlier)
+        )
+        if len(left.readings) > 1 and self.last_question is not None and self.verdicts[-1].holds:
+            return question.after(self.last_question, self.knowledge.facts())
+        return question
 
     def _verdict(self, k: int, question: Question | None) -> Verdict:
         sign, (left, right) = self.signs[k], self.values[k : k + 2]

@@ -96,7 +96,7 @@ def _distribution(
     resolver = resolver_for(knowledge.facts(), (variable,))
     kernel = (
         resolver.resolved(formula)
-        if is_conclusion(knowledge, variable, given, None)
+        if is_conclusion(knowledge, variable, given, None) or formula.has(sp.Derivative)
         else resolver.defined(formula, numbers=False)
     )
     if (
@@ -138,7 +138,7 @@ def _ungated(kernel: sp.Expr) -> sp.Expr:
 
 def _supports(kernel: sp.Expr, variable: sp.Basic, conditions: list[sp.Basic], is_likelihood: bool) -> list[Support]:
     try:
-        supports = [natural_support(kernel, variable, conditions)]
+        supports = [_latest_support(kernel, variable, conditions)]
     except SymbayesError:
         usual = {"mu": Support(), "sigma": Support(sp.S.Zero), "tau": Support(sp.S.Zero), "lambda": Support(sp.S.Zero)}
         supports = [usual[letter(variable)]] if letter(variable) in usual else []
@@ -148,6 +148,16 @@ def _supports(kernel: sp.Expr, variable: sp.Basic, conditions: list[sp.Basic], i
             Support(sp.Integer(lo), hi, True) for lo, hi in ((0, sp.oo), (1, sp.oo), (0, sp.S.One), (0, sp.Symbol("n")))
         ]
     return supports
+
+
+def _latest_support(kernel: sp.Expr, variable: sp.Basic, conditions: list[sp.Basic]) -> Support:
+    """After "θ > b" and then "θ > m", the range is the later one: only words will say that m is the larger."""
+    support = natural_support(kernel, variable, conditions)
+    rivals = {end for node in sp.Tuple(*support[:2]).atoms(sp.Max, sp.Min) for end in node.args if end.free_symbols}
+    bounds = [c for c in conditions if c.has(variable) and c.has(*rivals)]
+    if len(bounds) < 2:
+        return support
+    return _latest_support(kernel, variable, [condition for condition in conditions if condition != bounds[0]])
 
 
 def _with_kernel(kernel: sp.Expr, variable: sp.Basic, support: Support, conditions: list[sp.Basic]) -> Distribution:

@@ -20,11 +20,12 @@ from symbayes.probability.steps import Relation, Status, Verdict
 from symbayes.probability.terms import Expectation, Independent, Probability, Term
 from symbayes.read.latex.nodes import walk
 from symbayes.read.latex.reader import Side
+from symbayes.read.latex.signs import GREEK
 from symbayes.render.formula import text
 from symbayes.verify.abstract import random_variables
 from symbayes.verify.averaging import parts_of
 from symbayes.verify.dependence import Mismatch
-from symbayes.verify.points import unknowns
+from symbayes.verify.points import letter, unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
@@ -237,6 +238,7 @@ def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tup
     """The independences that a step may be leaning on, the simplest first."""
     variables = sorted(random_variables([resolver_for(facts).defined(side) for side in about], facts), key=str)
     i, j = sp.symbols("i j")
+    together: list[tuple[Independent, ...]] = []
     for size in (0, 1, 2):
         for given in itertools.combinations(variables, size):
             rest = [variable for variable in variables if variable not in given]
@@ -244,7 +246,9 @@ def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tup
             pairs = [Independent(a, b, given) for a, b in itertools.combinations(rest, 2)]
             yield from ((statement,) for statement in within + pairs)
             if len(within + pairs) > 1:
-                yield (*within, *(Independent(v, rest[:k], given) for k, v in enumerate(rest) if k))
+                together.append((*within, *(Independent(v, rest[:k], given) for k, v in enumerate(rest) if k)))
+        while size and together:
+            yield together.pop(0)
 
 
 def needed_independence(question: Question, facts: Facts, about: Iterable[sp.Basic] = ()) -> tuple[Independent, ...]:
@@ -261,14 +265,22 @@ def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts
     )
     invoked = cues.INDEPENDENT.search(" ".join(entry.statement.remarks.values())) and not knowledge.independences
     vague = knowledge.vague_independence or cues.STRUCTURED.search(judge.passage.text)
-    if not (vague or ((customary or invoked) and not knowledge.independences and not knowledge.denies_independence)):
+    unspoken = not knowledge.independences and not knowledge.denies_independence
+    expected = vague or (unspoken and (customary or invoked))
+    if not (expected or (unspoken and any(letter(v) in GREEK for v in variables))):
         return
-    if needed := needed_independence(question, facts):
+    if (needed := needed_independence(question, facts)) and (expected or all(map(_is_between_data, needed))):
         yield unchecked(
             f"it holds if {' and '.join(map(text, needed))}, which the text does not state in so many words"
         )
     elif vague and len(variables) > 2 and (knowledge.vague_independence or not knowledge.independences):
         yield unchecked("it relies on independences that the text does not state precisely")
+
+
+def _is_between_data(statement: Independent) -> bool:
+    """Whether it says that observations are independent given the parameter, which Bayesian writing presumes."""
+    left, right, given = ([letter(name_of(v)) in GREEK for v in side] for side in statement.args)
+    return bool(given) and all(given) and not any(left + right)
 
 
 def holds_if_centred(question: Question, facts: Facts) -> bool:

@@ -70,6 +70,7 @@ class Knowledge:
     plug_ins: set[sp.Basic] = field(default_factory=set)  # new observations whose law holds for one sentence only
     heads: set[sp.Basic] = field(default_factory=set)  # what the chains so far began with
     restatable: set[sp.Basic] = field(default_factory=set)  # those of them since which words may have begun a new case
+    early: dict[sp.Basic, sp.Basic] = field(default_factory=dict)  # numbers for variables that have no law yet
     has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)

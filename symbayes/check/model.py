@@ -72,6 +72,9 @@ def state_law(readings: Readings, knowledge: Knowledge, variable: sp.Basic, law:
     if knowledge.parents(variable) and is_new(variable) and not unknowns(law) & set(knowledge.parameters):
         knowledge.plug_ins.add(variable)
     knowledge.set_law(Law(variable, law, count))
+    if (observed := knowledge.early.pop(variable, None)) is not None and unknowns(law):
+        knowledge.define(variable, observed)
+        knowledge.doubtful.add(variable)
     if not sure:
         knowledge.doubtful.add((name_of(variable), frozenset()))
     for entry in readings.passage.entries if variable.is_Symbol and sure else ():
@@ -134,6 +137,8 @@ def takes_value(knowledge: Knowledge, key: sp.Basic, value: sp.Basic) -> bool:
         return True
     if name in knowledge.laws:
         return name not in knowledge.parameters and original_name(name) is None
+    if is_numeric(value) and letter(name) not in GREEK and value not in (0, 1):
+        knowledge.early[key] = value
     return not is_numeric(value) and name not in knowledge.parameters
 
 

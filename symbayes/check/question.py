@@ -43,6 +43,17 @@ class Question:
     def replaced(self, changes: Mapping[sp.Basic, sp.Basic]) -> "Question":
         return self.mapped(lambda side: side.xreplace(changes))
 
+    def after(self, previous: "Question", facts: Facts) -> "Question":
+        """A row means one thing: it keeps only the readings under which the step before it is not false."""
+        sides = [replace(self.left, readings=(reading,)) for reading in self.left.readings]
+        if replace(previous, right=sides[0]).ask(facts).holds and replace(self, left=sides[0]).ask(facts).holds:
+            return self
+        verdicts = {side.readings[0]: replace(previous, right=side).ask(facts) for side in sides}
+        if not any(verdict.holds for verdict in verdicts.values()):
+            return self
+        kept = tuple(reading for reading, verdict in verdicts.items() if verdict.status is not Status.WRONG)
+        return replace(self, left=replace(self.left, readings=kept))
+
     def ask(self, facts: Facts) -> Verdict:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
         overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]

@@ -14,7 +14,7 @@ from symbayes.probability.terms import Conditional, Probability
 from symbayes.read.latex.reader import Side
 
 _LINK = re.compile(
-    r"((?:⟦\d+⟧[\s,]*)+)(?:are|is|be|follows?|ha(?:s|ve)|comes?)\b"
+    r"((?:⟦\d+⟧[\s,]*(?:and (?=⟦\d+⟧ (?:are|be|each)\b))?)+)(?:are|is|be|follows?|ha(?:s|ve)|comes?)\b"
     r"(?:\W|an?\b|the\b|i\.?i\.?d|independent\w*|and\b|identically|distributed|as\b|drawn|draws|random|sample|from|prior|each)*$"
 )
 _SUBJECT_OF_PRIOR = re.compile(r"prior (?:\w+ )?(?:on|for|of) (?:the \w+ )?(⟦\d+⟧)")
@@ -41,7 +41,7 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         ):
             found.append((named.start(), law))
     for start, side in found:
-        if (subject := _subject(sentence, start, readings, knowledge)) is not None:
+        for subject in _subjects(sentence, start, readings, knowledge):
             model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
 
 
@@ -61,12 +61,12 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
         return None
 
 
-def _subject(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> sp.Basic | None:
-    """Whose distribution it is: the variable that the verb links to it, or the one unknown if it is a prior."""
+def _subjects(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> list[sp.Basic]:
+    """Whose distribution it is: the variables that the verb links to it, or the one unknown if it is a prior."""
     is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start + 30], re.IGNORECASE)
     if linked := _LINK.search(sentence[:start]) or (is_prior and _SUBJECT_OF_PRIOR.search(sentence)):
         named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]
-        return named[0] if len(named) == 1 else None
+        return named if len(named) == 1 or re.search(r"\b(are|be|each)\b", linked[0]) else []
     heads = (readings.values(entry)[0] for entry in readings.passage.entries if entry.statement.signs)
     targets = {
         head.args[0][0] if isinstance(head, Probability) else head.expr
@@ -74,4 +74,4 @@ def _subject(sentence: str, start: int, readings: Readings, knowledge: Knowledge
         if isinstance(head, Probability | Conditional) and head.given
     }
     unknowns = {item for item in targets if item.is_Symbol and (item in knowledge.parameters or len(item.name) > 1)}
-    return unknowns.pop() if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else None
+    return list(unknowns) if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else []

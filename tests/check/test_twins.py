@@ -83,6 +83,18 @@ MODELS = {
     r"\[ p \mid y \sim Dir((\alpha_k «+¦+ 1 +» y_k)_{k=1}^K) \]",
     "a name of several letters": r"\[ \frac{d}{d\mathrm{lam}} \left[3 \log \mathrm{lam}\right]"
     r" = \frac{«3¦1»}{\mathrm{lam}} \]",
+    "a factor with no index": r"\[ \prod_{i=1}^n \lambda^{y_i} \, e^{-\lambda}"
+    r" = \lambda^{\sum_i y_i} e^{-«n¦»\lambda} \]",
+    "a row has one reading": r"\[ \frac{a}{2b} = a/2b = «\frac{1}{2} \frac{a}{b}¦\frac{ab}{2}» \]",
+    "several variables in words": r"Given $\theta$, let $Y_1$ and $Y_2$ be independent $N(\theta, 1)$, and let"
+    r" $\theta \sim N(0, \tau^2)$. \[ \mathrm{Cov}(Y_1, Y_2) = «\tau^2¦\tau^2 + 1» \]",
+    "the later of two bounds": r"Let $a > 0$ and $\theta > b$. For $\theta > m$, where $m$ is the largest of all,"
+    r" \[ p(\theta \mid x) \propto \theta^{-a-1} \] and so \[ p(\theta \mid x) = a m^a \theta^{«-a-1¦-a»} \]",
+    "a Jacobian as a density": r"\[ p(\psi) = \frac{d}{d\psi} \frac{e^\psi}{1+e^\psi}"
+    r" = \frac{e^\psi}{(1+e^\psi)^{«2¦3»}} \]",
+    "plain text": "Half of 10 = 5, and 1 km = 1000 m.\np(theta | y) ∝ theta^3 (1-theta)^2 * theta\n"
+    "   = theta^«4¦3» (1-theta)^2    (collect the powers)\n",
+    "plain arithmetic": "The posterior odds = 0.2 x 0.5 = «10¦25»%, which is low.",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",

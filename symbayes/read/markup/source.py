@@ -9,6 +9,7 @@ from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from typing import Any, NamedTuple
 
 from symbayes.errors import ReadError
+from symbayes.read.markup.bare import with_delimiters
 
 # Control characters stand for what was taken out. NOTHING keeps a comment's line from counting as blank.
 NOTHING, OFF, ON, BOUNDARY, FAULT, CODE = MARKS = "\0\1\2\3\4\5"
@@ -83,6 +84,7 @@ def dialect_of(suffix: str, text: str) -> Dialect:
 def source_lines(text: str, dialect: Dialect, name: str, file: str = "") -> tuple[list[Chunk], list[str]]:
     """The lines to read, and the file's lines as a report should quote them."""
     quoted = text.split("\n")
+    text = with_delimiters(text) if dialect is Dialect.PLAIN else text
     if dialect is not Dialect.NOTEBOOK:
         return [Chunk(line, k, file) for k, line in enumerate(_visible(text, dialect), 1)], quoted
     lines = []
