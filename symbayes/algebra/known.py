@@ -58,6 +58,9 @@ class Known:
     def within(self, x: sp.Expr, lo: sp.Expr, hi: sp.Expr, discrete: bool = False) -> "Known":
         """This, with the range of a variable of integration in place of what was known about it."""
         wider = self.given()
+        for key, bounds in self._bounds.items():  # m < x says nothing of m once x has another range
+            if any(depends(bound.value, x) for bound in bounds):
+                wider._bounds[key] = tuple(bound for bound in bounds if not depends(bound.value, x))
         ends = ((Side.ABOVE, lo), (Side.BELOW, hi))
         wider._bounds[x] = tuple(Bound(x, side, end, not discrete) for side, end in ends if not is_infinite(end))
         if discrete:
@@ -316,6 +319,18 @@ class Known:
         if len(ends) == 2 and (between := ends[Side.ABOVE] | ends[Side.BELOW]) != ANY ^ ZERO:
             signs &= between
         return signs
+
+
+def depends(expr: sp.Basic, x: sp.Basic) -> bool:
+    """`expr.has(x)` for a symbol or a component, several times sooner."""
+    if not expr._args:
+        return expr is x or (expr.is_Symbol and hash(expr) == hash(x) and expr == x)
+    if expr.is_Indexed and expr == x:
+        return True
+    for arg in expr._args:  # noqa: SIM110  (a generator would double the time)
+        if depends(arg, x):
+            return True
+    return False
 
 
 def is_infinite(expr: sp.Basic) -> bool:

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symbayes.algebra.bounded import build
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, depends
 from symbayes.algebra.notation import plain
 
 ONE = sp.S.One
@@ -11,18 +11,6 @@ _HIGHEST_EXPANDED_POWER = 8
 _MOST_TERMS = 400
 
 Linear = dict[sp.Expr, sp.Expr]
-
-
-def depends(expr: sp.Basic, x: sp.Basic) -> bool:
-    """`expr.has(x)` for a symbol or a component, several times sooner."""
-    if not expr._args:
-        return expr is x or (expr.is_Symbol and hash(expr) == hash(x) and expr == x)
-    if expr.is_Indexed and expr == x:
-        return True
-    for arg in expr._args:  # noqa: SIM110  (a generator would double the time)
-        if depends(arg, x):
-            return True
-    return False
 
 
 def linear_form(expr: sp.Expr, x: sp.Expr, known: Known) -> Linear:

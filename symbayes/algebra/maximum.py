@@ -7,8 +7,8 @@ import sympy as sp
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, Number, UndefinedError, compiled, evaluate
-from symbayes.algebra.kernel import Kernel
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite, relation
+from symbayes.algebra.kernel import ZERO, Kernel
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, relation
 from symbayes.algebra.linear import depends
 from symbayes.algebra.numeric import Landmarks, as_float, grid, number, quick_integrand
 from symbayes.algebra.products import tidy
@@ -118,6 +118,12 @@ def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> list[sp
     level = [root for root in level if known.compare(root, support.lo) & known.compare(support.hi, root) & POSITIVE]
     if (shape.free_symbols - {z}) or support.lo.free_symbols or support.hi.free_symbols:
         return [_symbolic(kernel, slope, level)]
+    smooth = all(statistic.kind in ("line", "power", "quadratic") for statistic in kernel.statistics)
+    turn = (
+        {x: level[0]} if smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2] else None
+    )
+    if turn and slope is not None and known.sign(substitute(slope.diff(x), turn)) == NEGATIVE:
+        return level  # the only turn is a peak
     relief = Relief(shape, z, support)
     if not relief.peaks:
         raise UndecidedError("no highest point was found")
@@ -162,11 +168,14 @@ def _slope(kernel: Kernel) -> sp.Expr | None:
 
 
 def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: list[sp.Expr]) -> sp.Expr:
-    """The only level point, provided that it is inside the range and the kernel falls away from it."""
+    """The only level point, if the kernel may fall away from it."""
     x, known, (lo, hi, _, _) = kernel.x, kernel.outer, kernel.support
     if slope is not None and len(level) == 1 and not depends(root := tidy(known.refined(level[0])), x):
-        tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if not is_infinite(end)]
+        # At an end where a factor vanishes the formula needs a proviso; at any other, the peak stops at the end.
+        singular = {ZERO, *(line.at for line in kernel.of_kind("line"))} if kernel.of_kind("line") else set()
+        tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if end in singular]
         bend = kernel.known.sign(sp.factor(substitute(slope.diff(x), {x: root})))
         if bend & NEGATIVE and known.grant(*tests):
-            return root
+            root = root if hi in singular else known.smaller(root, hi)
+            return root if lo in singular else known.larger(root, lo)
     raise UndecidedError(f"the highest point in {x} has no closed form while there are symbols; give them values")

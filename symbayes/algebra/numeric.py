@@ -203,13 +203,14 @@ class Landmarks:
             found = roots(edge, x, known)
             self.breaks += found or []
             self.unsolved += [edge] if found is None else []
-        for base in {part.args[0] for part in expr.atoms(sp.Pow, sp.exp, sp.log) if depends(part.args[0], x)}:
-            for row in self._instances(base):
+        for part in expr.atoms(sp.Pow, sp.exp, sp.log):
+            for row in self._instances(part.args[0]) if depends(part.args[0], x) else ():
                 form = linear_form(row, x, known)
-                if form.keys() <= {ONE, x, x**2} and form.keys() - {ONE}:
-                    self.hints.append(
-                        -form.get(x, 0) / (2 * form[x**2]) if x**2 in form else -form.get(ONE, 0) / form[x]
-                    )
+                if form.keys() <= {ONE, x, x**2} and x**2 in form:
+                    self.hints.append(-form.get(x, 0) / (2 * form[x**2]))
+                elif form.keys() - {ONE} == {x} and not isinstance(part, sp.exp):
+                    smooth = part.is_Pow and part.exp.is_Integer and part.exp > 0
+                    (self.hints if smooth else self.breaks).append(-form.get(ONE, 0) / form[x])
         for total in expr.atoms(sp.Add):
             if total.free_symbols <= self.free and not total.has(Entry, sp.Integral) and len(total.args) <= 30:
                 self.terms += [t for t in total.args if t.is_Mul and sum(depends(f, x) for f in t.args) > 1]

@@ -1,5 +1,6 @@
 """Products of powers and Gamma functions, collected so that they cancel before any large number is worked out."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -47,12 +48,13 @@ def exponential(logarithm: sp.Expr) -> sp.Expr:
     return product([(sp.E, logarithm)], Known())
 
 
+@functools.lru_cache(maxsize=1024)
 def tidy(expr: sp.Expr) -> sp.Expr:
     """The shorter of an expression and its factored form, if it is small."""
     if expr.is_Atom or not expr.has(sp.Add) or expr.has(sp.Integral, Inert, Held, sp.Float):
         return expr
     size = sp.count_ops(expr)
-    if size > _LARGEST_TIDIED:
+    if size > _LARGEST_TIDIED or all(map(_is_irreducible, sp.Mul.make_args(expr))):
         return expr
     hidden: dict[sp.Expr, sp.Expr] = {}
     factored = sp.factor(_rational_part(expr, hidden))
@@ -61,6 +63,12 @@ def tidy(expr: sp.Expr) -> sp.Expr:
         forms = [sp.expand_mul(sp.numer(expr)) / sp.expand_mul(sp.denom(expr)), *forms]
     restored = (form.xreplace({dummy: part for part, dummy in hidden.items()}) for form in forms)
     return min(expr, *restored, key=sp.count_ops)
+
+
+def _is_irreducible(factor: sp.Expr) -> bool:
+    """Whether a factor is a power of a symbol or of a sum of symbols, which factoring would leave as it is."""
+    terms = sp.Add.make_args(factor.base if factor.is_Pow else factor)
+    return all(term.is_Atom or isinstance(term, sp.Indexed | sp.Sum) for term in terms)
 
 
 def _collected(expr: sp.Expr) -> sp.Expr:

@@ -42,6 +42,10 @@ class Chance(sp.Function):
 
     def _sympystr(self, printer: Printer) -> str:
         same = self.as_sympy()
+        for shape in self.args[:-1]:  # SymPy's functions have no value where a count reaches the end of its range
+            if shape.has(sp.Max, sp.Min):
+                limit = self.numeric(*(MP.mpf(0 if arg is shape else 0.5) for arg in self.args))
+                same = sp.Piecewise((int(limit), sp.Eq(shape, 0)), (same, True), evaluate=False)
         return str(printer._print(same)) if same.is_Function else f"({printer._print(same)})"
 
 
@@ -61,8 +65,8 @@ class IncompleteBeta(Chance):
 
     @classmethod
     def eval(cls, a: sp.Expr, b: sp.Expr, x: sp.Expr) -> sp.Expr | None:
-        if x in (0, 1):
-            return x
+        if a == 0 or b == 0 or x in (0, 1):
+            return sp.S.One if a == 0 else sp.S.Zero if b == 0 else x
         if _few_terms(b, a) and not (a.is_Integer and a < b):
             series = sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - x) ** j for j in range(b)))
             return build(sp.Pow, x, a) * series
@@ -70,10 +74,10 @@ class IncompleteBeta(Chance):
 
     @staticmethod
     def numeric(a: Number, b: Number, x: Number) -> Number:
-        if a <= 0 or b <= 0:
+        if a < 0 or b < 0:
             raise UndefinedError("the incomplete beta function needs positive parameters")
-        if x <= 0 or x >= 1:
-            return MP.mpf(x >= 1)
+        if not a or not b or x <= 0 or x >= 1:  # a parameter of 0 is a count at the end of its range
+            return MP.mpf(not a or bool(b and x >= 1))
         with MP.workdps(MP.dps + _GUARD_DIGITS):
             front = MP.exp(a * MP.log(x) + b * MP.log1p(-x) - _log_beta(a, b, MP.prec))
             if x * (a + b + 2) < a + 1:
@@ -113,8 +117,8 @@ class UpperGamma(Chance):
 
     @classmethod
     def eval(cls, a: sp.Expr, x: sp.Expr) -> sp.Expr | None:
-        if x in (0, sp.oo):
-            return sp.Integer(x == 0)
+        if a == 0 or x in (0, sp.oo):
+            return sp.Integer(a != 0 and x == 0)
         if a.is_Integer and 1 <= a <= 8:
             return sp.exp(-x) * sp.Add(*(x**j / sp.factorial(j) for j in range(a)))
         return None
@@ -175,6 +179,16 @@ class StudentCDF(Chance):
         return (1 + sp.sign(t)) / 2 - sp.sign(t) * tails / 2
 
 
+class beta(sp.beta):
+    """SymPy's function, left as it is written. SymPy would turn some values into Catalan numbers."""
+
+    numeric = staticmethod(MP.beta)
+
+    @classmethod
+    def eval(cls, *args: sp.Expr) -> None:
+        return None
+
+
 class besselk(sp.besselk):
     """SymPy's function with numerics of our own, as mpmath's are slow at whole orders and fail at large ones."""
 
@@ -201,8 +215,10 @@ def _log_beta(a: Number, b: Number, precision: int) -> Number:
 
 
 def _gamma_tails(a: Number, x: Number) -> tuple[Number, Number]:
-    if a <= 0:
+    if a < 0:
         raise UndefinedError("the incomplete gamma function needs a positive shape")
+    if not a:
+        return MP.one, MP.zero
     if x <= 0 or x > 1e50 * (a + 1):
         return MP.mpf(x > 0), MP.mpf(x <= 0)
     with MP.workdps(MP.dps + _GUARD_DIGITS):

@@ -40,6 +40,10 @@ class Support(NamedTuple):
             return tuple(self.lo + k for k in range(size + 1))
         return None
 
+    @property
+    def is_bounded(self) -> bool:
+        return not is_infinite(self.lo) and not is_infinite(self.hi)
+
     def is_empty(self, known: Known) -> bool:
         signs = known.compare(self.hi, self.lo)
         return signs == NEGATIVE if self.discrete else not signs & POSITIVE

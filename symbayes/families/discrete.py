@@ -10,10 +10,10 @@ from symbayes.algebra.kernel import LINEAR, ZERO, Kernel
 from symbayes.algebra.known import Known, is_infinite, relation
 from symbayes.algebra.linear import ONE
 from symbayes.algebra.products import exponential, tidy
-from symbayes.algebra.special import IncompleteBeta, UpperGamma
+from symbayes.algebra.special import IncompleteBeta, UpperGamma, beta
 from symbayes.algebra.support import Support, listed
 from symbayes.families.distribution import Distribution
-from symbayes.families.writing import beside, beta, choose, decay, factorial, minus, over, power, times
+from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
 
 COUNTS = Support(ZERO, sp.oo, discrete=True)
 

@@ -179,7 +179,7 @@ class _Integrator:
         return None if kept is None else product([*match.powers, (kept, ONE)], kernel.outer)
 
     def _divergent(self, kernel: Kernel) -> sp.Expr | None:
-        signs = kernel.outer.sign(kernel.constant()) if divergence(kernel) else 0
+        signs = kernel.outer.sign(kernel.constant()) if divergence(kernel) is not None else 0
         return None if not signs else -sp.oo if signs == NEGATIVE else sp.oo if not signs & NEGATIVE else None
 
     def _by_cases(self, kernel: Kernel) -> sp.Expr | None:

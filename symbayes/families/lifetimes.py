@@ -6,11 +6,11 @@ from symbayes.algebra.bounded import build
 from symbayes.algebra.kernel import LINEAR, LOG, RECIPROCAL, SQUARE, ZERO, Kernel, Statistic
 from symbayes.algebra.known import Known, relation
 from symbayes.algebra.linear import ONE
-from symbayes.algebra.special import IncompleteBeta, Phi, besselk
+from symbayes.algebra.special import IncompleteBeta, Phi, besselk, beta
 from symbayes.algebra.support import Support
 from symbayes.families.continuous import HALF_LINE
 from symbayes.families.distribution import Distribution
-from symbayes.families.writing import beside, beta, decay, minus, over, power, root, times
+from symbayes.families.writing import beside, decay, minus, over, power, root, times
 
 
 class Pareto(Distribution):

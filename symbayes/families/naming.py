@@ -9,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import Held, substitute
 from symbayes.algebra.kernel import ZERO, Kernel, factors_of
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known
 from symbayes.algebra.linear import ONE, affine, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import is_finite, number
@@ -60,9 +60,12 @@ def identify(
     kernel = normalise(kernel.xreplace({f: sp.Rational(repr(float(f))) for f in kernel.atoms(sp.Float)}), known)
     if support is None:
         support = natural_support(kernel, x, conditions)
+    elif isinstance(support, str):
+        raise ReadError("the support is a pair of ends, such as (0, 1) or (0, oo)")
     elif not isinstance(support, Support):
         ends = (support.inf, support.sup) if isinstance(support, sp.Interval) else support
-        support = Support(*(sp.nsimplify(sp.sympify(end, strict=True), rational=True) for end in ends))
+        lo, hi = (sp.nsimplify(sp.sympify(end, strict=True), rational=True) for end in ends)
+        support = Support(lo, hi, _is_count(kernel, x))
     return require_proper(named(kernel, x, support, known))
 
 
@@ -75,9 +78,10 @@ def named(
     kernel = Kernel(expr, x, support, known)
     if kernel.support.is_empty(known) or any(base is ZERO and known.positive(p) for base, p in kernel.constants):
         raise ImpossibleError(f"it is zero at every value of {x}")
-    match = recognise(kernel, prefer)
-    if match and support.discrete and isinstance(match.distribution.args[0], Truncated):
+    granted, match = len(known.provisos), recognise(kernel, prefer)
+    if match and isinstance(match.distribution.args[0], Truncated):
         match = None  # a name such as "shifted truncated Beta negative Binomial" helps nobody
+        del known.provisos[granted:]
     values = kernel.support.values(FEW_VALUES if match else _LONGEST_TABLE)
     if values is not None and not (match and match.distribution.match(kernel) and len(values) > 2):
         return _table(expr, x, values, known)
@@ -189,11 +193,16 @@ def allowed(conditions: Iterable[Boolean], x: sp.Expr, known: Known) -> list[Sup
     return pieces
 
 
+def _is_count(kernel: sp.Expr, x: sp.Expr) -> bool:
+    """Whether the caller has declared a whole number, or the kernel has its factorial."""
+    return bool(x.is_integer or any(f.args[-1] == x for f in kernel.atoms(sp.factorial, sp.binomial)))
+
+
 def natural_support(kernel: sp.Expr, x: sp.Expr, conditions: Iterable[Boolean] = ()) -> Support:
     """The only range on which a kernel makes sense, given what the conditions say of `x`."""
     conditions = tuple(conditions)
     known = Known(c for c in conditions if not depends(c, x))
-    factors = [f for f in factors_of(normalise(kernel, Known(conditions))) if depends(f, x)]
+    factors = [f for f in factors_of(normalise(kernel, conditions)) if depends(f, x) or f.is_Number]
     gates = [factor.args[0] for factor in factors if isinstance(factor, Indicator)]
     factors = [factor for factor in factors if not isinstance(factor, Indicator)]
     pieces = allowed((*conditions, *gates), x, known)
@@ -202,13 +211,19 @@ def natural_support(kernel: sp.Expr, x: sp.Expr, conditions: Iterable[Boolean] =
     if len(pieces) != 1:
         raise ReadError(f'the range of {x} is ambiguous; state it, as in support = "(0, 1)"')
     stated = pieces[0]
+    if _is_count(kernel, x):
+        return Kernel(
+            sp.Mul(*factors), x, Support(ZERO, sp.oo, True).above(stated.lo, known).below(stated.hi, known), known
+        ).support
     written, plain_reading = _as_written(factors, x, stated, known)
     if plain_reading or (written == stated != Support() and (conditions or gates)):
         return written
     found = _sensible_ranges(sp.Mul(*factors), x, stated, known)
     if len(found) == 1:
         return found[0]
-    if not found and (stated != Support() or any(depends(c, x) for c in conditions) or (conditions and not factors)):
+    if not found and (
+        stated != Support() or any(depends(c, x) for c in conditions) or (conditions and not kernel.has(x))
+    ):
         return stated if written.is_empty(known) else written
     options = (
         f"it could be {' or '.join(map(str, found))}"
@@ -224,7 +239,9 @@ def _as_written(factors: list[sp.Expr], x: sp.Expr, support: Support, known: Kno
     odd = other = False
     for factor in factors:
         base, exponent = factor.as_base_exp()
-        if not depends(base, x):
+        if factor.is_Number:
+            other = other or bool(factor < 0)
+        elif not depends(base, x):
             functions |= linear_form(exponent, x, known).keys() - {ONE}
         elif (line := affine(base, x, known)) and (signs := known.sign(line[0])) in (POSITIVE, NEGATIVE):
             root = line[1] if line[0] == -1 or line[1] is ZERO else -line[1] / line[0]
@@ -234,7 +251,7 @@ def _as_written(factors: list[sp.Expr], x: sp.Expr, support: Support, known: Kno
             other = True
     if other or support.is_empty(known):
         return support, False
-    if not is_infinite(support.lo) and not is_infinite(support.hi):
+    if support.is_bounded:
         return support, True
     if support == Support():
         return support, x**2 in functions and functions <= {x, x**2}
@@ -245,7 +262,7 @@ def _sensible_ranges(kernel: sp.Expr, x: sp.Expr, stated: Support, known: Known)
     """The stretches between the kernel's zeros and poles on which it is positive and has a finite integral."""
     bases = [p.base for p in kernel.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
     bases += [part.args[0] for part in kernel.atoms(sp.log)]
-    cuts = {root for base in (kernel, *bases) for root in roots(base, x, known) or ()}
+    cuts = {root for base in (kernel, *bases) for root in roots(base, x, known) or () if _is_singular(base, x, root)}
     for extra in (set(), {ZERO}):
         inner = [c for c in cuts | extra if known.compare(c, stated.lo) == known.compare(stated.hi, c) == POSITIVE]
         inner.sort(key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
@@ -253,6 +270,11 @@ def _sensible_ranges(kernel: sp.Expr, x: sp.Expr, stated: Support, known: Known)
         if found := [piece for piece in ranges if _makes_sense(kernel, x, piece, known)]:
             return found
     return []
+
+
+def _is_singular(expr: sp.Expr, x: sp.Expr, point: sp.Expr) -> bool:
+    there = sp.expand(substitute(expr, {x: point}))
+    return bool(there == 0 or there.has(sp.zoo, sp.nan))
 
 
 def _makes_sense(kernel: sp.Expr, x: sp.Expr, piece: Support, known: Known) -> bool:

@@ -60,9 +60,14 @@ def recognise(kernel: Kernel, prefer: type[Distribution] | None = None) -> Match
         if not unproved or match.distribution is match.core or not match.distribution.has(Truncated):
             fallback = match, unproved
             break
-        fallback = fallback or (match, unproved)
+        if len(kernel.statistics) > 1 or not kernel.support.is_bounded or _nearly_hold(unproved, kernel.outer):
+            fallback = fallback or (match, unproved)  # a lone power on a bounded range is proper with no proviso
     kernel.outer.provisos += fallback[1] if fallback else []
     return fallback[0] if fallback else None
+
+
+def _nearly_hold(conditions: list[Boolean], known: Known) -> bool:
+    return all(isinstance(condition, sp.Gt) and known.at_most(condition.rhs, condition.lhs) for condition in conditions)
 
 
 def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:

@@ -53,10 +53,6 @@ def gamma(argument: sp.Expr) -> sp.Expr:
     return sp.gamma(argument, evaluate=False)
 
 
-def beta(a: sp.Expr, b: sp.Expr) -> sp.Expr:
-    return sp.beta(a, b, evaluate=False)
-
-
 def factorial(argument: sp.Expr) -> sp.Expr:
     return sp.factorial(argument, evaluate=False)
 

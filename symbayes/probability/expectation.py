@@ -25,24 +25,31 @@ from symbayes.probability.transforms import as_scalars, law_of
 _LONGEST_WRITTEN_SUM = 12
 
 
-def probability(model: Model, event: sp.Basic, given: Given) -> sp.Expr:
-    """P(event | given). A symbol of the event's own, such as the t of X > t, is taken to be inside the range."""
-    own = event.free_symbols - {
-        s for law in model.laws.values() for s in (*law.variable.free_symbols, *law.distribution.free_symbols)
-    }
-    own -= {symbol for value in model.facts.values.values() for symbol in value.free_symbols}
+def probability(model: Model, event: sp.Basic, given: Given, anywhere: bool = False) -> sp.Expr:
+    """P(event | given).
+
+    A symbol of the event's own, such as the t of X > t, is granted to lie inside the ends of X's range that are
+    numbers, and inside those that are symbols too unless the formula is to hold `anywhere`.
+    """
     found = mean(model, Indicator(event), given)
-    for extreme in found.atoms(sp.Max, sp.Min) if own else ():
-        for part in extreme.args:
-            tests = [relation(sp.Ge if extreme.func is sp.Max else sp.Le, part, o) for o in extreme.args if o != part]
-            if (
-                part.free_symbols & own
-                and not any(t.rhs.free_symbols & own for t in tests)
-                and model.known.grant(*tests)
-            ):
-                found = substitute(found, {extreme: part})
-    for gate in found.atoms(Indicator) if own else ():
-        if gate.free_symbols & own and not model.variables(gate) and model.known.grant(gate.args[0]):
+    stated = (part for law in model.laws.values() for part in (law.variable, law.distribution))
+    own = event.free_symbols - sp.Tuple(*stated, *model.facts.values.values()).free_symbols
+    if not own or any(model.support(variable).points for variable in model.free(event, given)):
+        return found
+
+    def granted(*tests: sp.Basic) -> bool:
+        symbols = sp.Tuple(*tests).free_symbols
+        return bool(symbols & own) and not (anywhere and symbols - own) and model.known.grant(*tests)
+
+    for extreme in sp.ordered(found.atoms(sp.Max, sp.Min)):
+        bounds, kind = (
+            [part for part in extreme.args if part.free_symbols & own],
+            sp.Ge if extreme.func is sp.Max else sp.Le,
+        )
+        if len(bounds) == 1 and granted(*(relation(kind, bounds[0], end) for end in extreme.args if end != bounds[0])):
+            found = substitute(found, {extreme: bounds[0]})
+    for gate in sp.ordered(found.atoms(Indicator)):
+        if not model.variables(gate) and granted(gate.args[0]):
             found = substitute(found, {gate: ONE})
     return found
 

@@ -15,7 +15,8 @@ from symbayes.algebra.notation import Indicator, exact, plain
 from symbayes.algebra.sums import Entry
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
-from symbayes.families import Density, Distribution, Jeffreys
+from symbayes.families import Density, Distribution, Jeffreys, Likelihood
+from symbayes.families.naming import allowed
 from symbayes.families.vectors import CATEGORY, Proportions
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.values import MOST_ROWS, Values
@@ -76,7 +77,19 @@ class Network:
                 yield self.values.put(condition)
         for name in self.laws:
             yield from self.support(name).conditions(self.element(name))
+            if not all(end.is_Number for end in self.support(name)[:2]):
+                yield from self._fitting(name)
         yield from (condition for _, condition in self.data_conditions() if not condition.is_Atom)
+
+    def _fitting(self, name: Variable) -> Iterator[Boolean]:
+        """The ends of a prior's range lie within what the likelihood requires, as Uniform(a, b) does for a chance."""
+        users = [law.distribution for other, law in self.laws.items() if name in self.parents(other)]
+        if any(user.constraints for user in users) and not any(
+            end.has(name) for user in users for end in user.support[:2]
+        ):
+            pieces, own = allowed(self.requirements(name), name, Known()), self.support(name)
+            if len(pieces) == 1:
+                yield from (relation(sp.Ge, own.lo, pieces[0].lo), relation(sp.Le, own.hi, pieces[0].hi))
 
     def data_conditions(self) -> Iterator[tuple[Variable, Boolean]]:
         """What the supports require of each observed value and summary."""
@@ -213,10 +226,16 @@ class Network:
         return self.values.put(exact(plain(expr)))
 
 
+def domain(distribution: Distribution) -> list[Boolean]:
+    """What it takes for the roots and logarithms in the parameters to be real."""
+    parts = () if isinstance(distribution, Density | Likelihood) else sp.ordered(distribution.atoms(sp.Pow, sp.log))
+    return [relation(sp.Ge, part.args[0], 0) for part in parts if not (part.is_Pow and part.exp.is_Integer)]
+
+
 def _requirements(distribution: Distribution) -> list[Boolean]:
     """The constraints of a family; for a formula, that it has an integral and is not negative at some points."""
     if not isinstance(distribution, Density):
-        return list(distribution.constraints)
+        return [*distribution.constraints, *domain(distribution)]
     support = distribution.support
     heights = [distribution.density(x) for x in (*support[:2], support.middle()) if not is_infinite(x)]
     signs = [relation(sp.Ge, height, 0) for height in heights if not height.has(sp.zoo, sp.nan, sp.oo)]

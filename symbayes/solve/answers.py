@@ -223,7 +223,7 @@ class _Asking:
 
     def _p(self, event: sp.Basic) -> sp.Expr:
         self._noted(event, Probability(event, self.parts))
-        return expectation.probability(self.model, event, self.given)
+        return expectation.probability(self.model, event, self.given, anywhere=True)
 
     def _mode(self, expr: sp.Expr) -> sp.Basic:
         self.details["term"], found = Mode(expr, self.parts), self._law(expr)

@@ -7,14 +7,16 @@ from functools import cached_property
 
 import sympy as sp
 
+from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import Known, relation
-from symbayes.algebra.notation import Indicator
+from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.errors import LimitError, ModelError, UndecidedError
-from symbayes.families import Distribution, Joint, Normal
+from symbayes.families import Density, Distribution, Flat, Joint, Mass, Normal, Support
 from symbayes.families.naming import ImpossibleError, ImproperError, require_proper
 from symbayes.families.vectors import Proportions
 from symbayes.probability.expectation import mean
+from symbayes.probability.facts import Law
 from symbayes.probability.inference import DATA, with_factors
 from symbayes.probability.model import Given, Model, observing
 from symbayes.probability.network import Variable
@@ -33,10 +35,24 @@ class Setting:
         self.facts = with_factors(facts, problem.factors)
         validity.check_constants(problem)
         self.model = Model(self.facts)
+        if problem.observed and (counted := self._counted()):
+            self.facts = replace(self.facts, laws=tuple(counted.get(law.name, law) for law in self.facts.laws))
+            self.model = Model(self.facts)
         self.data = observing([*problem.observed, DATA] if problem.factors else problem.observed)
         validity.check_model(problem, self.model, self.data)
         self.posterior = self._posterior()
         self._granted = list(self.model.known.provisos)
+
+    def _counted(self) -> dict[Variable, Law]:
+        """A flat prior or a formula is on the whole numbers if the likelihood allows the unknown no other value."""
+        found = {}
+        for law in self.problem.priors:
+            x, prior, known = law.variable, law.distribution, self.model.known
+            if type(prior) in (Density, Flat) and sp.Contains(x, sp.S.Integers) in self.model.requirements(x):
+                support = Support(discrete=True).above(prior.support.lo, known).below(prior.support.hi, known)
+                undefined = prior.shape(support.lo).has(sp.zoo) and support.lo.is_finite
+                found[x] = Law(x, Mass(plain(prior.shape(x)), x, support.lo + int(bool(undefined)), support.hi))
+        return found
 
     @cached_property
     def provisos(self) -> tuple[sp.Basic, ...]:
@@ -85,6 +101,9 @@ class Setting:
                 return self._joint()
             found = self.model.distribution(unknowns[0], self.data)
             validity.check_signs(self.problem, found, self.model)
+            unsure = isinstance(found, Density) and found.free_symbols and found.area.has(Inert)
+            if unsure and not self.model.laws[unknowns[0]].distribution.proper:
+                self.model.known.provisos.append(relation(sp.Lt, found.area, sp.oo))
             return require_proper(found)
 
     def _joint(self) -> Joint:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
+from sympy.printing.printer import Printer
 
 from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.notation import Indicator
@@ -74,6 +75,19 @@ class Solution:
             record["label"] = self.problem.label
             record["compare"] = [{"label": other.problem.label, **other.json()} for other in self.alternatives]
         return record
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return solve, (self.problem,)
+
+    def __repr__(self) -> str:
+        lines = (
+            f"{found.ask.text}: {found.error}" if found.error else f"{found.ask.text} = {found.result}"
+            for found in self.answers
+        )
+        return "\n".join([repr(self.posterior), *lines])
+
+    def _latex(self, printer: Printer) -> str:
+        return self.posterior._latex(printer)
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.derivation._repr_mimebundle_(**options)

@@ -18,6 +18,7 @@ from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Density, Dirichlet, Distribution, Flat, Mixture, Multinomial
 from symbayes.probability.facts import Law
 from symbayes.probability.model import Given, Model
+from symbayes.probability.network import domain
 from symbayes.read.problem import Problem
 
 _MOST_PROBES, _MOST_ROWS = 400, 5000
@@ -38,6 +39,8 @@ def check_parameters(variable: sp.Basic, distribution: Distribution, known: Know
 
 def _requirement(distribution: Distribution, place: int) -> str:
     """A constraint in words, with the parameters' names in place of their values."""
+    if place >= len(distribution.constraints):
+        return "a root or a logarithm needs a positive argument"
     for part in (part for arg in distribution.args for part in (arg if isinstance(arg, sp.Tuple) else [arg])):
         if isinstance(part, Distribution) and sp.false in part.constraints:
             return _requirement(part, part.constraints.index(sp.false))
@@ -67,7 +70,9 @@ def check_model(problem: Problem, model: Model, data: Given) -> None:
         if law.name in problem.observed:
             _check_data(model.laws[law.name], problem, model, data)
         if model.parents(law.name) or law.count is not None:
-            _check_everywhere(model.laws[law.name], law.distribution.constraints, model, data)
+            _check_everywhere(
+                model.laws[law.name], (*law.distribution.constraints, *domain(law.distribution)), model, data
+            )
 
 
 def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> Iterator[dict[sp.Basic, sp.Basic]]:
@@ -117,8 +122,13 @@ def _violation(test: sp.Basic, law: Law, row: dict, place: int, model: Model, da
                 continue
         except UndecidedError:
             continue
-        there = model.with_values(substitute(law.distribution, point | row), data)
-        own = there.constraints
+        if place >= len(law.distribution.constraints):
+            return point
+        try:
+            there = model.with_values(substitute(law.distribution, point | row), data)
+            own = there.constraints
+        except TypeError:  # SymPy refuses to compare a parameter that is not real; `domain` reports that
+            continue
         # Where the support is empty the likelihood is zero, as it is for Uniform(0, theta) at a negative theta.
         if (place >= len(own) or sp.false in own) and not there.support.is_empty(model.known):
             return point
@@ -169,6 +179,17 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
         values = _telling(column, support)
     for value in values:
         _check_value(name, value, model.with_values(distribution, data), known)
+    if column is not None and distribution.discrete and not distribution.is_vector and distribution.has(sp.Indexed):
+        _check_chances(law, model, data)
+
+
+def _check_chances(law: Law, model: Model, data: Given) -> None:
+    """A covariate of 0 may leave an observation no chance, as no exposure does a count of 1."""
+    covariates = (model.values.vector(part.base, ()) for part in law.distribution.atoms(sp.Indexed))
+    if any(column is not None and 0 in getattr(column, "numbers", column) for column in covariates):
+        for row in _rows(sp.Tuple(law.variable, law.distribution), law, model, data, _MOST_ROWS):
+            if 0 in row.values() and substitute(law.distribution, row).density(row[law.variable]) == 0:
+                raise ModelError(f"data {law.name}: the likelihood is zero at {_shown(row)}, so that is impossible")
 
 
 def _check_draw(name: sp.Basic, values: list[sp.Expr], distribution: Dirichlet | Multinomial, known: Known) -> None:
