@@ -19,7 +19,7 @@ _FUNCTIONS = {
     **{"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "digamma": "psi", "Max": "max", "Min": "min"},
     **{"asin": "arcsin", "acos": "arccos", "atan": "arctan"},
 }
-_LONGEST_LIST = 40
+_LONGEST_LIST = 300
 
 
 def latex(formula: sp.Basic | Claim) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from symbayes.probability.steps import Words
 from symbayes.render import arrange, chains
 from symbayes.render.blocks import Block, Display, Paragraph, Plot, Statement, Table
+from symbayes.render.boxes import lines
 from symbayes.render.escape import one_line
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style
@@ -120,6 +121,10 @@ def _display(block: Display | Statement, markup: Tex) -> str:
 
 
 def _prose(words: Words, markup: Tex) -> str:
-    return "".join(
-        text(item) if isinstance(item, str) else typeset(arrange.inline(item, markup).markup) for item in words
-    )
+    return "".join(text(item) if isinstance(item, str) else _inline(item, markup) for item in words)
+
+
+def _inline(formula: object, markup: Tex) -> str:
+    """A browser breaks no line inside MathML, so a long formula is set in parts."""
+    parts = lines(arrange.inline(formula, markup), _WIDTH / 2)
+    return " ".join(typeset("{}" * bool(k) + part.markup) for k, part in enumerate(parts))

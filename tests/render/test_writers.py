@@ -41,7 +41,7 @@ def crowded():
         Paragraph(
             (
                 "The data are ",
-                Marked(sp.Tuple(*range(1000, 1039)), "prior"),
+                Marked(sp.Tuple(*range(1000, 1300)), "prior"),
                 " and ",
                 sp.Tuple(*range(5000)),
                 ", so ",
