@@ -13,7 +13,7 @@ from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Rounded, exact, plain
 from symbayes.algebra.numeric import as_float, number
 from symbayes.algebra.special import Chance
-from symbayes.algebra.sums import normalise
+from symbayes.algebra.sums import SERIES, normalise
 from symbayes.errors import SymbayesError
 from symbayes.families import Density, Discrete, Distribution, Jeffreys, Support
 from symbayes.families.writing import over, power
@@ -22,12 +22,13 @@ from symbayes.probability.facts import Law
 from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation
 from symbayes.prove.proof import Proof, Word, facts_of
-from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short
+from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short, varying
 from symbayes.read.problem import Problem
 from symbayes.render.blocks import Display
 from symbayes.render.formula import text
 from symbayes.render.order import terms
 
+_LONGEST_LIST = 40
 _DECIMAL = re.compile(r"\d\.\d")
 
 
@@ -59,6 +60,32 @@ class Context:
         self._taken.update(map(str, self.sizes))
         self.facts = replace(facts, values={**self.sizes, **facts.values})
         self.model = inference.model_of(self.facts)
+        self.long = [
+            key
+            for key, value in facts.values.items()
+            if isinstance(value, sp.Tuple | Column) and len(value) > _LONGEST_LIST
+        ]
+        self.statistics = self._statistics() if self.long else {}
+        if self.statistics:  # the steps then rest on what the text states, and take no longer for more data
+            kept = {key: value for key, value in self.facts.values.items() if key not in self.long}
+            self.facts = replace(self.facts, values=kept | self.statistics)
+            self.model = inference.model_of(self.facts)
+
+    def _statistics(self) -> dict[sp.Basic, sp.Basic]:
+        """The sums over long lists through which they enter the likelihood, if they are all that it needs."""
+        found = {}
+        for law in (self.laws[name] for name in self.data if self.laws[name].count is not None):
+            gates = self.model.gates(law.distribution, law.variable)
+            each = sp.Mul(law.distribution.density(law.variable), *gates)
+            joint = sp.expand_power_exp(normalise(sp.Product(each, (*law.variable.indices, 1, law.count)), self.known))
+            for series in sorted(varying(joint, self.unknowns).atoms(*SERIES), key=sp.default_sort_key):
+                if series.has(*self.unknowns):
+                    return {}
+                key = sp.Sum(sp.log(series.function), *series.limits) if isinstance(series, sp.Product) else series
+                if not (value := self.with_data(key)).is_number:
+                    return {}
+                found[key] = value if value.is_Rational else decimal(value, 8).value
+        return found
 
     def define(
         self, name: sp.Symbol, formula: sp.Expr, value: sp.Expr, resolving: sp.Expr | None = None

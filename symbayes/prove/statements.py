@@ -7,7 +7,7 @@ import sympy as sp
 
 from symbayes.algebra.column import Column
 from symbayes.algebra.notation import Marked
-from symbayes.algebra.sums import SERIES, normalise
+from symbayes.algebra.sums import SERIES
 from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
 from symbayes.families.writing import beside, minus, over, power
 from symbayes.probability.facts import Facts, Law
@@ -19,7 +19,7 @@ from symbayes.prove.writing import equation, is_reordering, less, listed, say, v
 from symbayes.read.problem import Problem
 from symbayes.render.blocks import Block, Paragraph
 
-_LONGEST_LIST = 40
+_LONGEST_LISTED = 300
 _AMBIGUOUS = ("shape", "rate", "var", "df")  # books differ on the families that have one of these
 _WORDS = {"var": "variance", "df": "degrees of freedom", "loc": "location", "mu": "mean", "s2": "squared scale"}
 _SPOKEN = {"Discrete": "discrete", "Mixture": "mixture", "StudentT": "Student t", "LogNormal": "log-Normal"}
@@ -32,8 +32,10 @@ _COUNTS = {
 
 def convention(law: Distribution) -> str:
     """What the parameters mean, in brackets, for a family that books write in more than one way."""
-    if isinstance(law, Mixture | Truncated | Affine):
-        return convention(law.args[1][0] if isinstance(law, Mixture) else law.args[0])
+    if isinstance(law, Mixture):
+        return next(filter(None, map(convention, law.args[1])), "")
+    if isinstance(law, Truncated | Affine):
+        return convention(law.args[0])
     meaning = _COUNTS.get(law.name, "")
     if not meaning and set(law.keywords) & set(_AMBIGUOUS) and law.name != "Poisson":
         meaning = "".join(map(str, listed(_WORDS.get(word, word) for word in law.keywords)))
@@ -64,7 +66,9 @@ def distributed(
     for form in map(context.shown, forms):
         if not (draft.steps and is_reordering(form, draft.last)):
             draft.offer(Marked(form, role), relation=Relation.EQUAL if draft.steps else Relation.DISTRIBUTED)
-    return draft.display(boxed) or (say("it is {}, though this step could not be verified.", context.shown(law)),)
+    return draft.display(boxed) or (
+        say("the distribution is {}, though that could not be verified.", context.shown(law)),
+    )
 
 
 def extent(variable: sp.Basic, support: Support, shown: Callable[[sp.Basic], sp.Basic]) -> Words:
@@ -169,8 +173,8 @@ def _rows(context: Context, law: Law) -> Words:
 
 def _values(context: Context) -> Iterator[Claim]:
     for key, value in context.facts.values.items():
-        if isinstance(value, sp.Tuple | Column) and len(value) > _LONGEST_LIST:
-            yield from _statistics(context, key)
+        if isinstance(value, Column) and len(value) > _LONGEST_LISTED:
+            yield equation(key, value)
         elif isinstance(value, sp.Tuple) and len(value) == 1:
             yield equation(key[1], context.shown(value[0]))
         elif isinstance(value, sp.Tuple | Column):
@@ -183,8 +187,7 @@ def _values(context: Context) -> Iterator[Claim]:
 
 def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
     """A summary in the form in which it was given: a mean as a mean, and a name as a definition."""
-    (part,) = key.atoms(sp.Indexed)
-    count = context.count(context.laws[part.base]) if part.base in context.laws else key.limits[0][2]
+    part, count = min(key.atoms(sp.Indexed), key=str), next(iter(context.sizes), key.limits[0][2])
     key = key.func(key.function, (*key.limits[0][:2], count))
     given = context.problem.summaries.get(part.base, {})
     if isinstance(key, sp.Sum) and key.function == part and "mean" in given:
@@ -198,17 +201,6 @@ def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
     if (-value).is_Symbol:
         key, value = less(key), -value
     return equation(value, key) if value.is_Symbol else equation(key, context.shown(value))
-
-
-def _statistics(context: Context, vector: sp.Basic) -> Iterator[Claim]:
-    """In place of a long list, the sums over it that the likelihood needs."""
-    law = context.laws.get(vector)
-    if law is not None and law.count is not None:
-        limits = (*law.variable.indices, 1, context.count(law))
-        joint = normalise(sp.Product(law.distribution.density(law.variable), limits), context.known)
-        for series in sorted(varying(joint, context.unknowns).atoms(*SERIES), key=sp.default_sort_key):
-            if (value := context.with_data(series)).is_Rational:
-                yield equation(series, context.shown(value))
 
 
 def assumptions(facts: Facts, problem: Problem | None, formulas: Iterable[sp.Basic]) -> tuple[Block, ...]:

@@ -62,7 +62,11 @@ class Update(BayesRule):
         elif isinstance(posterior, Affine):
             ending = say("This is the kernel of {}, so", described(posterior))
         else:
-            return (*draft.display(), say("This holds{}. It is not the kernel of any family that is known.", within))
+            whole = "sum" if support.discrete else "integral"
+            ending = say(
+                "This holds{}. No standard family has this kernel, so it is normalised by its {}.", within, whole
+            )
+            return (*draft.display(), ending)
         return (*draft.display(), ending, *self._conclusion(posterior))
 
     def _kernel(self) -> sp.Expr:

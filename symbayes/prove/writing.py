@@ -9,6 +9,7 @@ from symbayes.algebra import numeric
 from symbayes.algebra.bounded import Held
 from symbayes.algebra.evaluate import MP
 from symbayes.algebra.notation import Marked, Rounded, exact, plain
+from symbayes.algebra.sums import Entry
 from symbayes.families.writing import beside, over, power
 from symbayes.probability.steps import Claim, Relation, Words
 from symbayes.render import order
@@ -124,7 +125,7 @@ def varying(density: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
 
 def is_short(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
     """Whether a formula is worth printing: a page of digits says less than a decimal does."""
-    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held) or any(
+    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held, Entry) or any(
         max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational)
     ):
         return False

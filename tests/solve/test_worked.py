@@ -57,7 +57,7 @@ KINDS = {
     ),
     "no name": (
         ("mu ~ Laplace(0, 1)", "x ~ Cauchy(mu, 1)", {"x": 0}, ["P(mu > 0)"]),
-        ["not the kernel of any family", "0.5"],
+        ["No standard family", "0.5"],
     ),
     "unanswerable": (("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3}, ["E(thetta)"]), ["cannot be answered", "did you mean"]),
 }
@@ -109,3 +109,12 @@ def test_an_exact_decimal_gets_no_allowance_for_rounding():
     draft = Context(make_problem("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3})).draft(sp.Rational(22, 25))
     assert not draft.offer(in_decimals(sp.Rational(9, 10)))
     assert draft.offer(decimal(sp.Rational(9, 10), digits=1))
+
+
+def test_a_long_list_is_stated_and_verified_by_its_sums(caplog):
+    data = {"y": [k % 4 for k in range(20_000)], "t": [1 + k % 2 for k in range(20_000)]}
+    with caplog.at_level(logging.INFO, "symbayes"):
+        text = worked("lam ~ Gamma(2, 1)", "y[i] ~ Poisson(lam*t[i])", data, ["E(lam)", "mle(lam)"]).text()
+    assert not caplog.messages
+    assert "yᵢ = 30000" in text
+    assert "Gamma(30002, 30001)" in text

@@ -78,6 +78,8 @@ class Chance(Working):
 
     def _evidence(self) -> tuple[Block, ...]:
         context, draft = self.context, self._draft(self.term)
+        if context.long:  # its constant needs every observation, and the text does not list them
+            return ()
         few = len(context.unknowns) < 3 and all(
             context.is_scalar(x) and not context.model.support(x).points for x in context.unknowns
         )

@@ -67,7 +67,7 @@ class Location(Working):
         width = width if width.is_number and not width.is_infinite else None
         low, high = self._shown(first, tail, width), self._shown(last, 1 - tail, width)
         if self.ask.kind == "hdi":
-            opening = "It is the shortest interval with this probability, and the density is nowhere higher outside it"
+            opening = "It is the shortest interval that reaches this probability, with no higher density outside it"
             blocks = self._tail(sp.And(sp.Le(low, expr, evaluate=False), sp.Le(expr, high, evaluate=False)), level)
         else:
             opening = "It leaves the same probability in each tail" + ", as nearly as it can" * self._is_discrete

@@ -137,26 +137,24 @@ class Working:
 
     @property
     def subject(self) -> Words:
-        if self.term is not None and self.ask.kind not in ("SD", "Corr", "mode"):
+        """What is asked for. The term for a plug-in would give the posterior mean away."""
+        kind, args = self.ask.kind, self.args
+        if self.term is not None and kind not in ("SD", "Corr", "mode") and self.ask.stage != "plugin":
             return (self.term,)
-        if self.ask.error or not self.args:
+        if self.ask.error:
             return (self.ask.text,)
-        name = self.heading[0].lower() + self.heading[1:] if self.ask.kind != "bayes_factor" else self.heading
-        if len(self.args) == 2 and self.ask.kind in ("quantile", "interval", "hdi"):
-            percent = f"{text(in_decimals(100 * self.args[1]))}%" if self.args[1].is_Rational else self.args[1]
-            return words("the {} {} of {}", percent, name, self.args[0])
-        return words("the {} of {}", name, listed(map(self.context.shown, self.args)))
+        name = self.heading if kind == "bayes_factor" else self.heading.lower()
+        if kind in ("quantile", "interval", "hdi"):
+            percent = f"{text(in_decimals(100 * args[1]))}%" if args[1].is_Rational else args[1]
+            return words("the {} {} of {}", percent, name, args[0])
+        link = "for" if kind == "bayes_factor" else "of"
+        return words("the {} {} {}", name, link, listed(map(self.context.shown, args)) or "the data")
 
     @property
     def question(self) -> Block:
-        if self.ask.stage == "plugin":  # the term would give the posterior mean away
-            what = _NAMES.get(self.ask.kind, self.ask.kind)
-            return say(
-                "Find the {} of {} with the posterior mean plugged in.",
-                what,
-                listed(map(self.context.shown, self.args)) or "the data",
-            )
-        return say("Find {}.", self.subject)
+        return say(
+            "Find {}{}.", self.subject, ", with the posterior mean taken as the truth" * (self.ask.stage == "plugin")
+        )
 
     @functools.cached_property
     def law(self) -> Distribution | None:
@@ -186,7 +184,7 @@ class Working:
     def _finished(self, draft: Draft, *before: Block) -> tuple[Block, ...]:
         result = self.result
         if result is sp.nan:
-            return (say("It has no value."),)
+            return (say("There is no such number."),)
         numerical = self.answer.numerical and result.is_number
         reason = ["numerical search" if self.ask.kind == "mode" else "numerical evaluation"] * numerical
         located = self.ask.kind in ("E", "mode") and result.is_number
@@ -218,9 +216,10 @@ class Working:
             terms = {value: body.xreplace({x: value}) for value in law.support.values(_MOST_TERMS) or ()}
             chances = {value: Probability(sp.Eq(x, shown(value), evaluate=False), self.given) for value in terms}
             return added(*(beside(shown(terms[v]), chances[v]) for v in terms if terms[v] != 0)) if terms else None
-        density = shown(law).written(x) if law.has_moments and is_short(law) else None
-        density = density if density is not None and is_short(density) else Probability(x, self.given)
-        return self.context.over(beside(body, density), x, support or law.support)
+        at = self.context.fresh("u", "z") if x.is_Indexed else x
+        if law.has_moments and is_short(law) and is_short(density := shown(law).written(at)):
+            return self.context.over(beside(body.xreplace({x: at}), density), at, support or law.support)
+        return self.context.over(beside(body, Probability(x, self.given)), x, support or law.support)
 
     @property
     def shade(self) -> Support | None:
@@ -250,7 +249,7 @@ class Working:
         return self._qualified(
             (
                 say(
-                    "It comes to {}. No steps are shown, since none could be verified.",
+                    "It comes to {}. No steps are shown, since none could be verified from what is stated here.",
                     about(shown, self.answer.result),
                 ),
             )
