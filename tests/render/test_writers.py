@@ -94,6 +94,11 @@ def test_a_huge_number_is_rounded_and_the_sign_says_so():
     assert shown.strip() == "x ≈ 3.33333333333 × 10⁴⁹"
 
 
+def test_a_long_decimal_is_not_shown_as_a_fraction():
+    values = sp.Tuple(sp.Rational("0.13436424411240122"), sp.Rational(3, 8))
+    assert Derivation("", (Section("", (Statement(values),)),)).text().strip() == "(0.13436424411240122, 3/8)"
+
+
 def test_users_text_prints_as_typed(pdflatex):
     derivation = exercise(AWKWARD + " θ ≤ 中")
     assert AWKWARD + " θ ≤ [U+4E2D]" in " ".join(pdflatex(derivation.latex()).split())
