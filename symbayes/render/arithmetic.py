@@ -139,7 +139,7 @@ class Arithmetic:
         if self.abridged and max(len(_written(n).rstrip("0")) for n in (number.p, number.q)) > _LONGEST_NUMBER:
             self.roundings += 1
             return self._decimal(Context(prec=12, Emax=MAX_EMAX, Emin=MIN_EMIN).divide(number.p, number.q))
-        if self.abridged and min(number.p, number.q) > 10**5 and 10**_LONGEST_NUMBER % number.q == 0:
+        if self.abridged and number.p > 10**5 and number.q >= 10**7 and 10**_LONGEST_NUMBER % number.q == 0:
             # A measurement of many places reads better as the decimal that it was, which is still exact.
             return self._decimal(Context(prec=4 * _LONGEST_NUMBER).divide(number.p, number.q))
         if number.q != 1:
