@@ -11,6 +11,7 @@ from symbayes.read.document import Document, Heading, Maths, Piece, Prose
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.signs import RELATIONS, SIGNS
 from symbayes.read.latex.statements import Statement, read_statements
+from symbayes.read.latex.worded import promote_words
 
 _NEW_TASK = re.compile(
     r"\W*((exercise|problem|question|example|task|theorem|lemma|proposition|corollary|claim|ex\.?|q)(?![a-z])"
@@ -106,6 +107,7 @@ def _passage(pieces: list[Piece]) -> Passage:
         else:
             chunks.append(_formula(piece, passage))
     passage.text = " ".join("".join(chunks).split())
+    promote_words(entry.statement for entry in passage.entries)
     _place(passage)
     return passage
 

@@ -201,9 +201,12 @@ def _aliases(chains: list[Sides], everything: sp.Tuple) -> dict[sp.Basic, sp.Bas
     averaged |= {item.name for part in parts for event in part.atoms(sp.Rel) for item in unknowns(event.lhs)}
     laws = [chain for chain in chains if isinstance(chain[0], Conditional) and len(chain) > 1]
     subjects = {name_of(item).name for chain in laws for item in _items(chain[0].expr)}
+    totals = {chain[0].name for chain in chains if chain[0].is_Symbol and sp.Tuple(*chain[1:2]).has(sp.Sum)}
     aliases: dict[sp.Basic, sp.Basic] = {}
     for name in names:
         capital = _capital(name)
+        if capital in totals - vectors and name in vectors:  # T = ∑ t_i
+            continue
         if capital == name or capital not in names or (capital not in variables | averaged and name not in subjects):
             continue
         greek, both_laws = name.partition("_")[0] in GREEK, {name, capital} <= subjects

@@ -11,6 +11,7 @@ from symbayes.read.latex.nodes import Nodes
 from symbayes.read.latex.reader import read_side
 from symbayes.read.latex.statements import read_statements
 from symbayes.read.latex.vocabulary import Vocabulary, survey
+from symbayes.read.latex.worded import promote_words
 from symbayes.read.tokens import tokenize
 
 
@@ -20,6 +21,7 @@ def read_latex(text: str) -> sp.Expr | Law:
     if len(statements) != 1 or len(statements[0].signs) > 1:
         raise ReadError("one expression, or one statement such as x \\sim \\mathrm{Beta}(2, 3), was expected")
     (statement,) = statements
+    promote_words(statements, every_word=True)
     vocabulary = survey(statements)
     vocabulary.squares.clear()
     if not statement.signs or statement.signs[0].is_sign("=", "∝"):

@@ -95,6 +95,9 @@ MODELS = {
     "plain text": "Half of 10 = 5, and 1 km = 1000 m.\np(theta | y) ∝ theta^3 (1-theta)^2 * theta\n"
     "   = theta^«4¦3» (1-theta)^2    (collect the powers)\n",
     "plain arithmetic": "The posterior odds = 0.2 x 0.5 = «10¦25»%, which is low.",
+    "variables named by words": r"$\mathrm{heads} \sim Bin(n, \theta)$ and $\theta \sim Be(a, b)$. \[ p(\theta \mid"
+    r" \mathrm{heads}) \propto \theta^{\mathrm{heads}} (1-\theta)^{n - \mathrm{heads} + b - 1} \theta^{«a-1¦a»} \]",
+    "a word as a power": r"\[ \theta^{\text{wins}} \theta^{a-1} = \theta^{a + \text{wins} «- 1¦»} \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",

@@ -52,6 +52,7 @@ _SPECIAL: dict[tuple[str, int], Callable[..., sp.Expr]] = {
     ("B", 3): lambda x, a, b: sp.betainc(a, b, 0, x),
     ("Gamma", 2): sp.uppergamma,
     ("gamma", 2): sp.lowergamma,
+    ("atan2", 2): sp.atan2,
     ("Phi", 1): _normal_cdf,
     ("psi", 1): lambda x: build(sp.polygamma, sp.S.Zero, x),
 }
@@ -174,6 +175,8 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
     if node.text == "I" and node.sub and len(arguments) == 2:
         return sp.betainc_regularized(*map(reader.expression, arguments), 0, reader.expression(node.sub))
     special = _SPECIAL.get((name, len(arguments)))
+    if name in ("I_0", "I_1") and len(arguments) == 1 and vocabulary.has_angles:
+        return sp.besseli(int(name[-1]), reader.expression(inner))
     if special and not has_sign(inner, "∣") and (name != "psi" or name not in vocabulary.bare):
         return special(*map(reader.expression, arguments))
     if name == "q" and name not in vocabulary.bare and len(arguments) == 1:

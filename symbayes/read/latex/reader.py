@@ -229,7 +229,7 @@ class Reader:
             value = Rounded(value, unit)
         elif not node.sup and _opens_with_plain_fraction(rest) and self.choose("mixed number", rest[:1], [False, True]):
             return value + self._compound(rest[0]), rest[1:]
-        if node.sub or (rest and rest[0].kind == "number" and not node.sup):
+        if node.sub or (rest and rest[0].kind == "number" and not (node.sup or rest[0].style)):
             raise ReadError(f"the number {node.text} runs into what follows it")
         return self.raised(value, node), rest
 

@@ -67,6 +67,7 @@ class Vocabulary:
     squares: set[str] = field(default_factory=set)  # names such as sigma whose square is a variable of its own
     matrices: set[str] = field(default_factory=set)
     subjects: set[str] = field(default_factory=set)  # names that are given a distribution
+    has_angles: bool = False  # a von Mises is named, so I_0 is a Bessel function and no information
     integrated: list[str] = field(default_factory=list)
     counts: dict[str, Counter[Nodes]] = field(default_factory=lambda: defaultdict(Counter))
 
@@ -103,6 +104,7 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
     statements = list(statements)
     vocabulary = Vocabulary()
     runs = [level for statement in statements for side in statement.sides for level in levels(side)]
+    vocabulary.has_angles = any("mises" in node.text.lower() for run in runs for node in run)
     mentions = {
         id(statement.sides[0]) for statement in statements if not statement.signs and len(statement.sides[0]) == 1
     }
