@@ -16,6 +16,7 @@ from symbayes.families import Beta, Distribution, Gamma, Normal
 from symbayes.families.writing import beside, over
 from symbayes.probability import inference
 from symbayes.probability.facts import Law
+from symbayes.probability.steps import Relation, Status
 from symbayes.probability.terms import Expectation
 from symbayes.prove.context import Context
 from symbayes.prove.posteriors import posterior_blocks
@@ -25,6 +26,7 @@ from symbayes.prove.updating import as_member
 from symbayes.prove.writing import added, equation, is_short, listed, say
 from symbayes.read.problem import Problem
 from symbayes.render.blocks import Block, Section, Statement
+from symbayes.verify.step import verify
 
 _PRIOR_NAMES = (("alpha", "a", "alpha_0"), ("beta", "b", "beta_0"), ("nu", "c"))
 _NORMAL_NAMES = (("m", "m_0"), ("tau2", "v"))
@@ -133,7 +135,10 @@ class General:
             raise UndecidedError("the posterior mean has no closed form short enough to set beside the estimate")
         if before.has(sp.oo, sp.nan):
             raise ModelError(f"the prior mean of {target} is not finite, so there is nothing to average with")
-        estimate = inference.mle(target, context.problem.facts, context.problem.factors)
+        try:
+            estimate = inference.mle(target, context.problem.facts, context.problem.factors)
+        except UndecidedError:
+            raise UndecidedError("the maximum likelihood estimate has no closed form in the data to average") from None
         return Average(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
 
     def holds(self, average: Average) -> bool:
@@ -145,14 +150,22 @@ class General:
                 and average.weight.is_rational_function()
                 and isinstance(prior, Beta | Gamma | Normal)
             )
-        observed = {
-            s
-            for key, value in context.problem.facts.values.items()
-            if key.has(*context.data)
-            for s in value.free_symbols
-        }
-        sizes = {s for law in context.laws.values() if law.count is not None for s in law.count.free_symbols}
-        return not average.weight.has(*context.data, *(observed - sizes))
+        return not average.weight.has(*context.data, *self._observed_symbols())
+
+    def _observed_symbols(self) -> set[sp.Basic]:
+        """The names that the problem gives to observed values, as h in x = h."""
+        context = self.context
+        values = (value for key, value in context.problem.facts.values.items() if key.has(*context.data))
+        sizes = (law.count for law in context.laws.values() if law.count is not None)
+        return sp.Tuple(*values).free_symbols - sp.Tuple(*sizes).free_symbols
+
+    def is_refuted(self, average: Average) -> bool:
+        """Whether the verifier finds two sets of data with different weights."""
+        facts = self.context.facts
+        twins = {name: type(name)(f"{name}_other") for name in (*self.context.data, *self._observed_symbols())}
+        copies = (replace(law, variable=law.variable.xreplace(twins)) for law in facts.laws if law.name in twins)
+        both = replace(facts, laws=(*facts.laws, *copies))
+        return verify(average.weight, Relation.EQUAL, average.weight.xreplace(twins), both).status is Status.WRONG
 
     def average(self) -> Average | None:
         for target in self.targets():
@@ -294,6 +307,8 @@ def _check(general: General, average: Average) -> tuple[Section, ...]:
 def _why_not(general: General) -> Section:
     context, x = general.context, general.unknown
     average = general.solved(x)
+    if not general.is_refuted(average):
+        raise UndecidedError("it could not be decided whether the weight depends on the data")
     mean = context.draft(Marked(Expectation(x, context.data), "posterior"))
     mean.offer(average.after)
     edges = [law.name for law in context.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import sympy as sp
 
 from symbayes.algebra.notation import Indicator, Marked, exact
-from symbayes.errors import ModelError
+from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Distribution
 from symbayes.families.writing import beside, power
 from symbayes.probability.terms import Expectation as E
@@ -28,7 +28,10 @@ def _unknown(context: Context) -> tuple[sp.Basic, Distribution, sp.Symbol]:
 
 
 def _best(context: Context, term: Term, name: str) -> Block:
-    value = context.value(term)
+    try:
+        value = context.value(term)
+    except UndecidedError:
+        return say("So the best estimate is the posterior {}.", name)
     shown = context.shown(value) if is_short(value) or not value.is_number else decimal(value)
     return say("So the best estimate is the posterior " + name + ", which here is {}.", about(shown, value))
 
