@@ -52,7 +52,7 @@ _SPECIAL: dict[tuple[str, int], Callable[..., sp.Expr]] = {
     ("B", 3): lambda x, a, b: sp.betainc(a, b, 0, x),
     ("Gamma", 2): sp.uppergamma,
     ("gamma", 2): sp.lowergamma,
-    ("atan2", 2): sp.atan2,
+    ("atan2", 2): lambda y, x: sp.atan2(y, x, evaluate=False),
     ("Phi", 1): _normal_cdf,
     ("psi", 1): lambda x: build(sp.polygamma, sp.S.Zero, x),
 }

@@ -130,7 +130,8 @@ def _find_totals(statements: list[Statement], runs: list[Nodes], vocabulary: Voc
     calls = (pair for run in runs for pair in itertools.pairwise(run) if pair[1].kind == "fence")
     averaged = {spelling(fence.inner) for name, fence in calls if name.text.lower() in ("e", "var")}
     indexed = {node.text for node in subjects if vocabulary.parts_of(node)[1]}
-    vocabulary.totals |= {node.text for node in subjects if not node.sub} & (indexed | averaged)
+    plain = {node.text for node in subjects if not (node.sub or node.accent or node.sup or node.primes)}
+    vocabulary.totals |= plain & (indexed | averaged)
 
 
 def _timeless(nodes: Nodes) -> Nodes:
