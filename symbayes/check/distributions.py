@@ -90,6 +90,9 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
     concluded = is_variable(variable) and is_conclusion(knowledge, variable, given, law)
     if not (derived or concluded):
         return _restated(chain, question, variable, law)
+    if derived and (unsaid := unknowns(law) & set(knowledge.parameters) - unknowns(given) - unknowns(variable)):
+        given = sp.Tuple(*given, *sorted(unsaid, key=str))  # S ~ Bin(n, θ) is meant given θ
+        question = replace(question, left=Side((Conditional(variable, given),)))
     density = Probability(variable, given)
     key = (name_of(variable), frozenset(given))
     knowledge.has_posterior = knowledge.has_posterior or concluded

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 def excuse(judge: "Judge", question: Question, entry: Entry, facts: Facts, gap: Mismatch) -> str:
     """Why a failure may only show that the text leaves something to its words."""
     left, _, right = question.first
+    if isinstance(left, Conditional) and resolver_for(facts).defined(left.expr).has(sp.Sum):
+        return ""  # the law of a statistic is refuted only by moments that the model gives
     cancelled = (
         question.left.has_terms
         and question.right.has_terms

@@ -269,7 +269,10 @@ def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts
     expected = vague or (unspoken and (customary or invoked))
     if not (expected or (unspoken and any(letter(v) in GREEK for v in variables))):
         return
-    if (needed := needed_independence(question, facts)) and (expected or all(map(_is_between_data, needed))):
+    needed = needed_independence(question, facts)
+    # No custom makes a new observation independent of the old ones outright.
+    outright = any(not s.given and any(map(is_new, unknowns(s))) for s in needed) and not (vague or invoked)
+    if needed and not outright and (expected or all(map(_is_between_data, needed))):
         yield unchecked(
             f"it holds if {' and '.join(map(text, needed))}, which the text does not state in so many words"
         )

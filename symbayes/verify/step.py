@@ -31,6 +31,7 @@ from symbayes.verify import modelled
 from symbayes.verify.points import unknowns
 from symbayes.verify.rebuilding import without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
+from symbayes.verify.totals import law_of_total
 from symbayes.verify.trials import Pair, Trials
 
 _ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
@@ -178,8 +179,9 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
         if verdict.holds and (actual := modelled.named(subject, left.given, resolver.model)) is not None:
             return _same_support(actual, law, facts) or verdict
         return verdict
-    if (actual := modelled.named(subject, left.given, resolver.model)) is not None:
-        return _same_distribution(actual, law, facts)
+    for derive in (law_of_total, modelled.named):
+        if (actual := derive(subject, left.given, resolver.model)) is not None:
+            return _same_distribution(actual, law, facts)
     for kind, value in ((Expectation, law.mean), (Variance, law.variance)):
         verdict = _verdict(kind(subject, left.given), Relation.EQUAL, value, facts, ())
         if verdict.status is Status.WRONG and not resolver.resolved(kind(subject, left.given)).has(Term):

@@ -98,6 +98,12 @@ MODELS = {
     "variables named by words": r"$\mathrm{heads} \sim Bin(n, \theta)$ and $\theta \sim Be(a, b)$. \[ p(\theta \mid"
     r" \mathrm{heads}) \propto \theta^{\mathrm{heads}} (1-\theta)^{n - \mathrm{heads} + b - 1} \theta^{«a-1¦a»} \]",
     "a word as a power": r"\[ \theta^{\text{wins}} \theta^{a-1} = \theta^{a + \text{wins} «- 1¦»} \]",
+    "the rate after the exponential": r"\[ \prod_{i=1}^n e^{-\lambda x_i} \lambda = \lambda«^n¦» e^{-\lambda \sum x_i} \]",
+    "prior for posterior": r"$\tilde y \perp y \mid \theta$."
+    r" \[ p(\tilde y \mid y) = \int p(\tilde y \mid \theta) p(\theta «\mid y¦») d\theta \]",
+    "the law of a mean": r"$\mu \sim N(0, 1)$ and $y_i \sim N(\mu, \sigma^2)$, so $\bar y \sim N(\mu, \sigma^2«/n¦»)$.",
+    "the law of a total": r"$\theta \sim Be(a, b)$, $y_i \sim Ber(\theta)$ and $S = \sum_{i=1}^n y_i$, so"
+    r" $S \sim Bin(n, «¦1 - »\theta)$.",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",

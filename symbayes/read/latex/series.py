@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symbayes.algebra.notation import Indicator
 from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import ReadError
 from symbayes.read.latex import conditions
@@ -75,20 +76,25 @@ def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
 def _reach(reader: "Reader", factors: list[Factor], index: sp.Symbol, body: Nodes) -> int:
     """How many factors a product takes in. Those after the last use of its index may lie outside."""
     last = max((k for k, factor in enumerate(factors) if index in factor.value.free_symbols), default=0)
-    last += _completes_a_power([factor.value for factor in factors[: last + 2]], last)
+    last += _completes_a_density([factor.value for factor in factors[: last + 2]], last)
     cuts = range(last + 1, len(factors) + 1)
     marked = [k for k in cuts if k == len(factors) or factors[k].joined in ("*", " ")]
     return reader.choose("reach", body, [*marked, *(k for k in cuts if k not in marked)])
 
 
-def _completes_a_power(factors: list[sp.Expr], last: int) -> bool:
-    """In ∏ λ^{y_i} e^{-λ} the last factor is no prior: the power alone would be no likelihood."""
+def _completes_a_density(factors: list[sp.Expr], last: int) -> bool:
+    """In ∏ λ^{y_i} e^{-λ} the last factor is no prior, as the one before would be no likelihood without it."""
     if len(factors) == last + 1 or not (following := factors[-1]).atoms(sp.Number) <= {1, -1}:
         return False
     shared = [part for factor in factors[:-1] for part in sp.Mul.make_args(factor) if part.has(*following.free_symbols)]
-    is_power = len(shared) == 1 and shared[0].is_Pow and shared[0].exp.has(sp.Indexed)
+    if len(shared) != 1 or not shared[0].has(sp.Indexed):
+        return False
+    if isinstance(shared[0], sp.exp):
+        return following.is_Symbol and following in shared[0].exp.args
+    if isinstance(shared[0], Indicator):
+        return (1 / following).is_Symbol
     is_plain = following.is_polynomial() or isinstance(following, sp.exp)
-    return bool(is_power and is_plain and following.free_symbols == shared[0].base.free_symbols)
+    return bool(shared[0].is_Pow and is_plain and following.free_symbols == shared[0].base.free_symbols)
 
 
 def _ranges(reader: "Reader", node: Node, body: sp.Expr, letter: str | None) -> list[tuple[Limits, sp.Expr]]:
