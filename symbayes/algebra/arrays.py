@@ -13,6 +13,7 @@ from symbayes.algebra.bounded import Held
 from symbayes.algebra.evaluate import MP, compiled
 from symbayes.algebra.notation import Indicator, Marked, Rounded
 from symbayes.algebra.products import gamma_factors
+from symbayes.algebra.special import Chance
 from symbayes.algebra.sums import Entry
 from symbayes.errors import UndecidedError
 
@@ -22,6 +23,7 @@ Logs = Callable[[Point], tuple[Any, Any]]  # the signs, and the logarithms of th
 Nested = Callable[[sp.Expr, Point], tuple[float, float]]
 
 _CELLS = 2_000_000  # of a table of points by observations that is held at once
+_LARGEST_SHAPE = 2000  # past which a distribution function loses too many digits in floating point
 _PLAIN: dict[type, Callable[..., Any]] = {
     sp.Add: lambda *terms: functools.reduce(operator.add, terms),
     sp.Mul: lambda *factors: functools.reduce(operator.mul, factors),
@@ -76,6 +78,8 @@ class Arrays:
         if factors := gamma_factors(expr):
             parts = [(self.values(argument), power) for argument, power in factors]
             return lambda point: (1.0, _kept([power * _log_gammas(z(point)) for z, power in parts]))
+        if isinstance(expr, Chance):
+            return self._chance(expr)
         if expr.is_Add and not _is_modest(expr):
             return self._sum([self.logs(arg) for arg in expr.args])
         if isinstance(expr, sp.Product) and expr.has(Entry):
@@ -136,12 +140,34 @@ class Arrays:
     def _sum(self, terms: list[Logs]) -> Logs:
         def total(point: Point) -> tuple[Any, Any]:
             parts = [term(point) for term in terms]
+            if len(parts) == 2 and np.all(parts[0][0] * parts[1][0] < 0):  # as in 1 - exp(-x), to full accuracy
+                (sign, first), (_, second) = parts
+                gap = np.where(first == second, 0.0, first - second)
+                return sign * np.sign(gap), np.maximum(first, second) + np.log(-np.expm1(-np.abs(gap)))
             top = functools.reduce(np.maximum, [size for _, size in parts])
             top = np.where(np.isinf(top), 0.0, top)
             found = sum(np.where(size == -np.inf, 0.0, sign * np.exp(size - top)) for sign, size in parts)
             return np.sign(found), top + np.log(np.abs(found))
 
         return total
+
+    def _chance(self, expr: Chance) -> Logs:
+        args, fine = [self.values(arg) for arg in expr.args], self._one_by_one(expr)
+
+        def at(*numbers: float) -> float:
+            try:
+                return math.nan if math.isnan(sum(numbers)) else float(expr.logarithm(math, *map(float, numbers)))
+            except (UndecidedError, ArithmeticError, ValueError):
+                return math.nan
+
+        each = np.vectorize(at, otypes=[float])
+
+        def chance(point: Point) -> tuple[Any, Any]:
+            values = [arg(point) for arg in args]
+            large = any(np.min(shape) > _LARGEST_SHAPE for shape in values[:-1])
+            return fine(point) if large else (1.0, each(*values))
+
+        return chance
 
     def _rows(self, series: sp.Expr, term: Logs) -> Logs:
         """The signs multiplied and the second parts added over the rows of the data, which run along a new axis."""

@@ -121,6 +121,8 @@ class Kernel:
             self._sum(base, power)
         elif isinstance(base, sp.exp):
             self._exponential(linear_form(base.args[0], x, self.known), power)
+        elif isinstance(base, sp.cosh):
+            self.multiply(base.rewrite(sp.exp), power)
         elif isinstance(base, Held):
             self.multiply(base.args[0], power)
         elif isinstance(base, sp.Abs) and len(signed := linear_form(base, x, self.known)) and base not in signed:
@@ -141,7 +143,9 @@ class Kernel:
         base, exponent = expr.args
         if depends(exponent, self.x):
             form = linear_form(exponent, self.x, self.known)
-            if depends(base, self.x) or (base.is_Number and base <= 0):
+            if depends(base, self.x) and exponent.has(sp.log) and self.known.positive(base):
+                self._exponential(linear_form(exponent * sp.log(base), self.x, self.known), power)
+            elif depends(base, self.x) or (base.is_Number and base <= 0):
                 self._add(Statistic("factor", expr), power)
             else:
                 self.constants.append((base, times(form.pop(ONE, ZERO), power)))

@@ -41,6 +41,7 @@ class Known:
 
     def __init__(self, conditions: Iterable[Boolean] = ()) -> None:
         self.provisos: list[Boolean] = []
+        self.variables: frozenset[sp.Basic] = frozenset()  # the symbols that will be integrated out in their turn
         self._bounds: dict[sp.Basic, tuple[Bound, ...]] = {}
         self._whole: frozenset[sp.Basic] = frozenset()
         self._signs: dict[sp.Basic, int] = {}
@@ -51,6 +52,7 @@ class Known:
         """This and more. The provisos are shared."""
         wider = Known()
         wider.provisos, wider._bounds, wider._whole = self.provisos, dict(self._bounds), self._whole
+        wider.variables = self.variables
         for condition in conditions:
             wider._learn(condition)
         return wider

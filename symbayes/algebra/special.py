@@ -1,26 +1,34 @@
 """Distribution functions that keep their relative accuracy in far tails and with parameters in the billions."""
 
-import functools
-from collections.abc import Callable, Iterator
-from decimal import Context, Decimal, localcontext
-from itertools import count, islice, takewhile
+import math
+from itertools import count, takewhile
+from typing import Any
 
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.bounded import build
+from symbayes.algebra.bounded import build, substitute
 from symbayes.algebra.evaluate import MP, Number, UndefinedError, evaluate
-from symbayes.errors import LimitError, UndecidedError
-
-_MOST_CONVERGENTS = 3_000_000
-_GUARD_DIGITS = 25  # the logarithms of Gamma functions cancel in their leading digits
-Fractions = Callable[..., Iterator[tuple[Decimal, Decimal]]]
+from symbayes.algebra.inert import Inert
+from symbayes.algebra.tails import GUARD_DIGITS, beta_tail, gamma_tails
+from symbayes.errors import UndecidedError
 
 
 class Chance(sp.Function):
     """A probability. It prints as the SymPy function that it equals, and `as_sympy` gives that."""
 
     is_commutative = is_real = is_nonnegative = True
+    logarithm: Any  # from `math` or `MP` and the arguments as its numbers
+
+    @classmethod
+    def numeric(cls, *args: Number) -> Number:
+        with MP.workdps(MP.dps + GUARD_DIGITS):
+            return MP.exp(cls.logarithm(MP, *args))
+
+    @classmethod
+    def series(cls, *args: sp.Expr) -> sp.Expr | None:
+        """The finite sum that a small whole parameter gives. In floating point its terms may cancel."""
+        return None
 
     @classmethod
     def _should_evalf(cls, arg: sp.Expr) -> int:
@@ -53,6 +61,12 @@ def complement(chance: sp.Expr) -> sp.Expr:
     return chance.complement() if isinstance(chance, Chance) else 1 - chance
 
 
+def elementary(expr: sp.Expr) -> sp.Expr:
+    """The expression with each distribution function that is a short finite sum written as that."""
+    sums = {} if expr.has(Inert) else {chance: chance.series(*chance.args) for chance in expr.atoms(Chance)}
+    return substitute(expr, {chance: found for chance, found in sums.items() if found is not None}) if sums else expr
+
+
 def _few_terms(terms: sp.Expr, other: sp.Expr) -> bool:
     """Whether the finite sum that a whole parameter gives is short enough to be the better form."""
     if not terms.is_Integer or terms < 1:
@@ -63,26 +77,20 @@ def _few_terms(terms: sp.Expr, other: sp.Expr) -> bool:
 class IncompleteBeta(Chance):
     """The regularised incomplete beta function I_x(a, b), as `IncompleteBeta(a, b, x)`."""
 
+    logarithm = staticmethod(beta_tail)
+
     @classmethod
     def eval(cls, a: sp.Expr, b: sp.Expr, x: sp.Expr) -> sp.Expr | None:
         if a == 0 or b == 0 or x in (0, 1):
             return sp.S.One if a == 0 else sp.S.Zero if b == 0 else x
-        if _few_terms(b, a) and not (a.is_Integer and a < b):
-            series = sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - x) ** j for j in range(b)))
-            return build(sp.Pow, x, a) * series
-        return 1 - cls(b, a, 1 - x) if _few_terms(a, b) else None
+        return cls.series(a, b, x) if x.is_number or 1 in (a, b) else None
 
-    @staticmethod
-    def numeric(a: Number, b: Number, x: Number) -> Number:
-        if a < 0 or b < 0:
-            raise UndefinedError("the incomplete beta function needs positive parameters")
-        if not a or not b or x <= 0 or x >= 1:  # a parameter of 0 is a count at the end of its range
-            return MP.mpf(not a or bool(b and x >= 1))
-        with MP.workdps(MP.dps + _GUARD_DIGITS):
-            front = MP.exp(a * MP.log(x) + b * MP.log1p(-x) - _log_beta(a, b, MP.prec))
-            if x * (a + b + 2) < a + 1:
-                return front / a / _continued(_beta_fractions, a, b, x)
-            return 1 - front / b / _continued(_beta_fractions, b, a, 1 - x)
+    @classmethod
+    def series(cls, *args: sp.Expr) -> sp.Expr | None:
+        a, b, x = args
+        if _few_terms(b, a) and not (a.is_Integer and a < b):
+            return build(sp.Pow, x, a) * sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - x) ** j for j in range(b)))
+        return 1 - cls.series(b, a, 1 - x) if _few_terms(a, b) else None
 
     def complement(self) -> sp.Expr:
         a, b, x = self.args
@@ -98,12 +106,15 @@ class LowerGamma(Chance):
 
     @classmethod
     def eval(cls, a: sp.Expr, x: sp.Expr) -> sp.Expr | None:
-        upper = UpperGamma.eval(a, x)
-        return None if upper is None else 1 - upper
+        return None if (upper := UpperGamma.eval(a, x)) is None else 1 - upper
+
+    @classmethod
+    def series(cls, *args: sp.Expr) -> sp.Expr | None:
+        return None if (upper := UpperGamma.series(*args)) is None else 1 - upper
 
     @staticmethod
-    def numeric(a: Number, x: Number) -> Number:
-        return _gamma_tails(a, x)[0]
+    def logarithm(maths: Any, a: Number, x: Number) -> Number:
+        return gamma_tails(maths, a, x)[0]
 
     def complement(self) -> sp.Expr:
         return UpperGamma(*self.args)
@@ -119,13 +130,16 @@ class UpperGamma(Chance):
     def eval(cls, a: sp.Expr, x: sp.Expr) -> sp.Expr | None:
         if a == 0 or x in (0, sp.oo):
             return sp.Integer(a != 0 and x == 0)
-        if a.is_Integer and 1 <= a <= 8:
-            return sp.exp(-x) * sp.Add(*(x**j / sp.factorial(j) for j in range(a)))
-        return None
+        return cls.series(a, x) if x.is_number or a == 1 else None
+
+    @classmethod
+    def series(cls, *args: sp.Expr) -> sp.Expr | None:
+        a, x = args
+        return sp.exp(-x) * sp.Add(*(x**j / sp.factorial(j) for j in range(a))) if a in range(1, 9) else None
 
     @staticmethod
-    def numeric(a: Number, x: Number) -> Number:
-        return _gamma_tails(a, x)[1]
+    def logarithm(maths: Any, a: Number, x: Number) -> Number:
+        return gamma_tails(maths, a, x)[1]
 
     def complement(self) -> sp.Expr:
         return LowerGamma(*self.args)
@@ -142,10 +156,10 @@ class Phi(Chance):
         return {sp.S.Zero: sp.S.Half, sp.oo: sp.S.One, -sp.oo: sp.S.Zero}.get(z)
 
     @staticmethod
-    def numeric(z: Number) -> Number:
-        if abs(z) > 1e25:
-            return MP.mpf(z > 0)
-        return MP.erfc(-z / MP.sqrt(2)) / 2
+    def logarithm(maths: Any, z: Number) -> Number:
+        if z < -30:  # where erfc would underflow
+            return gamma_tails(maths, 0 * z + 0.5, z * z / 2)[1] - maths.log(2) if z > -1e25 else -math.inf
+        return maths.log(maths.erfc(-min(z, 1e25) / maths.sqrt(2)) / 2)
 
     def fdiff(self, argindex: int = 1) -> sp.Expr:
         return sp.exp(-(self.args[0] ** 2) / 2) / sp.sqrt(2 * sp.pi)
@@ -165,10 +179,9 @@ class StudentCDF(Chance):
         return Phi.eval(t)
 
     @staticmethod
-    def numeric(df: Number, t: Number) -> Number:
-        with MP.workdps(MP.dps + _GUARD_DIGITS):
-            tail = IncompleteBeta.numeric(df / 2, MP.mpf(0.5), df / (df + t**2)) / 2
-            return tail if t < 0 else 1 - tail
+    def logarithm(maths: Any, df: Number, t: Number) -> Number:
+        tail = beta_tail(maths, df / 2, 0 * df + 0.5, df / (df + t * t)) - maths.log(2)
+        return tail if t < 0 else maths.log1p(-maths.exp(tail))
 
     def complement(self) -> sp.Expr:
         return StudentCDF(self.args[0], -self.args[1])
@@ -199,7 +212,7 @@ class besselk(sp.besselk):
         """Half the integral of exp(order t - z cosh t), by the trapezoidal rule, which converges geometrically."""
         if z <= 0:
             raise UndefinedError("the Bessel function K needs a positive argument")
-        with MP.workdps(MP.dps + _GUARD_DIGITS // 2):
+        with MP.workdps(MP.dps + GUARD_DIGITS // 2):
             depth, peak = 2.4 * MP.dps, MP.asinh(order / z)
             step = 1 / (depth / 9 + MP.sqrt(depth * MP.hypot(order, z)) / 4)
             top, terms = order * peak - z * MP.cosh(peak), [MP.one]
@@ -207,58 +220,3 @@ class besselk(sp.besselk):
                 logs = (order * (t := peak + side * k * step) - z * MP.cosh(t) - top for k in count(1))
                 terms += map(MP.exp, takewhile(lambda size: size > -depth, logs))
             return MP.exp(top) * MP.fsum(terms) * step / 2
-
-
-@functools.lru_cache(maxsize=64)
-def _log_beta(a: Number, b: Number, precision: int) -> Number:
-    return MP.loggamma(a) + MP.loggamma(b) - MP.loggamma(a + b)
-
-
-def _gamma_tails(a: Number, x: Number) -> tuple[Number, Number]:
-    if a < 0:
-        raise UndefinedError("the incomplete gamma function needs a positive shape")
-    if not a:
-        return MP.one, MP.zero
-    if x <= 0 or x > 1e50 * (a + 1):
-        return MP.mpf(x > 0), MP.mpf(x <= 0)
-    with MP.workdps(MP.dps + _GUARD_DIGITS):
-        front = MP.exp(a * MP.log(x) - x - MP.loggamma(a))
-        if x < a + 1:
-            lower = front / a / _continued(_lower_gamma_fractions, a, x)
-            return lower, 1 - lower
-        upper = front / (x + 1 - a) / _continued(_upper_gamma_fractions, a, x)
-        return 1 - upper, upper
-
-
-def _beta_fractions(a: Decimal, b: Decimal, x: Decimal) -> Iterator[tuple[Decimal, Decimal]]:
-    for m in count():
-        middle = a + (2 * m + 1)
-        yield -(a + m) * (a + b + m) * x / (middle * (middle - 1)), (m + 1) * (b - m - 1) * x / (middle * (middle + 1))
-
-
-def _lower_gamma_fractions(a: Decimal, x: Decimal) -> Iterator[tuple[Decimal, Decimal]]:
-    for m in count():
-        middle = a + (2 * m + 1)
-        yield -(a + m) * x / (middle * (middle - 1)), (m + 1) * x / (middle * (middle + 1))
-
-
-def _upper_gamma_fractions(a: Decimal, x: Decimal) -> Iterator[tuple[Decimal, Decimal]]:
-    for m in count(1, 2):
-        middle = x - a + (2 * m + 1)
-        yield m * (a - m) / (middle * (middle - 2)), (m + 1) * (a - m - 1) / (middle * (middle + 2))
-
-
-def _continued(fractions: Fractions, *args: Number) -> Number:
-    """1 + d1/(1 + d2/(1 + ...)) by Lentz's method, in decimals because their arithmetic is compiled."""
-    with localcontext(Context(prec=MP.dps, Emin=-(10**9), Emax=10**9)):
-        value, above, below = Decimal(1), Decimal(1), Decimal(0)
-        close, tiny = Decimal(10) ** (_GUARD_DIGITS - MP.dps - 3), Decimal(10) ** (-2 * MP.dps)
-        for pair in islice(fractions(*(Decimal(str(arg)) for arg in args)), _MOST_CONVERGENTS):
-            before = value
-            for numerator in pair:
-                below = 1 / (1 + numerator * below or tiny)
-                above = 1 + numerator / above or tiny
-                value *= above * below
-            if abs(value - before) < close * abs(value):
-                return MP.mpf(str(value))
-    raise LimitError("a distribution function's parameters are too large for it to be computed")

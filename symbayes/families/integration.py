@@ -13,6 +13,7 @@ from symbayes.algebra.linear import ONE, affine, depends, linear_form
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.pieces import cases, divergence, summands
 from symbayes.algebra.products import exponential, product
+from symbayes.algebra.special import Chance, elementary
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support
 from symbayes.families.built import Affine, Truncated
@@ -20,6 +21,7 @@ from symbayes.families.recognition import recognise
 
 FEW_VALUES, MOST_VALUES = 40, 1500
 _STEPS_WITH_SYMBOLS, _STEPS_WITH_NUMBERS = 200, 48  # with numbers, quadrature is there to fall back on
+_MOST_TAILS = 4
 _LARGEST_TILTED_NUMBER = 500
 
 
@@ -35,8 +37,15 @@ def integrate(
 
 
 def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr | None:
-    symbols = sp.Tuple(expr, *support[:2]).free_symbols - x.free_symbols
-    return _Integrator(x, _STEPS_WITH_SYMBOLS if symbols else _STEPS_WITH_NUMBERS).attempt(expr, support, known)
+    others = sp.Tuple(expr, *support[:2]).free_symbols - x.free_symbols
+    numerical, granted = others <= known.variables, len(known.provisos)
+    found = _Integrator(x, _STEPS_WITH_NUMBERS if numerical else _STEPS_WITH_SYMBOLS).attempt(
+        elementary(expr), support, known
+    )
+    if found is not None and numerical and others and len(found.atoms(Chance) - expr.atoms(Chance)) > _MOST_TAILS:
+        del known.provisos[granted:]
+        return None  # its terms would cancel in the quadrature that it is bound for
+    return found
 
 
 def total(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr:

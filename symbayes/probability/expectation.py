@@ -126,7 +126,7 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
     hidden = [v for v in around if not model.is_within(v, given.variables) and not model.is_plate(v) and v not in free]
     options = []
     for held in ([*free, *hidden], free) if last.is_Indexed else (free,):  # a component is simplest given its parents
-        for variable in reversed(free):
+        for variable in sorted(reversed(free), key=lambda v: bool(model.law(v)) and model.support(v).discrete):
             options.append((variable, model.distribution(variable, given.also(set(held) - {variable}))))
             if options[-1][1].family is not None:
                 return options[-1]

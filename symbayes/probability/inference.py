@@ -11,6 +11,7 @@ from symbayes.algebra.bounded import build
 from symbayes.algebra.known import relation
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.products import tidy
+from symbayes.algebra.special import elementary
 from symbayes.algebra.sums import normalise
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Distribution, Likelihood
@@ -52,7 +53,7 @@ def value(term: sp.Basic, facts: Facts) -> sp.Expr:
     """A term, or an expression with terms in it, on the model. It has an Integral or a Sum if it has no closed form."""
     model = model_of(facts)
     try:
-        return model.known.refined(_value(model, term))
+        return model.known.refined(elementary(_value(model, term)))
     except UndecidedError:
         raise
     except SymbayesError as error:

@@ -6,9 +6,10 @@ import sympy as sp
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.evaluate import MP, evaluate
+from symbayes.algebra.kernel import Kernel, factors_of
 from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.maximum import argmax
-from symbayes.algebra.notation import plain
+from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import as_float
 from symbayes.algebra.products import tidy
 from symbayes.algebra.support import Support
@@ -34,7 +35,7 @@ def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
         places |= _proportions(model, likelihood, vector, expr)
     ranges = {
-        v: _range(model, v, observed)
+        v: _narrowed(_range(model, v, observed), v, likelihood, model)
         for v in reversed(unknowns)
         if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)
     }
@@ -60,6 +61,12 @@ def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.E
     counts = match[0]
     excess = counts.added(lambda k: counts.part(k) - 1)
     return {part: (counts.part(part.indices[0]) - 1) / excess for part in expr.atoms(sp.Indexed) if part.base == vector}
+
+
+def _narrowed(support: Support, variable: Variable, likelihood: sp.Expr, model: Model) -> Support:
+    """The part of a range that the data allow, whatever the other unknowns are."""
+    gates = [f for f in factors_of(likelihood) if isinstance(f, Indicator) and not set(model.variables(f)) - {variable}]
+    return Kernel(sp.Mul(*gates), variable, support, model.known).support if gates else support
 
 
 def _range(model: Model, variable: Variable, observed: Given) -> Support:
@@ -96,7 +103,7 @@ def _highest(
         others = {other: support for other, support in ranges.items() if other != variable}
         if not others or (set(wanted) == {variable} and not places[0].has(*others)):
             return {variable: places[0]}
-        if not is_infinite(places[0]) and places[0] not in ranges[variable][:2] or places[0].is_nonzero:  # noqa: RUF021
+        if not is_infinite(places[0]) and places[0] != 0:  # else the likelihood has no value there to go on from
             rest = _highest(substitute(likelihood, {variable: places[0]}), others, known, others)
             return rest | {variable: substitute(places[0], rest)}
     if len(ranges) > 1 and likelihood.free_symbols <= set(ranges) and not any(s.discrete for s in ranges.values()):
@@ -127,7 +134,10 @@ def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Kn
         bend = MP.matrix(
             [[MP.diff(height, tuple(at), list(map(sum, zip(a, b, strict=True)))) for a in orders] for b in orders]
         )
-        if max(MP.eigsy(bend, eigvals_only=True)) >= 0:
+        if (
+            not MP.isfinite(MP.mnorm(bend) + MP.norm(slope) + height(*at))
+            or max(MP.eigsy(bend, eigvals_only=True)) >= 0
+        ):
             break
         at -= (step := MP.lu_solve(bend, slope))
         if MP.norm(step) < 1e-20 * MP.norm(at):

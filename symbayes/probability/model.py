@@ -14,7 +14,7 @@ from symbayes.algebra.numeric import is_finite
 from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import FAMILIES, Affine, Dirichlet, Distribution, Mixture, Truncated
+from symbayes.families import FAMILIES, Affine, Density, Dirichlet, Distribution, Mixture, Truncated
 from symbayes.families.integration import closed_form, total
 from symbayes.families.naming import ImproperError, named
 from symbayes.probability.facts import Facts, Law
@@ -93,7 +93,8 @@ class Model(Network):
         if all(self.is_within(p, given.variables) for p in self.parents(variable)) and not self.is_informed(
             variable, given
         ):
-            return self.with_values(own, given)
+            own = self.with_values(own, given)
+            return named(own.shape(variable), variable, own.support, self.known) if isinstance(own, Density) else own
         kernel = self.kernel([variable], given)
         if own.is_vector:
             match = own.updated(plain(kernel), variable, self.known) if isinstance(own, Dirichlet) else None

@@ -41,6 +41,7 @@ class Network:
             self.laws |= {name: replace(self.laws[name], distribution=fisher(name, self).prior) for name in underived}
             self._parents, self._supports = {}, {}
         self.known = Known(self._conditions())
+        self.known.variables = self.random
 
     def _settled(self, law: Law) -> Law:
         """The law with constants put in, and with its vectors written out where their length is known."""

@@ -11,6 +11,7 @@ from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
+from symbayes.algebra.special import elementary
 from symbayes.algebra.sums import Entry
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
 from symbayes.families import Beta, Dirichlet, Distribution, summaries
@@ -127,7 +128,11 @@ class _Asking:
         )
 
     def _tidied(self, expr: sp.Expr) -> sp.Expr:
-        return self.known.refined(tidy(self.known.refined(expr))) if expr.free_symbols or _is_short(expr) else expr
+        return (
+            self.known.refined(tidy(self.known.refined(elementary(expr))))
+            if expr.free_symbols or _is_short(expr)
+            else expr
+        )
 
     def _finished(self, result: Answer, parts: list[sp.Expr]) -> Answer:
         def packed(items: list[Any], kind: Callable[..., Any]) -> Any:

@@ -13,6 +13,7 @@ from symbayes.algebra.notation import Indicator
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Joint
 from symbayes.limits import ASK_SECONDS, time_limit
+from symbayes.probability.expectation import attempted
 from symbayes.probability.facts import Facts
 from symbayes.read.problem import Problem
 from symbayes.solve.answers import Answer, answer, shortened
@@ -67,9 +68,8 @@ class Solution:
         if self.posterior.provisos:
             described["provided"] = list(map(_text, self.posterior.provisos))
         if isinstance(self.posterior.distribution, Joint) and self.posterior.distribution.family is None:
-            described["conditionals"] = {
-                str(v): _distribution(found) for v, found in self.posterior.conditionals.items()
-            }
+            conditionals = attempted(self.posterior.setting.model, lambda: self.posterior.conditionals) or {}
+            described["conditionals"] = {str(name): _distribution(found) for name, found in conditionals.items()}
         record = {"error": self.error, "posterior": described, "answers": [_answer(found) for found in self.answers]}
         if self.alternatives:
             record["label"] = self.problem.label

@@ -26,6 +26,7 @@ HALF = Rational(1, 2)
         (x * 2**-x, sb.Gamma(2, log(2))),
         ((x**3 * exp(-x)) ** a, sb.Gamma(3 * a + 1, a)),
         (exp(-a * x**2) * exp(b * x + 7), sb.Normal(b / (2 * a), 1 / (2 * a))),
+        (x ** -log(x), sb.LogNormal(HALF, HALF)),
         (Indicator(x > 2) / x**3, sb.Pareto(2, 2)),
         (sp.Piecewise((x**-3, x > 2), (0, True)), sb.Pareto(2, 2)),
         ((x**2 - 2 * x + 4) ** -2, sb.StudentT(3, 1, 1)),
