@@ -29,7 +29,8 @@ def equation(chain: "Chain", k: int, question: Question) -> Verdict:
     left, relation, right = question.first
     walk, knowledge = chain.walk, chain.knowledge
     opens = k == 0 or (
-        chain.verdicts[-1].status is Status.ASSUMED
+        bool(chain.verdicts)
+        and chain.verdicts[-1].status is Status.ASSUMED
         and is_variable(chain.head)
         and (is_variable(left) or isinstance(left, AppliedUndef))
     )

@@ -150,6 +150,8 @@ def _named_statistic(question: Question, judge: "Judge", gap: Mismatch, facts: F
         return
     resolved = resolver_for(facts, question.over[0]).resolved(left)
     options = list(_statistics(resolved, gap))
+    if len(fresh) == 1 and fresh[0].name[0] in "sS" and right.has(fresh[0] ** 2):  # a sample variance
+        options = list(map(sp.sqrt, _statistics(resolved, replace(gap, vanished=unknowns(resolved)))))
     for values in itertools.islice(itertools.permutations(options, len(fresh)), _MOST_GUESSES):
         guess = dict(zip(fresh, values, strict=True))
         if question.ask(replace(facts, values={**facts.values, **guess})).holds:
@@ -197,7 +199,8 @@ def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) ->
 
 def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
     """Events that never appear together may be the only cases, and exclude each other."""
-    terms = sp.Tuple(*question.first[::2], *(key for key in facts.values if isinstance(key, Term))).atoms(Term)
+    sides = map(resolver_for(facts).defined, question.first[::2])
+    terms = sp.Tuple(*sides, *(key for key in facts.values if isinstance(key, Term))).atoms(Term)
     groups = [set().union(*(part.atoms(sp.Eq) for part in parts_of(term))) for term in terms]
     events = sorted({event for group in groups for event in group if event.rhs.is_number}, key=str)
     cases = [

@@ -152,6 +152,7 @@ class Knowledge:
             self.doubtful |= {
                 k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))
             }
+            self.doubtful |= {k for k, v in self.stated.values.items() if v.has(key) and _holds_data(v)}
             self.carried = Layer()
         if (
             not isinstance(key, Term)
@@ -211,6 +212,10 @@ class Knowledge:
 
     def doubt_laws(self) -> None:
         self.doubtful |= {(name, frozenset()) for name in self.laws} | self.stated.conclusions.keys()
+
+
+def _holds_data(formula: sp.Basic) -> bool:
+    return any(abs(number.p) > 4 or number.q > 4 for number in formula.atoms(sp.Rational))
 
 
 def has_free_index(expr: sp.Basic) -> bool:

@@ -14,6 +14,7 @@ from symbayes.errors import SymbayesError
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Term
+from symbayes.read.latex.nodes import spelling
 from symbayes.read.latex.reader import Side, read_side
 from symbayes.read.latex.vocabulary import survey
 
@@ -53,7 +54,9 @@ class Readings:
     def read(self, entry: Entry, k: int, conventions: Mapping[str, str]) -> Side:
         signs = [sign.text for sign in entry.statement.signs]
         before, after = signs[k - 1] if k else "", signs[k] if k < len(signs) else ""
-        role = "law" if before == "~" else "set" if before == "∈" else ""
+        names = [spelling(side[:1]) for side in entry.statement.sides]
+        is_law = before == "~" or (k > 1 and signs[0] == "~" and names[k] == names[1])  # x ~ Ga(1 + 2, 3) = Ga(3, 3)
+        role = "law" if is_law else "set" if before == "∈" else ""
         if "⊥" in (before, after) or (after == "~" and not k):
             role = "subject"
         return read_side(entry.statement.sides[k], self.vocabulary, conventions, role)

@@ -91,7 +91,11 @@ class Solving:
         if self.equation is None or self.place is None or left.has(Term):
             return None
         same_chain = entry is self.place and left == 0
-        near = entry.maths is self.place.maths or entry.sentence <= self.place.sentence + 2
+        between = self.judge.passage.entries[self.place.number + 1 : entry.number + 1]
+        moved_on = any("§" in other.gap for other in between) or any(
+            other.maths.display and other.statement.signs for other in between[:-1]
+        )
+        near = entry.maths is self.place.maths or (entry.sentence <= self.place.sentence + 2 and not moved_on)
         if not same_chain and not (question.is_first and near and not left.has(sp.Derivative)):
             return None
         facts = self.judge.knowledge.facts()
@@ -111,6 +115,8 @@ class Solving:
             or under_way
             or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
         )
+        beside = entry.statement.trailing and not entry.statement.intro.strip(" ,").removeprefix("and")
+        linked = linked and not (beside and not self.has_followed)  # the two are to be solved together
         if not verdict.holds:
             lost = unknowns(self.equation) - unknowns(row)
             if (

@@ -104,6 +104,11 @@ MODELS = {
     "the law of a mean": r"$\mu \sim N(0, 1)$ and $y_i \sim N(\mu, \sigma^2)$, so $\bar y \sim N(\mu, \sigma^2«/n¦»)$.",
     "the law of a total": r"$\theta \sim Be(a, b)$, $y_i \sim Ber(\theta)$ and $S = \sum_{i=1}^n y_i$, so"
     r" $S \sim Bin(n, «¦1 - »\theta)$.",
+    "a derivative with a slash": r"Let $\theta = \phi/(1+\phi)$. Then $d\theta/d\phi = (1+\phi)^{«-2¦-1»}$.",
+    "a starred function": r"$P^*(x) = x^r e^{-x}$, so \[ \frac{d}{dx} \ln P^*(x) = r/x «-¦+» 1 \]",
+    "an interval": r"\[ 0.3 \pm 1.96 \times 0.0458 = (0.210, «0.390¦0.346») \]",
+    "operators with no brackets": r"\[ \mathbb V(Y) = \mathbb E\,\mathbb V(Y|X) «+¦-» \mathbb V\,\mathbb E(Y|X) \]",
+    "a law restated": r"\[ \theta | y \sim \text{gamma}(2 + 66, 1 + 44) = \text{gamma}(«68¦66», 45) \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
@@ -171,6 +176,12 @@ RIGHT = {
     "an equation of moments": r"\begin{align} \frac{a}{a+b} &= 0.3 \\ \frac{ab}{(a+b)^2(a+b+1)} &= 0.01 \end{align}",
     "matrices": r"\[ (X^\top X)^{-1} X^\top X \beta = \beta + X \]",
     "two tests": r"$P(D) = 0.01$, $P(+|D) = 0.9$, $P(+|D^c) = 0.05$, so $P(D|++) \approx 0.77$.",
+    "another scientist": r"\[ v = (20^{-2} + 8^{-2})^{-1}, \quad m = v (370/400 + 421/64) \] She would find"
+    r" \[ v = (50^{-2} + 8^{-2})^{-1} = 62.4, \quad m = 62.4 (400/2500 + 421/64) \approx 420 \]",
+    "two equations in a row": r"She matches the moments: \[ \frac{a}{a+b} = .2, \qquad \frac{.16}{a+b+1} = .08^2 \]",
+    "another estimate": "(a) $\\ell'(x) = 15/x - 5 = 0$ gives $\\hat x = 3$.\n\n(b) With a prior,"
+    r" \[ \log p(x | y) = 17 \log x - 7x + c \] and so $\hat x = 17/7$.",
+    "two classes": r"With \[ a = \ln \frac{p(x|C_1) p(C_1)}{p(x|C_2) p(C_2)} \] we get $p(C_1|x) = 1/(1 + e^{-a})$.",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
     "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "

@@ -58,6 +58,8 @@ def _differential_outside(nodes: Nodes) -> Nodes:
 
 
 def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | None:
+    if len(nodes) > 4 and nodes[2].is_sign("/") and _is_differential(nodes, 0) and _is_differential(nodes, 3):
+        nodes = (Node("command", "frac", nodes[0].line, (nodes[:2], nodes[3:5])), *nodes[5:])  # dθ/dφ
     node = nodes[0]
     if node.kind == "integral":
         return [Factor(_integral(reader, node), is_function=True)], nodes[1:]

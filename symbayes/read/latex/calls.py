@@ -141,6 +141,9 @@ def call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
     if not node.is_name or len(nodes) == 1:
         return None
     if not nodes[1].is_fence(*_BRACKETS):
+        is_nested = node.style and nodes[1].style and nodes[2:3] and nodes[2].kind == "fence"
+        if is_nested and {node.text, nodes[1].text} <= {"E", "V"}:  # E V(Y | X)
+            return _summary(reader, node, nodes[1:3]), nodes[3:]
         if node.text == "E" and node.style and nodes[1].kind == "letter":
             return _average(reader, nodes[1:2], node.sub), nodes[2:]
         return None

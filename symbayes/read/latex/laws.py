@@ -56,6 +56,7 @@ _ALWAYS_CALLS = ("N", "U")
 def _family(name: Nodes, expected: bool) -> type[Distribution] | None:
     """The family that these nodes name. One letter is taken for a family only where little else is possible."""
     spelled = re.sub(r"[^a-z\d]", "", spelling(tuple(replace(node, sub=()) for node in name)).lower())
+    spelled = re.sub(r"^(iid|indep(endent)?)(?=.)", "", spelled)
     if len(spelled) == 1 and not (expected or name[0].text in _ALWAYS_CALLS or (name[0].text == "t" and name[0].sub)):
         return None
     if spelling(name) == "exp" and not expected:

@@ -152,6 +152,9 @@ class _Lexer:
         if field == "sup" and owner.kind == "letter" and owner.text != "e" and re.fullmatch(r"\([ijstb]\)", label):
             self.nodes[-1] = replace(owner, sub=(*owner.sub, Node("letter", label[1], token.line)))  # it numbers a draw
             return
+        if field == "sup" and owner.kind == "letter" and not owner.accent and label in ("*", r"\ast", r"\star"):
+            self.nodes[-1] = replace(owner, accent="star")
+            return
         if getattr(owner, field):
             owner = Node("group", "", owner.line, ((owner,),), spaced=owner.spaced)
         script = self.inside(tokens).whole()

@@ -141,7 +141,8 @@ def _written(node: Node) -> str:
             body = r"\square"
         case _:
             body = rf"\operatorname{{{words}}}" if node.kind == "word" else rf"\text{{{words}}}"
-    body = f"\\{node.accent}{{{body}}}" if node.accent else body
+    if node.accent:
+        body = f"{{{body}^*}}" if node.accent == "star" else f"\\{node.accent}{{{body}}}"
     scripts = (f"{mark}{{{written(script)}}}" for mark, script in (("_", node.sub), ("^", node.sup)) if script)
     return body + "'" * node.primes + "".join(scripts)
 

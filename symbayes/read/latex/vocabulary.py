@@ -249,7 +249,7 @@ def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
             vocabulary.vectors.add(stem(head[0]))
     elif len(head) == 2 and head[0].is_name and head[1].is_fence("()", "[]") and statement.signs[0].text in "=∝":
         arguments = split_at(head[1].inner, "∣", ";")[0]
-        is_density = head[0].text in ("p", "P", "pi") and not head[0].sub
+        is_density = head[0].text in ("p", "P", "pi") and not (head[0].sub or head[0].accent)
         if not is_density and all(len(item) == 1 and item[0].kind == "letter" for item in split_at(arguments, ",")):
             vocabulary.functions.setdefault(vocabulary.parts_of(head[0])[0].replace("prime", ""), arguments)
 
