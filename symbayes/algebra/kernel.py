@@ -250,6 +250,8 @@ class Kernel:
     def _drop_vanishing_ends(self) -> None:
         """Leave out the whole numbers at which a factor such as x or 1/(x - k)! is zero."""
         gammas = {s: self.statistics[s] for s in self.of_kind("gamma")}
+        if any(statistic.at.has(sp.gamma, sp.factorial) for statistic in self.of_kind("factor")):
+            return
         if not all(self.known.positive(s.by * self.x + s.at) for s, c in gammas.items() if c.is_positive):
             return
         zeros = [s.by * self.x + s.at for s, c in gammas.items() if c.is_negative and s.by in (1, -1)]
@@ -292,4 +294,6 @@ def _logarithm(expr: sp.Expr) -> sp.Expr:
 def _has_fraction(expr: sp.Add, x: sp.Expr) -> bool:
     """Whether a term of a short sum is divided by something that holds `x`."""
     factors = (factor for term in expr.args for factor in sp.Mul.make_args(term))
-    return len(expr.args) <= 4 and any(f.is_Pow and f.exp in (-1, -2) and depends(f.base, x) for f in factors)
+    if len(expr.args) > 4 or expr.has(sp.gamma, sp.factorial):  # one over a Gamma function may well be zero
+        return False
+    return any(f.is_Pow and f.exp in (-1, -2) and depends(f.base, x) for f in factors)

@@ -131,7 +131,9 @@ def area(expr: sp.Expr, fine: bool = False) -> Area | Series:
     plan = _plan(expr)
     if not fine:
         try:
-            return plan.run({}, QUICK)
+            found = plan.run({}, QUICK)
+            if not isinstance(found, Series) or depth(expr) or plan.body.has(Entry) or plan.agrees(found):
+                return found
         except UnvouchedError:
             if depth(expr) > 1:
                 raise
@@ -171,6 +173,13 @@ class _Plan:
         self.body = expr.func(function, *inner) if inner else function
         self.method = Series if isinstance(expr, sp.Sum) else Area
         self.landmarks = Landmarks(self.body, self.x)
+
+    def agrees(self, series: Series) -> bool:
+        """Whether the largest terms are right in floating point. Unlike an integral, a sum does not show its noise."""
+        if self.body.has(sp.Sum) and abs(series.scale) < 1e3:
+            return True
+        largest = sorted(((size, k) for k, (_, size) in series.terms.items() if math.isfinite(size)), reverse=True)
+        return all(abs(MP.log(abs(evaluate(self.body, {self.x: k}))) - size) < 1e-11 for size, k in largest[:4])
 
     def run(self, point: Point, precision: Precision) -> Area | Series:
         lo, hi = (precision.number(compiled(end)(point)) for end in (self.lo, self.hi))

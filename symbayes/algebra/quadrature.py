@@ -27,6 +27,7 @@ from symbayes.errors import UndecidedError
 
 _SAFE_TO_TRIM = 12  # the scan may fail beyond this point of the line, where formulas overflow
 _USUAL_REACH = 46
+_INNER_NOISE = 1e-4
 
 
 @dataclass
@@ -219,8 +220,13 @@ class Area:
             self._measure(halves)
             self.panels = [panel for panel in self.panels if panel is not worst] + halves
         self.value = sum(panel.area for panel in self.panels)
-        allowed = precision.accept if precision is not INNER else max(precision.accept, 10 * noise)
-        if not doubt + sum(panel.error for panel in self.panels) + noise / 30 * self.size <= allowed * self.size:
+        if not self.size and (precision is not INNER or self.scale > 0):
+            raise UnvouchedError("its logarithm is too large for the arithmetic")
+        # Rounding error in an inner integral shows as noise in the outer one, which knows how much it matters.
+        allowed = precision.accept if precision is not INNER else max(_INNER_NOISE, 10 * noise)
+        if doubt > max(precision.accept, 10 * noise) * self.size:
+            raise UnvouchedError("its tail falls off too slowly")
+        if not sum(panel.error for panel in self.panels) + noise / 30 * self.size <= allowed * self.size:
             raise UnvouchedError("it does not settle to enough digits")
 
     def _layout(
@@ -257,10 +263,11 @@ class Area:
         """Zero for values that could not be computed, if they lie among negligible ones."""
         good = [k for k, value in enumerate(logs) if value < self.scale + 600]
         for k in set(range(len(logs))).difference(good):
-            beside = [logs[j] for j in sorted(good, key=lambda j: abs(j - k))[:2]]
-            if not math.isnan(logs[k]) or not beside or max(beside) > scale + math.log(self.precision.aim) - 2:
+            near = sorted((j for j in good if j // (ORDER + 1) == k // (ORDER + 1)), key=lambda j: abs(j - k))
+            beside = [logs[j] for j in near[:2]]
+            if math.isfinite(logs[k]) or not beside or max(beside) > scale + math.log(self.precision.aim) - 2:
                 raise UnvouchedError("the integrand is not defined at some point, or has a peak that was not found")
-        return [-math.inf if math.isnan(value) else value for value in logs]
+        return [value if value < math.inf else -math.inf for value in logs]
 
 
 def _while(rungs: Iterable[Number], room: Number) -> Iterable[Number]:

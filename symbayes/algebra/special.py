@@ -90,7 +90,8 @@ class IncompleteBeta(Chance):
         a, b, x = args
         if _few_terms(b, a) and not (a.is_Integer and a < b):
             return build(sp.Pow, x, a) * sp.Add(*(sp.rf(a, j) / sp.factorial(j) * (1 - x) ** j for j in range(b)))
-        return 1 - cls.series(b, a, 1 - x) if _few_terms(a, b) else None
+        other = cls.series(b, a, 1 - x) if _few_terms(a, b) else None
+        return None if other is None else 1 - other
 
     def complement(self) -> sp.Expr:
         a, b, x = self.args

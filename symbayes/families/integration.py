@@ -130,7 +130,8 @@ class _Integrator:
             if not equation and not isinstance(base, sp.DiracDelta):
                 continue
             if equation and not kernel.support.discrete:
-                if any(other.at.has(sp.DiracDelta) for other in kernel.statistics):
+                flat = base.has(sp.floor, sp.ceiling, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise)
+                if flat or base.args[0].has(Indicator) or any(s.at.has(sp.DiracDelta) for s in kernel.statistics):
                     continue
                 return ZERO
             if line := affine(base.args[0].lhs - base.args[0].rhs if equation else base.args[0], self.x, kernel.outer):

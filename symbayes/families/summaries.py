@@ -131,7 +131,8 @@ def searched_quantile(
         return (MP.log(tail(x, upper)) - target) * (-1 if upper else 1)
 
     if not support.discrete:
-        return crossing(excess, lo, hi, centre, spread, tolerance)
+        found = crossing(excess, lo, hi, centre, spread, tolerance)
+        return MP.zero if lo < 0 < hi and abs(found) < 1e-8 * spread and abs(excess(MP.zero)) < tolerance else found
     at = functools.cache(lambda k: MP.inf if k >= hi else -MP.inf if k < lo else excess(MP.mpf(k)) + 1e-14)
     low = high = int(centre)
     step = int(spread) + 1

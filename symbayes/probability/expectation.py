@@ -116,17 +116,22 @@ def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) ->
 def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tuple[Variable, Distribution]:
     """A variable to average over, and its distribution given the others: one with a name if there is any."""
     last = free[-1]
-    if not model.is_informed(last, given):
+    # A count against a continuous variable is a step function of that one, so the count is summed over last.
+    kinds = (
+        {model.support(v).discrete for v in model.free(test, given) if model.law(v)} for test in expr.atoms(sp.Rel)
+    )
+    steps = model.law(last) and model.support(last).discrete and any(len(kind) > 1 for kind in kinds)
+    if not model.is_informed(last, given) and not steps:
         if len(free) > 1 and model.law(last) and model.support(last).discrete and not expr.is_polynomial(*free):
             marginal = attempted(model, lambda: model.distribution(last, given.also(free[:-1])))
             if marginal is not None and marginal.family is not None:
                 return last, marginal
         return last, model.with_values(model.required(last).distribution, given)
     around = model.ancestors([*free, *given.variables])
-    hidden = [v for v in around if not model.is_within(v, given.variables) and not model.is_plate(v) and v not in free]
+    hidden = [v for v in around if v not in given.variables and v not in free and isinstance(v, sp.Symbol)]
     options = []
     for held in ([*free, *hidden], free) if last.is_Indexed else (free,):  # a component is simplest given its parents
-        for variable in sorted(reversed(free), key=lambda v: bool(model.law(v)) and model.support(v).discrete):
+        for variable in sorted(free[::-1], key=lambda v: bool(model.law(v)) and model.support(v).discrete):
             options.append((variable, model.distribution(variable, given.also(set(held) - {variable}))))
             if options[-1][1].family is not None:
                 return options[-1]

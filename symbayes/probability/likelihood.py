@@ -27,6 +27,8 @@ def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
     above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
     unknowns = [v for v in above if not model.is_plate(v)]
     wanted = model.variables(expr)
+    if not any(wanted & model.parents(name) for name in observed.variables):  # what lies between is integrated out
+        unknowns = [v for v in unknowns if v in wanted or not wanted.intersection(model.ancestors([v]))]
     if stray := wanted.difference(unknowns):
         raise ModelError(f"{min(stray, key=str)} is not a parameter of the likelihood")
     likelihood = plain(model.likelihood(observed, unknowns))
@@ -35,7 +37,7 @@ def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
         places |= _proportions(model, likelihood, vector, expr)
     ranges = {
-        v: _narrowed(_range(model, v, observed), v, likelihood, model)
+        v: _narrowed(_range(model, v), v, likelihood, model)
         for v in reversed(unknowns)
         if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)
     }
@@ -69,7 +71,7 @@ def _narrowed(support: Support, variable: Variable, likelihood: sp.Expr, model: 
     return Kernel(sp.Mul(*gates), variable, support, model.known).support if gates else support
 
 
-def _range(model: Model, variable: Variable, observed: Given) -> Support:
+def _range(model: Model, variable: Variable) -> Support:
     """The values that the likelihood allows. A table of values, or a bare likelihood, leaves it to the prior."""
     prior = model.support(variable) if model.law(variable) else Support()
     users = [law.distribution for name, law in model.laws.items() if variable in model.parents(name)]

@@ -80,7 +80,7 @@ class Network:
             yield from self.support(name).conditions(self.element(name))
             if not all(end.is_Number for end in self.support(name)[:2]):
                 yield from self._fitting(name)
-        yield from (condition for _, condition in self.data_conditions() if not condition.is_Atom)
+        yield from self._data_conditions()
 
     def _fitting(self, name: Variable) -> Iterator[Boolean]:
         """The ends of a prior's range lie within what the likelihood requires, as Uniform(a, b) does for a chance."""
@@ -92,16 +92,16 @@ class Network:
             if len(pieces) == 1:
                 yield from (relation(sp.Ge, own.lo, pieces[0].lo), relation(sp.Le, own.hi, pieces[0].hi))
 
-    def data_conditions(self) -> Iterator[tuple[Variable, Boolean]]:
+    def _data_conditions(self) -> Iterator[Boolean]:
         """What the supports require of each observed value and summary."""
         for name, value in self.values.table.items():
             if name in self.laws and isinstance(value, sp.Expr):
-                yield from ((name, c) for c in self.support(name).conditions(value, closed=True))
+                yield from self.support(name).conditions(value, closed=True)
         for key, value in self.values.statistics.items():
             for part in key.atoms(sp.Indexed):
                 if part.base in self.laws:
                     inside = Known(self.support(part.base).conditions(part, closed=True))
-                    yield from ((part.base, condition) for condition in inside.limits(key, value))
+                    yield from inside.limits(key, value)
 
     def element(self, name: Variable) -> sp.Expr:
         """The variable, or a general component of it."""
@@ -144,6 +144,11 @@ class Network:
         if variable not in self._parents:
             law = self.law(variable)
             bound = law.variable.indices if law and law.count is not None else ()
+            for part in law.distribution.atoms(sp.Indexed) if law and bound else ():
+                if self.is_plate(part.base) and part.has(*bound) and part.indices != bound:
+                    raise UndecidedError(
+                        f"{part} mixes the rows of a plate, which is not supported; write a law for each group"
+                    )
             alone = not law or len(self.random) == 1
             self._parents[variable] = frozenset() if alone or not law else self.variables(law.distribution, bound)
         return self._parents[variable]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symbayes.algebra.bounded import substitute
-from symbayes.algebra.known import Known
+from symbayes.algebra.known import Known, relation
 from symbayes.algebra.linear import affine, depends
 from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.products import tidy
@@ -61,7 +61,10 @@ def as_scalars(model: Model, expr: sp.Expr, vector: Variable, distribution: Dist
     if sum(not index.is_number for index in indices) and len(indices) > 1:
         model.known.grant(*(sp.Ne(a, b) for a, b in itertools.combinations(indices, 2)))
     parts, laws = distribution.split(vector, indices)
-    return Model(Facts(tuple(Law(*law) for law in laws)), model.known), tidy(substitute(expr, parts))
+    expr = substitute(expr, parts).replace(
+        lambda e: e.is_Relational, lambda e: relation(e.func, tidy(e.lhs - e.rhs), 0)
+    )
+    return Model(Facts(tuple(Law(*law) for law in laws)), model.known), tidy(expr)
 
 
 def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = None) -> Distribution:

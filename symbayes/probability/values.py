@@ -91,6 +91,9 @@ class Values:
                 value = value if value.has(key) else self.put(normalise(value), observed, depth + 1)
                 return sp.exp(value) if logarithm else value
         columns = {part: vector for part in parts if (vector := self.vector(part.base, observed)) is not None}
+        if not parts and first == 1 and last in range(1, MOST_ROWS + 1):
+            rows = (substitute(body, {index: sp.Integer(k + 1)}) for k in range(last))
+            return _combined(series.func, [(self.put(row, observed, depth), 1) for row in rows])
         if not columns or first != 1 or any(last != len(column) for column in columns.values()):
             return None
         if last == 0:

@@ -13,7 +13,7 @@ from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
 from symbayes.algebra.special import elementary
 from symbayes.algebra.sums import Entry
-from symbayes.errors import ModelError, SymbayesError, UndecidedError
+from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedError
 from symbayes.families import Beta, Dirichlet, Distribution, summaries
 from symbayes.families.naming import named, require_proper
 from symbayes.limits import ASK_SECONDS, time_limit
@@ -152,6 +152,8 @@ class _Asking:
         if len(values) == 1 and not MP.isfinite(values[0]):
             exact, result = as_float(values[0]), replace(result, note=result.note or self._why(values[0]))
         elif len(values) == 1 and not values[0] and not numerical:
+            if parts[0] != 0 and not parts[0].has(sp.Add):
+                raise LimitError("it is not zero, but its exponent is too small to be held")
             exact = sp.S.Zero
         return replace(result, exact=exact, value=packed(values, tuple))
 
@@ -160,7 +162,7 @@ class _Asking:
         if moment is None:
             return "It does not exist, because a moment that it needs is not finite." if MP.isnan(value) else ""
         if MP.isnan(value):
-            return f"The {moment} does not exist: both tails are so heavy that the integral for the mean has no value."
+            return f"The {moment} does not exist: the integral for the mean diverges both upwards and downwards."
         return f"The {moment} is infinite: the tail is so heavy that the integral for it diverges."
 
     def _check_predictions(self) -> None:

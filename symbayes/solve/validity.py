@@ -8,7 +8,7 @@ import sympy as sp
 
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.column import Column
-from symbayes.algebra.evaluate import compiled
+from symbayes.algebra.evaluate import UndefinedError, compiled
 from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.notation import plain
 from symbayes.algebra.numeric import grid, quick_integrand
@@ -186,7 +186,7 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
 def _check_chances(law: Law, model: Model, data: Given) -> None:
     """A covariate of 0 may leave an observation no chance, as no exposure does a count of 1."""
     covariates = (model.values.vector(part.base, ()) for part in law.distribution.atoms(sp.Indexed))
-    if any(column is not None and 0 in getattr(column, "numbers", column) for column in covariates):
+    if any(0 in (column.numbers if isinstance(column, Column) else column or ()) for column in covariates):
         for row in _rows(sp.Tuple(law.variable, law.distribution), law, model, data, _MOST_ROWS):
             if 0 in row.values() and substitute(law.distribution, row).density(row[law.variable]) == 0:
                 raise ModelError(f"data {law.name}: the likelihood is zero at {_shown(row)}, so that is impossible")
@@ -229,14 +229,12 @@ def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, kno
 
 
 def _check_summaries(law: Law, problem: Problem, model: Model, known: Known) -> None:
-    rounded = "mean" in problem.summaries.get(law.name, {})  # a mean is often given to a few digits
-    element = law.variable
-    inside = Known(model.support(law.name).conditions(element, closed=True))
+    rounded = "mean" in problem.summaries.get(law.name, {})  # then a sum of counts need not come out whole
+    inside, total = Known(model.support(law.name).conditions(law.variable, closed=True)), sp.Dummy()
     for statistic, value in model.values.statistics.items():
-        for condition in inside.limits(statistic, value) if statistic.has(law.name) else ():
-            whole = rounded and value.is_number and not value.is_Integer and condition is sp.false
-            limit = inside.limits(statistic, sp.Dummy())[inside.limits(statistic, value).index(condition)]
-            if known.holds(condition) is False and not (whole and isinstance(limit, sp.Contains)):
+        for limit in inside.limits(statistic, total) if statistic.has(law.name) else ():
+            excused = rounded and isinstance(limit, sp.Contains) and isinstance(statistic, sp.Sum)
+            if not excused and known.holds(substitute(limit, {total: value})) is False:
                 raise ModelError(f"data {law.name}: {statistic} cannot be {value} in the support of {law.distribution}")
 
 
@@ -277,4 +275,4 @@ def _is_valid_at(formula: sp.Expr, x: sp.Symbol, point: float) -> bool:
     try:
         return bool(compiled(formula)({x: point}) >= 0)
     except UndecidedError as error:
-        return type(error).__name__ != "UndefinedError"
+        return not isinstance(error, UndefinedError)

@@ -26,6 +26,8 @@ LINE = (x, -oo, oo)
         (Integral(exp(-abs(x - 1)), LINE), 2),
         (Integral(exp(3 * x - exp(x)), LINE), 2),
         (Integral(exp(-(x**2) - y**2 - x * y), LINE, (y, -oo, oo)), 2 * pi / sqrt(3)),
+        (Integral(exp(10**9 * x - x**2 / 2), (x, -oo, 10**9)), exp(10**18 // 2) * sqrt(pi / 2)),
+        (Sum(sp.gamma(x + 10**9 + 1) / sp.gamma(x + 10**9), (x, 0, 99)), 10**11 + 4950),
         (Sum(1 / x**2, (x, 1, oo)), pi**2 / 6),
         (Sum(10 ** (9 * x) / sp.factorial(x), (x, 0, oo)), exp(10**9)),
     ],

@@ -114,6 +114,19 @@ def test_the_tank_problem_with_an_improper_prior_on_the_whole_numbers():
     assert special.zeta(4, float(post.median) + 1) <= special.zeta(4, 90) / 2 < special.zeta(4, float(post.median))
 
 
+def test_a_prediction_whose_support_depends_on_the_unknown():
+    post = sb.posterior("k ~ Binomial(5, 0.3)", "y ~ Hypergeometric(5, k, 2)", {"y": 1})
+    k = np.arange(6)
+    weight = stats.binom.pmf(k, 5, 0.3) * stats.hypergeom.pmf(1, 5, k, 2)
+    assert number(post, "P(y_new == 2)") == close(weight @ stats.hypergeom.pmf(2, 5, k, 2) / weight.sum())
+
+
+def test_an_equation_in_a_continuous_unknown_has_a_chance_only_where_its_function_is_flat():
+    post = sb.posterior("t ~ Flat(-oo, oo)", "y ~ Normal(t, 1)", {"y": 1})
+    assert (post.P("t**2 == 1"), number(post, "P(Max(t, 0) == 0)")) == (0, close(stats.norm.cdf(-1)))
+    assert number(post, "P(floor(t) == 0)") == close(0.5 - stats.norm.cdf(-1))
+
+
 def test_two_groups():
     post = sb.posterior(
         ["a ~ Beta(1, 1)", "b ~ Beta(1, 1)"], ["x ~ Binomial(60, a)", "z ~ Binomial(50, b)"], {"x": 30, "z": 15}

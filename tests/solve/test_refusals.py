@@ -54,6 +54,11 @@ def test_a_model_is_refused(prior, likelihood, data, cause):
     assert "\n" not in str(refusal.value)
 
 
+def test_a_plate_indexed_by_data_is_refused():
+    with pytest.raises(sb.UndecidedError, match="mixes the rows"):
+        sb.posterior("t[j] ~ Normal(0, 1)", "y[i] ~ Normal(t[g[i]], 1)", {"y": [1, 2, 3], "g": [1, 1, 2]})
+
+
 @pytest.mark.parametrize(("prior", "likelihood", "data", "ask", "cause"), ASKS)
 def test_an_ask_is_refused_and_the_next_is_answered(prior, likelihood, data, ask, cause):
     other = f"conditional({(prior if isinstance(prior, str) else prior[0])[0]})"
