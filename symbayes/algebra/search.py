@@ -18,7 +18,7 @@ def crossing(rising: Function, lo: Number, hi: Number, start: Number, step: Numb
         b = a + side * step
         if side * (b + side * step / 1000 - end) >= 0:
             b = end + (a - end) / 2 ** min(2**attempt, 256)
-            if abs(b - end) <= MP.eps * 8 * abs(end) or abs(b) < 1e-1000:
+            if abs(b - end) <= MP.eps * 8 * abs(end) or MP.mag(b) < -20_000:
                 return end
         above = rising(b)
         if side * above >= 0:

@@ -146,7 +146,7 @@ def _tested(
         if sign not in (POSITIVE, NEGATIVE, ZERO):
             return None
         if sign == POSITIVE or (sign == ZERO and not strict):
-            joins = pieces and pieces[-1].hi == piece.lo
+            joins = pieces and pieces[-1].hi == piece.lo and not (strict and substitute(excess, {x: lo}) == 0)
             pieces.append(piece._replace(lo=pieces.pop().lo) if joins else piece)
         elif support.discrete and not strict and known.whole(lo) and (not pieces or pieces[-1].hi != lo):
             return None  # a whole number at which the excess may only touch zero

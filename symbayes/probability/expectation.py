@@ -131,7 +131,7 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
     hidden = [v for v in around if v not in given.variables and v not in free and isinstance(v, sp.Symbol)]
     options = []
     for held in ([*free, *hidden], free) if last.is_Indexed else (free,):  # a component is simplest given its parents
-        for variable in sorted(free[::-1], key=lambda v: bool(model.law(v)) and model.support(v).discrete):
+        for variable in sorted(free, key=lambda v: not model.law(v) or not model.support(v).discrete)[::-1]:
             options.append((variable, model.distribution(variable, given.also(set(held) - {variable}))))
             if options[-1][1].family is not None:
                 return options[-1]

@@ -18,7 +18,7 @@ from symbayes.families import Distribution, Likelihood
 from symbayes.probability import expectation
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.jeffreys import Fisher, fisher
-from symbayes.probability.likelihood import estimate
+from symbayes.probability.likelihood import estimates
 from symbayes.probability.model import Given, Model, observing
 from symbayes.probability.network import Network, Variable, whole
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Parts, Probability, Term, Variance
@@ -79,7 +79,7 @@ def mle(expr: sp.Expr, facts: Facts, factors: Iterable[sp.Expr] = ()) -> sp.Expr
     model = model_of(with_factors(facts, factors))
     parents = {whole(parent) for name in model.laws for parent in model.parents(name)}
     observed = [name for name in model.laws if name in facts.values or name not in parents]
-    return estimate(model, expr, observing(name for name in observed if not str(name).endswith("_new")))
+    return estimates(model, expr, observing(name for name in observed if not str(name).endswith("_new")))[0]
 
 
 def jeffreys(variable: sp.Symbol, facts: Facts) -> Fisher:

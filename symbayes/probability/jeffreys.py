@@ -11,7 +11,8 @@ from symbayes.algebra.notation import plain
 from symbayes.algebra.sums import normalise
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import Density, Distribution, Flat, Likelihood, natural_support
+from symbayes.families import Density, Distribution, Flat, Likelihood
+from symbayes.families.naming import allowed
 from symbayes.families.recognition import recognise
 from symbayes.probability.facts import Law
 from symbayes.probability.network import Network, Variable
@@ -48,9 +49,10 @@ def fisher(variable: Variable, network: Network) -> Fisher:
                 f"is no Fisher information; state a prior, such as Density(1/{variable}, 0, oo)"
             )
     constraints = [constraint for law in users for constraint in law.distribution.constraints]
-    support = natural_support(
-        sp.S.One, variable, conditions=(*network.facts.conditions, *network.requirements(variable))
-    )
+    ranges = allowed(network.requirements(variable), variable, Known(network.facts.conditions))
+    if not ranges or ranges[-1].discrete:
+        raise ModelError(f"Jeffreys' prior is not defined, because {variable} does not range over an interval")
+    support = ranges[-1]  # of the two signs of a scale, the positive one
     known = support.inside(variable, Known((*network.facts.conditions, *constraints)))
     parts = tuple(_information(law, variable, support, known) for law in users)
     each = (

@@ -22,8 +22,8 @@ from symbayes.probability.network import Variable
 _MOST_SWEEPS = 8
 
 
-def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
-    """The value of an expression in the unknowns where the likelihood is highest in all of them together."""
+def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
+    """The value of an expression in the unknowns where the likelihood is highest in all of them; several if they tie."""
     above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
     unknowns = [v for v in above if not model.is_plate(v)]
     wanted = model.variables(expr)
@@ -44,7 +44,9 @@ def estimate(model: Model, expr: sp.Expr, observed: Given) -> sp.Expr:
     known = model.known
     for variable, support in ranges.items():
         known = support.inside(variable, known)
-    return tidy(substitute(expr, places | _highest(likelihood, ranges, known, wanted)))
+    if len(ranges) == 1 and ranges[only := next(iter(ranges))].discrete:
+        return [substitute(expr, places | {only: place}) for place in argmax(likelihood, only, ranges[only], known)]
+    return [tidy(substitute(expr, places | _highest(likelihood, ranges, known, wanted)))]
 
 
 def _linked(model: Model, likelihood: sp.Expr, wanted: Collection[Variable]) -> set[Variable]:

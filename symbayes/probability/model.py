@@ -14,7 +14,7 @@ from symbayes.algebra.numeric import is_finite
 from symbayes.algebra.products import product, ratio, tidy
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families import FAMILIES, Affine, Density, Dirichlet, Distribution, Mixture, Truncated
+from symbayes.families import FAMILIES, Affine, Density, Dirichlet, Distribution, Likelihood, Mixture, Truncated
 from symbayes.families.integration import closed_form, total
 from symbayes.families.naming import ImproperError, named
 from symbayes.probability.facts import Facts, Law
@@ -185,6 +185,8 @@ class Model(Network):
         if distribution.is_vector and law.count is not None:
             return Factor(self._over_draws(law), parents | {variable}, variable)
         formula = (distribution.written if exact else distribution.shape)(law.variable)
+        if parents and distribution.has(sp.Piecewise) and not isinstance(distribution, Density | Likelihood):
+            formula = _by_cases(distribution, law.variable)
         gates = self.gates(distribution, law.variable) if parents else []
         if gates or law.count is not None or self.facts.values or distribution.vectors:
             formula = sp.Mul(plain(formula), *gates)
@@ -270,6 +272,17 @@ class Model(Network):
         if len(self.known.provisos) > granted and own.proper:  # then the integral converges wherever it matters
             del self.known.provisos[granted:]
         return found
+
+
+def _by_cases(distribution: Distribution, x: sp.Expr) -> sp.Expr:
+    """A density whose parameter is a Piecewise, as the product of each case's density to the power of its indicator."""
+    switch = next(sp.ordered(distribution.atoms(sp.Piecewise)))
+    factors, before = [], sp.true
+    for value, condition in switch.args:
+        density = substitute(distribution, {switch: value}).density(x)
+        factors += [factor ** Indicator(sp.And(before, condition)) for factor in sp.Mul.make_args(density)]
+        before = sp.And(before, ~condition)
+    return sp.Mul(*factors)
 
 
 def tidied(distribution: Distribution) -> Distribution:

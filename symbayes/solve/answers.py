@@ -8,7 +8,8 @@ import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.inert import Inert
-from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.algebra.notation import Indicator
 from symbayes.algebra.numeric import as_float, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
 from symbayes.algebra.special import elementary
@@ -18,7 +19,7 @@ from symbayes.families import Beta, Dirichlet, Distribution, summaries
 from symbayes.families.naming import named, require_proper
 from symbayes.limits import ASK_SECONDS, time_limit
 from symbayes.probability import expectation
-from symbayes.probability.likelihood import estimate
+from symbayes.probability.likelihood import estimates
 from symbayes.probability.model import Given, Model
 from symbayes.probability.network import whole
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
@@ -114,6 +115,8 @@ class _Asking:
             self.given = self.setting.given(self.ask.stage)
             self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
             self._check_predictions()
+            if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
+                self._check_real(self.ask.args[0])
             method: Callable[..., sp.Basic] = getattr(self, f"_{self.ask.kind.lower()}")
             found = method(*(self.model.cleaned(arg) for arg in self.ask.args))
             provisos = self.known.provisos[granted:]
@@ -163,7 +166,22 @@ class _Asking:
             return "It does not exist, because a moment that it needs is not finite." if MP.isnan(value) else ""
         if MP.isnan(value):
             return f"The {moment} does not exist: the integral for the mean diverges both upwards and downwards."
+        if not self.ask.args[0].is_polynomial():
+            return f"The {moment} is infinite: the integral for it diverges."
         return f"The {moment} is infinite: the tail is so heavy that the integral for it diverges."
+
+    def _check_real(self, expr: sp.Expr) -> None:
+        for part in sp.ordered(expr.atoms(sp.log, sp.Pow)):
+            inner = part.args[0]
+            if (
+                (part.is_Pow and part.exp.is_Integer)
+                or self.known.nonnegative(inner)
+                or not self.model.free(inner, self.given)
+            ):
+                continue
+            chance = expectation.mean(self.model, Indicator(relation(sp.Lt, inner, 0)), self.given)
+            if not chance.free_symbols and number(chance) > 0:
+                raise ModelError(f"{part} is not defined, because {inner} can be negative")
 
     def _check_predictions(self) -> None:
         asked = {variable for arg in self.ask.args for variable in self.model.variables(arg)}
@@ -268,7 +286,9 @@ class _Asking:
     def _mle(self, expr: sp.Expr) -> sp.Expr:
         if self.ask.stage == "prior":
             raise ModelError("there is no likelihood before the data")
-        found = estimate(self.model, expr, self.setting.data)
+        found, *others = estimates(self.model, expr, self.setting.data)
+        if others:
+            self.details["note"] = f"The likelihood is just as high at {', '.join(map(str, others[:5]))}."
         if is_infinite(found):
             self.details["note"] = "The likelihood rises without ever reaching a highest point."
         return found

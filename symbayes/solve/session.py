@@ -16,6 +16,7 @@ from symbayes.families import Distribution
 from symbayes.probability.facts import Facts
 from symbayes.read.problem import Ask, Problem, make_problem, read_ask, with_data
 from symbayes.solve.answers import Answer, answered, shortened
+from symbayes.solve.censoring import uncensored
 from symbayes.solve.setting import Setting
 
 if TYPE_CHECKING:
@@ -62,7 +63,8 @@ class Posterior:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.setting = problem, Setting(problem)
+        self.problem = uncensored(problem) if problem.factors and problem.observed else problem
+        self.setting = Setting(self.problem)
         self.distribution = self.setting.posterior
 
     @property

@@ -62,7 +62,8 @@ def _requirement(distribution: Distribution, place: int) -> str:
     test = general[place]
     finite = ", and both must be finite (use Flat for an infinite range)" * any(map(is_infinite, distribution.args))
     bound = "positive" if test.rel_op == ">" and test.rhs == 0 else f"{_WORDS[test.rel_op]} {test.rhs}"
-    return f"{test.lhs} must be {bound}{finite}"
+    limit = "; write an improper prior as a formula, such as 1/theta" * (bound == "positive" and 0 in distribution.args)
+    return f"{test.lhs} must be {bound}{finite}{limit}"
 
 
 def check_model(problem: Problem, model: Model, data: Given) -> None:

@@ -38,6 +38,7 @@ def number(post, ask):
         ("Gamma(2, 1)", "y ~ Normal(0, var=t)", 3, "GeneralizedInverseGaussian(3/2, 2, 9)", None),
         ("VonMises(0, 2)", "y ~ VonMises(t, 3)", 0, "VonMises(0, 5)", None),
         ("Density(1 + t, 0, 1)", "y ~ Bernoulli(t)", 1, "Mixture([2/5, 3/5], [Beta(3, 1), Beta(2, 1)])", None),
+        ("Jeffreys()", "y[i] ~ Normal(t, 1)", [1, 2], "Normal(3/2, 1/2)", None),
         ("Jeffreys()", "y[i] ~ Geometric(t)", [2, 3], "Beta(2, 7/2)", None),
         ("Jeffreys()", "y[i] ~ Exponential(scale=t)", [2, 3], "InverseGamma(2, 5)", None),
         ("Jeffreys()", "y[i] ~ Density(t*exp(-t*y), 0, oo)", [2, 3], "Gamma(2, 5)", None),
@@ -125,6 +126,36 @@ def test_an_equation_in_a_continuous_unknown_has_a_chance_only_where_its_functio
     post = sb.posterior("t ~ Flat(-oo, oo)", "y ~ Normal(t, 1)", {"y": 1})
     assert (post.P("t**2 == 1"), number(post, "P(Max(t, 0) == 0)")) == (0, close(stats.norm.cdf(-1)))
     assert number(post, "P(floor(t) == 0)") == close(0.5 - stats.norm.cdf(-1))
+
+
+def test_a_censored_observation_counts_by_its_probability():
+    post = sb.posterior("t ~ Gamma(2, 1)", ["y ~ Exponential(t)", "Indicator(y > 100)"])
+    assert (post.distribution, post.evidence()) == (sb.Gamma(2, 101), R(1, 101**2))
+
+
+def test_a_tie_in_the_likelihood_is_mentioned():
+    found = sb.posterior("N ~ Poisson(9)", "y ~ Binomial(N, 1/2)", {"y": 4}).answer("mle(N)")
+    assert (found.exact, found.note) == (7, "The likelihood is just as high at 8.")
+
+
+def test_a_change_point():
+    prior, y = ["k ~ DiscreteUniform(1, 3)", "a ~ Gamma(1, 1)", "b ~ Gamma(1, 1)"], [4, 5, 1, 0]
+    post = sb.posterior(prior, "y[i] ~ Poisson(Piecewise((a, i <= k), (b, True)))", {"y": y})
+    weights = [
+        math.prod(R(math.factorial(sum(s)), (len(s) + 1) ** (sum(s) + 1)) for s in (y[:k], y[k:])) for k in (1, 2, 3)
+    ]
+    assert post.P("k == 2") == weights[1] / sum(weights)
+    assert post.ask("conditional(a)").subs(sp.Symbol("k"), 2) == sb.Gamma(10, 3)
+
+
+def test_a_region_that_reaches_the_end_of_the_range_beyond_its_peak():
+    post = sb.posterior("t ~ Flat(0, oo)", "y ~ Normal(t, 1)", {"y": 0.1})
+    assert number(post, "hdi(t, 0.8)") == close((0, stats.truncnorm(-0.1, np.inf, 0.1).ppf(0.8)))
+
+
+def test_a_scale_that_is_squared_is_positive_unless_the_prior_says_otherwise():
+    for prior in ("s ~ Jeffreys()", "1"):
+        assert sb.posterior(prior, "y[i] ~ Normal(0, s**2)", {"y": [1, 2, 3]}).distribution.support[:2] == (0, sp.oo)
 
 
 def test_two_groups():

@@ -42,6 +42,7 @@ ASKS = [
     ("t ~ Normal(0, 1)", "y[i] ~ Normal(t, 1)", {"y": {"n": 5, "mean": 2}}, "evidence()", "do not determine"),
     ("t ~ Flat(-oo, oo)", "x ~ Uniform(t, t + 1)", {"x": 2}, "mode(t)", "no single mode"),
     ("t ~ Flat(-oo, oo)", "y[i] ~ Cauchy(t, 1)", {"y": [1, 9]}, "hdi(t, 0.5)", "not one interval"),
+    ("t ~ Normal(0, 1)", "x ~ Normal(t, 1)", {"x": 2}, "E(log(t))", "t can be negative"),
     ("t ~ Beta(1/2, 2)", "x ~ Bernoulli(t)", {"x": 1}, "pseudocounts(t)", "no meaning"),
     (*THREE, {"y": [0, 1, 1], "x": [1, 2, 3]}, "E(a)", "sampler"),
 ]
