@@ -34,6 +34,8 @@ def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         and abs(args[0].evalf(3)) > 10**1000
     ):
         return Held(function(*args, evaluate=False))
+    if function is sp.Abs and args[0].free_symbols and args[0].has(sp.exp):  # SymPy would take real parts
+        return sp.Abs(args[0], evaluate=False)
     return function(*args)
 
 

@@ -174,6 +174,8 @@ class Powers(Arithmetic):
         degree = max(sum(power for _, power in term.factors) for term in terms)
         if not 1 < degree <= 16 or len(terms) > 40 or len(numbers) > 8:
             return None
+        if max(abs(int(term.coefficient)) for term in terms).bit_length() > 200:  # factoring would search for primes
+            return None
         polynomials = ring([f"x{k}" for k in numbers], sp.ZZ)[0]
         monomials = {tuple(dict(t.factors).get(k, 0) for k in numbers): int(t.coefficient) for t in terms}
         content, factors = polynomials(monomials).factor_list()

@@ -1,5 +1,6 @@
 """A chain of steps: each is passed to the module for its kind, and the result is kept for those that follow."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -72,21 +73,26 @@ class Chain:
         self.last_question = question
         return question, verdict
 
-    def _question(self, k: int) -> Question | None:
+    def question_at(self, k: int) -> Question | None:
+        """A step by itself, if both of its sides were read."""
+        if k >= len(self.signs) or self.signs[k] not in set(Relation):
+            return None
         left, right = self.sides[k : k + 2]
-        if isinstance(left, str) or isinstance(right, str) or self.signs[k] not in set(Relation):
+        if isinstance(left, str) or isinstance(right, str):
+            return None
+        return Question(left, Relation(self.signs[k]), right, variables_of(self, k), self.head, k == 0)
+
+    def _question(self, k: int) -> Question | None:
+        if (question := self.question_at(k)) is None:
             return None
         earlier: list[Side] = []
         for j in reversed(range(k)):
             if self.signs[j] not in "=≈" or not self.verdicts[j].holds or isinstance(side := self.sides[j], str):
                 break
             earlier.append(side)
-        question = Question(
-            left, Relation(self.signs[k]), right, variables_of(self, k), self.head, k == 0, tuple(earlier)
-        )
-        if len(left.readings) > 1 and self.last_question is not None and self.verdicts[-1].holds:
-            return question.after(self.last_question, self.knowledge.facts())
-        return question
+        if len(question.left.readings) > 1 and self.last_question is not None and self.verdicts[-1].holds:
+            question = question.after(self.last_question, self.knowledge.facts())
+        return replace(question, earlier=tuple(earlier))
 
     def _verdict(self, k: int, question: Question | None) -> Verdict:
         sign, (left, right) = self.signs[k], self.values[k : k + 2]

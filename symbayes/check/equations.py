@@ -83,11 +83,15 @@ def _is_carried(chain: "Chain", head: sp.Basic) -> bool:
 
 def _stated_value(chain: "Chain", question: Question) -> Verdict:
     """The first statement of the value of a probability, an expectation or the like."""
+    if len(question.right.readings) > 1 and (following := chain.question_at(1)) is not None:
+        question = question.before(following, chain.knowledge.facts())
     left, relation, right = question.first
     knowledge, right = chain.knowledge, exact(right)
     if isinstance(left, Probability):
         left, right = densities.general(knowledge, left, right)
         if densities.state_density(chain, left, relation, right):
+            if len(question.right.readings) > 1 and right.has(sp.Product):  # where the product ends is not known
+                knowledge.doubtful.add((name_of(left.parts[0]), frozenset(left.given)))
             return assumed("a statement of the model")
         edges = (c for c in knowledge.conditions if c.has(*left.parts) and c.has(*left.given) and isinstance(c, sp.Rel))
         right *= sp.Mul(*map(Indicator, edges))

@@ -71,6 +71,7 @@ class Knowledge:
     heads: set[sp.Basic] = field(default_factory=set)  # what the chains so far began with
     restatable: set[sp.Basic] = field(default_factory=set)  # those of them since which words may have begun a new case
     early: dict[sp.Basic, sp.Basic] = field(default_factory=dict)  # numbers for variables that have no law yet
+    solved: set[sp.Basic] = field(default_factory=set)  # the symbols whose values came from solving an equation
     has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)
@@ -190,6 +191,7 @@ class Knowledge:
         for target in sorted(left.atoms(Term), key=str) or statistics or symbols:
             if (value := isolated(target, left, right)) is not None and not value.has(target):
                 self.stated.values[target] = value
+                self.solved.update(symbols if target in symbols else ())
                 return True
         self.entangled.add(unknowns(left - right))
         return False
@@ -202,7 +204,7 @@ class Knowledge:
             self.conditions.append(part)
 
     def doubt_numbers(self) -> None:
-        self.doubtful |= {key for key, value in self.stated.values.items() if is_numeric(value)}
+        self.doubtful |= {key for key, value in self.stated.values.items() if is_numeric(value) or key in self.solved}
         laws: list[tuple[Key, Law]] = [((name, frozenset()), law) for name, law in self.laws.items()]
         laws += ((key, c.law) for layer in (self.stated, self.carried) for key, c in layer.conclusions.items())
         self.doubtful |= {

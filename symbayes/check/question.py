@@ -54,6 +54,12 @@ class Question:
         kept = tuple(reading for reading, verdict in verdicts.items() if verdict.status is not Status.WRONG)
         return replace(self, left=replace(self.left, readings=kept))
 
+    def before(self, following: "Question", facts: Facts) -> "Question":
+        """A row that is stated, and not derived, has the readings under which the next step holds, if any does."""
+        sides = (replace(self.right, readings=(reading,)) for reading in self.right.readings)
+        kept = tuple(side.readings[0] for side in sides if replace(following, left=side).ask(facts).holds)
+        return replace(self, right=replace(self.right, readings=kept)) if kept else self
+
     def ask(self, facts: Facts) -> Verdict:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
         overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]

@@ -1,5 +1,6 @@
 """Equations that are solved row by row. Each row is held against the solutions of the one before."""
 
+import itertools
 import re
 from dataclasses import dataclass, field, replace
 
@@ -8,6 +9,7 @@ import sympy as sp
 from symbayes.algebra.notation import exact
 from symbayes.check import cues
 from symbayes.check.judge import Judge, Ruling
+from symbayes.check.knowledge import is_numeric
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question, unchecked
 from symbayes.probability.facts import Facts
@@ -15,6 +17,7 @@ from symbayes.probability.rules.independence import is_variable
 from symbayes.probability.steps import Status, Verdict
 from symbayes.probability.terms import Term
 from symbayes.read.document import Maths
+from symbayes.read.latex.nodes import spelling
 from symbayes.render.formula import text
 from symbayes.verify.equations import solutions
 from symbayes.verify.points import unknowns
@@ -43,6 +46,8 @@ class Solving:
         """Take a step that is no identity for an equation to solve, if anything marks it as one."""
         left, _, right = question.first
         knowledge = self.judge.knowledge
+        if question.is_first and ruling.verdict.status is Status.WRONG:
+            self._forget_what_is_solved_for(entry, unknowns(left - right))
         equation = resolver_for(knowledge.facts(), self._moving(question)).resolved(exact(left - right))
         if not unknowns(equation) or equation.has(Term):
             return False
@@ -75,6 +80,16 @@ class Solving:
         ):
             knowledge.constrain(left, exact(right))
         return True
+
+    def _forget_what_is_solved_for(self, entry: Entry, present: frozenset[sp.Basic]) -> None:
+        """In `4p = 3 ⇒ p = 0.75`, any number that p had before is over."""
+        later = self.judge.passage.entries[entry.number + 1 : entry.number + 6]
+        implied = itertools.takewhile(lambda other: "⇒" in other.statement.intro, later)
+        heads = {spelling(other.statement.sides[0]) for other in implied}
+        values = self.judge.knowledge.stated.values
+        for item in present & values.keys():
+            if item.name.replace("_", "") in heads and is_numeric(values[item]):
+                del values[item]
 
     def _moving(self, question: Question) -> tuple[sp.Basic, ...]:
         """The symbols that the equation may be solved for, the likeliest first."""

@@ -42,7 +42,8 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
             found.append((named.start(), law))
     for start, side in found:
         for subject in _subjects(sentence, start, readings, knowledge):
-            model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
+            if not side.readings[0].has(subject):
+                model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
 
 
 def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Side | None:
@@ -63,7 +64,8 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
 
 def _subjects(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> list[sp.Basic]:
     """Whose distribution it is: the variables that the verb links to it, or the one unknown if it is a prior."""
-    is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start + 30], re.IGNORECASE)
+    following = re.split(r"[,;]| and ", sentence[start : start + 30])[0]
+    is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start] + following, re.IGNORECASE)
     if linked := _LINK.search(sentence[:start]) or (is_prior and _SUBJECT_OF_PRIOR.search(sentence)):
         named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]
         return named if len(named) == 1 or re.search(r"\b(are|be|each)\b", linked[0]) else []

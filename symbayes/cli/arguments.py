@@ -67,17 +67,17 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def _solve(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="PROBLEM.toml", help="several problems make one document")
-    problem = parser.add_argument_group("a problem in flags, in place of a file (all but --param and --support repeat)")
+    problem = parser.add_argument_group("a problem in flags, in place of a file (each may be repeated)")
     for flag, metavar, words in (
         ("--prior", "ENTRY", "a statement, an expression up to a constant, or $LaTeX$"),
         ("--likelihood", "ENTRY", "likewise"),
         ("--data", "NAME=VALUE", "x=2, y=[2,0,3], y={n=10,sum=20} or y={file=calls.csv,column=calls}"),
         ("--ask", "ASK", "E(theta), P(y_new > 5), interval(theta, 0.95), evidence() ..."),
         ("--assume", "RANGE", "alpha > 1"),
+        ("--param", "NAME", "the unknown of a prior that is a bare expression"),
+        ("--support", "RANGE", "its range, such as (0, 1)"),
     ):
         problem.add_argument(flag, action="append", default=[], metavar=metavar, help=words)
-    problem.add_argument("--param", metavar="NAME", help="the unknown of a prior that is a bare expression")
-    problem.add_argument("--support", metavar="RANGE", help="its range, such as (0, 1)")
     output = _document(parser)
     output.add_argument(
         "--questions", "--no-solutions", action="store_true", help="a question sheet, without the solutions"

@@ -76,5 +76,5 @@ def _failure(name: str, error: str) -> _Solved:
 
 
 def _from_flags(arguments: argparse.Namespace) -> Problem:
-    named_parts = {key: vars(arguments)[key] for key in ("param", "support", "ask", "assume")}
+    named_parts = {key: vars(arguments)[key] for key in ("param", "support", "ask", "assume") if vars(arguments)[key]}
     return make_problem(arguments.prior, arguments.likelihood, data_from_flags(arguments.data), **named_parts)

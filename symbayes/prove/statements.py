@@ -67,7 +67,10 @@ def distributed(
         if not (draft.steps and is_reordering(form, draft.last)):
             draft.offer(Marked(form, role), relation=Relation.EQUAL if draft.steps else Relation.DISTRIBUTED)
     return draft.display(boxed) or (
-        say("the distribution is {}, though that could not be verified.", context.shown(law)),
+        say(
+            "{}. This step could not be verified.",
+            Claim(Conditional(x, given), Relation.DISTRIBUTED, context.shown(law)),
+        ),
     )
 
 

@@ -67,8 +67,12 @@ def _as_python(text: str, problem: Problem) -> str:
         names = set(re.findall(r"\w+", bar[0]))
         if not text.startswith("prior") and ("data" in names or len(names) == len(problem.observed)):
             text = text[: bar.start()] + text[bar.end() :]
+    if "|" in text and text.startswith("P"):
+        raise ReadError(
+            "every ask is given all the data; for P(A | B), put B in the data, or divide P(A and B) by P(B)"
+        )
     if "|" in text:
-        raise ReadError("every ask is given all the data, so put a condition in the data; between events, write `or`")
+        raise ReadError("every ask is given all the data, so put a condition in the data")
     return text
 
 

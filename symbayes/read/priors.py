@@ -12,6 +12,7 @@ from symbayes.probability.facts import Law
 from symbayes.read.data import scalar
 from symbayes.read.expression import Syntax, plain_text, quoted, suggestion
 from symbayes.read.names import leaves, name_text
+from symbayes.render.formula import text
 
 Range = tuple[sp.Expr, sp.Expr]
 
@@ -99,5 +100,6 @@ def induced_law(law: Law) -> tuple[Law, str]:
     jacobian = sp.factor(function.diff(variable) * (1 if rising else -1))
     lo, hi = ends if rising else ends[::-1]
     density = families.Density(distribution.density(function) * jacobian, variable, lo, hi)
-    note = f"The prior is stated for {function}, so the density of {variable} has the Jacobian {jacobian} as a factor."
+    stated, name, factor = map(text, (function, variable, jacobian))
+    note = f"The prior is stated for {stated}, so the density of {name} has the Jacobian {factor} as a factor."
     return Law(variable, density), note

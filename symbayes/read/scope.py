@@ -70,6 +70,8 @@ class Scope:
         texts = (entry.source for entry in entries.all if isinstance(entry.source, str) and "$" not in entry.source)
         if not any(root in re.findall(r"\w+", text) for text in texts):
             hint = suggestion(name, known) or f"; its names are {', '.join(sorted(known))}"
+            if name.endswith("_new"):
+                hint += f"; to change a number for the next observation, give it a name such as {root} in the model"
             raise ReadError(f"the name is not in the model{hint}")
 
     def _name_value(self, name: str, needs: set[str]) -> None:

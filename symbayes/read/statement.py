@@ -79,7 +79,9 @@ class _Distributions:
         family = families.lookup(name)
         if family is None:
             known = [known.__name__ for known in families.FAMILIES] + ["Flat", "Jeffreys", "Density", "Truncated"]
-            raise ReadError(f"unknown distribution {name}{suggestion(name, [*known, 'Mixture'])}")
+            whole = name.removeprefix("Half")
+            half = f"; write Truncated({whole}(0, ...), 0, oo)" if whole != name and whole in known else ""
+            raise ReadError(f"unknown distribution {name}{half or suggestion(name, [*known, 'Mixture'])}")
         keywords = {(word.arg or "**").partition("__")[0]: word.value for word in node.keywords}
         if len(keywords) < len(node.keywords):
             raise ReadError(f"{name} is given one keyword twice")

@@ -124,6 +124,9 @@ class Layout(Arithmetic):
     def _Indicator(self, indicator: Indicator) -> Box:
         return self.call(self.markup.sign("𝟙"), indicator.args, "{}")
 
+    def _DiracDelta(self, delta: sp.DiracDelta) -> Box:
+        return self.call("delta", delta.args)
+
     def _KroneckerDelta(self, delta: sp.KroneckerDelta) -> Box:
         return self(Indicator(sp.Eq(*delta.args[:2], evaluate=False)))
 

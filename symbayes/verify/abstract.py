@@ -62,7 +62,10 @@ class Abstract:
             if event.rhs.is_Symbol and name_of(event.lhs) in self.names and event.rhs not in self.names
         }
         unmet = [term for term in self.stated if isinstance(term, Probability) and self._is_density(term)]
-        self.faithful = not unmet and not any(law.name in self.names for law in facts.laws)
+        # Events such as N = 0 do not say which other values N has, and a stated moment depends on them.
+        pinned = {name_of(event.lhs) for event in self.exprs.atoms(sp.Eq) if event.rhs.is_Rational}
+        guessed = any(term.args[0].has(*pinned) for term in self.stated if not isinstance(term, Probability))
+        self.faithful = not unmet and not guessed and not any(law.name in self.names for law in facts.laws)
         self.stated = {term: value for term, value in self.stated.items() if term not in unmet}
 
     def _is_density(self, term: Probability) -> bool:
@@ -146,6 +149,8 @@ class Abstract:
                     return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))
         if not numbers and (name in point.ranges.integers or (name in self.ties.values() and name in self._indices())):
             numbers = {sp.S.One, sp.Integer(2)}
+        if numbers == {0} and any(term.expr.has(name) for term in self.exprs.atoms(Expectation, Variance)):
+            numbers |= {sp.S.One, sp.Integer(2), sp.Integer(5)}  # a count
         if numbers:
             numbers |= {sp.S.Zero, sp.S.One} if numbers <= {0, 1} else {max(numbers) + 1}
         return tuple(sorted(Fraction(number.p, number.q) for number in numbers))

@@ -109,6 +109,11 @@ MODELS = {
     "an interval": r"\[ 0.3 \pm 1.96 \times 0.0458 = (0.210, «0.390¦0.346») \]",
     "operators with no brackets": r"\[ \mathbb V(Y) = \mathbb E\,\mathbb V(Y|X) «+¦-» \mathbb V\,\mathbb E(Y|X) \]",
     "a law restated": r"\[ \theta | y \sim \text{gamma}(2 + 66, 1 + 44) = \text{gamma}(«68¦66», 45) \]",
+    "a limit with no braces": r"\[ \int_0^14\theta^4d\theta = «0.8¦0.75» \]",
+    "a stated row with two readings": r"\[ p(\lambda|x) \propto \prod \frac{e^{-\lambda}\lambda^{x_i}}{x_i!}"
+    r" \lambda^{a-1}"
+    r" \propto \lambda^{\sum x_i + a - 1} e^{-n\lambda} \] so $\lambda|x \sim Ga(a + \sum x_i, «n¦n + 1»)$.",
+    "solved afresh": r"For $p = 0.5$ it is $0.8$. We need \[ 4p = 0.9 + 2.7p \Rightarrow p = «0.692¦0.134» \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
@@ -182,6 +187,10 @@ RIGHT = {
     "another estimate": "(a) $\\ell'(x) = 15/x - 5 = 0$ gives $\\hat x = 3$.\n\n(b) With a prior,"
     r" \[ \log p(x | y) = 17 \log x - 7x + c \] and so $\hat x = 17/7$.",
     "two classes": r"With \[ a = \ln \frac{p(x|C_1) p(C_1)}{p(x|C_2) p(C_2)} \] we get $p(C_1|x) = 1/(1 + e^{-a})$.",
+    "another prior to match": r"\[ \frac{a}{a+b} = 0.3 \] Now a Gamma prior with mean 4: \[ a/b = 4 \]",
+    "a count": r"$E[N] = 0.22$, $P(N = 0) = 0.8154$ and $Var(N) = 0.2536$.",
+    "a likelihood and a prior in words": r"Counts are Poisson with rate $\lambda$, prior Gamma."
+    r" \[ p(\lambda|x) \propto \lambda^{a-1} e^{-b\lambda} \] Hence $\lambda|x \sim Ga(a, b)$.",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
     "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "

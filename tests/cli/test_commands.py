@@ -52,6 +52,24 @@ def test_a_problem_in_flags(cli):
     assert {step["verdict"] for step in record["steps"]} <= {"proved", "confirmed"}
 
 
+def test_each_unknown_of_a_bare_prior_has_its_flags(cli):
+    prior = [
+        "--prior",
+        "1/sigma2",
+        "--param",
+        "mu",
+        "--param",
+        "sigma2",
+        "--support",
+        "(-oo,oo)",
+        "--support",
+        "(0,oo)",
+    ]
+    data = ["--likelihood", "y[i] ~ Normal(mu, var=sigma2)", "--data", "y=[1,2,4,5]"]
+    (record,) = lines(cli("solve", *prior, *data, "--ask", "E(mu)", "--ask", "Var(mu)", "--format", "json")[1])
+    assert [answer["exact"] for answer in record["answers"]] == ["3", "5/2"]  # a t with 3 df: 3 s²/n
+
+
 def test_a_value_below_the_smallest_double_is_not_zero(cli):
     model = ["--prior", "p ~ Uniform(0, 1)", "--likelihood", "x ~ Binomial(1999, p)", "--data", "x=0"]
     record = json.loads(cli("solve", *model, "--ask", "P(p > 0.9)", "--format", "json")[1], parse_float=Decimal)

@@ -326,7 +326,7 @@ def test_asks(text, kind, args, stage):
         ("interval(theta, 95)", "between 0 and 1"),
         ("quantile(theta)", "is written as"),
         ("P(theta)", "not an event"),
-        ("P(theta > 0.5 | x_new == 1)", "put a condition in the data"),
+        ("P(theta > 0.5 | x_new == 1)", "divide P"),
     ],
 )
 def test_a_bad_ask_leaves_the_others(text, message):

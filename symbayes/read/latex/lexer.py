@@ -139,6 +139,7 @@ class _Lexer:
         tokens = self.argument()
         if not braced and tokens and tokens[0].text == "-" and (self.ahead().isalnum() or self.ahead()[1:].isalpha()):
             tokens = tokens + self.argument()
+        braced = braced or (owner.is_sign("∫") and self.ahead() != "0")  # ∫_0^1 4θ, typed with no space
         while not braced and tokens and tokens[-1].text.isdecimal() and self.ahead().isdecimal():
             tokens = [*tokens, self.take()]
         field = "sup" if token.text == "^" else "sub"

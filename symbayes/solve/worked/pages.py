@@ -16,7 +16,7 @@ from symbayes.prove.context import Context, left_out
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
-from symbayes.prove.writing import about, is_short, listed, say
+from symbayes.prove.writing import about, decimal, is_short, listed, say
 from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Table
 from symbayes.solve.answers import Answer, shortened
 from symbayes.solve.worked.chances import Chance
@@ -110,8 +110,13 @@ def _predictive(context: Context, new: sp.Basic, workings: list[Working]) -> tup
     plugin = context.distribution(new, map(exact, fixed)) if fixed else None
     if plugin is None or not plugin.has_moments or not is_short(plugin):
         return blocks
+    predictive = context.distribution(new, context.data)
+    if plugin == predictive:
+        return (*blocks, say("Plugging in the posterior mean gives the same distribution here.", aside=True))
+    if any(exact(event) != event for event in fixed):
+        plugin = plugin.func(*(decimal(arg) if arg.is_Rational and not arg.is_Integer else arg for arg in plugin.args))
     remark = "Plugging in the posterior mean would give {}{} and ignore what is still unknown."
-    plots = predictive_plots(new, context.distribution(new, context.data), plugin, _shade(workings, (new,)))
+    plots = predictive_plots(new, predictive, exact(plugin), _shade(workings, (new,)))
     return (*blocks, say(remark, Marked(context.shown(plugin), "plugin"), convention(plugin), aside=True), *plots)
 
 
