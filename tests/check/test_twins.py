@@ -110,7 +110,7 @@ MODELS = {
     "operators with no brackets": r"\[ \mathbb V(Y) = \mathbb E\,\mathbb V(Y|X) «+¦-» \mathbb V\,\mathbb E(Y|X) \]",
     "a law restated": r"\[ \theta | y \sim \text{gamma}(2 + 66, 1 + 44) = \text{gamma}(«68¦66», 45) \]",
     "a limit with no braces": r"\[ \int_0^14\theta^4d\theta = «0.8¦0.75» \]",
-    "a stated row with two readings": r"\[ p(\lambda|x) \propto \prod \frac{e^{-\lambda}\lambda^{x_i}}{x_i!}"
+    "a stated row": r"\[ p(\lambda|x) \propto \prod \frac{e^{-\lambda}\lambda^{x_i}}{x_i!}"
     r" \lambda^{a-1}"
     r" \propto \lambda^{\sum x_i + a - 1} e^{-n\lambda} \] so $\lambda|x \sim Ga(a + \sum x_i, «n¦n + 1»)$.",
     "solved afresh": r"For $p = 0.5$ it is $0.8$. We need \[ 4p = 0.9 + 2.7p \Rightarrow p = «0.692¦0.134» \]",
