@@ -182,7 +182,7 @@ class _Integrator:
             return product(match.powers, kernel.outer)
         known = kernel.outer.given(*inner.constraints)
         kept = inner.args[0].mass(Support(inner.args[1], inner.args[2], inner.discrete), known)
-        if kept is None and inner.discrete and is_infinite(inner.args[2]):
+        if kept is None and inner.discrete and inner.args[2] == inner.args[0].support.hi:
             first, x = inner.args[0].support.lo, self.x
             if (missing := Support(first, inner.args[1] - 1, True).values(5 * FEW_VALUES)) is not None:
                 kept = 1 - self._enumerated(inner.args[0].written(x), missing, known)

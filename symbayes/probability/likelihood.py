@@ -23,7 +23,7 @@ _MOST_SWEEPS = 8
 
 
 def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
-    """The value of an expression in the unknowns where the likelihood is highest in all of them; several if they tie."""
+    """The value of an expression in the unknowns where the likelihood is highest in all; several if they tie."""
     above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
     unknowns = [v for v in above if not model.is_plate(v)]
     wanted = model.variables(expr)

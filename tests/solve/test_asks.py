@@ -65,6 +65,8 @@ def test_symbolic_observations_show_their_sufficient_statistics():
         ("Uniform(a, b)", "y ~ Normal(t, 1)", "k", "Var(y_new)", {"a": 0, "b": 2, "k": 3}),
         ("Uniform(a, b)", "y ~ Normal(t, 1)", "k", "mode(t)", {"a": 0, "b": 2, "k": 3}),
         ("Uniform(a, b)", "y ~ Binomial(5, t)", "k", "E(t)", {"a": R(1, 5), "b": R(3, 5), "k": 3}),
+        ("Beta(a, b)", "y ~ Binomial(n, t)", "k", "P(y_new > 1)", {"a": 2, "b": 3, "n": 5, "k": 3}),
+        ("Beta(a, b)", "y ~ Binomial(n, t)", "k", "P(y_new > 1)", {"a": 2, "b": 3, "n": 1, "k": 1}),
         ("Poisson(a)", "y ~ Binomial(t, 1/2)", "k", "P(t > 1)", {"a": 3, "k": 3}),
         ("Pareto(a, b)", "y ~ Uniform(0, t)", "k", "P(t > 2)", {"a": 1, "b": 2, "k": 3}),
     ],
