@@ -154,6 +154,7 @@ class Knowledge:
                 k for k, v in self.stated.values.items() if is_numeric(v) and isinstance(k, (Term, *SERIES))
             }
             self.doubtful |= {k for k, v in self.stated.values.items() if v.has(key) and _holds_data(v)}
+            self.doubtful |= self.solved | {k for k, c in self.stated.conclusions.items() if k not in self.named}
             self.carried = Layer()
         if (
             not isinstance(key, Term)
@@ -211,6 +212,11 @@ class Knowledge:
             key for key, law in laws if any(p.is_number and p not in (0, 1) for p in law.distribution.args)
         }
         self.doubtful |= self.carried.values.keys()
+
+    def doubt_what_rests_on_numbers(self) -> None:
+        values = self.stated.values
+        numbers = [name for name, value in values.items() if name.is_Symbol and is_numeric(value)]
+        self.doubtful |= {name for name, value in values.items() if name.is_Symbol and value.has(*numbers)}
 
     def doubt_laws(self) -> None:
         self.doubtful |= {(name, frozenset()) for name in self.laws} | self.stated.conclusions.keys()

@@ -23,6 +23,11 @@ _SAME_TASK = re.compile(
     r"interval|check|updat|conditional|evidence|marginal|^\W*\w\W*$|^\W*\(?[a-z]\)",
     re.IGNORECASE,
 )
+_SAME_TOPIC = re.compile(
+    rf"{_SAME_TASK.pattern}|mean|mode|varia|moment|numer|number|normali[sz]|kernel|weight|averag|distrib|densit|"
+    r"complet|square|comput|calcul|find|credib|exampl|simplif|param|constant|working|with|limit|expect",
+    re.IGNORECASE,
+)
 _SENTENCE_END = re.compile(r"(?<!\bi\.e)(?<!\be\.g)(?<!\bi\.i\.d)(?<!\bw\.r\.t)(?<!\bcf)[.?!](?=\s|$)|¶")
 _FORMULA = re.compile(r"⟦(\d+)⟧")
 _THEOREM = re.compile(r"\b(theorem|claim|proposition|lemma|corollary|(show|prove|verify) that)\b", re.IGNORECASE)
@@ -93,10 +98,7 @@ def _passage(pieces: list[Piece]) -> Passage:
     passage, chunks = Passage(), []
     for k, piece in enumerate(pieces):
         if isinstance(piece, Heading):
-            chunks.append(
-                ("¶" if _PROOF.match(piece.text) or _PROOF.match(piece.kind) else "¶§")
-                + (piece.kind + "¶" if piece.kind not in ("section", "item") else "")
-            )
+            chunks.append(_marks(piece))
         elif isinstance(piece, Prose):
             words = re.sub("[⟦⟧¶§]", " ", piece.text)
             # Blank lines set a display apart without ending its sentence.
@@ -110,6 +112,14 @@ def _passage(pieces: list[Piece]) -> Passage:
     promote_words(entry.statement for entry in passage.entries)
     _place(passage)
     return passage
+
+
+def _marks(heading: Heading) -> str:
+    """What stands for a heading in the text: § for a new part, and §§ for what may be a new topic."""
+    is_proof = _PROOF.match(heading.text) or _PROOF.match(heading.kind)
+    is_topic = heading.kind == "section" and not all(map(_SAME_TOPIC.search, re.findall(r"\w{4,}", heading.text)))
+    kind = heading.kind + "¶" if heading.kind not in ("section", "item") else ""
+    return ("¶" if is_proof else "¶§§" if is_topic else "¶§") + kind
 
 
 def _formula(maths: Maths, passage: Passage) -> str:

@@ -168,10 +168,13 @@ def raise_doubts(gap: str, readings: Readings, knowledge: Knowledge) -> None:
         for n in item.atoms(sp.Rational)
     )
     known = {str(form) for number in numbers for form in (number, number * 100, number.q)}
-    changing = cues.CHANGING.search(words)
+    new_topic = re.search("§§", gap)
+    changing = cues.CHANGING.search(words) or new_topic
     start = min((found.start() for found in (changing, cues.ITEM.search(words)) if found), default=len(words))
-    if {found[0] for found in cues.NUMBER.finditer(words, start)} - known:
+    if new_topic or {found[0] for found in cues.NUMBER.finditer(words, start)} - known:
         knowledge.doubt_numbers()
+    if new_topic:
+        knowledge.doubt_what_rests_on_numbers()
     stated = " ".join(law.distribution.name for law in [*facts.laws, *(c.law for c in facts.conclusions)]).lower()
     other_model = any(family not in stated for family in cues.families(words)) or any(
         not isinstance(value, sp.Expr | sp.Tuple) for value in shown

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symbayes import families
+from symbayes.algebra.known import Known
 from symbayes.errors import ReadError
 from symbayes.limits import STEP_SECONDS, time_limit
 from symbayes.probability.facts import Law
@@ -99,6 +100,7 @@ def induced_law(law: Law) -> tuple[Law, str]:
         raise refusal
     jacobian = sp.factor(function.diff(variable) * (1 if rising else -1))
     lo, hi = ends if rising else ends[::-1]
+    jacobian = families.Support(lo, hi).inside(variable, Known()).refined(jacobian)
     density = families.Density(distribution.density(function) * jacobian, variable, lo, hi)
     stated, name, factor = map(text, (function, variable, jacobian))
     note = f"The prior is stated for {stated}, so the density of {name} has the Jacobian {factor} as a factor."

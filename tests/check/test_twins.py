@@ -98,7 +98,7 @@ MODELS = {
     "variables named by words": r"$\mathrm{heads} \sim Bin(n, \theta)$ and $\theta \sim Be(a, b)$. \[ p(\theta \mid"
     r" \mathrm{heads}) \propto \theta^{\mathrm{heads}} (1-\theta)^{n - \mathrm{heads} + b - 1} \theta^{«a-1¦a»} \]",
     "a word as a power": r"\[ \theta^{\text{wins}} \theta^{a-1} = \theta^{a + \text{wins} «- 1¦»} \]",
-    "the rate after the exponential": r"\[ \prod_{i=1}^n e^{-\lambda x_i} \lambda = \lambda«^n¦» e^{-\lambda \sum x_i} \]",
+    "the rate comes last": r"\[ \prod_{i=1}^n e^{-\lambda x_i} \lambda = \lambda«^n¦» e^{-\lambda \sum x_i} \]",
     "prior for posterior": r"$\tilde y \perp y \mid \theta$."
     r" \[ p(\tilde y \mid y) = \int p(\tilde y \mid \theta) p(\theta «\mid y¦») d\theta \]",
     "the law of a mean": r"$\mu \sim N(0, 1)$ and $y_i \sim N(\mu, \sigma^2)$, so $\bar y \sim N(\mu, \sigma^2«/n¦»)$.",
@@ -191,6 +191,8 @@ RIGHT = {
     "a count": r"$E[N] = 0.22$, $P(N = 0) = 0.8154$ and $Var(N) = 0.2536$.",
     "a likelihood and a prior in words": r"Counts are Poisson with rate $\lambda$, prior Gamma."
     r" \[ p(\lambda|x) \propto \lambda^{a-1} e^{-b\lambda} \] Hence $\lambda|x \sim Ga(a, b)$.",
+    "another topic": "## Seeds\n\nLet $a = 3$ and $b = 4$.\n\n## Eliciting a prior\n\n"
+    r"$$K = \frac{0.4 \times 0.6}{0.05^2} - 1 = 95$$ where $K = a + b$.",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
     "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "

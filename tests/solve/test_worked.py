@@ -39,14 +39,22 @@ KINDS = {
         ["InverseGamma(4, 13/3)", "StudentT(8, 4/3", "13/9"],
     ),
     "groups": (
-        (["a ~ Beta(1, 1)", "b ~ Beta(1, 1)"], ["x ~ Bernoulli(a)", "z ~ Bernoulli(b)"], {"x": 1, "z": 0}, ["E(a - b)"]),
+        (
+            ["a ~ Beta(1, 1)", "b ~ Beta(1, 1)"],
+            ["x ~ Bernoulli(a)", "z ~ Bernoulli(b)"],
+            {"x": 1, "z": 0},
+            ["E(a - b)"],
+        ),
         ["p(a | x) p(b | z)", "2/3 − 1/3"],
     ),
     "vector": (
         ("p ~ Dirichlet([1, 2, 3])", "y ~ Multinomial(10, p)", {"y": [2, 3, 5]}, ["E(p[1])"]),
         ["Beta(3, 13)", "3/16"],
     ),
-    "jeffreys": (("theta ~ Jeffreys()", BINOMIAL, {"x": 3}, []), ["Fisher information", "10/(θ(1 − θ))", "Beta(7/2, 15/2)"]),
+    "jeffreys": (
+        ("theta ~ Jeffreys()", BINOMIAL, {"x": 3}, []),
+        ["Fisher information", "10/(θ(1 − θ))", "Beta(7/2, 15/2)"],
+    ),
     "change of variables": (
         ("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3}, ["density(theta/(1 - theta))"]),
         ["Jacobian", "BetaPrime(5, 10)"],
@@ -84,14 +92,21 @@ def test_models_are_compared_side_by_side():
 
 
 def test_a_question_sheet_gives_no_answer_away():
-    sheet = worked("lam ~ Gamma(2, 1)", "x ~ Poisson(lam)", {"x": 15}, ["E(lam)", "plugin(P(x_new > 5))"]).text(solutions=False)
+    sheet = worked("lam ~ Gamma(2, 1)", "x ~ Poisson(lam)", {"x": 15}, ["E(lam)", "plugin(P(x_new > 5))"]).text(
+        solutions=False
+    )
     assert "Find" in sheet
     assert "17" not in sheet
 
 
 @pytest.mark.parametrize(
     ("value", "resolving", "shown"),
-    [("2/3", None, "0.6667"), ("0.99996512", None, "0.999965"), ("5000.00123", "1/1000", "5000.00123"), ("123456.7", None, "123457")],
+    [
+        ("2/3", None, "0.6667"),
+        ("0.99996512", None, "0.999965"),
+        ("5000.00123", "1/1000", "5000.00123"),
+        ("123456.7", None, "123457"),
+    ],
 )
 def test_a_decimal_keeps_the_digits_that_matter(value, resolving, shown):
     assert decimal(sp.Rational(value), resolving=resolving and sp.Rational(resolving)).value == sp.Rational(shown)

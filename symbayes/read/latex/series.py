@@ -140,9 +140,14 @@ def _whole_range(reader: "Reader", index: sp.Symbol, body: sp.Expr, top: Nodes =
 def count(reader: "Reader", *names: str) -> sp.Expr:
     """How many components a vector has: the upper limit that the passage uses for it, or else n."""
     limit = reader.vocabulary.count(*names)
-    if limit:
+    if limit and not (_is_sample_of_n(reader, names[0]) and not reader.vocabulary.count(names[0])):
         return reader.expression(limit)
     return reader.symbol("K" if names[-1] in ("j", "k") else "n")
+
+
+def _is_sample_of_n(reader: "Reader", name: str) -> bool:
+    """Beside an x̄ and an n, a limit such as the d of another vector's sum is not that of x."""
+    return {f"{name}bar", "n"} <= reader.vocabulary.bare
 
 
 def over_vector(reader: "Reader", name: str, kind: type, term: Callable[[sp.Expr], sp.Expr] = sp.Id) -> sp.Expr:
