@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.bounded import Held
+from symbayes.algebra.bounded import Held, substitute
 from symbayes.algebra.evaluate import MP, evaluate
 from symbayes.algebra.notation import Indicator, Rounded, exact
 from symbayes.algebra.sums import normalise
@@ -206,7 +206,7 @@ def _edits(expr: sp.Basic, letters: list[sp.Symbol]) -> Iterator[Hint]:
 def _ratio(left: sp.Expr, right: sp.Expr) -> sp.Expr:
     """Left over right, with like powers collected."""
     positive = {s: sp.Dummy(s.name, positive=True) for s in unknowns(left / right) if s.is_Symbol}
-    ratio = sp.powsimp(sp.expand_power_base((left / right).xreplace(positive)), combine="exp")
+    ratio = sp.powsimp(sp.expand_power_base(substitute(left / right, positive)), combine="exp")
     ratio = ratio.replace(
         lambda node: isinstance(node, sp.exp), lambda node: sp.exp(sp.factor_terms(sp.expand(node.args[0])))
     )

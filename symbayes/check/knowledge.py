@@ -1,5 +1,6 @@
 """What a passage has established so far."""
 
+import functools
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -20,6 +21,7 @@ from symbayes.verify.resolve import resolver_for
 Key: TypeAlias = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
 
 
+@functools.lru_cache(maxsize=4096)
 def is_numeric(value: sp.Basic) -> bool:
     return not value.free_symbols and not isinstance(value, sp.Lambda)
 

@@ -144,12 +144,21 @@ def named_law(model: Model, variable: Variable, given: Given) -> Distribution | 
     def find() -> Distribution | None:
         predicted = not model.is_informed(variable, given)
         for parent in model.free(model.required(variable).distribution, given) if predicted else ():
-            if (source := named_law(model, parent, given)) is None or source.has(Truncated):
+            source = named_law(model, parent, given) or _named_square(model, parent, given)
+            if source is None or source.has(Truncated):
                 return None
         found = model.distribution(variable, given)
         return None if found.family is None else found
 
     return attempted(model, find)
+
+
+def _named_square(model: Model, variable: Variable, given: Given) -> Distribution | None:
+    """A standard deviation has no named distribution where its square has one."""
+    if not isinstance(variable, sp.Symbol) or model.support(variable) != Support(sp.S.Zero):
+        return None
+    found = attempted(model, lambda: law_of(model, variable**2, given))
+    return None if found is None or found.family is None else found
 
 
 def attempted(model: Model, compute: Callable[[], Result]) -> Result | None:

@@ -43,7 +43,8 @@ def factor(context: Context, variable: sp.Basic, about: Sequence[sp.Basic], fenc
     gates += fences(context, x, law.distribution.support) if fenced else []
     density = beside(varying(formula, [x]) if context.uses_jeffreys(x) else formula, *gates)
     if law.count is None:
-        kernel = varying(density, map(name_of, about))
+        is_negated = not parents and plain(density).could_extract_minus_sign()  # as -1/(p (p - 1)) is
+        kernel = density if is_negated else varying(density, map(name_of, about))
         return Factor(Probability(x, parents), density, kernel, kernel)
     limits = (*x.indices, 1, context.count(law))
     kernel = observed = _multiplied_out(context, exact(plain(density)), limits, about)

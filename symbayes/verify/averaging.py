@@ -38,7 +38,16 @@ def compile_abstract(expr: sp.Basic) -> Compiled:
     return _AbstractCompiler().guarded(expr)
 
 
+@functools.lru_cache(maxsize=8192)
+def _compiled_part(expr: sp.Basic) -> Compiled:
+    """Neighbouring rows share most of their parts."""
+    return Compiler.compile(_AbstractCompiler(), expr)
+
+
 class _AbstractCompiler(Compiler):
+    def compile(self, expr: sp.Basic) -> Compiled:
+        return _compiled_part(expr)
+
     def _average(self, term: Term, quantity: Callable[[Values, Values], Number]) -> Compiled:
         """The conditional mean of a quantity that depends on the current point and on an outcome."""
         given = matching(term.given)

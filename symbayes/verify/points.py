@@ -124,6 +124,7 @@ class Point(dict[Any, Any]):
         self.salt = 0
         self.drawn: dict[Key, Fraction] = {}
         self._busy: set[Key] = set()
+        self._admitted = -1  # how many values had been drawn when the conditions were last found to hold
 
     def __missing__(self, key: Any) -> Any:
         if isinstance(key, sp.IndexedBase):
@@ -237,8 +238,12 @@ class Point(dict[Any, Any]):
 
     def admissible(self) -> bool:
         """Whether the values drawn so far meet each condition that concerns them."""
-        owners = self.owners
-        return all(self._meets(condition) for condition in self.ranges.conditions if unknowns(condition) & owners)
+        if self._admitted != len(self.drawn):
+            owners, size = self.owners, len(self.drawn)
+            if not all(self._meets(condition) for condition in self.ranges.conditions if unknowns(condition) & owners):
+                return False
+            self._admitted = size
+        return True
 
     def _meets(self, condition: Boolean) -> bool:
         free = _free_indices(condition)

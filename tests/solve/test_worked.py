@@ -133,3 +133,9 @@ def test_a_long_list_is_stated_and_verified_by_its_sums(caplog):
     assert not caplog.messages
     assert "yᵢ = 30000" in text
     assert "Gamma(30002, 30001)" in text
+
+
+def test_a_prediction_is_named_when_the_unknown_is_a_standard_deviation():
+    priors, data = ["mu ~ Flat(-oo, oo)", "log(sigma) ~ Flat(-oo, oo)"], {"y": {"n": 66, "mean": 26.2, "sd": 10.8}}
+    page = worked(priors, "y[i] ~ Normal(mu, sd=sigma)", data, ["interval(y_new, 0.95)"]).text()
+    assert "P(ỹ < 4.468 | y) ≈ 0.025" in page  # 26.2 - 1.99714 × 10.8 × √(1 + 1/66), from a table of t with 65 df
