@@ -37,7 +37,7 @@ def _subjects(subject: Conditional, law: sp.Basic | None) -> list[sp.Basic]:
 
 def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
     """The verdict on `x | ... ~ law`."""
-    knowledge, (subject, law) = chain.knowledge, chain.values[:2]
+    knowledge, (subject, law) = chain.knowledge, question.first[::2] if question else chain.values[:2]
     if not isinstance(subject, Conditional):
         return unchecked(f"it cannot be read: {chain.sides[0] if subject is None else chain.sides[1]}")
     variables = _subjects(subject, law)
@@ -154,6 +154,8 @@ def named_in_chain(chain: "Chain", k: int, question: Question) -> Verdict:
         subject = Conditional(left.parts[0] if len(left.parts) == 1 else left.parts, left.given)
         chain.values = [subject, *chain.values[1:]]
         return stated_or_claimed(chain, replace(question, left=Side((subject,)), relation=Relation.DISTRIBUTED))
+    if question.relation is Relation.DISTRIBUTED and is_variable(chain.head) and set(chain.signs[:k]) == {"="}:
+        return stated_or_claimed(chain, replace(question, left=Side((Conditional(chain.head),))))  # Y = cX ~ ...
     if k == 0 and left.is_Symbol:
         return assumed("a definition")
     return chain.walk.judge.rule(replace(question, relation=Relation.DISTRIBUTED), chain.entry).verdict

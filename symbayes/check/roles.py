@@ -144,7 +144,7 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
         )
     )
 
-    quantities = subjects | inside - lefts | set().union(*map(unknowns, bodies)) | outside
+    quantities = subjects | inside - set(map(name_of, lefts)) | set().union(*map(unknowns, bodies)) | outside
     named = {part for part in parts if is_variable(part) and name_of(part) not in quantities}
     binary = {
         event.lhs

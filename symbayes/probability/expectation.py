@@ -39,7 +39,8 @@ def probability(model: Model, event: sp.Basic, given: Given, anywhere: bool = Fa
 
     def granted(*tests: sp.Basic) -> bool:
         symbols = sp.Tuple(*tests).free_symbols
-        return bool(symbols & own) and not (anywhere and symbols - own) and model.known.grant(*tests)
+        is_bound = not symbols <= found.free_symbols  # it is inside an integral, and about that one's variable
+        return bool(symbols & own) and not is_bound and not (anywhere and symbols - own) and model.known.grant(*tests)
 
     for extreme in sp.ordered(found.atoms(sp.Max, sp.Min)):
         bounds, kind = (

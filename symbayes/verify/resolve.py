@@ -72,6 +72,8 @@ class Resolver:
         if isinstance(expr, sp.Derivative):
             return self._derivative(expr, numbers, bound)
         if isinstance(expr, ExprWithLimits):
+            if not expr.has(Term) and (clash := self._captured(expr)) is not None:
+                return self.defined(expr.xreplace({clash: sp.Symbol(f"{clash}′")}), numbers, bound)
             inner = bound | set(expr.variables)
             limits = [(v, *(self.defined(end, numbers, bound) for end in ends)) for v, *ends in expr.limits]
             if (
@@ -89,6 +91,14 @@ class Resolver:
             parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
             bound = bound | {part for part in parts if part in self.definitions and not self._is_derived(part)}
         return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
+
+    def _captured(self, series: ExprWithLimits) -> sp.Basic | None:
+        """A bound variable that the definition of a limit also uses, as in a sum over x up to Z, with Z = X + Y."""
+        ends = [self.definitions.get(name, name) for _, *pair in series.limits for name in unknowns(sp.Tuple(*pair))]
+        clashes = (
+            v for v in series.variables if v in self.facts.variables and any(end != v and end.has(v) for end in ends)
+        )
+        return next(clashes, None)
 
     def _is_derived(self, name: sp.Basic) -> bool:
         """Whether a name stands for a function of random variables, or of the parameters of their laws."""

@@ -114,6 +114,11 @@ MODELS = {
     r" \lambda^{a-1}"
     r" \propto \lambda^{\sum x_i + a - 1} e^{-n\lambda} \] so $\lambda|x \sim Ga(a + \sum x_i, «n¦n + 1»)$.",
     "solved afresh": r"For $p = 0.5$ it is $0.8$. We need \[ 4p = 0.9 + 2.7p \Rightarrow p = «0.692¦0.134» \]",
+    "a defined law": r"Let $X \sim Gam(a, b)$ with rate $b$, and $c > 0$. \[ Y = cX \sim Gam(a, «b/c¦b/c^2») \]",
+    "the law of a square": r"Let $X \sim N(\mu, \sigma^2)$, $\sigma > 0$ and $Y = (X - \mu)^2/\sigma^2$. For $y > 0$,"
+    r" \[ F_Y(y) = «2¦»\Phi(\sqrt{y}) - 1 \]",
+    "a derivative in a variance": r"$L(\sigma^2) = -\ln \sigma^2$, so $\frac{dL}{d\sigma^2} = -1/\sigma^«2¦4»$.",
+    "a case in an intersection": r"\[ P(A \cap B_i) = P(A|B_i) P(«B_i¦A») \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",

@@ -70,7 +70,10 @@ def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
         inside = node.parts[0][1:]
         end = 1 if inside else bar
         value = reader.expression(inside or nodes[1:bar])
-        value = _differentiated(value, _derivative_variables(reader, node.parts[1]))
+        variables = _derivative_variables(reader, node.parts[1])
+        if not node.parts[0][0].sup and sum(order for _, order in variables) != 1:
+            raise ReadError("the derivative is of the first order above the line, but not below it")
+        value = _differentiated(value, variables)
         if bar == end < len(nodes):
             value, end = _at(reader, value, nodes[bar]), end + 1
         return [Factor(value, is_function=True)], nodes[end:]

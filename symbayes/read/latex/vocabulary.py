@@ -184,6 +184,8 @@ def _is_count(sup: Nodes) -> bool:
 
 def _find_calls(run: Nodes, vocabulary: Vocabulary) -> None:
     for k, node in enumerate(run):
+        if node.kind == "command" and node.text == "frac" and _is_first_derivative(*node.parts):
+            vocabulary.squares.update(_squared_names([node.parts[1][1:]], vocabulary))
         if not node.is_name:
             continue
         name, after = vocabulary.parts_of(node)[0], run[k + 1] if k + 1 < len(run) else None
@@ -198,6 +200,10 @@ def _find_calls(run: Nodes, vocabulary: Vocabulary) -> None:
         if k and (run[k - 1].text == "d" or run[k - 1].is_sign("∂")) and has_sign(run[:k], "∫"):
             vocabulary.integrated.append(node.text)
             vocabulary.squares.update(_squared_names([(node,)], vocabulary))
+
+
+def _is_first_derivative(top: Nodes, bottom: Nodes) -> bool:
+    return bool(top and bottom) and top[0].text == bottom[0].text and top[0].text in ("d", "∂") and not top[0].sup
 
 
 def _squared_names(items: list[Nodes], vocabulary: Vocabulary) -> Iterable[str]:
