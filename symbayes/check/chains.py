@@ -60,6 +60,14 @@ class Chain:
             condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions
         ]
 
+    def held_fixed(self) -> list[sp.Basic]:
+        """In a chain for p(β | y), y is data, although the text may have defined it as βx + ε."""
+        head = self.head.args[0] if isinstance(self.head, sp.log) else self.head
+        if not isinstance(head, Probability):
+            return []
+        values = self.knowledge.stated.values
+        return [name for name in head.given if name in values and values[name].has(*head.parts)]
+
     def step(self, k: int) -> tuple[Question | None, Verdict]:
         question = None
         try:

@@ -117,6 +117,8 @@ def _distribution(
         if isinstance(law, Distribution) and law.has(variable)
     ]
     conditions = [*resolver.conditions, *(condition for law in laws for condition in exact(law).constraints)]
+    later = [name for name in knowledge.laws if name not in given and variable in knowledge.ancestors(name)]
+    conditions = [condition for condition in conditions if not condition.has(*later)]  # data do not narrow a prior
     for support in _supports(kernel, variable, conditions, is_likelihood):
         try:
             law = _with_kernel(kernel, variable, support, [c for c in conditions if not c.has(variable)])

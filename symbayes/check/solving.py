@@ -55,6 +55,7 @@ class Solving:
         slopes = [d for side in derived for d in side.atoms(sp.Derivative)]
         to_zero = 0 in (left, right) or entry.statement.signs[-1].style.strip() in ("!", "set")
         announced = bool(cues.SOLVING.search(entry.gap[-200:] + entry.lead)) or (to_zero and bool(slopes))
+        announced = announced or (to_zero and any("hat" in item.name for item in unknowns(left - right)))
         following = self.judge.passage.entries[entry.number + 1 : entry.number + 2]
         implies = any("⇒" in other.statement.intro for other in following)
         if not question.is_first:
@@ -73,6 +74,8 @@ class Solving:
         )
         self.equation, self.place, self.unknowns = equation, entry, self._moving(question)
         self.is_announced, self.has_followed = announced, False
+        for name in unknowns(equation):  # a later formula for it is the solution, which cannot vouch for the rows
+            self.judge.later.pop(name, None)
         if (
             not announced
             and not implies
@@ -124,11 +127,12 @@ class Solving:
             return None
         alone = [question.first[0]] if question.first[0].is_Symbol else []
         verdict = self._follows(question, facts, [*self.unknowns, *alone, *sorted(unknowns(row), key=str)], row)
-        under_way = self.has_followed and entry.maths is self.place.maths
+        adjacent = entry.maths is self.place.maths or (entry.maths.display and not entry.gap.strip(" ¶"))
+        under_way = self.has_followed and adjacent
         linked = (
             "⇒" in entry.statement.intro
             or under_way
-            or (self.is_announced and (same_chain or entry.maths is self.place.maths or _FOLLOWS.search(entry.gap)))
+            or (self.is_announced and (same_chain or adjacent or _FOLLOWS.search(entry.gap)))
         )
         beside = entry.statement.trailing and not entry.statement.intro.strip(" ,").removeprefix("and")
         linked = linked and not (beside and not self.has_followed)  # the two are to be solved together

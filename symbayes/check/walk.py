@@ -100,6 +100,7 @@ class Walk:
         chain = Chain(self, entry)
         local = chain.local_conditions()
         knowledge.conditions += local
+        held = {name: knowledge.stated.values.pop(name) for name in chain.held_fixed()}
         for k, sign in enumerate(statement.signs):
             question, verdict = chain.step(k)
             if sign.text in _REPORTED and entry.maths.checked and not statement.aside:
@@ -116,6 +117,7 @@ class Walk:
         with suppress(SymbayesError), attempt(STEP_SECONDS):
             chain.finish()
         knowledge.conditions = [condition for condition in knowledge.conditions if condition not in local]
+        knowledge.stated.values = held | knowledge.stated.values
         knowledge.heads.add(chain.head)
         knowledge.restatable.discard(chain.head)
         if cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]) or statement.aside or chain.is_special_case:

@@ -119,6 +119,12 @@ MODELS = {
     r" \[ F_Y(y) = «2¦»\Phi(\sqrt{y}) - 1 \]",
     "a derivative in a variance": r"$L(\sigma^2) = -\ln \sigma^2$, so $\frac{dL}{d\sigma^2} = -1/\sigma^«2¦4»$.",
     "a case in an intersection": r"\[ P(A \cap B_i) = P(A|B_i) P(«B_i¦A») \]",
+    "a display for each row": "Set the derivative to zero: $$a/t - b/(1-t) = 0$$ $$a(1-t) = bt$$\n"
+    r"$$a = (a + «b¦2b») t$$ $$t = a/(a + «b¦2b»)$$",
+    "a prior after a uniform sample": r"Let $x_i \sim U(0, \theta)$, with $p(\theta) \propto \theta^{-a-1}$ for"
+    r" $\theta > b$. \[ p(\theta \mid x) \propto \theta^{«-n¦n»} \theta^{-a-1} \]",
+    "data defined by an error": r"$y_i = \beta x_i + \epsilon_i$. \[ \log p(\beta|y) ="
+    r" -\frac12 \sum (y_i - \beta x_i)^2 + c = -\frac{\beta^2}{2} \sum x_i^2 «+¦-» \beta \sum x_i y_i + c' \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
