@@ -51,6 +51,7 @@ def equation(chain: "Chain", k: int, question: Question) -> Verdict:
         and not _is_carried(chain, left)
     ):
         return _stated_value(chain, question)
+    walk.solving.expect(question, chain.entry)
     ruling = walk.judge.rule(question, chain.entry)
     chain.is_off_model = chain.is_off_model or ruling.on_own_terms
     if ruling.verdict.holds or ruling.verdict.status is Status.ASSUMED:

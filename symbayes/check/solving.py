@@ -74,8 +74,7 @@ class Solving:
         )
         self.equation, self.place, self.unknowns = equation, entry, self._moving(question)
         self.is_announced, self.has_followed = announced, False
-        for name in unknowns(equation):  # a later formula for it is the solution, which cannot vouch for the rows
-            self.judge.later.pop(name, None)
+        self._distrust_later_formulas(equation)
         if (
             not announced
             and not implies
@@ -83,6 +82,17 @@ class Solving:
         ):
             knowledge.constrain(left, exact(right))
         return True
+
+    def expect(self, question: Question, entry: Entry) -> None:
+        """Prepare for a step that words announce as an equation to be solved."""
+        left, _, right = question.first
+        if question.is_first and 0 in (left, right) and cues.SOLVING.search(entry.gap[-200:] + entry.lead):
+            self._distrust_later_formulas(left - right)
+
+    def _distrust_later_formulas(self, equation: sp.Expr) -> None:
+        """A later formula for an unknown is the solution, which cannot vouch for the rows that lead to it."""
+        for name in unknowns(equation):
+            self.judge.later.pop(name, None)
 
     def _forget_what_is_solved_for(self, entry: Entry, present: frozenset[sp.Basic]) -> None:
         """In `4p = 3 ⇒ p = 0.75`, any number that p had before is over."""
