@@ -12,7 +12,7 @@ from symbayes.check.equations import between_lists, equation
 from symbayes.check.inequalities import inequality, stated_range
 from symbayes.check.naming import definition
 from symbayes.check.passages import Entry
-from symbayes.check.proportional import variables_of
+from symbayes.check.proportional import in_the_new_variable, variables_of
 from symbayes.check.question import Question, assumed, unchecked
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
@@ -93,6 +93,7 @@ class Chain:
     def _question(self, k: int) -> Question | None:
         if (question := self.question_at(k)) is None:
             return None
+        question = in_the_new_variable(question, self.knowledge)
         earlier: list[Side] = []
         for j in reversed(range(k)):
             if self.signs[j] not in "=≈" or not self.verdicts[j].holds or isinstance(side := self.sides[j], str):

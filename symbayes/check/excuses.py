@@ -44,9 +44,8 @@ def excuse(judge: "Judge", question: Question, entry: Entry, facts: Facts, gap: 
         return f"it relies on something about {_listed(lost)} that is not stated in a formula"
     numbers = new_numbers(left, right)
     narrowed = cues.NARROWING.search(entry.words) or (question.is_first and _has_numbers_in_words(judge))
-    if gap.vanished and (
-        numbers or narrowed or (question.is_first and exact(right).is_number and exact(right).is_finite)
-    ):
+    put_in = question.is_first or (exact(right) not in (0, 1) and _has_numbers_in_words(judge))
+    if gap.vanished and (numbers or narrowed or (put_in and exact(right).is_number and exact(right).is_finite)):
         return f"it relies on the value of {_listed(gap.vanished)}, which is not stated in a formula"
     if gap.is_abstract and any(isinstance(n, Rounded) or not n.is_Integer for n in numbers) and right.has(Rounded):
         return "it uses probabilities that are not stated in a formula"

@@ -1,6 +1,7 @@
 """What notation implies without stating: new observations, a name for the data, what an average holds fixed."""
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 
 from symbayes.check.knowledge import Knowledge, is_new, original_name
 from symbayes.check.model import length_of
@@ -33,6 +34,7 @@ def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
             knowledge.laws[item] = Law(item, law.distribution)
             knowledge.doubtful |= {(item, frozenset())} if (law.name, frozenset()) in knowledge.doubtful else set()
     if sides.has(Term):
+        _name_the_likelihood(knowledge, readings, entry, sides)
         _name_the_data(knowledge, readings, entry, sides)
         _fix_the_parameters(knowledge, readings, entry, sides)
         _fix_the_data(knowledge, readings, entry)
@@ -55,6 +57,17 @@ def _name_the_next_of(
         names |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and s.name.lower() == vector.name.lower()}
         readings.change_terms(entry, lambda term: Probability(new, term.given) if term.args[0] == (vector,) else term)
     readings.change_sides(entry, lambda side: side.xreplace(names))
+
+
+def _name_the_likelihood(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
+    """An L(θ) that the text never defines is the model's likelihood, in a chain that ignores constants."""
+    calls = [
+        call for call in sides.atoms(AppliedUndef) if call.name == "L" and call.func not in knowledge.stated.values
+    ]
+    if calls and knowledge.data and isinstance(sides[0], Probability) and entry.statement.signs[0].is_sign("∝"):
+        parameters = set(knowledge.parameters)
+        names = {call: Probability(knowledge.data, call.args) for call in calls if set(call.args) == parameters}
+        readings.change_sides(entry, lambda side: side.xreplace(names))
 
 
 def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:

@@ -1,14 +1,20 @@
 """Which variables a ∝ is about."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.check.question import Over
+from symbayes.check.knowledge import Knowledge
+from symbayes.check.question import Over, Question
+from symbayes.check.roles import outside_terms
+from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import Probability
+from symbayes.probability.steps import Relation
+from symbayes.probability.terms import Probability, Term
 from symbayes.read.latex.signs import GREEK
+from symbayes.verify.equations import solutions
 from symbayes.verify.points import letter, unknowns
 from symbayes.verify.resolve import resolver_for
 
@@ -49,3 +55,19 @@ def variables_of(chain: "Chain", k: int) -> tuple[Over, ...]:
             return tuple(dict.fromkeys([found, *((v,) for v in found)]))
     usual = [(v,) for name in _USUAL_UNKNOWNS for v in sorted(present, key=str) if v.name.rstrip("2") == name]
     return tuple(usual[:1] or [(v,) for v in sorted(present, key=str)] or [()])
+
+
+def in_the_new_variable(question: Question, knowledge: Knowledge) -> Question:
+    """In a ∝ about φ = g(θ), a θ that is left in the formula stands for the inverse at φ."""
+    if question.relation is not Relation.PROPORTIONAL or len(question.over[0]) != 1:
+        return question
+    (new,) = question.over[0]
+    function = knowledge.stated.values.get(new, new)
+    olds = (unknowns(function) - {new}) & knowledge.laws.keys() & outside_terms(sp.Tuple(*question.first[::2]))
+    if not olds or not new.is_Symbol:
+        return question
+    old = min(olds, key=str)
+    roots = solutions(function - new, old, Facts()) if len(olds) == 1 and old.is_Symbol else []
+    if len(roots) != 1 or any(term.has(old) for term in sp.Tuple(*question.first[::2]).atoms(Term)):
+        return replace(question, right=replace(question.right, guessed=True))
+    return question.replaced({old: roots[0]})

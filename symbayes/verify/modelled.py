@@ -161,7 +161,7 @@ def _kernel(term: sp.Basic, model: Facts, over: tuple[sp.Basic, ...]) -> sp.Basi
         return None
     try:
         asked, facts, moves = prepared(term, model)
-        return substitute(inference.kernel(asked.parts, asked.given, facts), moves)
+        return substitute(inference.kernel(asked.parts, asked.given, facts) * _gates(asked, facts), moves)
     except UndecidedError:
         pass
     if term.given:  # Bayes' rule, on a likelihood that was stated as a formula

@@ -215,9 +215,10 @@ class Resolver:
         written = sp.Tuple(*(self.defined(exact(side)) for side in sides))
         conditions = list(self.conditions)
         if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
-            conditions = [
-                c for c in conditions if len(unknowns(c)) < 2 or c in self.model.conditions or c.has(sp.Contains)
-            ]
+            edges = unknowns(sp.Tuple(*written.atoms(Indicator)))
+            tested = (c for c in conditions if len(unknowns(c)) > 1 and unknowns(c) - self.model.variables <= edges)
+            loosened = {c for c in tested if c not in self.model.conditions and not c.has(sp.Contains)}
+            conditions = [c for c in conditions if c not in loosened]
             concluded = {c for conclusion in self.model.conclusions for c in supports.conditions_of(conclusion.law)}
             lawful = {c for law in self.model.laws for c in supports.conditions_of(law)}
             conditions = [c for c in conditions if c not in concluded - lawful or 0 in c.args]

@@ -125,6 +125,10 @@ MODELS = {
     r" $\theta > b$. \[ p(\theta \mid x) \propto \theta^{«-n¦n»} \theta^{-a-1} \]",
     "data defined by an error": r"$y_i = \beta x_i + \epsilon_i$. \[ \log p(\beta|y) ="
     r" -\frac12 \sum (y_i - \beta x_i)^2 + c = -\frac{\beta^2}{2} \sum x_i^2 «+¦-» \beta \sum x_i y_i + c' \]",
+    "a rate and a scale": r"$t_i \sim Exp(\lambda)$ with rate $\lambda$, and $\lambda \sim Gamma(k, s)$ with scale $s$."
+    r" \[ p(\lambda|t) \propto L(\lambda) p(\lambda) \propto \lambda^{n+k-1} e^{-\lambda (\sum t_i + «1/s¦s»)} \]",
+    "both indicators": r"$x_i \sim U(0, \theta)$ and $\theta \sim Pareto(m, a)$. \[ p(\theta|x) \propto"
+    r" \theta^{-n-a-1} 1(\theta > \max_i x_i) 1(\theta «>¦<» m) \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
@@ -204,6 +208,10 @@ RIGHT = {
     r" \[ p(\lambda|x) \propto \lambda^{a-1} e^{-b\lambda} \] Hence $\lambda|x \sim Ga(a, b)$.",
     "another topic": "## Seeds\n\nLet $a = 3$ and $b = 4$.\n\n## Eliciting a prior\n\n"
     r"$$K = \frac{0.4 \times 0.6}{0.05^2} - 1 = 95$$ where $K = a + b$.",
+    "data in words": r"$y_i \sim Poi(\lambda)$ were 2 and 4, and $\lambda \sim Ga(2, 2)$."
+    r" \[ E(\lambda|y) = \frac{2 + \sum y_i}{2 + n} = \frac{2 + 2 + 4}{2 + 2} \]",
+    "the old variable in a new density": r"$\theta \sim Be(a, b)$ and $\phi = \theta/(1-\theta)$."
+    r" \[ p(\phi) \propto \theta^{a-1} (1-\theta)^{b-1} \left| \frac{d\theta}{d\phi} \right| \]",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
     "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "

@@ -41,6 +41,7 @@ _SPELLINGS = {
     "invchi2": "ScaledInverseChiSquared", "lnn": "LogNormal", "g": "Gamma", "n": "Normal", "u": "Uniform",
     "bet": "Beta", "p": "Poisson",
 }  # fmt: skip
+_MEANS = {"Exponential": "scale", "Poisson": "rate"}
 _KEYWORDS = {
     "variance": "var",
     "standarddeviation": "sd",
@@ -138,6 +139,8 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
     }
     known = {key: _KEYWORDS.get(key, key) for key in named if len(key) > 1 and key not in ("alpha", "beta", "lambda")}
     keywords = {known[key]: reader.expression(named[key]) for key in known}
+    if "mean" in keywords and family.__name__ in _MEANS:
+        keywords[_MEANS[family.__name__]] = keywords.pop("mean")
     plain = [
         split_at(item, "=")[-1]
         for item in items
