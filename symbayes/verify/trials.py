@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
@@ -105,7 +106,27 @@ class Trials:
             if (unmoved or not any(itertools.chain(*values))) and unknowns(self.both) & set(self.resolver.over):
                 raise UndefinedError("the two points do not tell the sides apart")
         sign = self._sign(worlds, values)
-        return Outcome(sign in _SIGNS.get(self.relation, {0}), worlds, values)
+        agrees = sign in _SIGNS.get(self.relation, {0})
+        if not agrees and not self.abstract and any(map(self._is_degenerate, worlds, values)):
+            raise UndefinedError("the point lies on an edge")
+        return Outcome(agrees, worlds, values)
+
+    def _is_degenerate(self, world: World, values: tuple[Number, Number]) -> bool:
+        """Whether a side is 0 only on the very edge of a density's range, or only because a constant factor is."""
+        if all(values):
+            return False
+        constants = (
+            value
+            for key, value in world.outer.drawn.items()
+            if isinstance(key, sp.Symbol) and key not in self.resolver.over
+        )
+        if self.relation is Relation.PROPORTIONAL and 0 in constants:
+            return True
+        for edge in (edge for gate in self.both.atoms(Indicator) for edge in gate.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)):
+            with suppress(UndecidedError):
+                if unknowns(edge) - self.ranges.integers and not compile_abstract(edge.lhs - edge.rhs)(world):
+                    return True
+        return False
 
     def agrees_at(self, worlds: list[World], right: sp.Basic) -> bool:
         """Whether another right side would have passed a trial."""

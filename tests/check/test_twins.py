@@ -129,6 +129,9 @@ MODELS = {
     r" \[ p(\lambda|t) \propto L(\lambda) p(\lambda) \propto \lambda^{n+k-1} e^{-\lambda (\sum t_i + «1/s¦s»)} \]",
     "both indicators": r"$x_i \sim U(0, \theta)$ and $\theta \sim Pareto(m, a)$. \[ p(\theta|x) \propto"
     r" \theta^{-n-a-1} 1(\theta > \max_i x_i) 1(\theta «>¦<» m) \]",
+    "a power of a maximum": r"Let $a > 0$ and $b > 0$. \[ \max(a, b)^2 = \max(a^2, b«^2¦») \]",
+    "the edge of a range": r"$X_i \sim U(0, \theta)$ and $\theta \sim Pareto(m, a)$."
+    r" \[ p(x|\theta) = \theta^{-n} I(\theta «>¦<» \max_i x_i) \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",

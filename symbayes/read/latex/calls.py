@@ -114,7 +114,9 @@ def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
             return [Factor(Mode(part.lhs if isinstance(part, sp.Eq) else part, density.given))], ()
         raise ReadError("the place of a maximum or minimum is not checked")
     after: list[Factor] = []
+    scripted = Node("group")  # what carries the power, if there is one
     if rest and rest[0].is_fence(*_BRACKETS):
+        scripted = rest[0]
         items = series.listed(reader, split_at(rest[0].inner, ","), reader.expression)
         rest = rest[1:]
     else:
@@ -128,7 +130,9 @@ def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
         elif len(items) == 1:
             raise ReadError("a maximum or minimum of a function is not checked")
     value = items[0] if len(items) == 1 else (sp.Max if node.text == "max" else sp.Min)(*items, evaluate=False)
-    return [Factor(value, is_function=True), *after], rest
+    if scripted.sup and len(items) == 1:  # max_i (x_i - a)^2
+        raise ReadError("the power may be inside the maximum or minimum, or outside it")
+    return [Factor(reader.raised(value, scripted), is_function=True), *after], rest
 
 
 def call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
