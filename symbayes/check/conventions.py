@@ -25,6 +25,7 @@ _STATED = (
     ("Normal", "precision", _SECOND + "precision"),
     ("Normal", "sd", _SECOND + "(standard deviation|sd)"),
     ("Normal", "var", _SECOND + "variance"),
+    ("Normal", "var", r"(both|all|are|as) variances|\(variances?\)"),
     ("Geometric", "failures", r"failures before"),
     ("Geometric", "trials", r"(trials|tries|attempts) (up to|until|needed)"),
     ("Pareto", "minimum", r"minimum\W+(⟦\d+⟧\W*)?(and\W+)?shape"),

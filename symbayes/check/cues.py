@@ -68,6 +68,7 @@ FAMILY = _any_of(
     r"log.?normal|inverse.gamma|negative.binomial|beta|gamma|normal\b|gaussian|uniform|flat"
     r"|binomial|bernoulli|poisson|exponential(?! f)|geometric|pareto|jeffreys"
 )
+MIXING = _any_of(r"with probability.*(otherwise|else|with probability)|either\b.*\bor\b")
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 DEPENDENT = re.compile(
     r"\b(not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symbayes.algebra.notation import exact
-from symbayes.check import model
+from symbayes.check import cues, model
 from symbayes.check.equations import equation
 from symbayes.check.model import is_conclusion
 from symbayes.check.question import Question, assumed, unchecked
@@ -58,6 +58,7 @@ def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
         if entry.statement.signs and entry.statement.signs[0].text in "<>≤≥"
     )
     on_part = any(len(sides) == 2 and str(sides[0]) in ("i", "j") for sides in others)  # "for i ≤ k"
+    on_part = on_part or bool(cues.MIXING.search(chain.entry.lead + chain.entry.tail))
     for variable in filter(is_variable, variables):
         model.state_law(chain.walk.readings, knowledge, variable, law, sure=not (question.right.guessed or on_part))
     return _MODEL

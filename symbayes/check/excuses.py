@@ -82,7 +82,9 @@ def doubt(judge: "Judge", question: Question, entry: Entry) -> str:
     if isinstance(left, Probability) and not left.given and cues.families(entry.lead) - stated and stated:
         return "the name of this density may be in use for another distribution"
     rough = left.has(Term) and cues.APPROXIMATING.search(entry.words)
-    if relation is Relation.APPROXIMATE and (rough or not (is_lone_decimal(right) or right.is_Integer)):
+    fresh = right.atoms(Rounded) - left.atoms(Rounded)
+    rounds = exact(left).is_number and not unknowns(right) and any(d.value / d.unit >= 100 for d in fresh)
+    if relation is Relation.APPROXIMATE and (rough or not (is_lone_decimal(right) or right.is_Integer or rounds)):
         return "it is an approximation whose accuracy is not stated"
     if judge.knowledge.doubtful:
         sure = judge.knowledge.facts(sure=True)

@@ -120,7 +120,7 @@ class Trials:
             for key, value in world.outer.drawn.items()
             if isinstance(key, sp.Symbol) and key not in self.resolver.over
         )
-        if self.relation is Relation.PROPORTIONAL and 0 in constants:
+        if self.relation is Relation.PROPORTIONAL and not all(constants):
             return True
         for edge in (edge for gate in self.both.atoms(Indicator) for edge in gate.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)):
             with suppress(UndecidedError):

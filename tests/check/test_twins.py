@@ -132,6 +132,9 @@ MODELS = {
     "a power of a maximum": r"Let $a > 0$ and $b > 0$. \[ \max(a, b)^2 = \max(a^2, b«^2¦») \]",
     "the edge of a range": r"$X_i \sim U(0, \theta)$ and $\theta \sim Pareto(m, a)$."
     r" \[ p(x|\theta) = \theta^{-n} I(\theta «>¦<» \max_i x_i) \]",
+    "a rounded part": r"\[ \frac{0.4}{0.4 + 0.6 e^{-1}} \approx \frac{0.4}{0.4 + «0.2207¦0.3679»} \]",
+    "both variances": r"$\theta \sim N(100, 225)$, $x \mid \theta \sim N(\theta, 100)$ (both variances), and $x = 115$."
+    r" \[ E[\theta \mid x] = \frac{«100/225 + 115/100¦100/100 + 115/225»}{1/225 + 1/100} \]",
     "summaries": COUNTS + "$n = 5$ and $\\sum_i y_i = 16$.\n" + r"\[ \lambda \mid y \sim \mathrm{Gamma}(18, «6¦5») \]",
     "a vector of data": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ \mathrm{Var}(\lambda \mid y) = «0.625¦2.5» \]",
     "predictive": COUNTS + "$y = (3, 1, 4)$.\n" + r"\[ P(\tilde y = 0 \mid y) = (4/5)^{«10¦8»} \]",
@@ -215,6 +218,8 @@ RIGHT = {
     r" \[ E(\lambda|y) = \frac{2 + \sum y_i}{2 + n} = \frac{2 + 2 + 4}{2 + 2} \]",
     "the old variable in a new density": r"$\theta \sim Be(a, b)$ and $\phi = \theta/(1-\theta)$."
     r" \[ p(\phi) \propto \theta^{a-1} (1-\theta)^{b-1} \left| \frac{d\theta}{d\phi} \right| \]",
+    "a mixture in words": r"With probability 0.3, $\theta \sim Be(2, 8)$, and otherwise it is $Be(6, 4)$."
+    r" \[ E[\theta] = 0.3 \cdot 0.2 + 0.7 \cdot 0.6 \]",
     "a hypothesis": r"$H_0: \theta = 1/2$ and $H_1: \theta \sim U(0, 1)$.",
     "switched off": "% symbayes: off\n\\[ 1 + 1 = 3 \\]\n% symbayes: on\n\\[ 1 + 1 = 2 \\]",
     "a total and its terms": r"$X \sim Bin(n, p)$ is a sum of trials, so $Var(X) = \sum_i "
