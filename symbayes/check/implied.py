@@ -21,7 +21,7 @@ _DATA_NAMES = ("d", "data", "x", "y", "obs")
 def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     """A further observation has the law of those before it. A name for the data stands for the observed variables."""
     _name_the_next(knowledge, readings, entry)
-    sides = sp.Tuple(*(side for side in readings.values(entry) if side is not None))
+    sides = _sides(readings, entry)
     originals = {law.name.name.lower(): law for law in knowledge.laws.values()}
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
         law = originals.get((original_name(item) or "").lower())
@@ -40,9 +40,13 @@ def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
         _fix_the_data(knowledge, readings, entry)
 
 
+def _sides(readings: Readings, entry: Entry) -> sp.Tuple:
+    return sp.Tuple(*(side for side in readings.values(entry) if side is not None))
+
+
 def _name_the_next(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
     """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
-    sides = sp.Tuple(*(side for side in readings.values(entry) if side is not None))
+    sides = _sides(readings, entry)
     for vector in sides.atoms(sp.IndexedBase):
         _name_the_next_of(vector, sides, knowledge, readings, entry)
 

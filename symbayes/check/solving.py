@@ -54,7 +54,7 @@ class Solving:
         derived = [question.head or left, left, right]
         slopes = [d for side in derived for d in side.atoms(sp.Derivative)]
         to_zero = 0 in (left, right) or entry.statement.signs[-1].style.strip() in ("!", "set")
-        announced = bool(cues.SOLVING.search(entry.gap[-200:] + entry.lead)) or (to_zero and bool(slopes))
+        announced = _is_announced(entry) or (to_zero and bool(slopes))
         announced = announced or (to_zero and any("hat" in item.name for item in unknowns(left - right)))
         following = self.judge.passage.entries[entry.number + 1 : entry.number + 2]
         implies = any("⇒" in other.statement.intro for other in following)
@@ -86,7 +86,7 @@ class Solving:
     def expect(self, question: Question, entry: Entry) -> None:
         """Prepare for a step that words announce as an equation to be solved."""
         left, _, right = question.first
-        if question.is_first and 0 in (left, right) and cues.SOLVING.search(entry.gap[-200:] + entry.lead):
+        if question.is_first and 0 in (left, right) and _is_announced(entry):
             self._distrust_later_formulas(left - right)
 
     def _distrust_later_formulas(self, equation: sp.Expr) -> None:
@@ -119,12 +119,9 @@ class Solving:
         if self.equation is None or self.place is None or left.has(Term):
             return None
         same_chain = entry is self.place and left == 0
-        between = self.judge.passage.entries[self.place.number + 1 : entry.number + 1]
-        moved_on = any("§" in other.gap for other in between) or any(
-            other.maths.display and other.statement.signs for other in between[:-1]
-        )
-        near = entry.maths is self.place.maths or (entry.sentence <= self.place.sentence + 2 and not moved_on)
-        if not same_chain and not (question.is_first and near and not left.has(sp.Derivative)):
+        if not same_chain and not (
+            question.is_first and self._is_near(self.place, entry) and not left.has(sp.Derivative)
+        ):
             return None
         facts = self.judge.knowledge.facts()
         names = self._renamed(unknowns(left - right))
@@ -161,6 +158,16 @@ class Solving:
         self.equation, self.place, self.has_followed = row, entry, True
         return verdict
 
+    def _is_near(self, place: Entry, entry: Entry) -> bool:
+        """Whether a row is in the equation's display, or follows it closely with no heading or display between."""
+        if entry.maths is place.maths:
+            return True
+        if entry.sentence > place.sentence + 2:
+            return False
+        since = self.judge.passage.entries[place.number + 1 : entry.number + 1]
+        has_display = any(other.maths.display and other.statement.signs for other in since[:-1])
+        return not has_display and not any("§" in other.gap for other in since)
+
     def _renamed(self, items: frozenset[sp.Basic]) -> dict[sp.Basic, sp.Basic]:
         """The solution often takes a hat or a subscript that the unknown lacked."""
         assert self.equation is not None
@@ -190,3 +197,7 @@ class Solving:
                 root = f"{text(unknown)} = {text(roots[verdicts.index(wrong)])}"
                 return replace(wrong, message=f"the equation before gives {root}, which does not satisfy it")
         return unchecked("the equation before it could not be solved")
+
+
+def _is_announced(entry: Entry) -> bool:
+    return bool(cues.SOLVING.search(entry.gap[-200:] + entry.lead))

@@ -20,7 +20,8 @@ from symbayes.probability.facts import Facts, Law
 from symbayes.probability.jeffreys import Fisher, fisher
 from symbayes.probability.likelihood import estimates
 from symbayes.probability.model import Given, Model, observing
-from symbayes.probability.network import Network, Variable, whole
+from symbayes.probability.network import Network, Variable
+from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Parts, Probability, Term, Variance
 from symbayes.probability.transforms import law_of
 
@@ -77,7 +78,7 @@ def distribution(variable: sp.Basic, given: Parts, facts: Facts) -> Distribution
 def mle(expr: sp.Expr, facts: Facts, factors: Iterable[sp.Expr] = ()) -> sp.Expr:
     """The maximum likelihood estimate. The data are the variables that have a value or that nothing depends on."""
     model = model_of(with_factors(facts, factors))
-    parents = {whole(parent) for name in model.laws for parent in model.parents(name)}
+    parents = {name_of(parent) for name in model.laws for parent in model.parents(name)}
     observed = [name for name in model.laws if name in facts.values or name not in parents]
     return estimates(model, expr, observing(name for name in observed if not str(name).endswith("_new")))[0]
 
@@ -118,13 +119,9 @@ def _constants(model: Model) -> dict[sp.Basic, sp.Basic]:
     return {key: found for key, found in model.facts.values.items() if not model.variables(key)}
 
 
-def _is_variable(part: sp.Basic) -> bool:
-    return isinstance(part, sp.Symbol | sp.Indexed | sp.IndexedBase)
-
-
 def _variable(model: Model, part: sp.Basic) -> Variable:
     part = part.base[model.values.put(part.indices[0])] if part.is_Indexed and len(part.indices) == 1 else part
-    if not _is_variable(part) or model.variables(part) != {part}:
+    if not is_variable(part) or model.variables(part) != {part}:
         raise UndecidedError(f"the model does not give the density of {part}")
     return part
 
@@ -134,14 +131,14 @@ def _given(model: Model, parts: Iterable[sp.Basic], apart_from: Iterable[sp.Basi
     for part in (each for joined in parts for each in (joined.args if isinstance(joined, sp.And) else [joined])):
         if (
             isinstance(part, sp.Eq)
-            and _is_variable(part.lhs)
+            and is_variable(part.lhs)
             and model.variables(part.lhs)
             and not model.variables(part.rhs)
         ):
             pinned[_variable(model, part.lhs)] = model.cleaned(part.rhs)
         elif not isinstance(part, sp.Expr):
             events.append(model.cleaned(part))
-        elif model.variables(part if _is_variable(part) and whole(part) in model.random else model.cleaned(part)):
+        elif model.variables(part if is_variable(part) and name_of(part) in model.random else model.cleaned(part)):
             variables.add(_variable(model, part))  # a constant after the bar changes nothing
     if any(isinstance(variable, sp.IndexedBase) for variable in pinned):
         raise UndecidedError("a whole vector is set equal to something after the bar")

@@ -18,7 +18,8 @@ from symbayes.families import FAMILIES, Affine, Density, Dirichlet, Distribution
 from symbayes.families.integration import closed_form, total
 from symbayes.families.naming import ImproperError, named
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.network import Network, Variable, Variables, whole
+from symbayes.probability.network import Network, Variable, Variables
+from symbayes.probability.rules.independence import name_of
 
 Result = TypeVar("Result")
 _ROW = sp.Dummy("i")
@@ -78,9 +79,9 @@ class Model(Network):
 
     def is_informed(self, variable: Variable, given: Given) -> bool:
         """Whether something that is given depends on the variable."""
-        sources = [p for v in given.variables - {variable, whole(variable)} for p in self.parents(v)]
+        sources = [p for v in given.variables - {variable, name_of(variable)} for p in self.parents(v)]
         above = self.ancestors({*sources, *self.variables(given.event)})
-        return self.is_within(variable, above) or any(whole(other) == variable for other in above)
+        return self.is_within(variable, above) or any(name_of(other) == variable for other in above)
 
     def distribution(self, variable: Variable, given: Given) -> Distribution:
         return self.remembered((variable, given), lambda: self._distribution(variable, given))
@@ -143,7 +144,9 @@ class Model(Network):
     def _require_related(self, given: Given, asked: Collection[Variable]) -> None:
         """A variable with no law can be given only as a parent, since nothing else is known of it."""
         for variable in given.variables | self.variables(given.event):
-            if not self.law(variable) and not any(whole(variable) in map(whole, self.parents(v)) for v in self.laws):
+            if not self.law(variable) and not any(
+                name_of(variable) in map(name_of, self.parents(v)) for v in self.laws
+            ):
                 raise UndecidedError(f"the model does not say how {variable} is related to {next(iter(asked))}")
 
     def _relevant(self, asked: Collection[Variable], given: Given, exact: bool) -> tuple[list[Factor], list[Variable]]:
@@ -239,7 +242,7 @@ class Model(Network):
 
     def _varying_part(self, factor: sp.Expr, varying: Collection[Variable]) -> sp.Expr:
         def varies(expr: sp.Expr) -> bool:
-            return any(whole(variable) in map(whole, varying) for variable in self.variables(expr))
+            return any(name_of(variable) in map(name_of, varying) for variable in self.variables(expr))
 
         if isinstance(factor, sp.exp):
             return sp.exp(sp.Add(*filter(varies, sp.Add.make_args(factor.args[0]))))

@@ -19,6 +19,7 @@ from symbayes.families import Density, Distribution, Jeffreys, Likelihood
 from symbayes.families.naming import allowed
 from symbayes.families.vectors import CATEGORY, Proportions
 from symbayes.probability.facts import Facts, Law
+from symbayes.probability.rules.independence import name_of
 from symbayes.probability.values import MOST_ROWS, Values
 
 # A Symbol, a whole plate or vector (an IndexedBase), or one component of a plate.
@@ -175,7 +176,7 @@ class Network:
         if len(listed) < 2:
             return listed
         places = {name: k for k, name in enumerate(self.laws)}
-        return sorted(listed, key=lambda v: (places.get(whole(v), -1), str(v) if v not in places else ""))
+        return sorted(listed, key=lambda v: (places.get(name_of(v), -1), str(v) if v not in places else ""))
 
     def is_within(self, variable: Variable, others: Collection[Variable]) -> bool:
         """Whether it is one of the others, or a component of one. `y[n + 1]` is not part of `y`."""
@@ -246,7 +247,3 @@ def _requirements(distribution: Distribution) -> list[Boolean]:
     heights = [distribution.density(x) for x in (*support[:2], support.middle()) if not is_infinite(x)]
     signs = [relation(sp.Ge, height, 0) for height in heights if not height.has(sp.zoo, sp.nan, sp.oo)]
     return [*distribution.constraints, *distribution.provisos, *signs]
-
-
-def whole(variable: Variable) -> Variable:
-    return variable.base if variable.is_Indexed else variable

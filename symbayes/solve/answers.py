@@ -21,7 +21,7 @@ from symbayes.limits import ASK_SECONDS, time_limit
 from symbayes.probability import expectation
 from symbayes.probability.likelihood import estimates
 from symbayes.probability.model import Given, Model
-from symbayes.probability.network import whole
+from symbayes.probability.rules.independence import name_of
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.probability.transforms import law_of
 from symbayes.read.problem import Ask
@@ -210,7 +210,7 @@ class _Asking:
         """Keep the term, and the distribution of its only variable, for the worked solution."""
         self.details |= {} if term is None else {"term": term}
         free = self.model.free(expr, self.given)
-        if len(free) == 1 and not self.model.is_plate(whole(free[0])):
+        if len(free) == 1 and not self.model.is_plate(name_of(free[0])):
             granted = len(self.known.provisos)
             unknown = free[0] in self.setting.problem.unknowns and len(self.setting.problem.unknowns) == 1
             found = (Model.distribution if unknown else expectation.named_law)(self.model, free[0], self.given)

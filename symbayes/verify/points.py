@@ -14,6 +14,7 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.evaluate import MP, Bound, UndefinedError, compiled, to_number, whole
 from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import LimitError, UndecidedError
+from symbayes.probability.rules.independence import name_of
 
 PLAIN_TRIALS = 4
 _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
@@ -76,18 +77,14 @@ class Ranges:
 
     def _arrange(self, condition: Boolean) -> None:
         if isinstance(condition, sp.Contains):
-            self.integers.add(_owner(condition.args[0]))
+            self.integers.add(name_of(condition.args[0]))
         if isinstance(condition, sp.Contains) or -sp.oo in condition.args:
-            self.stated.add(_owner(condition.args[0]))
+            self.stated.add(name_of(condition.args[0]))
         elif isinstance(condition, sp.Or) and all(isinstance(part, sp.Eq) for part in condition.args):
-            self.options[_owner(condition.args[0].lhs)] = [part.rhs for part in condition.args]
+            self.options[name_of(condition.args[0].lhs)] = [part.rhs for part in condition.args]
         for owner, limit in _limits(condition):
             self.limits[owner].append(limit)
             self.stated.add(owner)
-
-
-def _owner(expr: sp.Basic) -> sp.Basic:
-    return expr.base if isinstance(expr, sp.Indexed) else expr
 
 
 @functools.lru_cache(maxsize=4096)
@@ -102,7 +99,7 @@ def _limits(condition: Boolean) -> list[tuple[sp.Basic, Limit]]:
         if isinstance(item, sp.Symbol | sp.Indexed) and not rest.has(item):
             strict = isinstance(condition, sp.Lt | sp.Gt)
             indices = item.indices if isinstance(item, sp.Indexed) else ()
-            found.append((_owner(item), Limit(bool(slope > 0), strict, -rest / slope, indices)))
+            found.append((name_of(item), Limit(bool(slope > 0), strict, -rest / slope, indices)))
     return found
 
 
@@ -135,7 +132,7 @@ class Point(dict[Any, Any]):
 
     def moved(self, moving: Iterable[sp.Basic], salt: int) -> "Point":
         """The same point, with some values to be drawn afresh."""
-        other, owners = Point(self.ranges, self.trial, self.wide, self.plain, self.small), set(map(_owner, moving))
+        other, owners = Point(self.ranges, self.trial, self.wide, self.plain, self.small), set(map(name_of, moving))
         other.salt = salt
         other.drawn = {k: v for k, v in self.drawn.items() if (k[0] if isinstance(k, tuple) else k) not in owners}
         return other
