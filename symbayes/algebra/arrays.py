@@ -20,7 +20,7 @@ from symbayes.errors import UndecidedError
 Point = Mapping[sp.Basic, Any]
 Values = Callable[[Point], Any]
 Logs = Callable[[Point], tuple[Any, Any]]  # the signs, and the logarithms of the sizes
-Nested = Callable[[sp.Expr, Point], tuple[float, float]]
+Nested = Callable[[sp.Expr, list[Point]], list[tuple[float, float]]]
 
 _CELLS = 2_000_000  # of a table of points by observations that is held at once
 _LARGEST_SHAPE = 2000  # past which a distribution function loses too many digits in floating point
@@ -32,6 +32,7 @@ _PLAIN: dict[type, Callable[..., Any]] = {
     sp.And: lambda *args: functools.reduce(np.logical_and, args),
     sp.Or: lambda *args: functools.reduce(np.logical_or, args),
     Indicator: lambda holds: holds * 1.0,
+    sp.erf: np.vectorize(math.erf, otypes=[float]),
     **{sp.Pow: np.power, sp.Abs: np.abs, sp.Not: np.logical_not, sp.ceiling: np.ceil, sp.atan: np.arctan},
     **{
         sp.Lt: np.less,
@@ -52,11 +53,11 @@ def _log_gamma(z: float) -> float:
     return math.lgamma(z) if 0 < z < 1e300 else math.inf if z > 0 or z == math.floor(max(z, -1e300)) else math.nan
 
 
-_log_gammas = np.vectorize(lambda z: math.nan if math.isnan(z) else _log_gamma(z), otypes=[float])
+log_gammas = np.vectorize(lambda z: math.nan if math.isnan(z) else _log_gamma(z), otypes=[float])
 
 
 class Arrays:
-    """A compiler. `nested` gives the sign and the logarithm of an inner integral or sum at one point."""
+    """A compiler. `nested` gives the sign and the logarithm of an inner integral or sum at some points."""
 
     def __init__(self, nested: Nested) -> None:
         self.nested = nested
@@ -77,17 +78,17 @@ class Arrays:
             return self._power(self.logs(expr.base), self.values(expr.exp))
         if factors := gamma_factors(expr):
             parts = [(self.values(argument), power) for argument, power in factors]
-            return lambda point: (1.0, _kept([power * _log_gammas(z(point)) for z, power in parts]))
+            return lambda point: (1.0, _kept([power * log_gammas(z(point)) for z, power in parts]))
         if isinstance(expr, Chance):
             return self._chance(expr)
-        if expr.is_Add and not _is_modest(expr):
+        if expr.is_Add and not is_modest(expr):
             return self._sum([self.logs(arg) for arg in expr.args])
         if isinstance(expr, sp.Product) and expr.has(Entry):
             return self._rows(expr, self.logs(expr.function))
         if (
             type(expr) in _PLAIN
             or isinstance(expr, sp.Symbol | sp.log | Entry)
-            or (isinstance(expr, sp.Sum) and _is_of_rows(expr))
+            or (isinstance(expr, sp.Sum) and is_of_rows(expr))
         ):
             values = self.values(expr)
             return lambda point: (np.sign(found := values(point)), np.log(np.abs(found)))
@@ -106,7 +107,7 @@ class Arrays:
         if isinstance(expr, sp.log):
             logs = self.logs(expr.args[0])
             return lambda point: np.where((found := logs(point))[0] < 0, np.nan, found[1])
-        if isinstance(expr, sp.Sum) and _is_of_rows(expr):
+        if isinstance(expr, sp.Sum) and is_of_rows(expr):
             term = self.values(expr.function)
             summed = self._rows(expr, lambda point: (1.0, term(point)))
             return lambda point: summed(point)[1]
@@ -186,27 +187,41 @@ class Arrays:
         return total
 
     def _one_by_one(self, expr: sp.Expr) -> Logs:
-        entries = list(expr.atoms(Entry)) if not isinstance(expr, sp.Sum | sp.Product | sp.Integral) else []
-        stand_ins = [sp.Dummy() for _ in entries]
-        bare = expr.xreplace(dict(zip(entries, stand_ins, strict=True)))
+        stand_ins = {entry: sp.Dummy() for entry in expr.atoms(Entry) if entry.free_symbols <= expr.free_symbols}
+        bare, sources = expr.xreplace(stand_ins), {symbol: entry for entry, symbol in stand_ins.items()}
         symbols = list(bare.free_symbols)
-        inputs = [self.values(entries[stand_ins.index(s)] if s in stand_ins else s) for s in symbols]
+        inputs = [self.values(sources.get(symbol, symbol)) for symbol in symbols]
+        at_each = self.nested if isinstance(bare, sp.Integral | sp.Sum) else _in_high_precision
 
-        def at(*numbers: float) -> tuple[float, float]:
-            point = dict(zip(symbols, numbers, strict=True))
-            try:
-                if isinstance(bare, sp.Integral | sp.Sum):
-                    return self.nested(bare, point)
-                with MP.workdps(20):
-                    value = compiled(bare)(point)
-                    return (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
-            except UndecidedError as error:
-                if type(error) is UndecidedError:
-                    raise
-                return 1.0, math.nan
+        def logs(point: Point) -> tuple[Any, Any]:
+            columns = np.broadcast_arrays(0.0, *(value(point) for value in inputs))
+            rows = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
+            distinct = list(dict.fromkeys(rows))
+            points: list[Point] = [dict(zip(symbols, row[1:], strict=True)) for row in distinct]
+            found = dict(zip(distinct, at_each(bare, points), strict=True))
+            signs, sizes = np.array([found[row] for row in rows]).T.reshape(2, *columns[0].shape)
+            return signs, sizes
 
-        each = np.vectorize(functools.lru_cache(maxsize=4096)(at), otypes=[float, float])
-        return lambda point: each(*[value(point) for value in inputs]) if inputs else at()
+        return logs
+
+
+def _in_high_precision(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
+    def at(point: Point) -> tuple[float, float]:
+        with MP.workdps(20):
+            value = compiled(expr)(point)
+            return (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
+
+    return [or_undefined(at, point) for point in points]
+
+
+def or_undefined(compute: Callable[..., tuple[float, float]], *args: Any) -> tuple[float, float]:
+    """A sign and a logarithm, which is nan at a point where it cannot be computed."""
+    try:
+        return compute(*args)
+    except UndecidedError as error:
+        if type(error) is UndecidedError:
+            raise
+        return 1.0, math.nan
 
 
 def _kept(logs: list[Any]) -> Any:
@@ -216,16 +231,16 @@ def _kept(logs: list[Any]) -> Any:
     return np.where(largest > 1e11 * (1 + np.abs(total)), np.nan, total)
 
 
-def _is_modest(expr: sp.Expr) -> bool:
+def is_modest(expr: sp.Expr) -> bool:
     """Whether a sum's terms are safe from overflow and underflow, as those of a short polynomial are."""
     if expr.is_Atom or isinstance(expr, Entry | sp.log | sp.Abs | sp.sin | sp.cos):
         return not expr.is_Rational or max(abs(expr.p), expr.q) < 10**100
     if expr.is_Pow:
-        return bool(expr.exp.is_Rational and abs(expr.exp) <= 4) and _is_modest(expr.base)
-    return (expr.is_Add or expr.is_Mul) and all(map(_is_modest, expr.args))
+        return bool(expr.exp.is_Rational and abs(expr.exp) <= 4) and is_modest(expr.base)
+    return (expr.is_Add or expr.is_Mul) and all(map(is_modest, expr.args))
 
 
-def _is_of_rows(series: sp.Sum) -> bool:
+def is_of_rows(series: sp.Expr) -> bool:
     return any(entry.args[0].indices[0] == series.variables[-1] for entry in series.atoms(Entry))
 
 

@@ -299,7 +299,7 @@ class Compiler:
                 return combine(list(map(body(point), range(whole(first), whole(last) + 1))))
             if combine is not total or (MP.isfinite(last - first) and expr.has(sp.Indexed)):
                 raise LimitError(f"a sum or product is past the limit of {MOST_TERMS} terms")
-            return _quadrature(body(point), first, last, discrete=True)
+            return _quadrature(expr, point, body(point), first, last)
 
         return combined
 
@@ -322,7 +322,7 @@ class Compiler:
             first, last = lo(point), hi(point)
             if first == last:
                 return MP.zero
-            size = _quadrature(body(point), min(first, last), max(first, last))
+            size = _quadrature(expr, point, body(point), min(first, last), max(first, last))
             return size if first < last else -size
 
         return area
@@ -376,7 +376,9 @@ def _settled(values: list[Number]) -> Number:
     raise UndecidedError("a limit does not settle quickly enough to be computed")
 
 
-def _quadrature(function: Callable[[Number], Number], lo: Number, hi: Number, discrete: bool = False) -> Number:
-    from symbayes.algebra.quadrature import quadrature  # it needs MP from this module
+def _quadrature(expr: sp.Basic, point: Point, function: Callable[[Number], Number], lo: Number, hi: Number) -> Number:
+    from symbayes.algebra import peaks  # these need MP from this module
+    from symbayes.algebra.quadrature import quadrature
 
-    return quadrature(function, lo, hi, discrete=discrete)
+    found = peaks.if_bounded(expr, point, float(lo), float(hi))
+    return quadrature(function, lo, hi, discrete=isinstance(expr, sp.Sum), peaks=found)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from symbayes.algebra.bounded import Held, build
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known
+from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, is_infinite
 from symbayes.algebra.linear import ONE, Linear, affine, depends, linear_form, times
 from symbayes.algebra.notation import Indicator
 from symbayes.algebra.products import Power, gamma_factors, product, tidy
@@ -87,6 +87,8 @@ class Kernel:
 
     def completed(self) -> tuple[sp.Expr, sp.Expr]:
         """The constant and the shape with any square completed, so that no large terms cancel in floating point."""
+        if (square := self._square_of_polynomial()) is not None:
+            return square
         slope, curve = self.statistics.get(LINEAR), self.statistics.get(SQUARE)
         if slope is None or curve is None or self.outer.sign(curve) != NEGATIVE:
             return self.constant(), self.shape()
@@ -96,6 +98,23 @@ class Kernel:
             return self.constant(), self.shape()
         constant = product([*self.constants, (sp.E, -(slope**2) / (4 * curve))], self.outer)
         return constant, self.shape((LINEAR, SQUARE)) * sp.exp(curve * (self.x - tidy(centre)) ** 2)
+
+    def _square_of_polynomial(self) -> tuple[sp.Expr, sp.Expr] | None:
+        """An exponent of degree 4 or more as the square of the residual that it was multiplied out from."""
+        powers = {s: c for s, c in self.statistics.items() if s.kind == "power" and s.at.is_Integer and s.at > 0}
+        degree, ends = max((statistic.at for statistic in powers), default=0), self.support[:2]
+        if degree < 4 or degree % 2 or not all(n.is_Rational or is_infinite(n) for n in (*powers.values(), *ends)):
+            return None
+        z = sp.Dummy()
+        exponent = sp.Poly(sp.Add(*(c * z**statistic.at for statistic, c in powers.items())), z, domain=sp.QQ)
+        root = sp.Poly(z ** (degree // 2), z, domain=sp.QQ)
+        for lower in reversed(range(degree // 2)):
+            root += (exponent.monic() - root**2).nth(degree // 2 + lower) / 2 * z**lower
+        if exponent.LC() > 0 or not root.count_roots(*(None if is_infinite(end) else end for end in ends)):
+            return None
+        rest = exponent - exponent.LC() * root**2
+        square = exponent.LC() * root.as_expr(self.x) ** 2 + (rest - rest.nth(0)).as_expr(self.x)
+        return product([*self.constants, (sp.E, rest.nth(0))], self.outer), self.shape(tuple(powers)) * sp.exp(square)
 
     def read(self, *statistics: Statistic) -> list[sp.Expr] | None:
         """The coefficients of these statistics, or None if the kernel holds any other."""

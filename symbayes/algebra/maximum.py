@@ -21,17 +21,28 @@ _TIE = 1e-20
 
 
 class Relief:
-    """The peaks of a function without symbols: their places and the logarithms of their heights, highest first."""
+    """The peaks of a function without symbols: their places and the logarithms of their heights, highest first.
 
-    def __init__(self, shape: sp.Expr, x: sp.Symbol, support: Support) -> None:
+    Those that are too low to matter may be missing: by their height or, if `weighted`, by their mass.
+    """
+
+    def __init__(self, shape: sp.Expr, x: sp.Symbol, support: Support, weighted: bool = False) -> None:
+        from symbayes.algebra import peaks
+
         self.support, self.lo, self.hi = support, evaluate(support.lo), evaluate(support.hi)
         self.quick = quick_integrand(shape, x)
         self.coarse = shape.has(sp.Integral) or any(len(entry.args[1]) > 300 for entry in shape.atoms(Entry))
         self._exact = None if self.coarse else lambda value: compiled(shape)({x: value})
-        self.breaks, hints = Landmarks(shape, x).at({}, self.lo, self.hi)
-        points = grid(float(self.lo), float(self.hi), [float(p) for p in (*hints, *self.breaks)])
+        lo, hi, landmarks = float(self.lo), float(self.hi), Landmarks(shape, x)
+        self.breaks = landmarks.known_breaks({})
+        found = peaks.of(shape, x, lo, hi, support.discrete, tuple(map(float, self.breaks)), weighted)
+        if found.doubt:
+            raise UndecidedError(f"its highest point cannot be found: {found.doubt}")
+        self.breaks += landmarks.hidden_breaks({}, lo, hi, found)
+        hints = [float(hint) for hint in (*found.hints, *landmarks.vertices({})[:20]) if lo < hint < hi]
+        points = grid(lo, hi, [*hints, *map(float, self.breaks)])
         if self.coarse:
-            points = sorted({*points[:: len(points) // 150], *(float(h) for h in hints[:20] if self.lo < h < self.hi)})
+            points = sorted({*points[:: len(points) // 150], *hints})
         if support.discrete:
             points = sorted({float(round(p)) for p in (*points, self.lo, self.hi) if abs(p) < 1e15})
         row = [(p, size) for p, size in zip(points, self.quick(points)[1], strict=True) if not math.isnan(size)]

@@ -16,8 +16,8 @@ from symbayes.algebra.known import Known
 from symbayes.algebra.linear import ONE, depends, linear_form
 from symbayes.algebra.quadrature import Area, in_logs
 from symbayes.algebra.search import between
-from symbayes.algebra.stretches import FINE, INNER, QUICK, Integrand, Precision, UnvouchedError
-from symbayes.algebra.summation import Series
+from symbayes.algebra.stretches import FINE, INNER, NO_PEAKS, QUICK, Integrand, Peaks, Precision, UnvouchedError
+from symbayes.algebra.summation import Series, is_summed_in_full
 from symbayes.algebra.sums import Entry
 from symbayes.algebra.support import roots
 from symbayes.errors import LimitError, UndecidedError
@@ -145,10 +145,17 @@ def _plan(expr: sp.Expr) -> "_Plan":
     return _Plan(expr)
 
 
-def _nested(expr: sp.Expr, point: Point) -> tuple[float, float]:
-    found = _plan(expr).run(point, INNER)
-    size = math.log(abs(found.value)) + found.scale if found.value else -math.inf
-    return (-1.0 if found.value < 0 else 1.0), size
+def _nested(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
+    from symbayes.algebra.arrays import or_undefined
+
+    plan = _plan(expr)
+
+    def at(point: Point, peaks: Peaks) -> tuple[float, float]:
+        found = plan.run(point, INNER, peaks)
+        size = math.log(abs(found.value)) + found.scale if found.value else -math.inf
+        return (-1.0 if found.value < 0 else 1.0), size
+
+    return [or_undefined(at, *pair) for pair in zip(points, plan.peaks_at(points), strict=True)]
 
 
 def quick_integrand(expr: sp.Expr, x: sp.Symbol, point: Point | None = None) -> Integrand:
@@ -181,32 +188,44 @@ class _Plan:
         largest = sorted(((size, k) for k, (_, size) in series.terms.items() if math.isfinite(size)), reverse=True)
         return all(abs(MP.log(abs(evaluate(self.body, {self.x: k}))) - size) < 1e-11 for size, k in largest[:4])
 
-    def run(self, point: Point, precision: Precision) -> Area | Series:
+    def peaks_at(self, points: list[Point]) -> list[Peaks]:
+        from symbayes.algebra import peaks
+
+        return peaks.of_each(self.body, self.x, (self.lo, self.hi), self.method is Series, points)
+
+    def _peaks(self, lo: Number, hi: Number, breaks: list[Number], precision: Precision) -> Peaks:
+        from symbayes.algebra import peaks
+
+        if self.method is Series and is_summed_in_full(hi - lo, precision):
+            return NO_PEAKS
+        return peaks.of(self.body, self.x, float(lo), float(hi), self.method is Series, tuple(map(float, breaks)))
+
+    def run(self, point: Point, precision: Precision, peaks: Peaks | None = None) -> Area | Series:
         lo, hi = (precision.number(compiled(end)(point)) for end in (self.lo, self.hi))
+        if hi < lo or (hi == lo and self.method is Area):
+            return self.method(_nothing, precision.number(0), precision.number(1), precision)
         if precision is FINE:
             body = compiled(self.body)
             function = in_logs(lambda value: body({**point, self.x: value}))
         else:
             function = quick_integrand(self.body, self.x, point)
-        if hi < lo or (hi == lo and self.method is Area):
-            lo, hi, function = (
-                precision.number(0),
-                precision.number(1),
-                lambda xs: ([1.0] * len(xs), [-math.inf] * len(xs)),
-            )
-        breaks, hints = self.landmarks.at(point, lo, hi, search=precision is not INNER)
-        return self.method(
-            function, lo, hi, precision, map(precision.number, breaks), list(map(precision.number, hints))
-        )
+        breaks = self.landmarks.known_breaks(point)
+        peaks = self._peaks(lo, hi, breaks, precision) if peaks is None else peaks
+        breaks += self.landmarks.hidden_breaks(point, lo, hi, peaks)
+        peaks = peaks._replace(hints=[*peaks.hints, *self.landmarks.vertices(point)])
+        return self.method(function, lo, hi, precision, map(precision.number, breaks), peaks)
+
+
+def _nothing(points: list[Number]) -> tuple[list[float], list[float]]:
+    return [1.0] * len(points), [-math.inf] * len(points)
 
 
 class Landmarks:
-    """The points at which an expression in `x` jumps or has a kink, and those near which it may have a peak."""
+    """The points at which an expression in `x` jumps or has a kink, and the vertices of its squares."""
 
     def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
         self.x, self.breaks, self.hints = x, [], []
         self.unsolved: list[sp.Expr] = []
-        self.terms: list[sp.Expr] = []
         self.free, known = expr.free_symbols, Known()
         for edge in self._edges(expr):
             found = roots(edge, x, known)
@@ -220,9 +239,6 @@ class Landmarks:
                 elif form.keys() - {ONE} == {x} and not isinstance(part, sp.exp):
                     smooth = part.is_Pow and part.exp.is_Integer and part.exp > 0
                     (self.hints if smooth else self.breaks).append(-form.get(ONE, 0) / form[x])
-        for total in expr.atoms(sp.Add):
-            if total.free_symbols <= self.free and not total.has(Entry, sp.Integral) and len(total.args) <= 30:
-                self.terms += [t for t in total.args if t.is_Mul and sum(depends(f, x) for f in t.args) > 1]
 
     def _edges(self, expr: sp.Expr) -> list[sp.Expr]:
         """Expressions that pass through zero at each break."""
@@ -241,16 +257,17 @@ class Landmarks:
         rows = len(next(iter(entries)).args[1]) if entries else 1
         return [expr.xreplace({e: e.args[1][k] for e in entries}) for k in range(0, rows, rows // at_most + 1)]
 
-    def at(self, point: Point, lo: Number, hi: Number, search: bool = True) -> tuple[list[Number], list[Number]]:
-        breaks, hints = self._values(self.breaks, point), self._values(self.hints, point)
-        for term in self.terms[:20] if search else ():
-            try:
-                hints += Area(quick_integrand(term, self.x, point), float(lo), float(hi), INNER).peaks
-            except UndecidedError:
-                continue  # a hint is only a help
-        for edge in self.unsolved:
-            breaks += self._sign_changes(edge, point, float(lo), float(hi), hints)
-        return breaks, hints
+    def known_breaks(self, point: Point) -> list[Number]:
+        return self._values(self.breaks, point)
+
+    def vertices(self, point: Point) -> list[Number]:
+        """They place a peak that is too narrow for floating point to find."""
+        return self._values(self.hints, point)
+
+    def hidden_breaks(self, point: Point, lo: Number, hi: Number, peaks: Peaks) -> list[Number]:
+        """The breaks that have no formula. Each cell of the mesh holds at most one."""
+        near = [*peaks.hints, *peaks.mesh]
+        return [x for edge in self.unsolved for x in self._sign_changes(edge, point, float(lo), float(hi), near)]
 
     def _values(self, exprs: list[sp.Expr], point: Point) -> list[Number]:
         values = []

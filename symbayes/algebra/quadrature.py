@@ -1,11 +1,12 @@
-"""Integrals that find their own peaks, keep their relative accuracy, and raise an error rather than guess.
+"""Integrals that keep their relative accuracy, and raise an error rather than guess.
 
 Each stretch between two breaks is mapped to the whole line, so that a power law at an end becomes an exponential.
-The line is scanned for peaks, panels grow outwards from each, and the worst panel is halved until the error is small.
-All is done in logarithms, so the size of the integrand does not matter.
+The line is scanned, at the hints too, for peaks. Panels grow outwards from each, and the worst panel is halved until
+the error is small. All is done in logarithms, so the size of the integrand does not matter.
 """
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,9 +17,11 @@ from symbayes.algebra.stretches import (
     FARTHEST_REACH,
     FINE,
     INNER,
+    NO_PEAKS,
     ORDER,
     Integrand,
     Line,
+    Peaks,
     Precision,
     UnvouchedError,
     chebyshev_rule,
@@ -28,6 +31,7 @@ from symbayes.errors import UndecidedError
 _SAFE_TO_TRIM = 12  # the scan may fail beyond this point of the line, where formulas overflow
 _USUAL_REACH = 46
 _INNER_NOISE = 1e-4
+_CELLS_IN_A_PANEL = 6
 
 
 @dataclass
@@ -51,19 +55,21 @@ class Area:
         hi: Number,
         precision: Precision,
         breaks: Iterable[Number] = (),
-        hints: Sequence[Number] = (),
+        peaks: Peaks = NO_PEAKS,
     ) -> None:
-        self.precision, self.maths = precision, precision.maths
+        self.precision, self.maths, self.mesh = precision, precision.maths, peaks.mesh
         self.value = self.size = self.scale = precision.number(0)
         self.panels: list[_Panel] = []
         self.peaks: list[Number] = []
         cuts = [lo, *sorted({cut for cut in breaks if lo < cut < hi}), hi]
         lines = [Line(function, a, b, precision) for a, b in pairwise(cuts)]
-        scans = [self._scan(line, hints) for line in lines]
+        scans = [self._scan(line, list(map(precision.number, peaks.hints))) for line in lines]
         endless = [sign for line, scan in zip(lines, scans, strict=True) for sign in self._infinities(line, scan)]
         if endless:
             self.value = self.size = precision.number(sum(sign * math.inf for sign in endless))
             return
+        if peaks.doubt:
+            raise UnvouchedError(peaks.doubt)
         summits = [self._summits(line, scan) for line, scan in zip(lines, scans, strict=True)]
         heights = [
             top + self.maths.log(line.width * (b + c))
@@ -241,6 +247,9 @@ class Area:
             for step, room in ((-left, u - first), (right, last - u)):
                 rungs = (step * (2**k - 1) * 1.5 for k in range(200))
                 edges |= {u + rung for rung in _while(rungs, room * 0.8)} | {u}
+        mesh = [line.position(self.precision.number(x)) for x in self.mesh if line.lo < x < line.hi]
+        for a, b in pairwise(sorted(edges)):  # no panel may be so wide that its nodes miss a cell
+            edges.update(mesh[bisect(mesh, a) + _CELLS_IN_A_PANEL : bisect(mesh, b) : _CELLS_IN_A_PANEL])
         points = sorted(edges)
         ends = pairwise(zip(points, line(points)[1], strict=True))
         return [(a, b) for (a, left), (b, right) in ends if left > cutoff - 3 or right > cutoff - 3]
@@ -296,7 +305,12 @@ def in_logs(function: Callable[[Number], Number]) -> Integrand:
 
 
 def quadrature(
-    function: Callable[[Number], Number], lo: Number, hi: Number, discrete: bool = False, breaks: Sequence[Number] = ()
+    function: Callable[[Number], Number],
+    lo: Number,
+    hi: Number,
+    discrete: bool = False,
+    breaks: Sequence[Number] = (),
+    peaks: Peaks = NO_PEAKS,
 ) -> Number:
     """The integral or the sum of a function of one `MP.mpf`, to at least 15 digits and usually to over 22.
 
@@ -304,7 +318,7 @@ def quadrature(
     """
     from symbayes.algebra.summation import Series  # a long sum is an integral with corrections
 
-    found = (Series if discrete else Area)(in_logs(function), MP.mpf(lo), MP.mpf(hi), FINE, breaks)
+    found = (Series if discrete else Area)(in_logs(function), MP.mpf(lo), MP.mpf(hi), FINE, breaks, peaks)
     if not found.size or MP.isnan(found.value):
         raise UnvouchedError("it has no value" if found.size else "the integrand is zero wherever it was tried")
     return MP.zero if abs(found.value) < FINE.aim * found.size else found.total()

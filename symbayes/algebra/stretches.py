@@ -32,6 +32,20 @@ INNER = Precision(math, float, 2e-16, 1e-13, 3e-11, 60, 1)
 FINE = Precision(MP, MP.mpf, 1e-50, 1e-22, 1e-15, 120, 1)
 
 
+class Peaks(NamedTuple):
+    """What a search found of a function: points at and beside each peak, and a `mesh` that resolves it.
+
+    `doubt` says why there may be other peaks, if there may.
+    """
+
+    hints: Sequence[float] = ()
+    mesh: Sequence[float] = ()
+    doubt: str = ""
+
+
+NO_PEAKS = Peaks()
+
+
 class UnvouchedError(UndecidedError):
     def __init__(self, why: str) -> None:
         super().__init__(f"a numerical integral cannot be vouched for: {why}")

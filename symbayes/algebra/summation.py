@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.quadrature import Area
-from symbayes.algebra.stretches import FINE, Integrand, Precision, UnvouchedError
+from symbayes.algebra.stretches import FINE, NO_PEAKS, Integrand, Peaks, Precision, UnvouchedError
 
 _GREGORY = [
     Fraction(*pair)
@@ -25,6 +25,10 @@ _GREGORY = [
 ]
 
 
+def is_summed_in_full(length: Number, precision: Precision) -> bool:
+    return bool(length < (200 if precision is FINE else 20_000))
+
+
 class Series:
     """The sum over the whole numbers from `lo` to `hi`, with the attributes of an `Area`."""
 
@@ -35,21 +39,24 @@ class Series:
         hi: Number,
         precision: Precision,
         breaks: Iterable[Number] = (),
-        hints: Sequence[Number] = (),
+        peaks: Peaks = NO_PEAKS,
     ) -> None:
         self.function, self.precision, self.maths = function, precision, precision.maths
         self.lo, self.hi = (end if math.isinf(end) else int(end) for end in (lo, hi))
+        self.found = peaks
         self.window = 512 if precision is FINE else 2048
         self.terms: dict[int, tuple[float, Number]] = {}
         self.value = self.size = self.scale = precision.number(0)
         anchors = {round(x) for x in (self.lo, self.hi, *breaks) if self.lo <= x <= self.hi and not math.isinf(x)}
-        if self.hi - self.lo < (200 if precision is FINE else 20_000):
+        if is_summed_in_full(self.hi - self.lo, precision):
             self._compute(range(self.lo, self.hi + 1))
             runs = [(self.lo, self.hi)]
         else:
-            self._scan(anchors or {0}, hints)
+            self._scan(anchors or {0}, peaks.hints)
             runs = _merged(self._run(anchor) for anchor in anchors | set(self.peaks))
         self._add_up(runs)
+        if peaks.doubt and self.size < math.inf:
+            raise UnvouchedError(peaks.doubt)
 
     def total(self) -> Number:
         return MP.mpf(self.value) * MP.exp(self.scale)
@@ -60,7 +67,9 @@ class Series:
         row = [(k, value) for k, (_, value) in sorted(self.terms.items()) if -math.inf < value < math.inf]
         padded = [(0, -math.inf), *row, (0, -math.inf)]
         tops = [(v, k) for (_, a), (k, v), (_, b) in zip(padded, row, padded[2:], strict=False) if a < v >= b]
-        return [k for _, k in sorted(tops, reverse=True)[:20] if abs(k) < 1e15]
+        tops.sort(reverse=True)
+        # A low one may yet rise as the terms around it are found.
+        return [k for rank, (v, k) in enumerate(tops) if abs(k) < 1e15 and (rank < 20 or v > self._cutoff)]
 
     def _compute(self, points: Iterable[int]) -> None:
         fresh = [k for k in dict.fromkeys(points) if k not in self.terms and self.lo <= k <= self.hi]
@@ -121,7 +130,8 @@ class Series:
         if last - first < 2 * len(_GREGORY):
             self._compute(range(first, last + 1))
             return sum(map(self._term, range(first, last + 1)))
-        area = Area(self.function, self.precision.number(first), self.precision.number(last), self.precision)
+        lo, hi = map(self.precision.number, (first, last))
+        area = Area(self.function, lo, hi, self.precision, peaks=self.found._replace(doubt=""))
         if not area.size < math.inf:
             return area.value
         found = area.value * self.maths.exp(min(area.scale - self.scale, 600))

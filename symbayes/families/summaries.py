@@ -202,7 +202,7 @@ def highest_density(distribution: Distribution, level: sp.Expr, known: Known) ->
             ]
     cumulative = _Cumulative(distribution, known)
     mode(distribution, known)  # which refuses a flat density
-    relief = Relief(_shape(distribution), _X, distribution.support)
+    relief = Relief(_shape(distribution), _X, distribution.support, weighted=True)
     peaks = sorted(relief.peaks)
     if len(peaks) == 1 and peaks[0][0] in (relief.lo, relief.hi):
         first = peaks[0][0] == relief.lo
