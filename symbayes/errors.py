@@ -1,5 +1,7 @@
 """The exceptions that symbayes raises. Each message is one line that names the cause and the place."""
 
+import os
+
 
 class SymbayesError(Exception):
     """The base class of every error that symbayes raises on purpose.
@@ -56,3 +58,10 @@ class LimitError(UndecidedError):
     ...     print(type(error).__name__)
     LimitError
     """
+
+
+def our_fault(error: BaseException) -> str:
+    """One line for an exception that symbayes did not mean to raise. Under SYMBAYES_DEBUG it is raised again."""
+    if os.environ.get("SYMBAYES_DEBUG"):
+        raise error
+    return f"symbayes failed here ({type(error).__name__}: {str(error)[:200]}); SYMBAYES_DEBUG=1 shows where"

@@ -1,12 +1,11 @@
 """The stated limits on input, and a time limit that works in any thread and on any system."""
 
 import ctypes
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from symbayes.errors import LimitError, SymbayesError, UndecidedError
+from symbayes.errors import LimitError
 
 FILE_BYTES = 50_000_000
 NESTING = 60
@@ -55,13 +54,9 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 @contextmanager
 def attempt(seconds: float) -> Iterator[None]:
-    """A time limit under which any failure is a SymbayesError, so that one strange formula costs only itself."""
+    """A time limit under which running out of stack is a limit too."""
     try:
         with time_limit(seconds):
             yield
-    except SymbayesError:
-        raise
-    except Exception as error:
-        if os.environ.get("SYMBAYES_DEBUG"):
-            raise
-        raise UndecidedError(f"the algebra could not deal with it ({type(error).__name__})") from error
+    except RecursionError:
+        raise LimitError("it is nested too deeply to be worked out") from None

@@ -7,6 +7,8 @@ import pytest
 
 from symbayes.cli import run
 
+os.environ["SYMBAYES_DEBUG"] = "1"  # so that a failure of our own fails the test that meets it
+
 
 @pytest.fixture
 def program():

@@ -11,12 +11,16 @@ from symbayes.limits import DIGITS
 
 _FACTORIALS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
 _FACTORIAL_LIKE = (*_FACTORIALS, sp.loggamma, sp.digamma, sp.polygamma, sp.harmonic)
+_FAST_GROWING = (*_FACTORIALS, sp.exp, sp.sinh, sp.cosh, sp.sin, sp.cos, sp.tan, sp.erfc, sp.besseli, sp.besselk)
+_MOST_DIGITS_OF_AN_EXPONENT = 4000
 _LARGEST_EXACT_FACTORIAL = 5000
 _MOST_DIGITS_UNDER_A_ROOT, _DEEPEST_ROOT = 300, 200  # SymPy factors what is under a root, and raises the factors
 
 
 def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`function(*args)`, left unevaluated where the exact value would be too long to write down."""
+    if function is sp.Pow or function in _FAST_GROWING:
+        _require_modest(args[-1])
     if function is sp.exp or (function is sp.Pow and args[0] is sp.E):  # SymPy turns exp(k log x) into a power
         if not args[-1].is_Atom and args[-1].free_symbols and not args[-1].has(sp.log, sp.I, sp.Float, sp.oo, -sp.oo):
             return sp.exp(args[-1], evaluate=False)  # SymPy would find nothing to simplify, and take long over it
@@ -37,6 +41,15 @@ def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     if function is sp.Abs and args[0].free_symbols and args[0].has(sp.exp):  # SymPy would take real parts
         return sp.Abs(args[0], evaluate=False)
     return function(*args)
+
+
+def _require_modest(argument: sp.Basic) -> None:
+    """Even in floating point, 9 to a power takes time in proportion to the digits of the power."""
+    if argument.is_Atom or not argument.is_number or not argument.has(Held, sp.exp, sp.sinh, sp.cosh):
+        return
+    size = abs(argument.evalf(3))
+    if size.is_Float and size > sp.Float(10) ** _MOST_DIGITS_OF_AN_EXPONENT:
+        raise LimitError(f"an exponent or an argument is past the limit of {_MOST_DIGITS_OF_AN_EXPONENT} digits")
 
 
 def substitute(expr: sp.Basic, values: dict[sp.Basic, sp.Basic]) -> sp.Basic:

@@ -217,15 +217,15 @@ class Bounds:
 
         def total(cells: Cells) -> Logarithm:
             count = max([1, *(np.size(cell.lo) for cell in cells.values() if isinstance(cell, Enclosure))])
-            step, parts, signs = max(1, _HELD_AT_ONCE // count), [], 1.0
+            step, signs, size = max(1, _HELD_AT_ONCE // count), 1.0, en.constant(0.0)
             for start in range(first - 1, last, step):
                 rows = slice(start, min(start + step, int(last)))
                 found, shape = term({**cells, index: rows, MEMORY: {}}), (1, 1, 1, rows.stop - start)
                 spread = [np.broadcast_to(f, np.broadcast_shapes(np.shape(f), shape)) for f in found.size]
                 part = Enclosure(*(np.sum(field, axis=3, keepdims=True) for field in spread))
-                parts = [en.add([*parts, part])]
+                size = en.add([size, part])
                 signs = signs * (np.prod(found.signs, axis=-1, keepdims=True) if np.ndim(found.signs) else found.signs)
-            return Logarithm(signs, parts[0])
+            return Logarithm(signs, size)
 
         return total
 

@@ -93,7 +93,7 @@ class Column(sp.Atom):
     @cached_property
     def _sampled_scale(self) -> int | None:
         """The power of ten that makes a sample of them whole, unless they have too many digits to be decimals."""
-        places = max(-Decimal(repr(x)).normalize().as_tuple().exponent for x in self._sample)  # type: ignore[operator]
+        places = max(-Decimal(repr(+x)).normalize().as_tuple().exponent for x in self._sample)  # type: ignore[operator]
         return 10 ** max(places, 0) if places <= _most_places(max(map(abs, self._sample))) or places <= 0 else None
 
     @cached_property
@@ -142,4 +142,4 @@ def tallied(term: sp.Basic, columns: Mapping[sp.Basic, Column], at_most: int) ->
 
 
 def _rational(value: float) -> sp.Rational:
-    return sp.Integer(value) if isinstance(value, int) else number(repr(value))
+    return sp.Integer(+value) if isinstance(value, int) else number(repr(value))

@@ -346,15 +346,34 @@ class Compiler:
 
     def on_Limit(self, expr: sp.Limit) -> Compiled:
         function, variable, target, direction = expr.args
-        body, goal, side = self.compile(function), self.compile(target), -1 if str(direction) == "-" else 1
+        body, goal = self.compile(function), self.compile(target)
+        sides = {"+": (1,), "-": (-1,)}.get(str(direction), (1, -1))
+
+        def along(point: Point, path: list[Number]) -> Number | None:
+            try:
+                return _settled([body(Bound(point, {variable: x})) for x in path])
+            except UndefinedError:
+                return None  # the function has no values on this side
 
         def approached(point: Point) -> Number:
-            end = goal(point)
             with MP.workdps(MP.dps + 150):
-                nearby = [MP.sign(end) * 10**k if MP.isinf(end) else end + side / MP.mpf(10**k) for k in (25, 40, 55)]
-                return _settled([body(Bound(point, {variable: x})) for x in nearby])
+                limits = [limit for path in _paths(goal(point), sides) if (limit := along(point, path)) is not None]
+            if not limits:
+                raise UndefinedError("the function has no value near its limit")
+            if any(limit != limits[0] and not abs(limit - limits[0]) < abs(limit) * 1e-30 for limit in limits):
+                raise UndecidedError("the limit depends on how it is approached")
+            return limits[0]
 
         return approached
+
+
+def _paths(end: Number, sides: tuple[int, ...]) -> list[list[Number]]:
+    """Points ever closer to a limit: even, odd and irrational ones, so that no oscillation passes for a constant."""
+    rounds = [MP.mpf(10) ** digits for digits in (25, 40, 55)]
+    distances = [[far + offset for far in rounds] for offset in (0, 1, MP.phi)]
+    if MP.isinf(end):
+        return [[MP.sign(end) * far for far in path] for path in distances]
+    return [[end + side / far for far in path] for path in distances for side in sides]
 
 
 def _constant_series(expr: sp.Basic, variable: sp.Symbol) -> set[sp.Basic]:
@@ -367,6 +386,8 @@ def _constant_series(expr: sp.Basic, variable: sp.Symbol) -> set[sp.Basic]:
 def _settled(values: list[Number]) -> Number:
     """The limit of three values taken ever closer to it, if they show one plainly."""
     far, near, nearest = map(abs, values)
+    if max(far, near, nearest) < 1e-120:
+        return MP.zero
     if abs(values[2] - values[1]) <= nearest * 1e-35:
         return values[2]
     if nearest <= near * 1e-4 and near <= far * 1e-4:

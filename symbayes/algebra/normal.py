@@ -98,6 +98,8 @@ class _Algebra(Powers):
         return self._forms[expr]
 
     def _convert(self, expr: sp.Basic) -> Form:
+        if getattr(expr, "is_Matrix", False) or (expr.is_Symbol and not expr.is_commutative):
+            raise GiveUp
         match expr:
             case sp.Rational() | sp.Float():
                 number = sp.Rational(expr)

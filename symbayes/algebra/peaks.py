@@ -216,5 +216,5 @@ def _on_lines(series: sp.Expr, axis: Axis, ends: tuple[float, float], breaks: tu
         values = first + (last - first) * shares
         point[second.variable] = np.round(values) if second.discrete else values
         body = body.xreplace({inner[0]: function})
-    lo, hi = (np.full((len(shares), 1), end) for end in ends)
-    return _along_lines(Search(body, (axis,), weighted=False).partition(Ranges(lo, hi, point), breaks))
+    lows, highs = (np.full((len(shares), 1), end) for end in ends)
+    return _along_lines(Search(body, (axis,), weighted=False).partition(Ranges(lows, highs, point), breaks))

@@ -217,7 +217,8 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Known) -> l
 
 
 def _polynomial_roots(expr: sp.Expr, x: sp.Expr, known: Known) -> list[sp.Expr] | None:
-    if any(power.exp > _HIGHEST_DEGREE for power in expr.atoms(sp.Pow) if depends(power.base, x)):
+    degrees = [power.exp for power in expr.atoms(sp.Pow) if depends(power.base, x)]
+    if not all(degree.is_Integer and degree <= _HIGHEST_DEGREE for degree in degrees):
         return None
     found: list[sp.Expr] = []
     for factor, _ in sp.Poly(expr, x).factor_list()[1]:

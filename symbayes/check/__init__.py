@@ -17,9 +17,16 @@ from symbayes.render.report import Finding, Report
 def check_document(document: Document, model: Facts | None = None) -> Report:
     steps: list[Finding] = []
     conventions: dict[str, str] = {}
+    faults: list[str] = []
     chains = 0
     for passage in read_passages(document):
-        findings = _check_passage(passage, model, conventions)
+        try:
+            findings = _check_passage(passage, model, conventions)
+        except Exception as error:  # one that no single statement is to blame for
+            related = [entry for entry in passage.entries if entry.statement.signs]
+            findings, reason = [], passage.failed((related or passage.entries)[0], error)
+            passage.unread += ((entry.maths, reason) for entry in related)
+        faults += passage.faults
         for k, (maths, reason) in enumerate(passage.unread, len(passage.entries)):
             if maths.checked:
                 unread = Finding(maths.line, Status.UNCHECKED, reason, Relation.EQUAL, "", "", "", k, file=maths.file)
@@ -30,7 +37,7 @@ def check_document(document: Document, model: Facts | None = None) -> Report:
             source = lines[finding.line - 1] if 0 < finding.line <= len(lines) else ""
             steps.append(replace(finding, source=source, chain=chains + finding.chain))
         chains += len(passage.entries) + len(passage.unread)
-    return Report(document.name, tuple(steps))
+    return Report(document.name, tuple(steps), next(iter(faults), None))
 
 
 def _check_passage(passage: Passage, model: Facts | None, conventions: dict[str, str]) -> list[Finding]:

@@ -76,6 +76,8 @@ class Chain:
                 verdict = self._verdict(k, question)
         except SymbayesError as error:
             verdict = unchecked(str(error))
+        except Exception as error:
+            verdict = unchecked(self.walk.readings.passage.failed(self.entry, error))
         self.is_off_model = self.is_off_model or verdict.status in (Status.WRONG, Status.UNCHECKED)
         self.verdicts.append(verdict)
         self.last_question = question

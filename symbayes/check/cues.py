@@ -70,8 +70,9 @@ FAMILY = _any_of(
 )
 MIXING = _any_of(r"with probability.*(otherwise|else|with probability)|either\b.*\bor\b")
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
+PAIRWISE = _any_of(r"pair.?wise|(each|every|any) (pair|two)\b|in pairs|two at a time")
 DEPENDENT = re.compile(
-    r"\b(not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"
+    r"\b(whether|unknown|not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"
     r"\b(dependent|correlated)\b|independence (is|was) (not|never)|independen\w+ or not",
     re.IGNORECASE,
 )
@@ -85,3 +86,12 @@ EVEN = _any_of(r"flat|uniform|equal(ly)? (likely|prior|prob)|equiprobable|consta
 CENTRED = _any_of(r"zero.mean|mean (of )?(zero|0)|cent(e?red)\b|standardi[sz]ed|unbiased|no bias")
 MATRICES = _any_of(r"matri(x|ces)|multivariate|transpos")
 JOINT = _any_of(r"correlat|bivariate|jointly|dependent")
+UNIVERSAL = _any_of(r"for (all|every|any|each)\b|always")
+TRUNCATED = _any_of(r"truncat|restricted to|constrained to|folded")
+_NAMES = r"((?:⟦\d+⟧(?:[\s,]|and\b)*)+)"
+_ARRAY = r"(?:matri(?:x|ces)|vectors?|tensors?|operators?|non-?commut\w+)"
+SAID_VECTOR = re.compile(
+    rf"{_NAMES}(?:be|is|are|denotes?)\b[^.;]{{0,60}}?\b{_ARRAY}"
+    rf"|{_ARRAY}\W{{1,3}}{_NAMES}|{_NAMES}(?:do not|don't) commute",
+    re.IGNORECASE,
+)

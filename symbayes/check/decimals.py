@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symbayes.algebra.evaluate import evaluate
 from symbayes.algebra.notation import Rounded, exact
 from symbayes.check.knowledge import Knowledge
-from symbayes.check.question import Question
+from symbayes.check.question import Question, unchecked
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.render.formula import text
 
 _SMALL_NUMBERS = {sp.Integer(k) for k in (-2, -1, 0, 1, 2)} | {sp.S.Half, -sp.S.Half}
 
@@ -39,20 +41,42 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Facts) -> Ver
     if verdict.holds or not decimals:
         knowledge.exact |= decimals - knowledge.rounded
         return verdict
-    fresh = right.atoms(Rounded) - left.atoms(Rounded)
-    rounded = {d for d in fresh if is_lone_decimal(right) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)}
+    result, working = (left, right) if is_lone_decimal(left) and not is_lone_decimal(right) else (right, left)
+    fresh = result.atoms(Rounded) - working.atoms(Rounded)
+    rounded = {
+        d for d in fresh if is_lone_decimal(result) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
+    }
     rounded |= decimals & knowledge.rounded
-    rounded |= {d for d in left.atoms(Rounded) - knowledge.exact if abs(d.value) / d.unit >= 100}
-    loose = question.replaced({d: d.value for d in decimals - rounded})
-    verdict = loose.ask(facts) if rounded else verdict
-    if not verdict.holds and question.earlier and rounded:
-        # The result may come from an earlier row, before its numbers were rounded.
-        tried = (
-            replace(loose, left=earlier).mapped(lambda s: s if s in loose.right.readings else exact(s)).ask(facts)
-            for earlier in question.earlier
-        )
-        verdict = next((other for other in tried if other.holds), verdict)
-    if verdict.holds:
+    if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
         knowledge.rounded |= rounded & fresh
-        return replace(verdict, status=Status.CONFIRMED, message="it is right to the digits shown")
+        return replace(loose, status=Status.CONFIRMED, message="it is right to the digits shown")
+    verdict = loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
+    # A long decimal that the text never derived is exact as far as anyone can tell, though it may not be.
+    given = {d for d in working.atoms(Rounded) - knowledge.exact - rounded if abs(d.value) / d.unit >= 100}
+    is_close = given and verdict.status is Status.WRONG and _is_near(left, right, given)
+    if is_close and _as_rounded(question, decimals - rounded - given, facts).holds:
+        knowledge.rounded |= rounded & fresh
+        listed = " and ".join(sorted(map(text, given)))
+        return unchecked(f"it is not right to the digits shown, unless {listed} was itself rounded")
     return verdict
+
+
+def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Facts) -> Verdict:
+    loose = question.replaced({decimal: decimal.value for decimal in exact_ones})
+    verdict = loose.ask(facts)
+    # The result may come from an earlier row, before its numbers were rounded.
+    for earlier in () if verdict.holds else question.earlier:
+        row = replace(loose, left=earlier).mapped(lambda side: side if side in loose.right.readings else exact(side))
+        if (other := row.ask(facts)).holds:
+            return other
+    return verdict
+
+
+def _is_near(left: sp.Basic, right: sp.Basic, given: set[Rounded]) -> bool:
+    """Whether the sides differ by no more than rounding these would explain, without a power to magnify it."""
+    left, right = exact(left), exact(right)
+    if not (left.is_number and right.is_number):
+        return True
+    size = min(abs(evaluate(left)), abs(evaluate(right)))
+    allowed = sum(evaluate(d.unit) * max(1, size / abs(evaluate(d.value))) for d in given)
+    return bool(abs(evaluate(left - right)) <= 2 * allowed)

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
+from symbayes.algebra.known import Known
 from symbayes.algebra.notation import exact
+from symbayes.algebra.support import where
 from symbayes.check import cues, model
 from symbayes.check.equations import equation
 from symbayes.check.model import is_conclusion
@@ -14,11 +16,13 @@ from symbayes.families import (
     Distribution,
     LogNormal,
     Normal,
+    Truncated,
 )
 from symbayes.probability.facts import ConditionalLaw, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Verdict
 from symbayes.probability.terms import Conditional, NamedDensity, Probability, Term
+from symbayes.read.latex.conditions import related
 from symbayes.read.latex.reader import Side
 from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
@@ -60,8 +64,37 @@ def stated_or_claimed(chain: "Chain", question: Question | None) -> Verdict:
     on_part = any(len(sides) == 2 and str(sides[0]) in ("i", "j") for sides in others)  # "for i ≤ k"
     on_part = on_part or bool(cues.MIXING.search(chain.entry.lead + chain.entry.tail))
     for variable in filter(is_variable, variables):
-        model.state_law(chain.walk.readings, knowledge, variable, law, sure=not (question.right.guessed or on_part))
+        own = _truncated(chain, variable, law)
+        is_sure = not (question.right.guessed or on_part) and own is law
+        model.state_law(chain.walk.readings, knowledge, variable, own, sure=is_sure)
     return _MODEL
+
+
+def _truncated(chain: "Chain", variable: sp.Basic, law: Distribution) -> Distribution:
+    """The law on the range that words cut it down to, whose ends are unknown if no formula gives them."""
+    words, readings = chain.entry.lead[-60:] + chain.entry.tail, chain.walk.readings
+    if law.is_vector or isinstance(law, Truncated):
+        return law
+    support, known = law.support, Known(law.constraints)
+    beside = [entry for entry in readings.passage.mentioned(chain.entry.tail) if entry.maths is chain.entry.maths]
+    is_said = cues.TRUNCATED.search(words)
+    for entry in readings.passage.mentioned(words) if is_said else beside:
+        sides, signs = readings.values(entry), [sign.text for sign in entry.statement.signs]
+        if (
+            variable in sides
+            and None not in sides
+            and set(signs) <= set("<>≤≥∈")
+            and not any(map(_is_named_set, sides[1:], signs))
+        ):
+            pieces = where(exact(sp.And(*map(related, sides, signs, sides[1:]))), variable, support, known)
+            support = pieces[0] if pieces and len(pieces) == 1 and not pieces[0].lo.has(sp.Max) else support
+    if support != law.support:
+        return Truncated(law, *support[:2])
+    return Truncated(law, sp.Dummy("lo"), sp.Dummy("hi")) if is_said else law
+
+
+def _is_named_set(side: sp.Basic, sign: str) -> bool:
+    return sign == "∈" and isinstance(side, sp.Symbol)
 
 
 def _without_law(chain: "Chain", question: Question | None, subject: Conditional, variables: list[sp.Basic]) -> Verdict:

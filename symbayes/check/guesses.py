@@ -17,7 +17,7 @@ from symbayes.check.roles import outside_terms
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Expectation, Independent, Probability, Term
+from symbayes.probability.terms import Expectation, Independent, MutuallyIndependent, Probability, Term
 from symbayes.read.latex.nodes import walk
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
@@ -245,7 +245,7 @@ def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tup
     for size in (0, 1, 2):
         for given in itertools.combinations(variables, size):
             rest = [variable for variable in variables if variable not in given]
-            within = [Independent(v[i], v[j], given) for v in rest if isinstance(v, sp.IndexedBase)]
+            within = [MutuallyIndependent(v[i], v[j], given) for v in rest if isinstance(v, sp.IndexedBase)]
             pairs = [Independent(a, b, given) for a, b in itertools.combinations(rest, 2)]
             yield from ((statement,) for statement in within + pairs)
             if len(within + pairs) > 1:

@@ -15,9 +15,7 @@ from symbayes.check import guesses
 from symbayes.check.decimals import is_lone_decimal
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
-from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import attempt
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation
 from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
@@ -45,15 +43,12 @@ Hint = tuple[str, sp.Basic | None]
 def explained(finding: Finding, question: Question, walk: "Walk", entry: Entry, k: int) -> Finding:
     facts = walk.knowledge.facts()
     cause, fix = "", None
-    try:
-        with attempt(_SECONDS):
-            for words, candidate in _hints(question, facts, walk, entry, k):
-                cause = cause or words
-                if candidate is not None and _repairs(candidate, question, facts):
-                    fix = candidate
-                    break
-    except SymbayesError:
-        pass
+    with walk.readings.passage.guarded(entry, _SECONDS):
+        for words, candidate in _hints(question, facts, walk, entry, k):
+            cause = cause or words
+            if candidate is not None and _repairs(candidate, question, facts):
+                fix = candidate
+                break
     return replace(finding, message=cause or finding.message, fix=fix)
 
 

@@ -44,7 +44,12 @@ def inequality(chain: "Chain", k: int, question: Question) -> Verdict:
     if verdict.holds or (not unknowns(left - right) and not (left - right).has(Term)):
         return verdict
     if is_range:
-        return stated_range(chain, left, relation, right)
+        taken = stated_range(chain, left, relation, right)
+        is_supposed = cues.CONDITIONAL.search(chain.entry.lead) or cues.SUPPOSING.search(chain.entry.lead[-30:])
+        is_claimed = chain.entry.maths.display or cues.UNIVERSAL.search(chain.entry.lead + chain.entry.tail)
+        if is_supposed or not is_claimed:
+            return taken
+        return unchecked("it does not hold throughout the stated ranges, so it is at most a condition")
     supposed = question.is_first and (
         cues.CONDITIONAL.search(chain.entry.lead) or right.is_number or not chain.entry.maths.display
     )

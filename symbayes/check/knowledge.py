@@ -95,6 +95,7 @@ class Knowledge:
             tuple(self.independences),
             frozenset(self.identical),
             tuple(conclusion for key, conclusion in conclusions.items() if key not in hidden),
+            customary=True,
         )
 
     def parents(self, name: sp.Basic) -> frozenset[sp.Basic]:

@@ -28,6 +28,8 @@ _LIKELIHOOD = re.compile(r"(log[- ]?)?(likelihood|posterior)(?!.*(likelihood|pos
 
 def definition(head: sp.Basic, value: sp.Basic) -> tuple[sp.Basic, sp.Basic] | None:
     """The name that `head = value` would define and what it would stand for, if the head is a name."""
+    if isinstance(head, sp.Indexed) and len(set(head.indices)) < len(head.indices):
+        return None  # h_ii is only the diagonal of h
     if isinstance(head, sp.Indexed) and all(index.is_Symbol for index in head.indices):
         return head.base, sp.Lambda(head.indices, value)
     if isinstance(head, AppliedUndef):

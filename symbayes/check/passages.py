@@ -3,10 +3,12 @@
 import bisect
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, our_fault
+from symbayes.limits import attempt
 from symbayes.read.document import Document, Heading, Maths, Piece, Prose
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.signs import RELATIONS, SIGNS
@@ -64,6 +66,24 @@ class Passage:
     sentences: list[str] = field(default_factory=list)
     unread: list[tuple[Maths, str]] = field(default_factory=list)
     text: str = ""
+    faults: list[str] = field(default_factory=list)
+
+    def failed(self, entry: Entry, error: Exception) -> str:
+        """Record a failure of our own, and return its message."""
+        message = our_fault(error)
+        self.faults.append(f"line {entry.maths.line}: {message}")
+        return message
+
+    @contextmanager
+    def guarded(self, entry: Entry, seconds: float) -> Iterator[None]:
+        """Work on one statement, whose failure must not cost the others their verdicts."""
+        try:
+            with attempt(seconds):
+                yield
+        except SymbayesError:
+            pass
+        except Exception as error:
+            self.failed(entry, error)
 
     def mentioned(self, words: str) -> list[Entry]:
         return [self.entries[int(number)] for number in _FORMULA.findall(words)]

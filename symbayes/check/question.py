@@ -8,7 +8,7 @@ import sympy as sp
 
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.read.latex.reader import MOST_READINGS, Side
+from symbayes.read.latex.reader import MOST_READINGS, Side, Subscript
 from symbayes.verify.step import verify
 from symbayes.verify.trials import NOWHERE
 
@@ -62,6 +62,8 @@ class Question:
 
     def ask(self, facts: Facts) -> Verdict:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
+        if clash := _rival_subscripts(self.left.subscripts | self.right.subscripts):
+            return unchecked(f"the subscripts {' and '.join(clash)} name distributions that are not stated")
         overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]
         readings = list(itertools.product(self.left.readings, self.right.readings, overs))
         verdicts = []
@@ -73,6 +75,15 @@ class Question:
             return unchecked("it can be read in too many ways")
         undecided = (v for v in verdicts if v.status is Status.UNCHECKED and not v.message.startswith(NOWHERE))
         return next(undecided, verdicts[0])
+
+
+def _rival_subscripts(subscripts: frozenset[Subscript]) -> list[str]:
+    """One subscript on E or P can be left out as understood. Two tell distributions apart."""
+    for first, second in itertools.combinations(sorted(subscripts, key=lambda subscript: subscript.text), 2):
+        are_foreign = not any(letter in own.text for own in (first, second) for letter in own.letters)
+        if first.text != second.text and (are_foreign or first.letters == second.letters):
+            return [first.text, second.text]
+    return []
 
 
 def assumed(what: str) -> Verdict:

@@ -14,7 +14,7 @@ from symbayes.errors import SymbayesError
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Term
-from symbayes.read.latex.nodes import spelling
+from symbayes.read.latex.nodes import spelling, split_at
 from symbayes.read.latex.reader import Side, read_side
 from symbayes.read.latex.vocabulary import survey
 
@@ -36,6 +36,7 @@ class Readings:
         self.vocabulary = survey(
             (entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text))
         )
+        self.vocabulary.said_vectors.update(self._said_vectors())
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
         self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
@@ -44,6 +45,12 @@ class Readings:
         self.evident = {"Normal"} if "variance" in self.relied_on else set()  # conventions that the formulas show
         self.relied_on.discard("variance")
         self._sides: dict[Entry, list[Side | str]] = {}
+
+    def _said_vectors(self) -> Iterator[str]:
+        for found in cues.SAID_VECTOR.finditer(self.passage.text):
+            for entry in self.passage.mentioned("".join(filter(None, found.groups()))):
+                items = split_at(entry.statement.sides[0], ",")
+                yield from (item[0].text for item in items if len(item) == 1 and not item[0].sub)
 
     def conventions_at(self, entry: Entry) -> dict[str, str]:
         """The last that was stated up to the end of its sentence, or else the first that is stated later."""
@@ -69,6 +76,8 @@ class Readings:
                     side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
             except SymbayesError as error:
                 side = str(error)
+            except Exception as error:
+                side = self.passage.failed(entry, error)
             self.relied_on |= getattr(side, "relies_on", set())
             yield side
 

@@ -1,7 +1,6 @@
 """Go through a passage in order, giving each step its verdict and learning from each statement."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -17,8 +16,7 @@ from symbayes.check.order import in_order_of_effect
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.readings import Readings
 from symbayes.check.solving import Solving
-from symbayes.errors import SymbayesError
-from symbayes.limits import STEP_SECONDS, attempt
+from symbayes.limits import STEP_SECONDS
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status
 from symbayes.probability.terms import Independent
@@ -62,9 +60,9 @@ class Walk:
     def findings(self) -> Iterator[tuple[tuple[int, int], Finding]]:
         """Each finding with its place on the page."""
         ordered, theorems = in_order_of_effect(self.readings)
-        knowledge, waiting = self.knowledge, []
+        knowledge, passage, waiting = self.knowledge, self.readings.passage, []
         for entry in ordered:
-            with suppress(SymbayesError), attempt(STEP_SECONDS):
+            with passage.guarded(entry, STEP_SECONDS):
                 self._read_words(entry)
             if entry in theorems:
                 waiting.append((entry, dict(knowledge.laws), list(knowledge.independences)))
@@ -93,12 +91,14 @@ class Walk:
             words.raise_doubts(entry.gap, self.readings, knowledge)
 
     def _check(self, entry: Entry) -> Iterator[tuple[tuple[int, int], Finding]]:
-        statement, knowledge = entry.statement, self.knowledge
-        with suppress(SymbayesError), attempt(STEP_SECONDS):
+        statement, knowledge, passage = entry.statement, self.knowledge, self.readings.passage
+        with passage.guarded(entry, STEP_SECONDS):
             add_implied(knowledge, self.readings, entry)
         before = (set(knowledge.conditions), dict(knowledge.stated.values))
         chain = Chain(self, entry)
-        local = chain.local_conditions()
+        local: list[sp.Basic] = []
+        with passage.guarded(entry, STEP_SECONDS):
+            local = chain.local_conditions()
         knowledge.conditions += local
         held = {name: knowledge.stated.values.pop(name) for name in chain.held_fixed()}
         for k, sign in enumerate(statement.signs):
@@ -114,7 +114,7 @@ class Walk:
                     if self.explain and verdict.status is Status.WRONG and self.solving.place is not entry:
                         finding = hints.explained(finding, question, self, entry, k)
                 yield (entry.number, k), finding
-        with suppress(SymbayesError), attempt(STEP_SECONDS):
+        with passage.guarded(entry, STEP_SECONDS):
             chain.finish()
         knowledge.conditions = [condition for condition in knowledge.conditions if condition not in local]
         knowledge.stated.values = held | knowledge.stated.values

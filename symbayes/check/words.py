@@ -1,5 +1,6 @@
 """What a sentence adds to what is known, or throws into doubt."""
 
+import itertools
 import re
 
 import sympy as sp
@@ -8,7 +9,7 @@ from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, worded
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
-from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, Variance
+from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, MutuallyIndependent, Variance
 from symbayes.read.latex.nodes import spelling
 from symbayes.verify.points import any_real, unknowns
 
@@ -127,9 +128,14 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
     )
     groups = (_variables(found[1], readings) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(rest))
     group = next((g for g in groups if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
-    statements += [Independent(item, group[:k], given) for k, item in enumerate(group) if k]
+    is_pairwise = cues.PAIRWISE.search(sentence)
+    if is_pairwise:
+        statements += [Independent(a, b, given) for a, b in itertools.combinations(group, 2)]
+    else:
+        statements += [Independent(item, group[:k], given) for k, item in enumerate(group) if k]
     vectors = [item for item in group if isinstance(item, sp.IndexedBase)]
-    statements += [Independent(v[sp.Symbol("i")], v[sp.Symbol("j")], given) for v in vectors]
+    among_components = Independent if is_pairwise else MutuallyIndependent
+    statements += [among_components(v[sp.Symbol("i")], v[sp.Symbol("j")], given) for v in vectors]
     if cues.IDENTICAL.search(sentence):
         knowledge.identical.update(vectors)
     has_law = any(isinstance(readings.values(entry)[0], Conditional) for entry in readings.passage.mentioned(sentence))

@@ -43,25 +43,19 @@ class _Checker:
         if os.path.isdir(name):
             raise ReadError(f"{name}: the folder has no document ({', '.join(sorted(DOCUMENT_SUFFIXES))})")
         document = (
-            document_from_text(self._piped_text(), "<stdin>", macros) if name == "-" else read_document(name, macros)
+            document_from_text(self.piped.decode("utf-8", "replace"), "<stdin>", macros)
+            if name == "-"
+            else read_document(name, macros)
         )
-        included = tuple(Path(name).parent / file for file in document.sources if file)
-        return self._printed(replace(check_document(document, self.model), file=document.name))._replace(
-            included=included
-        )
+        report = replace(check_document(document, self.model), file=document.name)
+        return self._printed(report)._replace(included=document.included)
 
     def failure(self, name: str, error: str) -> _Checked:
         return self._printed(Report("<stdin>" if name == "-" else name, error=error))
 
-    def _piped_text(self) -> str:
-        try:
-            return self.piped.decode("utf-8")
-        except UnicodeDecodeError:
-            raise ReadError("<stdin>: the input is not UTF-8 text") from None
-
     def _printed(self, report: Report) -> _Checked:
         printers = {
-            "text": lambda: "" if report.error else diagnostics.text(report, self.colour, self.arguments.all),
+            "text": lambda: "" if report.is_unread else diagnostics.text(report, self.colour, self.arguments.all),
             "json": lambda: json.dumps(report.json()) + "\n",
             "github": lambda: diagnostics.annotations(report, self.arguments.strict),
             "html": lambda: marking.section(report),
@@ -86,6 +80,8 @@ def run(arguments: argparse.Namespace) -> int:
             tallies.append(tally)
             if tally.error:
                 complain(tally.error, tally.file)
+                for source in (tally.file, *arguments.macros):
+                    destination.protect_named_in(source)
             if destination.format == "html":
                 sections.append(written)
             elif written:

@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, our_fault
 
 DONE, MISTAKEN, UNUSABLE = 0, 1, 2
 _EXTENSIONS = {
@@ -24,11 +25,7 @@ def complain(message: str, file: str = "") -> None:
 
 def explain(error: BaseException) -> str:
     """One line for any exception, a fault of our own included."""
-    if isinstance(error, SymbayesError):
-        return str(error)
-    if os.environ.get("SYMBAYES_DEBUG"):
-        raise error
-    return f"symbayes failed here ({type(error).__name__}: {str(error)[:200]}); SYMBAYES_DEBUG=1 shows where"
+    return str(error) if isinstance(error, SymbayesError) else our_fault(error)
 
 
 def is_terminal(stream: TextIO) -> bool:
@@ -58,6 +55,16 @@ class Destination:
             for name in inputs:
                 if name and os.path.exists(name) and self.path.samefile(name):
                     raise SymbayesError(f"{self.path} is an input, so it is not written over")
+
+    def protect_named_in(self, file: str, text: str = "") -> None:
+        """An input that could not be read may have been about to read the output, so any mention of that counts."""
+        if not (self.path and self.path.is_file()):
+            return
+        with suppress(OSError):
+            text += Path(file).read_text("utf-8", "replace") if os.path.isfile(file) else ""
+        name = self.path.stem + "}" if self.path.suffix == ".tex" else self.path.name
+        if name in text or self.path.name in text:
+            raise SymbayesError(f"{self.path} may be an input, so it is not written over")
 
     def write(self, part: str) -> None:
         if self.path:

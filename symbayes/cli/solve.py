@@ -43,6 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
             if record["error"]:
                 complain(record["error"], record["file"] if arguments.files else "")
                 status = UNUSABLE
+                destination.protect_named_in(record["file"], " ".join(arguments.data))
             if is_json:
                 destination.write(_line(record))
             elif derivation:
@@ -59,6 +60,8 @@ def _solve(arguments: argparse.Namespace, is_json: bool, name: str) -> _Solved:
     problem = load_problem(name) if arguments.files else _from_flags(arguments)
     solution = solve(problem)
     record = {"file": name, "error": None} | solution.json() | {"file": name}
+    if not is_json or arguments.steps:
+        record["error"] = record["error"] or solution.derivation.fault
     if not is_json:
         return _Solved(record, solution.derivation, problem.sources)
     if arguments.steps:

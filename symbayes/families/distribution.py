@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 FAMILIES: list[type["Distribution"]] = []
+_CASED = {"dunif": "Uniform"}  # R's d is for density, where that of DUnif is for discrete
 _BY_NAME: dict[str, type["Distribution"]] = {}
 
 
@@ -33,7 +34,7 @@ class Alternative(NamedTuple):
 
 def lookup(name: str) -> type["Distribution"] | None:
     """The family with this name or alias, whatever its case and hyphens."""
-    return _BY_NAME.get(_spelling(name))
+    return _BY_NAME.get(_spelling(_CASED.get(name, name)))
 
 
 def _spelling(name: str) -> str:

@@ -27,13 +27,14 @@ _LARGEST_TILTED_NUMBER = 500
 
 def integrate(
     expr: sp.Expr, x: sp.Expr, lo: sp.Expr, hi: sp.Expr, discrete: bool = False, conditions: Iterable[Boolean] = ()
-) -> sp.Expr | None:
-    """The exact integral or sum from `lo` to `hi`, or None. Symbols are taken to be such that it converges."""
-    known, lo, hi = Known(conditions), sp.S(lo), sp.S(hi)
+) -> tuple[sp.Expr, tuple[Boolean, ...]] | None:
+    """The exact integral or sum from `lo` to `hi`, with what its symbols must satisfy for that to be its value."""
+    known, lo, hi, sign = Known(conditions), sp.S(lo), sp.S(hi), 1
     if not discrete and known.compare(lo, hi) == POSITIVE:
-        return None if (found := integrate(expr, x, hi, lo, False, conditions)) is None else -found
+        lo, hi, sign = hi, lo, -1
     known = known.given(relation(sp.Le if discrete else sp.Lt, lo, hi))
-    return closed_form(normalise(plain(expr), known), x, Support(lo, hi, discrete), known)
+    found = closed_form(normalise(plain(expr), known), x, Support(lo, hi, discrete), known)
+    return None if found is None else (sign * found, tuple(known.provisos))
 
 
 def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> sp.Expr | None:

@@ -1,5 +1,6 @@
 """To and from `sympy.stats`, and to SciPy. Each family declares its own name and arguments there."""
 
+from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
@@ -10,6 +11,13 @@ from symbayes.errors import ModelError, ReadError
 from symbayes.families.built import Affine, Discrete
 from symbayes.families.distribution import FAMILIES, Distribution
 from symbayes.families.formulas import Density, Mass
+
+# SymPy 1.14 gives (0, oo) for each of these.
+_TRUE_SUPPORTS: dict[str, Callable[[Any], tuple[object, object]]] = {
+    "Kumaraswamy": lambda theirs: (0, 1),
+    "Frechet": lambda theirs: (theirs.m, sp.oo),
+    "Davis": lambda theirs: (theirs.mu, sp.oo),
+}
 
 
 def from_stats(variable: sp.Expr) -> Distribution:
@@ -29,11 +37,17 @@ def from_stats(variable: sp.Expr) -> Distribution:
             return family(**dict(zip(family.in_stats[1:], args, strict=False)))
     if hasattr(theirs, "dict") and not theirs.is_symbolic:
         return Discrete({sp.S(value): sp.S(chance).xreplace(parents) for value, chance in theirs.dict.items()})
-    values, x = theirs.set, sp.Dummy("x", real=True)
-    if not isinstance(values, sp.Interval | sp.Range | type(sp.S.Naturals)):
+    values, x = theirs.set, variable.symbol
+    if not isinstance(values, sp.Interval | sp.Range | type(sp.S.Naturals)) or getattr(values, "step", 1) != 1:
         raise ReadError(f"the {name} distribution of sympy.stats is not supported")
+    lo, hi = _TRUE_SUPPORTS[name](theirs) if name in _TRUE_SUPPORTS else (values.inf, values.sup)
     kind = Density if isinstance(values, sp.Interval) else Mass
-    return kind(*(part.xreplace(parents) for part in (theirs.pdf(x), x, values.inf, values.sup)))
+    value = sp.Dummy(integer=True) if kind is Mass else sp.Dummy(real=True)
+    found = kind(*(sp.S(part).xreplace({**parents, value: x}) for part in (theirs.pdf(value), x, lo, hi)))
+    is_sympys_own = "Handmade" not in name
+    if is_sympys_own and not found.free_symbols and not abs(number(found.area) - 1) < 1e-8:
+        raise ReadError(f"SymPy's {name} density does not integrate to 1 on its support; write it with Density")
+    return found
 
 
 def to_stats(distribution: Distribution, name: str | sp.Symbol) -> sp.Expr:
@@ -63,7 +77,9 @@ def to_scipy(distribution: Distribution) -> Any:
     if distribution.free_symbols:
         raise ModelError(f"SciPy needs numbers, and {distribution} has symbols")
     if distribution.in_scipy is not None:
-        return distribution.in_scipy(stats, *map(_floats, distribution.args))
+        frozen = distribution.in_scipy(stats, *map(_floats, distribution.args))
+        if distribution.is_vector or distribution.discrete or _is_on_the_support(frozen, distribution):
+            return frozen
     if distribution.is_vector or not isinstance(distribution.support.lo, sp.Expr):
         raise ModelError(f"SciPy has no {distribution.name} distribution")
     x, known = sp.Dummy("x"), distribution.support
@@ -78,6 +94,12 @@ def to_scipy(distribution: Distribution) -> Any:
     methods |= {"_cdf": each(distribution.cdf), "_ppf": each(distribution.quantile)}
     kind = type(distribution.name, (stats.rv_discrete if known.discrete else stats.rv_continuous,), methods)
     return kind(a=_floats(known.lo), b=_floats(known.hi), shapes="")()
+
+
+def _is_on_the_support(frozen: Any, distribution: Distribution) -> bool:
+    """SciPy's von Mises is on the turn around its own centre."""
+    lo, hi = map(_floats, distribution.support[:2])
+    return bool(abs(frozen.cdf(lo)) < 1e-14 and abs(frozen.cdf(hi) - 1) < 1e-14)
 
 
 def _floats(parameter: sp.Basic) -> Any:

@@ -48,8 +48,9 @@ class Facts:
     `Largest(y[i], (i, 1, n))` to its value, and a term such as P(A | B) to its stated value. The value of a random
     variable is its observed value: it applies where the variable is given or stands free, not where it is averaged.
     `random` lists the random variables that have no law. `conditions` are ranges, and `Contains(k, Integers)`.
-    `Independent(X[i], X[j])` says that the components of X are independent, and `identical` lists the vectors whose
-    components share one distribution. `conclusions` give values to the terms that the laws do not determine.
+    `identical` lists the vectors whose components share one distribution. `conclusions` give values to the terms that
+    the laws do not determine. `customary` says that the facts are a document's, whose writer need not say that a
+    standard deviation is positive, that n is a count, or that a variable which is only ever 0 or 1 has no other value.
     """
 
     laws: tuple[Law, ...] = ()
@@ -59,6 +60,7 @@ class Facts:
     independences: tuple[Independent, ...] = ()
     identical: frozenset[sp.Basic] = frozenset()
     conclusions: tuple[ConditionalLaw, ...] = ()
+    customary: bool = False
 
     def __hash__(self) -> int:
         return hash((self.laws, tuple(self.values.items()), self.conditions, self.random, self.conclusions))

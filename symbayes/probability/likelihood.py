@@ -27,6 +27,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
     above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
     unknowns = [v for v in above if not model.is_plate(v)]
     wanted = model.variables(expr)
+    if not wanted:
+        raise ModelError(f"{expr} is a constant, and only an unknown has a maximum likelihood estimate")
     if not any(wanted & model.parents(name) for name in observed.variables):  # what lies between is integrated out
         unknowns = [v for v in unknowns if v in wanted or not wanted.intersection(model.ancestors([v]))]
     if stray := wanted.difference(unknowns):

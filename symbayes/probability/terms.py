@@ -125,6 +125,10 @@ class Independent(sp.Basic):
         return self.args[2]
 
 
+class MutuallyIndependent(Independent):
+    """`MutuallyIndependent(X[i], X[j])` is about all the components of X together, and not only each pair of them."""
+
+
 class NamedDensity(sp.Expr):
     """`NamedDensity(x, distribution)` is the density of a named distribution at x, as in N(x; 0, 1)."""
 

@@ -73,7 +73,8 @@ def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = N
 
 
 def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Distribution:
-    if expr in model.laws or (expr.is_Indexed and model.is_plate(expr.base)):
+    is_variable = expr in model.laws or (expr.is_Indexed and model.is_plate(expr.base))
+    if is_variable and (isinstance(expr, sp.IndexedBase) or not model.is_within(expr, given.variables)):
         return model.distribution(expr, given)
     expr = model.with_values(expr, given)
     free = model.free(expr, given)

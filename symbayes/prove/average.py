@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symbayes.algebra.notation import Labelled, Marked
+from symbayes.algebra.numeric import is_finite
 from symbayes.algebra.products import tidy
 from symbayes.algebra.sums import SERIES
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
@@ -131,6 +132,9 @@ class General:
         """The weight that makes the identity hold, whatever it depends on."""
         context = self.context
         before, after = (context.value(Expectation(target, given)) for given in ((), context.data))
+        # The formula for the prior mean may hold for the symbols, and not for this problem's numbers.
+        if self.values and not is_finite(self.original.value(Expectation(target))):
+            before = sp.nan
         if not is_short(after, 80) or not is_short(before, 80):
             raise UndecidedError("the posterior mean has no closed form short enough to set beside the estimate")
         if before.has(sp.oo, sp.nan):
@@ -270,11 +274,9 @@ def _weights(context: Context, average: Average) -> Section:
     total = context.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
     odds = sp.factor(rest / weight)
-    sizes = sorted(
-        s
-        for s in sp.denom(odds).free_symbols
-        if any(s in (law.count, law.distribution.parameters.get("n")) for law in context.problem.likelihoods)
-    )
+    laws = context.problem.likelihoods
+    counts = [*(law.count for law in laws), *(law.distribution.parameters.get("n") for law in laws)]
+    sizes = [size for size in counts if size in sp.denom(odds).free_symbols]
     if sizes and not weight.has(*SERIES):
         limit = context.draft(sp.Limit(Marked(weight, "likelihood"), sizes[0], sp.oo))
         limit.equals(sp.Limit(over(1, added(1, odds)), sizes[0], sp.oo), "divide through by the numerator")

@@ -18,7 +18,7 @@ from symbayes.errors import SymbayesError
 from symbayes.families import Density, Discrete, Distribution, Jeffreys, Support
 from symbayes.families.writing import over, power
 from symbayes.probability import inference
-from symbayes.probability.facts import Law
+from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Relation
 from symbayes.prove.proof import Proof, Word, facts_of
@@ -32,11 +32,11 @@ _LONGEST_LIST = 40
 _DECIMAL = re.compile(r"\d\.\d")
 
 
-def left_out(error: Exception) -> None:
+def left_out(error: SymbayesError) -> None:
     """Log why a row or a passage is missing. The tests ask that nothing is."""
     import logging  # slow to import, and seldom needed
 
-    logging.getLogger("symbayes").info("left out: %s", error, exc_info=not isinstance(error, SymbayesError))
+    logging.getLogger("symbayes").info("left out: %s", error)
 
 
 class Context:
@@ -47,6 +47,7 @@ class Context:
         facts = facts_of(problem)
         self.laws: dict[sp.Basic, Law] = {law.name: law for law in facts.laws}
         self.unknowns = problem.unknowns
+        self.faults: list[str] = []
         self.predictions = tuple(law.name for law in problem.predictions)
         self.data = tuple(name for name in self.laws if name not in (*self.unknowns, *self.predictions))
         self.abbreviated: dict[sp.Basic, Distribution] = {}  # posteriors in terms of names that have been defined
@@ -221,6 +222,9 @@ class Draft(Proof):
     ) -> None:
         super().__init__(start, context.facts, where=where, assume=assume)
         self.context = context
+
+    def _facts_for(self, expression: sp.Basic) -> Facts:
+        return self.facts  # the model has named every variable
 
     def offer(
         self, expression: sp.Basic, *reason: Word, relation: Relation = Relation.EQUAL, over: Iterable[sp.Basic] = ()

@@ -12,17 +12,22 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import substitute
-from symbayes.algebra.notation import Rounded, plain
+from symbayes.algebra.notation import Rounded, exact, plain
 from symbayes.errors import ReadError, SymbayesError, UndecidedError
 from symbayes.families import Jeffreys
 from symbayes.probability import inference
 from symbayes.probability.facts import Facts
+from symbayes.probability.rules.independence import name_of
 from symbayes.probability.steps import Chain, Claim, Counterexample, Relation, Status, Step, Verdict
-from symbayes.probability.terms import Independent, Probability
+from symbayes.probability.terms import Covariance, Independent, Probability, Summary
 from symbayes.prove.writing import Terminating
+from symbayes.read.data import exact_floats
 from symbayes.read.problem import Problem, load_problem
 from symbayes.render.derivation import Derivation, Display, Section
 from symbayes.render.formula import text
+from symbayes.verify.abstract import random_variables
+from symbayes.verify.points import unknowns
+from symbayes.verify.resolve import resolver_for
 from symbayes.verify.step import verify
 
 Word: TypeAlias = str | sp.Basic | Claim
@@ -49,7 +54,8 @@ class FalseStepError(SymbayesError):
 class Proof:
     """A chain of verified steps from one expression.
 
-    `random` names the random variables, and other symbols are constants. `assume` holds ranges such as `n > 0` and
+    `random` names the random variables, and other symbols are constants; one whose own moment is taken has to be
+    named in `constant`. `assume` holds ranges such as `n > 0` and
     `Independent` statements, and `where` gives symbols their definitions. `model` is a posterior, a solution or a
     problem, whose distributions and data the steps may use. A false step raises `FalseStepError`, one that cannot be
     decided raises `UndecidedError`, and neither is added.
@@ -70,17 +76,21 @@ class Proof:
         model: object = None,
         *,
         random: Iterable[sp.Basic] = (),
+        constant: Iterable[sp.Basic] = (),
         assume: Iterable[Boolean | Independent] = (),
         where: Mapping[sp.Basic, sp.Basic] | None = None,
         title: str = "Proof",
     ) -> None:
         assume, values = tuple(assume), {name: _formula(value) for name, value in (where or {}).items()}
         self._model = None if model is None or isinstance(model, Facts) else problem_of(model)
+        independences = tuple(item for item in assume if isinstance(item, Independent))
+        named = (part for statement in independences for side in statement.args for part in side)
+        self._constants = frozenset(map(name_of, constant))
         self._own = own = Facts(
             values=values,
             conditions=tuple(item for item in assume if not isinstance(item, Independent)),
-            random=frozenset(random),
-            independences=tuple(item for item in assume if isinstance(item, Independent)),
+            random=frozenset(map(name_of, random)).union(*map(_named_by, named)) - values.keys(),
+            independences=independences,
         )
         self.facts = facts = facts_of(self._model or model)
         if own != Facts():  # otherwise the facts stay one object, and what is worked out on them is remembered
@@ -105,11 +115,37 @@ class Proof:
         sign, expression = _relation(relation), _formula(expression)
         if not over and isinstance(start := plain(self.start), Probability):
             over = start.parts
-        verdict = verify(_meant(self.last), sign, _meant(expression), self.facts, tuple(over))
+        facts = self._facts_for(expression)
+        verdict = self._verdict(self.last, sign, expression, facts, tuple(over))
         if not verdict.holds:
             raise _refusal(f"step {len(self.steps) + 1}, {text(self.last)} {sign} {text(expression)},", verdict)
+        self.facts = facts
         self.steps += (Step(sign, expression, reason, verdict),)
         return self
+
+    def _verdict(self, left: sp.Basic, sign: Relation, right: sp.Basic, facts: Facts, over: tuple) -> Verdict:
+        """Only under ≈ may a decimal be a rounded one."""
+        meant = _meant if sign is Relation.APPROXIMATE else lambda side: exact(_meant(side))
+        return verify(meant(left), sign, meant(right), facts, over)
+
+    def _facts_for(self, expression: sp.Basic) -> Facts:
+        """The facts with the variables that a bar or a probability names, which are random in every step."""
+        rows = sp.Tuple(self.start, *(step.expression for step in self.steps))
+        fresh = random_variables([rows, expression], self.facts) - self.facts.variables - self.facts.values.keys()
+        fresh -= {name for law in self.facts.laws for name in unknowns(law.distribution)}
+        if late := sorted(fresh & (self._constants | (unknowns(rows) if self.steps else set())), key=str):
+            raise ReadError(f"{late[0]} has been taken for a constant, and is now used as random; name it in random")
+        facts = replace(self.facts, random=self.facts.random | fresh) if fresh else self.facts
+        stated = sp.Tuple(*(law.distribution for law in facts.laws), *facts.values)
+        for moment in sp.Tuple(rows, expression, *facts.values.values()).atoms(Summary, Covariance):
+            for quantity in moment.args[:-1]:
+                inside = unknowns(resolver_for(facts).defined(quantity))
+                if not inside & facts.variables and (silent := inside - self._constants - unknowns(stated)):
+                    raise ReadError(
+                        f"nothing says that {min(map(str, silent))} is random in {text(moment)}; "
+                        "name it in random, or else in constant"
+                    )
+        return facts
 
     def equals(self, expression: sp.Basic, *reason: Word) -> Self:
         """Add a step with `=`."""
@@ -173,6 +209,11 @@ def facts_of(model: object) -> Facts:
     return replace(facts, laws=(*laws, *problem.predictions))
 
 
+def _named_by(part: sp.Basic) -> set[sp.Basic]:
+    """The variable of one side of an independence, which may be an event such as X > c."""
+    return {name_of(item) for item in unknowns(part.lhs if isinstance(part, sp.Rel) else part)}
+
+
 def _meant(expr: sp.Basic) -> sp.Basic:
     decimals = {decimal: decimal.value for decimal in expr.atoms(Terminating)}
     return substitute(expr, decimals) if decimals else expr
@@ -194,7 +235,7 @@ def _formula(value: object) -> sp.Basic:
         return Rounded(sp.Rational(*typed.as_integer_ratio()), sp.Integer(10) ** typed.as_tuple().exponent)
     if not isinstance(value, sp.Basic | int | Fraction):
         raise ReadError(f"a step must be a SymPy expression or a number, not {type(value).__name__}")
-    return sp.sympify(value, strict=True)
+    return exact_floats(sp.sympify(value, strict=True)) if not isinstance(value, sp.Float) else _formula(float(value))
 
 
 def _refusal(step: str, verdict: Verdict) -> SymbayesError:

@@ -52,8 +52,10 @@ def _read(text: str, problem: Problem) -> Ask:
         raise ReadError(f"{kind} is written as in {usage}")
     read = syntax.event if kind in ("P", "bayes_factor") else syntax.expression
     written = [read(node) for node in nodes]
+    if "e" not in problem.names:
+        written = [renamed(arg, {"e": sp.E}) for arg in written]
     _check_names(written[:1] if "0.95" in usage else written, problem)
-    args = tuple(_with_components(renamed(arg, problem.names), problem) for arg in written)
+    args = tuple(with_components(sp.Tuple(*(renamed(arg, problem.names) for arg in written)), problem))
     if "0.95" in usage and args[1].is_number and not (0 <= args[1] <= 1 if kind == "quantile" else 0 < args[1] < 1):
         raise ReadError(f"the second argument is a probability between 0 and 1, as in {usage}")
     return Ask(text, kind, args, stage)
@@ -105,7 +107,7 @@ def _labels(labels: list[str], problem: Problem) -> tuple[Str, ...]:
     return tuple(map(Str, labels))
 
 
-def _with_components(arg: sp.Basic, problem: Problem) -> sp.Basic:
+def with_components(arg: sp.Basic, problem: Problem) -> sp.Basic:
     """`theta[j]` is `theta[i]` where `j` means nothing else, and a numbered component has to exist."""
     sizes = {law.name: law.count for law in problem.facts.laws}
     for law in (*problem.facts.laws, *problem.predictions):

@@ -17,7 +17,7 @@ from symbayes.read.priors import read_supports
 from symbayes.read.scope import Scope
 
 
-def assemble(scope: Scope, support: object, assume: Sequence[object], **fields: Any) -> Problem:
+def assemble(scope: Scope, support: object, assume: Sequence[object], notes: Sequence[str], **fields: Any) -> Problem:
     entries, names = scope.entries, scope.names
     for assumption in assume:
         with at("assume", assumption):
@@ -47,7 +47,7 @@ def assemble(scope: Scope, support: object, assume: Sequence[object], **fields: 
         bare=frozenset(names[name] for name in bare),
         predictions=tuple((_predictions(scope, repeated) | stated_next).values()),
         summaries={entries.base(name): datum for name, datum in scope.data.items() if isinstance(datum, dict)},
-        notes=tuple(dict.fromkeys(entries.notes)),
+        notes=tuple(dict.fromkeys([*entries.notes, *notes])),
         names=names,
         **fields,
     )

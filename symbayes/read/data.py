@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import sympy as sp
 
@@ -16,13 +16,13 @@ from symbayes.algebra.column import Column
 from symbayes.errors import LimitError, ReadError
 from symbayes.read.expression import Syntax, name_of, quoted, suggestion
 from symbayes.read.paths import file_inside
-from symbayes.read.table import read_column
+from symbayes.read.table import MISSING, read_column
 
 Summaries = dict[str, sp.Expr]
 Datum: TypeAlias = sp.Basic | Summaries
 
 SUMMARIES = ("n", "sum", "mean", "sum_sq", "var", "sd", "sum_log", "max", "min")
-_FILE_KEYS = ("file", "column", "decimal")
+_FILE_KEYS = ("file", "column", "decimal", "totals")
 _LONG = 500
 _LARGEST = 10**4000
 
@@ -46,14 +46,44 @@ def data_from_flags(flags: Iterable[str]) -> dict[str, object]:
     return data
 
 
-def read_datum(value: object, folder: Path | None = None) -> Datum:
-    """`folder` is where a problem file is. A CSV file that it names has to be there too."""
+def read_datum(value: object, folder: Path | None = None) -> tuple[Datum, list[str]]:
+    """The value, and notes on how it was read. `folder` is where a problem file is, and its CSV files too."""
+    if not isinstance(value, Mapping):
+        return _listed_or_single(_in_python(value)), []
+    allowed = _FILE_KEYS if "file" in value else SUMMARIES
+    for key in value:
+        if key not in allowed:
+            hint = suggestion(str(key), (*allowed, "file")) or f"; the keys are {', '.join(allowed)}"
+            raise ReadError(f"unknown key {quoted(key)}{hint}")
+    if "file" not in value:
+        return {str(key): _finite(_in_python(item)) for key, item in value.items()}, []
+    name, column, decimal, totals = (None if value.get(key) is None else str(value[key]) for key in _FILE_KEYS)
+    if decimal not in (None, ".", ","):
+        raise ReadError('decimal is "." or ","')
+    if totals not in (None, "skip", "keep"):
+        raise ReadError('totals is "skip" or "keep"')
+    values, notes = read_column(_path(name, folder), column, decimal, totals)
+    return vector(values), notes
+
+
+def _in_python(value: Any) -> object:
+    """An array, a matrix, a data frame or one of their numbers, as lists of Python's own."""
+    if hasattr(value, "to_numpy"):
+        value = value.to_numpy()
+    if not hasattr(value, "tolist"):
+        return value
+    kind, size = (getattr(getattr(value, "dtype", None), field, None) for field in ("kind", "itemsize"))
+    if kind in ("m", "M"):
+        raise ReadError("dates and durations have no unit here; divide them by one, such as a day")
+    if kind == "f" and size in (2, 4):  # it stands for the decimal that it prints as, which widening would lose
+        value = value.astype(str).astype(float)
+    shape = getattr(value, "shape", ())
+    return [row[0] for row in value.tolist()] if shape[1:] == (1,) else value.tolist()
+
+
+def _listed_or_single(value: object) -> Datum:
     if isinstance(value, Column):
         return value
-    if hasattr(value, "tolist") and not isinstance(value, sp.Basic):  # NumPy's and pandas' numbers and arrays
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return _table(value, folder)
     if isinstance(value, str) and re.match(r"\s*\[", value):
         syntax = Syntax(value)
         return vector(map(syntax.expression, syntax.root.elts if isinstance(syntax.root, ast.List) else [syntax.root]))
@@ -75,8 +105,11 @@ def vector(items: Iterable[object]) -> sp.Basic:
 
 def _column(values: list) -> Column | None:
     """None unless all are plain finite numbers. One pass of `sum` tells that, and which type they have."""
-    if not isinstance(values[0], int | float | Decimal) and not hasattr(values[0], "tolist"):
+    first = _in_python(values[0])
+    if not isinstance(first, int | float | Decimal):
         return None
+    if isinstance(first, bool):
+        values = [int(value) if isinstance(_in_python(value), bool) else value for value in values]
     try:
         total = sum(values)
         if type(total) is not int and type(total) is not float:
@@ -90,13 +123,14 @@ def _column(values: list) -> Column | None:
 
 def _element(value: object, position: int) -> sp.Basic:
     try:
+        value = _in_python(value)
         return sp.Tuple(*map(_finite, value)) if isinstance(value, list | tuple | sp.Tuple) else _finite(value)
     except ReadError as error:
         raise ReadError(f"item {position}: {error}") from None
 
 
 def _finite(value: object) -> sp.Expr:
-    if isinstance(value, str) and value.strip().lower() in ("na", "n/a", "nan", "null", "none", ""):
+    if isinstance(value, str) and value.strip().lower() in MISSING:
         raise ReadError(f"{quoted(value)} is a missing value; fill it in or leave it out")
     result = scalar(value)
     if result in (sp.oo, -sp.oo):
@@ -128,20 +162,6 @@ def exact_floats(expr: sp.Basic) -> sp.Basic:
     """A caller's 0.6 is 3/5, as it is in a string."""
     floats = expr.atoms(sp.Float)
     return expr.xreplace({x: number(repr(float(x)) if x._prec <= 53 else str(x)) for x in floats}) if floats else expr
-
-
-def _table(table: Mapping[object, object], folder: Path | None) -> Datum:
-    allowed = _FILE_KEYS if "file" in table else SUMMARIES
-    for key in table:
-        if key not in allowed:
-            hint = suggestion(str(key), (*allowed, "file")) or f"; the keys are {', '.join(allowed)}"
-            raise ReadError(f"unknown key {quoted(key)}{hint}")
-    if "file" not in table:
-        return {str(key): _finite(value) for key, value in table.items()}
-    name, column, decimal = (None if table.get(key) is None else str(table[key]) for key in _FILE_KEYS)
-    if decimal not in (None, ".", ","):
-        raise ReadError('decimal is "." or ","')
-    return vector(read_column(_path(name, folder), column, decimal))
 
 
 def _path(name: object, folder: Path | None) -> Path:

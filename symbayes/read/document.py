@@ -1,6 +1,7 @@
 """A document as a sequence of headings, prose and formulas."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from symbayes.read.tokens import Token
 
@@ -49,8 +50,12 @@ Piece = Heading | Prose | Maths
 
 @dataclass(frozen=True)
 class Document:
-    """`sources` holds the lines of the document, under "", and of each included file."""
+    """`sources` holds the lines of the document, under "", and of each file that it includes.
+
+    `included` are those files, and the ones that its macros include.
+    """
 
     name: str
     pieces: tuple[Piece, ...]
     sources: dict[str, list[str]]
+    included: tuple[Path, ...] = ()

@@ -1,6 +1,5 @@
 """The entries of a prior and a likelihood, each with its variable, parents first."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,7 +17,6 @@ from symbayes.read.priors import induced_law, infer_unknown, share_out
 from symbayes.read.statement import read_entry
 
 _SCALES = ("sigma", "tau")
-_POWER_OF_E = re.compile(r"\be ?(\^|\*\*) ?[(-]")
 
 
 @contextmanager
@@ -41,6 +39,7 @@ class Entry:
     variable: sp.Basic | None = None
     indexed: bool = False
     bare: bool = False
+    count: sp.Expr | None = None  # the number of observations, as the entry itself gives it
 
     def __post_init__(self) -> None:
         self.name = "" if self.variable is None else name_text(self.variable)
@@ -71,6 +70,7 @@ class Entries:
             for source in sources:
                 with at(role, source):
                     self.all.append(self._read(role, source))
+        self._require_laws_of_random_variables()
         self._join_squares()
         self.mentioned: set[str] = set().union(*(entry.mentions for entry in self.all))
         self._name_bare_priors()
@@ -96,14 +96,14 @@ class Entries:
             read = Law(self.symbol(self._params[0]), read.distribution)
         if isinstance(read, Law):
             law = self._of_one_variable(read, role)
-            entry = Entry(role, source, law.distribution, law.variable, indexed=law.count is not None)
+            entry = Entry(role, source, law.distribution, law.variable, indexed=law.count is not None, count=law.count)
         else:
             entry = Entry(role, source, read, bare=True)
         if not isinstance(source, str):
             self._adopt(entry)
         elif "\\pi" in source and entry.body.has(sp.pi):  # the scope tells whether it is the constant
             entry.rewrite(replaced(entry.body, {sp.pi: sp.Symbol("pi")}))
-        elif "e" in entry.mentions and "e" not in self._data and _POWER_OF_E.search(source):
+        elif "e" not in self._data and any(map(_is_power_of_e, entry.body.atoms(sp.Pow))):
             entry.rewrite(replaced(entry.body, {sp.Symbol("e"): sp.E}))
             self.notes.append("The letter e under a power is read as Euler's number.")
         return entry
@@ -139,6 +139,20 @@ class Entries:
             entry.rewrite(_from_one(exact_floats(body)))
         for leaf in entry.leaves if entry.variable is None else (entry.variable, *entry.leaves):
             self.own.setdefault(name_text(leaf), leaf.base if leaf.is_Indexed else leaf)
+
+    def _require_laws_of_random_variables(self) -> None:
+        """In an expression, a `sympy.stats` variable stands for its value, and its distribution would be lost."""
+        stated = {entry.name for entry in self.all}
+        for entry in self.all:
+            variables = (
+                filter(is_random, leaves(entry.source)) if entry.bare and isinstance(entry.source, sp.Basic) else ()
+            )
+            if lawless := sorted({name_text(variable) for variable in variables} - stated):
+                with at(entry.role, entry.source):
+                    raise ReadError(
+                        f"it is a function of the random variable {lawless[0]}, and no density; "
+                        f"give {lawless[0]} itself as a prior, and write the function where it is used"
+                    )
 
     def _join_squares(self) -> None:
         """`sigma2` is the square of `sigma`. Whichever has a law or a value stands for both."""
@@ -195,6 +209,11 @@ class Entries:
                     raise ReadError(f"{entry.name} depends on itself")
         needs = {name: entry.mentions for name, entry in laws.items()}
         return {name: laws[name] for name in in_order(needs, "depend on each other")}
+
+
+def _is_power_of_e(power: sp.Pow) -> bool:
+    """e² and 1/e may be those of an error or an exposure."""
+    return bool(power.base == sp.Symbol("e") and not power.exp.is_Integer)
 
 
 def in_order(needs: Mapping[str, set[str]], fault: str) -> list[str]:

@@ -14,6 +14,7 @@ from symbayes.algebra.bounded import build, number
 from symbayes.algebra.notation import Indicator
 from symbayes.errors import LimitError, ReadError
 from symbayes.limits import DIGITS, FORMULA_TOKENS, NESTING
+from symbayes.read.paths import encoding_hint
 
 _KEYWORD = "__keyword"
 _RESERVED = re.compile(rf"\b({'|'.join(set(keyword.kwlist) - {'and', 'or', 'not'})})\b")
@@ -89,7 +90,8 @@ class Syntax:
         text = re.sub(r"(?<=\d) ?%", "e-2", plain_text(text))
         if stray := re.search(r"[^\w +\-*/()\[\]{},.:<>=!&|]|!(?!=)", text):
             hints = {"!": "; write factorial(n)", "\\": "; LaTeX goes between dollar signs, in single quotes"}
-            raise ReadError(f"the character {stray[0]!r} has no meaning here{hints.get(stray[0], '')}")
+            hint = hints.get(stray[0]) or encoding_hint(stray[0])
+            raise ReadError(f"the character {stray[0]!r} has no meaning here{hint}")
         source = _RESERVED.sub(rf"\1{_KEYWORD}", _NUMBER_BEFORE_NAME.sub(r"\g<0> ", text))
         self._source = source.encode()
         try:

@@ -41,7 +41,8 @@ def _read(text: str, name: str, path: Path | None, macros: Iterable[PathName]) -
             expander.expand(source_lines(read_text(file), dialect_of(".tex", ""), str(file))[0], Expanded())
         includes.root, includes.sources = path, {"": quoted}
         expander.expand(lines, expanded)
-        return Document(name, Cutter(expanded, dialect, expander.definitions.theorems).pieces(), includes.sources)
+        pieces = Cutter(expanded, dialect, expander.definitions.theorems).pieces()
+        return Document(name, pieces, includes.sources, tuple(includes.paths))
     except LimitError as error:
         raise LimitError(f"{name}: {error}") from None
 
@@ -52,7 +53,8 @@ class _Includes:
     def __init__(self) -> None:
         self.root: Path | None = None
         self.sources: dict[str, list[str]] = {}
-        self._count = self._size = 0
+        self.paths: list[Path] = []
+        self._size = 0
 
     def load(self, name: str, reading: tuple[str, ...]) -> list[Chunk]:
         if self.root is None:
@@ -62,9 +64,9 @@ class _Includes:
         file = path.relative_to(folder).as_posix()
         if file in reading or path == self.root.resolve():
             raise ReadError(f"{file} includes itself, so it is read only once")
-        self._count += 1
+        self.paths.append(path)
         self._size += path.stat().st_size
-        if self._count > INCLUDED_FILES or self._size > FILE_BYTES or len(reading) >= NESTING:
+        if len(self.paths) > INCLUDED_FILES or self._size > FILE_BYTES or len(reading) >= NESTING:
             raise LimitError(f"{file} is not read, as the included files are past the limit on number, size or depth")
         text = read_text(path)
         lines, self.sources[file] = source_lines(text.removesuffix("\n"), dialect_of(path.suffix, text), file, file)

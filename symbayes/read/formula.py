@@ -1,44 +1,160 @@
-"""One LaTeX formula of a problem: an expression, or a statement with a `~`."""
+"""One LaTeX formula of a problem: an expression, or a statement with a `~`. Every token is used, or it is refused."""
+
+import re
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.notation import exact
+from symbayes.algebra.known import Known
+from symbayes.algebra.notation import Indicator, exact
+from symbayes.algebra.support import where
 from symbayes.errors import ReadError
-from symbayes.families import Distribution
+from symbayes.families import Distribution, Truncated
 from symbayes.probability.facts import Law
+from symbayes.read.latex.conditions import Counting, related
 from symbayes.read.latex.lexer import read_nodes
-from symbayes.read.latex.nodes import Nodes
+from symbayes.read.latex.nodes import Nodes, spelling, split_at, walk
 from symbayes.read.latex.reader import read_side
-from symbayes.read.latex.statements import read_statements
+from symbayes.read.latex.statements import Statement, read_statements
 from symbayes.read.latex.vocabulary import Vocabulary, survey
 from symbayes.read.latex.worded import promote_words
+from symbayes.read.names import COUNT, INDEX
 from symbayes.read.tokens import tokenize
+
+# Words that say no more than a statement does by itself.
+_IDLE = frozenset(["iid", "ind", "indep", "independent", "independently", "for", "all", "each", "where", "with", "and"])
+_STRUCK_OUT = (r"\cancel", r"\bcancel", r"\xcancel", r"\cancelto")
+_DENSITY_NAMES = ("p", "P", "Pr", "pi", "f", "g", "h", "q", "L", "prior", "likelihood", "lik")
 
 
 def read_latex(text: str) -> sp.Expr | Law:
     """A formula that can be read in two ways is refused. `p(θ) ∝ ...` is read as its right side."""
-    statements = [statement for statement in read_statements(read_nodes(tokenize(text))) if not statement.trailing]
-    if len(statements) != 1 or len(statements[0].signs) > 1:
+    tokens = tokenize(text)
+    if struck := next((token.text for token in tokens if token.text in _STRUCK_OUT), None):
+        raise ReadError(f"{struck} may or may not remove what it holds; delete one or the other")
+    nodes = read_nodes(tokens)
+    statements = read_statements(nodes)
+    main = next((statement for statement in statements if not statement.aside), None)
+    ranges = [statement for statement in statements if statement is not main]
+    if main is None or len(main.signs) > 1 or not all(other.trailing or other.aside for other in ranges):
         raise ReadError("one expression, or one statement such as x \\sim \\mathrm{Beta}(2, 3), was expected")
-    (statement,) = statements
-    promote_words(statements, every_word=True)
+    _require_all_read(nodes, statements)
+    promote_words([main], every_word=True)
     vocabulary = survey(statements)
     vocabulary.squares.clear()
-    if not statement.signs or statement.signs[0].is_sign("=", "∝"):
-        return _only_reading(statement.sides[-1], vocabulary, "")
-    if not statement.signs[0].is_sign("~"):
-        raise ReadError(f"a prior or a likelihood cannot be a statement with {statement.signs[0].text}")
-    subject = _only_reading(statement.sides[0], vocabulary, "subject").expr
+    conditions = [part for other in ranges for part in sp.And.make_args(_range(other, vocabulary))]
+    if main.signs and main.signs[0].is_sign("~"):
+        return _law(main, vocabulary, conditions)
+    if main.signs and not main.signs[0].is_sign("=", "∝"):
+        raise ReadError(f"a prior or a likelihood cannot be a statement with {main.signs[0].text}")
+    if main.signs:
+        _require_a_density(main.sides[0])
+    conditions = [condition for condition in conditions if not condition.has(sp.oo, -sp.oo)]
+    if any(condition.has(sp.Contains, sp.Or) or _is_about_the_index(condition) for condition in conditions):
+        raise ReadError(
+            "a list of values beside a formula is not read; give a range with support, and values in the data"
+        )
+    return sp.Mul(_only_reading(main.sides[-1], vocabulary, ""), *map(Indicator, conditions))
+
+
+def _require_all_read(nodes: Nodes, statements: list[Statement]) -> None:
+    """The words, labels and reasons that a document may leave to its reader have no place in a problem."""
+    if any(statement.label for statement in statements):
+        raise ReadError("the label before the colon has no meaning here; delete it")
+    kept = {id(node) for s in statements for side in (*s.sides, s.signs) for node in side}
+    lines = [text for s in statements for text in (s.intro, *s.remarks.values(), *(sign.style for sign in s.signs))]
+    for words in lines:
+        if unread := [word for word in re.findall(r"\w+", words.replace(".", "").lower()) if word not in _IDLE]:
+            raise ReadError(f'the remark "{" ".join(unread)}" is not read; say it in the formula, as in rate=2')
+    inside = {id(node) for s in statements for side in s.sides for node in walk(side)} | kept
+    for node in walk(nodes):
+        if node.kind in ("letter", "number") and id(node) not in inside:
+            raise ReadError(f"{spelling((node,))} stands beside the formula, and is not read")
+
+
+def _require_a_density(head: Nodes) -> None:
+    """The left side only names the formula, so it must not be a logarithm, a power or a distribution function."""
+    name, *rest = head or (None,)
+    arguments = rest[0].inner if len(rest) == 1 and rest[0].kind == "fence" and not rest[0].sup else ()
+    variables = split_at(split_at(arguments, "∣", ";")[0], ",")
+    is_plain = all(len(item) == 1 or "=" in spelling(item) for item in variables)
+    if name is None or name.text.strip() not in _DENSITY_NAMES or name.sup or name.primes or (rest and not is_plain):
+        raise ReadError("the left side must be a density or a likelihood, as in p(\\theta) or L(\\theta)")
+
+
+def _range(statement: Statement, vocabulary: Vocabulary) -> Boolean:
+    signs = [sign.text for sign in statement.signs]
+    if not signs or not set(signs) <= set("<>≤≥∈="):
+        raise ReadError("only a range may follow the formula; give each statement as an entry of its own")
+    roles = ["", *("set" if sign == "∈" else "" for sign in signs)]
+    sides = [_only_reading(side, vocabulary, role) for side, role in zip(statement.sides, roles, strict=True)]
+    if "=" in signs and not isinstance(sides[-1], Counting | sp.Tuple):
+        raise ReadError(f"give the value of {sides[0]} in the data")
+    found = sp.And(*map(related, sides, signs, sides[1:]))
+    return found.xreplace({sp.Symbol("j"): INDEX}) if sides[0] == sp.Symbol("j") else found
+
+
+def _law(statement: Statement, vocabulary: Vocabulary, conditions: list[Boolean]) -> Law:
+    subject, given = _only_reading(statement.sides[0], vocabulary, "subject").args
     distribution = _only_reading(statement.sides[1], vocabulary, "law")
     if not isinstance(distribution, Distribution):
         raise ReadError("a distribution was expected after the ~")
+    for part in given:
+        if isinstance(part, Boolean) and not part.is_Symbol and not (isinstance(part, sp.Eq) and part.rhs.is_Symbol):
+            raise ReadError(f"the condition {part} after the bar is not read; use Piecewise or Truncated")
     if isinstance(subject, sp.Pow) and subject.exp == 2 and subject.base.is_Symbol:
         subject = sp.Symbol(f"{subject.base}2")
     if isinstance(subject, sp.IndexedBase) and not distribution.is_vector:
-        subject = subject[sp.Symbol("i")]
+        subject = subject[INDEX]
     if not isinstance(subject, sp.Symbol | sp.Indexed | sp.IndexedBase):
         raise ReadError("one variable was expected before the ~")
-    return Law(subject, distribution, sp.Symbol("n") if isinstance(subject, sp.Indexed) else None)
+    count = _count(subject, [condition for condition in conditions if _is_about_the_index(condition)])
+    for condition in conditions:
+        if not _is_about_the_index(condition):
+            distribution = _narrowed(distribution, subject, condition)
+    return Law(subject, distribution, count)
+
+
+def _is_about_the_index(condition: Boolean) -> bool:
+    return INDEX in condition.args
+
+
+def _count(subject: sp.Basic, conditions: list[Boolean]) -> sp.Expr | None:
+    """The n of `i = 1, ..., n`."""
+    if not isinstance(subject, sp.Indexed):
+        return None
+    bounds = [condition for condition in conditions if isinstance(condition, sp.Rel)]
+    if not subject.indices[0].is_Symbol or any(c.gts == INDEX and c.lts != 1 for c in bounds):
+        raise ReadError("a statement is about every observation, from i = 1")
+    return next((c.gts for c in bounds if c.lts == INDEX), COUNT)
+
+
+def _narrowed(distribution: Distribution, subject: sp.Basic, condition: Boolean) -> Distribution:
+    """A range of the variable truncates its distribution, unless it only repeats what is known."""
+    support, known = distribution.support, Known(distribution.constraints)
+    if isinstance(condition, sp.Rel) and condition.has(sp.oo, -sp.oo):
+        return distribution
+    inside = support.inside(subject, known)
+    if inside.holds(condition) or (
+        not support.discrete and isinstance(condition, sp.Rel) and inside.holds(condition.weak)
+    ):
+        return distribution
+    if (
+        isinstance(condition, sp.Rel)
+        and not condition.has(subject)
+        and known.given(*map(_strict, distribution.constraints)).holds(condition)
+    ):
+        return distribution
+    pieces = where(condition, subject, support, known) if condition.has(subject) else None
+    if not pieces or len(pieces) > 1:
+        raise ReadError(f"the range {condition} is not read; state it with assume, or with Truncated in a prior")
+    whole = distribution.args[0] if isinstance(distribution, Truncated) else distribution
+    return Truncated(whole, *pieces[0][:2])
+
+
+def _strict(constraint: Boolean) -> Boolean:
+    """0 < p < 1 beside a Bernoulli leaves out only its ends."""
+    return constraint.strict if isinstance(constraint, sp.Ge | sp.Le) else constraint
 
 
 def _only_reading(nodes: Nodes, vocabulary: Vocabulary, role: str) -> sp.Basic:

@@ -6,6 +6,7 @@ from typing import Any
 
 import sympy as sp
 
+from symbayes.algebra.notation import Indicator
 from symbayes.probability.facts import Facts, Law
 
 
@@ -43,6 +44,7 @@ class Problem:
     for a long vector, or the values of `Sum(y[i], (i, 1, count))` and its like for summaries.
 
     A bare prior is a `Density` law whose variable is in `bare`. A bare likelihood is in `factors`, as written.
+    `censored` are the variables of which only a range is known, once `factors` hold the chance of that range.
     `predictions` are the laws of `y_new` and its like, which are not in `facts`. `summaries` keeps each table of
     summaries as it was given, and `notes` are sentences that state each reading that was inferred.
     `alternatives` are the other models that this one is compared with, each with its own `label`; `labels` lists all.
@@ -54,6 +56,7 @@ class Problem:
     unknowns: tuple[sp.Basic, ...]
     observed: tuple[sp.Basic, ...] = ()
     factors: tuple[sp.Expr, ...] = ()
+    censored: tuple[sp.Basic, ...] = ()
     bare: frozenset[sp.Basic] = frozenset()
     predictions: tuple[Law, ...] = ()
     asks: tuple[Ask, ...] = ()
@@ -68,6 +71,11 @@ class Problem:
     labels: tuple[str, ...] = ()
     names: Mapping[str, sp.Basic] = field(default_factory=dict, repr=False)
     parts: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def unscaled(self) -> sp.Expr:
+        """The part of the likelihood that was given only up to a constant."""
+        return sp.S.One if self.censored else sp.Mul(*self.factors).replace(Indicator, lambda condition: sp.S.One)
 
     @property
     def priors(self) -> tuple[Law, ...]:

@@ -11,10 +11,8 @@ PathName = str | PathLike[str]
 
 def read_text(path: PathName) -> str:
     try:
-        with open(path, encoding="utf-8-sig") as file:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
             text = file.read(FILE_BYTES + 1)
-    except UnicodeDecodeError:
-        raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8") from None
     except (OSError, ValueError) as error:
         raise ReadError(f"{path}: cannot read the file: {getattr(error, 'strerror', error)}") from None
     if len(text) > FILE_BYTES:
@@ -22,6 +20,11 @@ def read_text(path: PathName) -> str:
     if "\0" in text:
         raise ReadError(f"{path}: the file is not UTF-8 text; save it with the encoding UTF-8")
     return text
+
+
+def encoding_hint(text: str) -> str:
+    """The end of a message about text that could not be used, if some of its bytes were not UTF-8."""
+    return "; it has a character that is not UTF-8, so save the file with that encoding" if "\ufffd" in text else ""
 
 
 def file_inside(folder: Path, name: str) -> Path:

@@ -41,9 +41,8 @@ def load_problem(path: PathName) -> Problem:
             for key in table[section].keys() & set(_KEYS) - table.keys() if section == "data" else ():
                 raise ReadError(f"{key} is under [data]; move it above that line")
         data, folder = table.pop("data"), Path(path).parent
-        problem = make_problem(
-            table.pop("prior", None), table.pop("likelihood", None), _read_data(data, folder), **table
-        )
+        values, notes = _read_data(data, folder)
+        problem = make_problem(table.pop("prior", None), table.pop("likelihood", None), values, notes=notes, **table)
     return replace(problem, file=str(path), sources=files_named(data, folder))
 
 
@@ -59,9 +58,11 @@ def make_problem(
     title: object = "",
     question: object = "",
     compare: Mapping[str, object] | None = None,
+    notes: Iterable[str] = (),
 ) -> Problem:
     """A problem from the keys of a problem file. Entries may also be SymPy expressions and `sympy.stats` variables."""
-    values = _read_data(data)
+    values, fresh = _read_data(data)
+    notes = (*notes, *fresh)
     main = {"prior": prior, "likelihood": likelihood, "param": param, "support": support}
     models = {} if compare and (prior is None or likelihood is None) else {_MAIN if compare else "": main}
     for label, entry in (compare or {}).items():
@@ -78,8 +79,9 @@ def make_problem(
         "question": str(question),
         "labels": tuple(models),
         "sources": files_named(data),
+        "notes": notes,
     }
-    common["parts"] = {**main, **rest, "data": values, "compare": compare}
+    common["parts"] = {**main, **rest, "data": values, "compare": compare, "notes": notes}
     problems = []
     for label, model in models.items():
         if label in ("", _MAIN):
@@ -94,7 +96,8 @@ def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
     """The problem with more observations after those that it has."""
     parts = dict(problem.parts)
     observed = {str(law.name): law.distribution.is_vector for law in problem.likelihoods}
-    parts["data"] = joined(parts["data"], _read_data(more), observed)
+    values, notes = _read_data(more)
+    parts["data"], parts["notes"] = joined(parts["data"], values, observed), (*parts["notes"], *notes)
     if not re.search(r"\bn\b", f"{parts['prior']} {parts['likelihood']}") and problem.likelihoods:
         parts["data"].pop("n", None)  # it could only be the number of observations, which has changed
     return replace(make_problem(**parts), file=problem.file)
@@ -127,19 +130,21 @@ def _listed(value: object) -> list:
     return [] if value is None else [value]
 
 
-def _read_data(data: object, folder: Path | None = None) -> dict[str, Datum]:
+def _read_data(data: object, folder: Path | None = None) -> tuple[dict[str, Datum], list[str]]:
+    """The values by name, and notes on how they were read."""
     if data is None:
-        return {}
+        return {}, []
     if not hasattr(data, "items"):
         raise ReadError('data maps each name to its value, as in {"y": [2, 0, 3]}')
-    values = {}
+    values, notes = {}, []
     for key, value in data.items():
         name = re.sub(r"\[[a-z]\]$", "", plain_text(name_text(key)))
         with at(f"data {name}"):
             if name in values:
                 raise ReadError("it is given twice")
-            values[name] = read_datum(value, folder)
-    return values
+            values[name], own = read_datum(value, folder)
+            notes += own
+    return values, notes
 
 
 def _check_keys(table: Mapping[str, object], known: tuple[str, ...]) -> None:

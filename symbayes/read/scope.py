@@ -120,8 +120,14 @@ class Scope:
         n_is_free = COUNT.name not in self.entries.mentioned | self.entries.laws.keys()
         if n_is_free and isinstance(self.data.get(COUNT.name), sp.Expr) and (alone or not sizes):
             sizes["n"] = self.data[COUNT.name]
+        stated = (self.entries.laws[name].count for name in group if name in self.entries.laws)
+        for last in (renamed(last, self.names) for last in stated if last not in (None, COUNT)):
+            if last.is_number or not sizes:
+                sizes["the last i"] = last
         if len(set(sizes.values())) > 1:
-            lengths = (f"n is {size}" if name == "n" else f"{name} has {size}" for name, size in sizes.items())
+            lengths = (
+                f"{name} is {size}" if name not in group else f"{name} has {size}" for name, size in sizes.items()
+            )
             raise ReadError(f"data: the lengths differ, as {' and '.join(lengths)}")
         count = next(iter(sizes.values()), self.entries.symbol("n" if n_is_free and alone else f"n_{group[-1]}"))
         if count.is_number and not (count.is_Integer and count >= 0):

@@ -8,68 +8,125 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from symbayes.errors import ReadError
+from symbayes.read.cells import MARKS, cell_value, is_number, only_mark
 from symbayes.read.expression import quoted, suggestion
-from symbayes.read.paths import read_text
+from symbayes.read.paths import encoding_hint, read_text
+from symbayes.read.totals import Row, label_of, summaries
 
+MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "")
 _HEADER_WITHIN = 50
-_SUMMARY_LABEL = re.compile(r"\s*(?:(?:grand |sub-?)?totals?|sum|mean|average)\s*:?\s*", re.IGNORECASE)
-_TRUTH = {"true": "1", "false": "0"}
-_NUMBER = re.compile(r"([-+]?)[$€£¥]?([-+]?)(\d[\d.,]*|[.,]\d+)([eE][-+]?\d{1,2})?(%?)[$€£¥]?")
-_SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
-# What a number may look like under each decimal mark.
-_SPELLINGS = {
-    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})(?:\.\d*)?"),
-    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?"),
-}
+_USUAL_MARK = {",": ".", ";": ","}
+_MOST_LINES_NAMED = 6
 
 
-def read_column(path: Path, column: str | None = None, decimal: str | None = None) -> list[float]:
-    """The numbers under a heading. `column` may be left out if there is only one."""
-    try:
-        return _Table(path, column, decimal).numbers()
-    except csv.Error as error:
-        raise ReadError(f"{path.name}: it is not a CSV file: {error}") from None
+class Observations(NamedTuple):
+    """`notes` are sentences that say what in the file was passed over."""
+
+    values: list[float]
+    notes: list[str]
+
+
+class _Header(NamedTuple):
+    """`lines` counts those before the data, and `position` is the column's place."""
+
+    delimiter: str
+    lines: int
+    cells: list[str]
+    position: int
+
+
+class _Cell(NamedTuple):
+    line: int
+    text: str
+    label: str
+    apart: bool
+
+
+def read_column(
+    path: Path, column: str | None = None, decimal: str | None = None, totals: str | None = None
+) -> Observations:
+    """The numbers under a heading. `column` may be left out if there is only one.
+
+    `totals` says whether to `skip` or `keep` a row that may be a total or a mean.
+    """
+    return _Table(path, column, decimal, totals).observations()
 
 
 def _key(heading: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", heading).replace("\ufeff", "")).strip().casefold()
 
 
+def _lines(numbers: list[int]) -> str:
+    if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return f"lines {numbers[0]} to {numbers[-1]}"
+    more = f" and {len(numbers) - _MOST_LINES_NAMED} more" if len(numbers) > _MOST_LINES_NAMED else ""
+    return ("lines " if numbers[1:] else "line ") + ", ".join(map(str, numbers[:_MOST_LINES_NAMED])) + more
+
+
 class _Table:
-    def __init__(self, path: Path, column: str | None, decimal: str | None) -> None:
-        self._name, self._decimal = path.name, decimal
+    def __init__(self, path: Path, column: str | None, decimal: str | None, totals: str | None) -> None:
+        self._name, self._decimal, self._totals = path.name, decimal, totals
         self._bytes = read_text(path).encode()
-        self._delimiter, self._skip, self._header, self._position = self._find(column)
+        self._passed: dict[str, list[int]] = {}
+        self._notes: list[str] = []
+        try:
+            header = self._with_row_names(self._only_column() if column is None else self._find(column))
+        except csv.Error as error:
+            raise ReadError(f"{self._name}: it is not a CSV file: {error}") from None
+        self._delimiter, self._skip, self._header, self._position = header
+        titles = [
+            k
+            for k, line in enumerate(self._bytes.split(b"\n", self._skip)[: max(self._skip - 1, 0)], 1)
+            if line.strip(b" \t,;")
+        ]
+        if titles:
+            self._passed["above the header"] = titles
 
-    def _rows(self, delimiter: str, skip: int = 0, data: bytes | None = None) -> Iterator[list[str]]:
+    def _rows(self, delimiter: str, skip: int = 0, data: bytes | None = None, strict: bool = False) -> Any:
         lines = io.TextIOWrapper(io.BytesIO(data or self._bytes), "utf-8")
-        return csv.reader(islice(lines, skip, None), delimiter=delimiter, skipinitialspace=True)
+        return csv.reader(islice(lines, skip, None), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
-    def _find(self, column: str | None) -> tuple[str, int, list[str], int]:
-        """The delimiter, the lines before the data, the header and the column's place in it."""
+    def _find(self, column: str) -> _Header:
         found, headings = [], []
         for delimiter in ",;\t|":
             rows = self._rows(delimiter)
+            candidates: list[_Header] = []
             for row in islice(rows, _HEADER_WITHIN):
-                filled = [cell for cell in row if cell.strip()]
-                headings += [cell for cell in filled if not re.fullmatch(r"[-+\d.,\s]+|.*[,;\t|].*", cell)]
-                places = [k for k, cell in enumerate(row) if column is not None and _key(cell) == _key(column)]
-                if len(places) > 1:
-                    places = [k for k in places if row[k].strip() == column] or places
-                if len(places) > 1:
+                headings += [cell for cell in row if not re.fullmatch(r"[-+\d.,\s]*|.*[,;\t|].*", cell)]
+                places = [k for k, cell in enumerate(row) if _key(cell) == _key(column)]
+                places = [k for k in places if row[k].strip() == column] or places
+                if len(places) > 1 and not candidates:
                     raise ReadError(f"{self._name}: more than one column is headed {quoted(column)}")
-                if column is None and filled:
-                    return self._only_column(rows.line_num)  # type: ignore[attr-defined]
-                if places:
-                    found.append((delimiter, rows.line_num, row, places[0]))  # type: ignore[attr-defined]
+                candidates += [_Header(delimiter, rows.line_num, row, place) for place in places[:1]]
+            # A title or a value may be spelt like the heading, but has no number beneath it.
+            found += [header for header in candidates if self._has_number_beneath(header)][:1] or candidates[:1]
         if not found:
-            hint = suggestion(column or "", headings) or f"; its first cells are {quoted(', '.join(headings[:8]))}"
+            hint = suggestion(column, headings) or f"; its first cells are {quoted(', '.join(headings[:8]))}"
+            hint = encoding_hint(" ".join(headings)) or hint
             raise ReadError(f"{self._name}: no column is headed {quoted(column)}{hint}" if headings else self._bare())
-        best = max(found, key=lambda header: sum(bool(cell.strip()) for cell in header[2]))
-        # With a single column, a comma can only be part of a number.
-        return (";", *best[1:]) if len(best[2]) == 1 and best[0] == "," else best
+        best = max(found, key=lambda header: sum(bool(cell.strip()) for cell in header.cells))
+        return self._of_one_column(best) if len(best.cells) == 1 and best.delimiter == "," else best
+
+    def _first_row(self, header: _Header) -> list[str]:
+        return next((row for row in self._rows(header.delimiter, header.lines) if any(map(str.strip, row))), [])
+
+    def _has_number_beneath(self, header: _Header) -> bool:
+        return any(map(is_number, self._first_row(header)[header.position : header.position + 1]))
+
+    def _of_one_column(self, header: _Header) -> _Header:
+        """With a single column, a comma can only be part of a number, unless it follows the name of a row."""
+        return header if self._with_row_names(header) != header else header._replace(delimiter=";")
+
+    def _with_row_names(self, header: _Header) -> _Header:
+        """R writes a quoted name before each row, and no heading over those."""
+        first_line = self._bytes.split(b"\n", header.lines + 1)[header.lines : header.lines + 1]
+        is_named = bool(first_line) and re.match(rb'"[^"]*"[,;\t]', first_line[0])
+        if is_named and len(self._first_row(header)) == len(header.cells) + 1:
+            return header._replace(cells=["", *header.cells], position=header.position + 1)
+        return header
 
     def _bare(self) -> str:
         return f"{self._name}: it has no header row, so leave out `column`" if self._bytes.strip() else self._empty()
@@ -77,113 +134,172 @@ class _Table:
     def _empty(self) -> str:
         return f"{self._name}: there are no numbers in the column"
 
-    def _only_column(self, line: int) -> tuple[str, int, list[str], int]:
-        first, *others = next(self._rows(";", line - 1), None) or [","]
+    def _only_column(self) -> _Header:
+        rows = self._rows(";")
+        first, *others = next((row for row in rows if any(map(str.strip, row))), None) or [""]
+        if not first and not others:
+            raise ReadError(self._empty())
         if others or re.search("[,\t|]", first):
             raise ReadError(f'{self._name}: say which column to read, with column = "..."')
-        is_data = _NUMBER.fullmatch(first.strip()) or first.strip().lower() in _TRUTH
-        return ";", line - bool(is_data), [""] if is_data else [first], 0
+        # What starts like a number is no heading, though it may be a mistyped one.
+        if is_number(first) or first.strip().lower() in MISSING or re.match(r"\W*\d", first):
+            return _Header(";", rows.line_num - 1, [""], 0)
+        return self._of_one_column(_Header(",", rows.line_num, [first], 0))
 
-    def numbers(self) -> list[float]:
+    def observations(self) -> Observations:
         values = self._plain_numbers() or self._spelt_numbers()
         if not values:
             raise ReadError(self._empty())
-        return values
+        passed = "; ".join(f"{_lines(lines)} ({why})" for why, lines in self._passed.items())
+        return Observations(values, [f"Passed over in {self._name}: {passed}."] * bool(passed) + self._notes)
 
     def _plain_numbers(self) -> list[float] | None:
         """The quick way, for a table with nothing in it but rows of plain numbers."""
         width, position = len(self._header), self._position
-        body = self._bytes.split(b"\n", self._skip)[-1].lower() if width > 1 else b""
-        if any(label in body for label in (b"total", b"sum", b"mean", b"average")):
+        if self._may_hold_a_summary():
             return None
-        del body
-        start = [row[position] for row in islice(self._rows(self._delimiter, self._skip), 1000) if len(row) == width]
-        mark = self._decimal or next(filter(None, map(_only_mark, start)), None)
+        try:
+            rows = islice(self._rows(self._delimiter, self._skip), 1000)
+            start = [row[position] for row in rows if len(row) == width]
+        except csv.Error:
+            return None
+        mark = self._decimal or next(filter(None, map(only_mark, start)), None)
         if mark == "," and self._delimiter == ",":
             return None
         data = self._bytes.translate(bytes.maketrans(b",.", b".,")) if mark == "," else self._bytes
         dots_may_group = width > 1 and self._delimiter == ";" and not mark
+        lines = self._bytes.rstrip().count(b"\n") + 1 - self._skip
         for parse in (int,) if dots_may_group else (int, float):
             try:
-                rows = self._rows(self._delimiter, self._skip, data)
-                values = [parse(row[position] if len(row) == width else "") for row in rows if row]
-            except ValueError:
+                rows = self._rows(self._delimiter, self._skip, data, strict=True)
+                values: list[float] = [parse(row[position] if len(row) == width else "") for row in rows if row]
+            except (ValueError, csv.Error):
                 continue
-            return values if parse is int or math.isfinite(sum(values)) else None  # type: ignore[return-value]
+            return values if len(values) == lines and (parse is int or math.isfinite(sum(values))) else None
         return None
 
-    def _cells(self) -> Iterator[tuple[int, str]]:
-        """The line and text of each cell that holds an observation."""
-        rows = self._rows(self._delimiter, self._skip)
-        width, position, gap, labelled = len(self._header), self._position, 0, False
-        for row in rows:
-            line = self._skip + rows.line_num  # type: ignore[attr-defined]
-            blank = not any(map(str.strip, row)) and row != [""]  # a lone "" is how an empty cell is saved
-            if blank or row == self._header or row[0].startswith(("# ", "```")):
-                continue
-            if len(row) > width and any(map(str.strip, row[width:])):
-                raise ReadError(f"{self._name}:{line}: the row has more cells than the header has")
-            if len(row) < width and len(row) > position and any(map(str.strip, row[1:])) and position:
-                raise ReadError(f"{self._name}:{line}: the row has fewer cells than the header has")
-            cell = row[position].strip() if position < len(row) else ""
-            if _SUMMARY_LABEL.fullmatch(next(filter(str.strip, row), "")):
-                labelled = True
-            elif not cell:
-                gap = gap or line  # a column may be shorter than its neighbours
-            elif gap:
-                raise ReadError(f"{self._name}:{gap}: the value is missing; fill it in or delete the row")
-            elif labelled:
-                raise ReadError(f"{self._name}:{line}: more rows follow a total or a mean; delete that row")
+    def _may_hold_a_summary(self) -> bool:
+        if len(self._header) == 1:
+            return False
+        body, delimiter = self._bytes.split(b"\n", self._skip)[-1], self._delimiter.encode()
+        last_row = body[body.rfind(b"\n", 0, -2) + 1 :].rstrip(b"\n").split(delimiter)
+        if b"\n" + delimiter in body or not all(cell.strip(b' "') for cell in last_row):
+            return True
+        letters = body.translate(None, b'0123456789.+-"').replace(delimiter, b" ")
+        return bool(label_of([b" ".join(set(letters.split(b"\n"))).decode()]))
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row below the header with its first line."""
+        data = re.sub(rb"(?m)^ +$", b"", self._bytes)
+        rows, line = self._rows(self._delimiter, self._skip, data, strict=True), self._skip + 1
+        try:
+            for row in rows:
+                if any(self._swallows_rows(cell) for cell in row if "\n" in cell):
+                    raise ReadError(f"{self._name}:{line}: a quoted cell runs on over other rows; close its quote")
+                yield line, row
+                line = self._skip + rows.line_num + 1
+        except csv.Error as error:
+            fault = "a quote is never closed, or text follows it" if "limit" not in str(error) else error
+            raise ReadError(f"{self._name}:{line}: {fault}") from None
+
+    def _swallows_rows(self, cell: str) -> bool:
+        """Two stray quotes make one cell of all that lies between them."""
+        rows = (line.split(self._delimiter) for line in cell.split("\n")[1:])
+        return any(len(row) > max(self._position, 1) and is_number(row[self._position]) for row in rows)
+
+    def _cells(self) -> list[_Cell]:
+        """Each cell of the column that is not empty."""
+        cells: list[_Cell] = []
+        blanks: list[int] = []
+        empty: list[int] = []
+        above: list[str] = []
+        has_hole = False
+        for line, row in self._records():
+            if not any(map(str.strip, row)) and row != [""]:  # a lone "" is how an empty cell is saved
+                blanks.append(line)
+            elif why := self._why_no_observation(row):
+                self._passed.setdefault(why, []).append(line)
+            elif not (text := self._cell_of(row, line)):
+                empty.append(line)  # a column may be shorter than its neighbours
             else:
-                yield line, cell
+                label = label_of(row[: self._position] + row[self._position + 1 :])
+                if empty and not label:
+                    raise ReadError(f"{self._name}:{empty[0]}: the value is missing; fill it in or delete the row")
+                if blanks and cells:
+                    self._passed.setdefault("blank", []).extend(blanks)
+                holes = [bool(before.strip()) and not cell.strip() for before, cell in zip(above, row, strict=False)]
+                cells.append(_Cell(line, text, label, bool(blanks) or any(holes[:1])))
+                blanks, above, has_hole = [], row, any(holes)
+        if has_hole:
+            cells[-1] = cells[-1]._replace(apart=True)
+        if empty:
+            self._passed["empty in this column"] = empty
+        return cells
+
+    def _why_no_observation(self, row: list[str]) -> str:
+        if row == self._header:
+            return "the header again"
+        is_full = len(row) == len(self._header) and self._position > 0
+        return "a comment" if row[0].startswith(("# ", "```")) and not is_full else ""
+
+    def _cell_of(self, row: list[str], line: int) -> str:
+        width, position = len(self._header), self._position
+        if len(row) > width and any(map(str.strip, row[width:])):
+            raise ReadError(f"{self._name}:{line}: the row has more cells than the header has")
+        if len(row) < width and len(row) > position and any(map(str.strip, row[1:])) and position:
+            raise ReadError(f"{self._name}:{line}: the row has fewer cells than the header has")
+        return row[position].strip() if position < len(row) else ""
 
     def _spelt_numbers(self) -> list[float]:
-        cells: list[str] = []
-        first_lines: dict[str, int] = {}
-        for line, cell in self._cells():
-            cells.append(cell)
-            first_lines.setdefault(cell, line)
-        readings: dict[str, dict[str, float]] = {mark: {} for mark in self._decimal or ".,"}
-        for cell, line in first_lines.items():
+        cells = self._cells()
+        first_lines = {cell.text: cell.line for cell in reversed(cells)}
+        readings: dict[str, dict[str, float]] = {mark: {} for mark in self._decimal or MARKS}
+        for text, line in sorted(first_lines.items(), key=lambda item: item[1]):
             for mark in list(readings):
-                if (value := _number(cell, mark)) is not None:
-                    readings[mark][cell] = value
+                if (value := cell_value(text, mark)) is not None:
+                    readings[mark][text] = value
                 elif len(readings) > 1:
                     del readings[mark]
                 else:
-                    fault = "is not a number" if _only_mark(cell) is None else "has another decimal mark than the rest"
-                    raise ReadError(f"{self._name}:{line}: {quoted(cell)} {fault}")
+                    fault = "has another decimal mark than the rest" if is_number(text) else "is not a number"
+                    raise ReadError(f"{self._name}:{line}: {quoted(text)} {fault}{encoding_hint(text)}")
         chosen = readings[self._likely_mark(readings, first_lines)] if len(readings) > 1 else readings.popitem()[1]
-        return [chosen[cell] for cell in cells]
+        return self._without_summaries([Row(cell.line, chosen[cell.text], cell.label, cell.apart) for cell in cells])
+
+    def _without_summaries(self, rows: list[Row]) -> list[float]:
+        found = summaries(rows)
+        if found and self._totals is None:
+            row, statistic = found[0]
+            raise ReadError(
+                f"{self._name}:{row.line}: {row.value} is the {statistic} of other rows, so it may be no observation; "
+                'delete the row, or add totals = "skip" or totals = "keep" beside the name of the file'
+            )
+        if found and self._totals == "skip":
+            self._passed["a summary of other rows"] = [summary.row.line for summary in found]
+            skipped = {summary.row for summary in found}
+            rows = [row for row in rows if row not in skipped]
+        gap = self._passed.get("empty in this column", [math.inf])[0]
+        if rows and rows[-1].line > gap:
+            raise ReadError(f"{self._name}:{gap}: the value is missing; fill it in or delete the row")
+        if rows and rows[-1].label and sum(row.label == rows[-1].label for row in rows) == 1:
+            last = rows[-1]
+            self._notes.append(f"Line {last.line} of {self._name}, {quoted(last.label)}, is read as an observation.")
+        return [row.value for row in rows]
 
     def _likely_mark(self, readings: dict[str, dict[str, float]], lines: dict[str, int]) -> str:
         """The decimal mark, where the column can be read with either."""
         # A dot is a decimal point, unless semicolons show that the file comes from where it groups thousands.
         doubtful = ",." if self._delimiter == ";" and len(self._header) > 1 else ","
-        cell = next((cell for cell in lines if any(mark in cell for mark in doubtful)), None)
+        cell = min(
+            (cell for cell in lines if any(mark in cell for mark in doubtful)), key=lines.__getitem__, default=None
+        )
         if cell is None:
             return "."
+        # Other columns may hold times or dates, so they can only confirm the mark that goes with the delimiter.
         others = islice(self._rows(self._delimiter, self._skip), 1000)
-        marks = {_only_mark(other) for row in others for other in row} - {None}
-        if len(marks) == 1:
-            return str(marks.pop())
+        usual = _USUAL_MARK.get(self._delimiter)
+        if usual and {only_mark(other) for row in others for other in row} - {None} == {usual}:
+            return usual
         either = " or ".join(str(reading[cell]) for reading in readings.values())
         fix = 'add decimal = "." or decimal = "," beside the name of the file'
         raise ReadError(f"{self._name}:{lines[cell]}: {quoted(cell)} could be {either}; {fix}")
-
-
-def _only_mark(cell: str) -> str | None:
-    marks = [mark for mark in _SPELLINGS if _number(cell, mark) is not None]
-    return marks[0] if len(marks) == 1 else None
-
-
-def _number(cell: str, mark: str) -> float | None:
-    text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("\u200b", "").strip("'\"=")
-    text = _SPACED_THOUSANDS.sub("", _TRUTH.get(text.lower(), text))
-    text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", re.sub(r"(?<!\d) | (?!\d)", "", text))  # an accountant's minus
-    parts = _NUMBER.fullmatch(text)
-    if not parts or len(text) > 200 or not _SPELLINGS[mark].fullmatch(parts[3]) or (parts[1] and parts[2]):
-        return None
-    digits = parts[1] + parts[2] + parts[3].replace("," if mark == "." else ".", "").replace(",", ".")
-    exponent = int((parts[4] or "e0")[1:]) - 2 * len(parts[5])
-    return float(f"{digits}e{exponent}") if exponent or "." in digits else int(digits)

@@ -1,7 +1,7 @@
 """Choose a plot's range, points and ticks. Every format draws these same numbers."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from itertools import pairwise
@@ -59,7 +59,8 @@ def figure(plot: Plot) -> Figure | None:
     lead = list(windows)[-1]
     discrete = bool(lead.source.support.discrete)
     lo, hi = _range(lead, windows)
-    heights = {curve: _height(curve, plot.variable) for curve in plot.curves}
+    listed = {_float(point): point for curve in windows for point in curve.source.support.points}
+    heights = {curve: _height(curve, plot.variable, listed) for curve in plot.curves}
     ends = [min(max(_float(end), lo), hi) for end in plot.shade or ()]
     if discrete:
         grid = _values(lead, lo, hi)
@@ -69,7 +70,7 @@ def figure(plot: Plot) -> Figure | None:
     values = {curve: points for curve, points in values.items() if any(y for _, y in points)}
     if lead not in values:
         return None
-    scales = {curve: _normaliser(curve.source, values[curve]) for curve in windows if curve in values}
+    scales = {curve: _normaliser(curve.source, values[curve], listed) for curve in windows if curve in values}
     peak = _peak(values[lead], discrete) * scales[lead]
     series = []
     for curve, points in values.items():
@@ -140,8 +141,8 @@ def _range(lead: Curve, windows: dict[Curve, list[Span]]) -> Span:
     return max(lo, start - reach), min(hi, stop + reach)
 
 
-def _height(curve: Curve, variable: sp.Basic) -> Callable[[float], Number | None]:
-    """None where the curve has no finite value."""
+def _height(curve: Curve, variable: sp.Basic, listed: Mapping[float, sp.Expr]) -> Callable[[float], Number | None]:
+    """None where the curve has no finite value. `listed` has the exact value that each bar's place stands for."""
     if isinstance(curve.source, sp.Expr):
         formula, (least, most) = curve.source.xreplace({variable: _X}), (-math.inf, math.inf)
     else:
@@ -151,7 +152,7 @@ def _height(curve: Curve, variable: sp.Basic) -> Callable[[float], Number | None
         if not least <= at <= most:
             return MP.zero
         with suppress(SymbayesError):
-            value = compiled(formula)({_X: MP.mpf(at)})
+            value = compiled(formula)({_X: listed.get(at, MP.mpf(at))})
             return value if 0 <= value < MP.inf else None
         return None
 
@@ -196,11 +197,13 @@ def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> 
     return min(1 / (area or 1), 0.88 * peak / _peak(points, discrete))
 
 
-def _normaliser(distribution: Distribution, points: list[tuple[float, Number]]) -> Number:
+def _normaliser(
+    distribution: Distribution, points: list[tuple[float, Number]], listed: Mapping[float, sp.Expr]
+) -> Number:
     """What turns a distribution's shape into its density. It can be costly, so it is found at just one point."""
     x, height = max(points, key=lambda point: point[1])
     constant, varying = plain(distribution.written(_X)).as_independent(_X, as_Add=False)
-    return number(constant) * compiled(varying)({_X: MP.mpf(x)}) / height
+    return number(constant) * compiled(varying)({_X: listed.get(x, MP.mpf(x))}) / height
 
 
 def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> Span:

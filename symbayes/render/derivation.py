@@ -30,6 +30,7 @@ class Derivation:
 
     title: str
     sections: tuple[Section, ...]
+    fault: str | None = None  # a failure of symbayes's own, which cost the page some of its working
 
     @property
     def displays(self) -> tuple[Display, ...]:

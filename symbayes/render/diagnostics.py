@@ -28,7 +28,7 @@ class Tally(NamedTuple):
     def outcome(self) -> tuple[str, str]:
         """The verdict whose colour fits the file as a whole, and a few words."""
         if self.error:
-            return "wrong", "not read"
+            return "wrong", "symbayes failed on a step" if self.counts else "not read"
         if self.counts["wrong"]:
             return "wrong", "has mistakes"
         if not self.counts["proved"] + self.counts["confirmed"]:
@@ -38,8 +38,8 @@ class Tally(NamedTuple):
 
 def text(report: Report, colour: bool, every_step: bool = False) -> str:
     tint, name = plain(colour).tint, one_line(report.file)
-    if report.error:
-        return f"{tint('wrong', 'error')}: {one_line(report.error)}\n"
+    if report.is_unread:
+        return f"{tint('wrong', 'error')}: {one_line(str(report.error))}\n"
     lines = []
     for step in report.steps:
         if not every_step and step.verdict not in (Status.WRONG, Status.UNCHECKED):
@@ -51,15 +51,15 @@ def text(report: Report, colour: bool, every_step: bool = False) -> str:
         lines += [f"{gutter}{tint('remark', '=' if label else ' ')} {label}{note}" for label, note in _notes(step)] + [
             ""
         ]
-    role, words = Tally(name, report.counts).outcome
-    lines.append(f"{name}: {summary(report.counts)}" + f": {tint(role, words)}" * (role != "wrong"))
+    role, words = Tally(name, report.counts, report.error).outcome
+    lines.append(f"{name}: {summary(report.counts)}" + f": {tint(role, words)}" * (words != "has mistakes"))
     return "\n".join(lines) + "\n"
 
 
 def annotations(report: Report, strict: bool) -> str:
     """GitHub's workflow commands: an error for each wrong step, and a notice for each unchecked one."""
-    if report.error:
-        return _command("error", report.error, file=report.file, title="symbayes: not read")
+    if report.is_unread:
+        return _command("error", str(report.error), file=report.file, title="symbayes: not read")
     kinds = {Status.WRONG: "error", Status.UNCHECKED: "error" if strict else "notice"}
     commands = []
     # GitHub shows only the first few annotations, so the mistakes go first.
@@ -83,7 +83,16 @@ def overview(tallies: Sequence[Tally]) -> list[tuple[list[str], str]]:
     rows = [(["file", *_ORDER, ""], "")]
     for tally in tallies:
         role, words = tally.outcome
-        rows.append(([tally.file, *("" if tally.error else str(tally.counts[v]) for v in _ORDER), words], role))
+        rows.append(
+            (
+                [
+                    tally.file,
+                    *("" if tally.error and not tally.counts else str(tally.counts[v]) for v in _ORDER),
+                    words,
+                ],
+                role,
+            )
+        )
     totals = [str(sum(tally.counts[verdict] for tally in tallies)) for verdict in _ORDER]
     return [*rows, ([f"all {len(tallies)} files", *totals, ""], "")]
 

@@ -14,9 +14,9 @@ _LONGEST_LEFT_SIDE = 50
 
 def section(report: Report) -> str:
     heading = f"<h2>{html.text(report.file)}</h2>\n"
-    if report.error:
-        return f"{heading}<p>{_badge('error', 'not read')} {html.text(report.error)}</p>"
-    outcome = _badge(*diagnostics.Tally(report.file, report.counts).outcome)
+    if report.is_unread:
+        return f"{heading}<p>{_badge('error', 'not read')} {html.text(str(report.error))}</p>"
+    outcome = _badge(*diagnostics.Tally(report.file, report.counts, report.error).outcome)
     chains = ([*steps] for _, steps in groupby(report.steps, key=lambda step: (step.file, step.chain)))
     return f"{heading}<p>{outcome} {diagnostics.summary(report.counts)}</p>\n" + "\n".join(map(_chain, chains))
 

@@ -58,6 +58,8 @@ class Finding:
 class Report:
     """A verdict on each step of a document, or the `error` that stopped it from being read.
 
+    Where symbayes itself fails on a step, the other steps keep their verdicts and `error` names the first such line.
+
     >>> import symbayes as sb
     >>> report = sb.check(r"$(a + b)^2 = a^2 + b^2$")
     >>> report.counts["wrong"], report.steps[0].line
@@ -72,6 +74,10 @@ class Report:
     def counts(self) -> Counter[str]:
         """How many steps have each verdict."""
         return Counter(str(step.verdict) for step in self.steps)
+
+    @property
+    def is_unread(self) -> bool:
+        return bool(self.error) and not self.steps
 
     def json(self) -> dict[str, Any]:
         return {"file": self.file, "error": self.error, "steps": [step.json() for step in self.steps]}

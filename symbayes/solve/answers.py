@@ -1,5 +1,6 @@
 """The answer to each ask."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,11 +11,12 @@ from symbayes.algebra.evaluate import MP, Number
 from symbayes.algebra.inert import Inert
 from symbayes.algebra.known import Known, is_infinite, relation
 from symbayes.algebra.notation import Indicator
-from symbayes.algebra.numeric import as_float, is_numerical, number
+from symbayes.algebra.numeric import as_float, depth, is_numerical, number
 from symbayes.algebra.products import ratio, tidy
 from symbayes.algebra.special import elementary
 from symbayes.algebra.sums import Entry
-from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedError
+from symbayes.algebra.support import Support
+from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedError, our_fault
 from symbayes.families import Beta, Dirichlet, Distribution, summaries
 from symbayes.families.naming import named, require_proper
 from symbayes.limits import ASK_SECONDS, time_limit
@@ -25,7 +27,7 @@ from symbayes.probability.rules.independence import name_of
 from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.probability.transforms import law_of
 from symbayes.read.problem import Ask
-from symbayes.solve import validity
+from symbayes.solve import invariants, validity
 from symbayes.solve.setting import Setting, explained
 
 _LONGEST_INTEGER_BITS = 330
@@ -71,6 +73,8 @@ def answer(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answer:
         return answered(ask, setting, others)
     except SymbayesError as error:
         return Answer(ask, error=str(error))
+    except Exception as error:
+        return Answer(ask, error=our_fault(error))
 
 
 def answered(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answer:
@@ -115,6 +119,7 @@ class _Asking:
             self.given = self.setting.given(self.ask.stage)
             self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
             self._check_predictions()
+            self._tell_components_apart()
             if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
                 self._check_real(self.ask.args[0])
             method: Callable[..., sp.Basic] = getattr(self, f"_{self.ask.kind.lower()}")
@@ -150,7 +155,7 @@ class _Asking:
         result = replace(result, expression=expression, numerical=numerical)
         if any(part.free_symbols for part in parts):
             return replace(result, exact=shortened(expression))
-        values = [number(part) for part in parts]
+        values = [invariants.within_range(self.ask.kind, number(part), self._support()) for part in parts]
         exact = expression if not numerical and _is_short(expression) else None
         if len(values) == 1 and not MP.isfinite(values[0]):
             exact, result = as_float(values[0]), replace(result, note=result.note or self._why(values[0]))
@@ -169,6 +174,17 @@ class _Asking:
         if not self.ask.args[0].is_polynomial():
             return f"The {moment} is infinite: the integral for it diverges."
         return f"The {moment} is infinite: the tail is so heavy that the integral for it diverges."
+
+    def _tell_components_apart(self) -> None:
+        """θ[i] and θ[j] are worked with as two components, which they are only if i ≠ j."""
+        variables = {v for arg in self.ask.args for v in self.model.variables(arg) if v.is_Indexed}
+        indices = sorted({variable.indices[0] for variable in variables}, key=sp.default_sort_key)
+        self.known.grant(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2)))
+
+    def _support(self) -> Support | None:
+        """The range of the quantity that is asked about, if it is one variable."""
+        quantity = self.ask.args[0] if self.ask.args else None
+        return self.model.support(quantity) if quantity is not None and self.model.law(quantity) else None
 
     def _check_real(self, expr: sp.Expr) -> None:
         for part in sp.ordered(expr.atoms(sp.log, sp.Pow)):
@@ -248,7 +264,14 @@ class _Asking:
 
     def _p(self, event: sp.Basic) -> sp.Expr:
         self._noted(event, Probability(event, self.parts))
-        return expectation.probability(self.model, event, self.given, anywhere=True)
+        chance = expectation.probability(self.model, event, self.given, anywhere=True)
+        if depth(chance) == 1 and not chance.free_symbols:
+            rest = expectation.attempted(self.model, lambda: self._chance_in_numbers(~event))
+            invariants.require_whole(chance, 1 - chance if rest is None else rest)
+        return chance
+
+    def _chance_in_numbers(self, event: sp.Basic) -> sp.Expr:
+        return as_float(number(expectation.probability(self.model, event, self.given)))
 
     def _mode(self, expr: sp.Expr) -> sp.Basic:
         self.details["term"], found = Mode(expr, self.parts), self._law(expr)
@@ -302,7 +325,13 @@ class _Asking:
 
     def _bayes_factor(self, *args: sp.Basic) -> sp.Expr:
         if len(args) == 2:
-            first, second = (_evidence(self.others[str(label)]) for label in args)
+            settings = [self.others[str(label)] for label in args]
+            if len({setting.problem.unscaled for setting in settings}) > 1:
+                raise ModelError(
+                    "a bare likelihood is known only up to a constant, which would stay in the Bayes factor; "
+                    "state each likelihood as a distribution"
+                )
+            first, second = map(_evidence, settings)
             return ratio(first, second, self.known)
         with explained("prior"):
             before = [expectation.probability(self.model, event, Given()) for event in (args[0], ~args[0])]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symbayes.algebra.notation import Indicator
+from symbayes.errors import ModelError
 from symbayes.probability.expectation import mean
 from symbayes.probability.model import Model, observing
 from symbayes.read.problem import Problem
@@ -18,8 +19,34 @@ def uncensored(problem: Problem) -> Problem:
     if not hidden:
         return problem
     model, observed = Model(problem.facts), tuple(name for name in problem.observed if name not in hidden)
-    chance = mean(model, sp.Mul(*problem.factors), observing(observed).also(problem.unknowns))
+    given, chances = observing(observed).also(problem.unknowns), []
+    for limits, body in _by_plate(problem.factors).items():
+        chance = model.known.refined(mean(model, body, given))
+        chances.append(sp.Product(chance, limits) if limits else chance)
     facts = replace(problem.facts, laws=tuple(law for law in problem.facts.laws if law.name not in hidden))
     note = f"Only a range is known for {' and '.join(map(str, hidden))}, so the likelihood is the probability of that."
-    factors = (model.known.refined(chance),)
-    return replace(problem, facts=facts, observed=observed, factors=factors, notes=(*problem.notes, note))
+    notes = (*problem.notes, note)
+    return replace(problem, facts=facts, observed=observed, factors=tuple(chances), censored=tuple(hidden), notes=notes)
+
+
+def _by_plate(factors: tuple[sp.Expr, ...]) -> dict[tuple, sp.Expr]:
+    """The factors about each observation of a plate, under its limits, since the observations are independent."""
+    bodies: dict[tuple, sp.Expr] = {}
+    for factor in factors:
+        is_of_plate = isinstance(factor, sp.Product) and len(factor.limits) == 1
+        limits, body = (tuple(factor.limits[0]), factor.function) if is_of_plate else ((), factor)
+        bodies[limits] = bodies.get(limits, sp.S.One) * body
+    plates = {vector for limits, body in bodies.items() if limits for vector in body.atoms(sp.IndexedBase)}
+    return {(): sp.Mul(*factors)} if bodies.get((), sp.S.One).has(*plates) else bodies
+
+
+def require_kept(before: Problem, after: Problem) -> None:
+    """More data must come after the censored observations, and not take their place."""
+    if not before.censored:
+        return
+    if after.censored != before.censored or (after.facts, after.factors) == (before.facts, before.factors):
+        name = before.censored[0]
+        raise ModelError(
+            f"more data would replace the censored {name}; give it a statement of its own, "
+            f"or write Indicator({name}[i] > c[i]) and update the list c"
+        )

@@ -14,9 +14,10 @@ from symbayes.algebra.sums import SERIES, normalise
 from symbayes.errors import ModelError
 from symbayes.families import Distribution
 from symbayes.probability.facts import Facts
+from symbayes.read.asks import with_components
 from symbayes.read.problem import Ask, Problem, make_problem, read_ask, with_data
 from symbayes.solve.answers import Answer, answered, shortened
-from symbayes.solve.censoring import uncensored
+from symbayes.solve.censoring import require_kept, uncensored
 from symbayes.solve.setting import Setting
 
 if TYPE_CHECKING:
@@ -174,7 +175,9 @@ class Posterior:
 
     def update(self, more: Mapping[Any, object]) -> "Posterior":
         """The posterior after more data."""
-        return Posterior(with_data(self.problem, more))
+        problem = uncensored(with_data(self.problem, more))
+        require_kept(self.problem, problem)
+        return Posterior(problem)
 
     def subs(self, *args: Any) -> "Posterior":
         """The posterior with values for its symbols. It is solved anew, so each formula is used only where it holds."""
@@ -218,7 +221,8 @@ class Posterior:
             return self.answer(
                 replace(read_ask(f"{kind}({', '.join(map(str, args))})", self.problem), stage=stage)
             ).result
-        return self.answer(Ask(kind, kind, tuple(map(self._in_our_symbols, args)), stage)).result
+        own = with_components(sp.Tuple(*map(self._in_our_symbols, args)), self.problem)
+        return self.answer(Ask(kind, kind, tuple(own), stage)).result
 
     def _in_our_symbols(self, arg: object) -> sp.Basic:
         """The caller's expression, with each symbol or `sympy.stats` variable as the model has that name."""

@@ -9,10 +9,11 @@ import sympy as sp
 from symbayes.algebra.bounded import substitute
 from symbayes.algebra.column import Column
 from symbayes.algebra.evaluate import UndefinedError, compiled
+from symbayes.algebra.kernel import factors_of
 from symbayes.algebra.known import Known, is_infinite
-from symbayes.algebra.notation import plain
+from symbayes.algebra.notation import Indicator, plain
 from symbayes.algebra.numeric import grid, quick_integrand
-from symbayes.algebra.sums import SERIES
+from symbayes.algebra.sums import SERIES, normalise
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Density, Dirichlet, Distribution, Flat, Mixture, Multinomial
@@ -29,6 +30,12 @@ def check_constants(problem: Problem) -> None:
     known = Known(problem.facts.conditions)
     for law in problem.facts.laws:
         check_parameters(law.variable, law.distribution, known)
+        for mixture in law.distribution.atoms(Mixture):
+            if not mixture.proper:
+                raise ModelError(
+                    f"a part of the mixture for {law.variable} is improper, so its weight has no meaning and any "
+                    "probability could come out; give that part a proper distribution"
+                )
 
 
 def check_parameters(variable: sp.Basic, distribution: Distribution, known: Known, where: str = "") -> None:
@@ -67,6 +74,8 @@ def _requirement(distribution: Distribution, place: int) -> str:
 
 
 def check_model(problem: Problem, model: Model, data: Given) -> None:
+    for factor in problem.factors:
+        _check_possible(factor, model, data)
     for law in problem.facts.laws:
         if law.name in problem.observed:
             _check_data(model.laws[law.name], problem, model, data)
@@ -74,6 +83,15 @@ def check_model(problem: Problem, model: Model, data: Given) -> None:
             _check_everywhere(
                 model.laws[law.name], (*law.distribution.constraints, *domain(law.distribution)), model, data
             )
+
+
+def _check_possible(likelihood: sp.Expr, model: Model, data: Given) -> None:
+    """A factor that is free of the unknowns is dropped as a constant, which it may be only if it is not zero."""
+    is_of_rows = isinstance(likelihood, sp.Product)
+    for factor in factors_of(likelihood.function if is_of_rows else likelihood):
+        whole = sp.Product(factor, *likelihood.limits) if is_of_rows else factor
+        if isinstance(factor, Indicator) and model.with_values(normalise(whole, model.known), data) == 0:
+            raise ModelError(f"the data are impossible, because they lie outside {factor}")
 
 
 def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> Iterator[dict[sp.Basic, sp.Basic]]:

@@ -1,6 +1,8 @@
 """The finite spaces on which a step about unstated distributions is tried: which variables, and what they meet."""
 
+import functools
 import itertools
+import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -12,10 +14,18 @@ from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError, evaluat
 from symbayes.errors import UndecidedError
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance
+from symbayes.probability.terms import (
+    AuxiliaryDensity,
+    Covariance,
+    Expectation,
+    MutuallyIndependent,
+    Probability,
+    Term,
+    Variance,
+)
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract, matching, parts_of
 from symbayes.verify.points import Point, World, unknowns
-from symbayes.verify.spaces import Design, Separation, Space, random_space
+from symbayes.verify.spaces import Design, Separation, Space, is_general, random_space
 
 _LONGEST_FAMILY = 3
 
@@ -121,7 +131,8 @@ class Abstract:
 
     def _design(self, point: Point) -> Design:
         members = {name: self._components(name, point) for name in sorted(self.names, key=str)}
-        values = [(v, fixed) for name in members if (fixed := self._values(name, point)) for v in members[name]]
+        chosen = self._wide_values if point.wide else self._values
+        values = [(v, fixed) for name in members if (fixed := chosen(name, point)) for v in members[name]]
         shares = self.exprs.has(sp.log, sp.gamma) or any(not power.exp.is_Integer for power in self.exprs.atoms(sp.Pow))
         limited = {name for name in members if name in point.ranges.limits or shares}
         limited |= {
@@ -155,6 +166,51 @@ class Abstract:
             numbers |= {sp.S.Zero, sp.S.One} if numbers <= {0, 1} else {max(numbers) + 1}
         return tuple(sorted(Fraction(number.p, number.q) for number in numbers))
 
+    @functools.cached_property
+    def _edges(self) -> list[Fraction]:
+        """The numbers at which an event or the range of an integral begins or ends."""
+        tests = self.exprs.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Abs, sp.Min, sp.Max)
+        limits = (
+            limit[1:]
+            for node in self.exprs.atoms(sp.Integral, sp.Sum)
+            for limit in node.limits
+            if self._is_random(limit[0])
+        )
+        numbers = sp.Tuple(*tests, *limits).atoms(sp.Rational) | ({sp.S.Zero} if tests else set())
+        return sorted({side * Fraction(number.p, number.q) for number in numbers for side in (-1, 1)})
+
+    def _is_random(self, variable: sp.Basic) -> bool:
+        return self.ties.get(variable, variable) in self.names
+
+    @property
+    def wide_trials(self) -> int:
+        """How many spaces it takes to put each variable on every side of every edge."""
+        has_few_values = not self.facts.customary and self.exprs.has(sp.Eq, sp.Ne)
+        return min(4 * len(self._edges) + 4, 40) if self._edges or has_few_values else 0
+
+    def _wide_values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
+        """Values at, between and beyond the edges, as far as the variable's range allows."""
+        usual, edges = self._values(name, point), self._edges or [Fraction(0)]
+        is_summed = any(
+            self.ties.get(v, v) == name for node in self.exprs.atoms(sp.Integral, sp.Sum) for v in node.variables
+        )
+        is_unsaid = self.facts.customary and name not in point.ranges.stated
+        if name in self.facts.variables - self.facts.random or (is_unsaid and (usual or is_summed)):
+            return usual  # its law, or the limits that the writer uses, say what its range is
+        beyond = 3 * edges[-1] ** 2 + 7
+        between = [(a + b) / 2 for a, b in itertools.pairwise([-beyond, *edges, beyond])]
+        lo, hi = point.interval(name, ())
+        places = [x for x in [*between, *(() if self.facts.customary else edges), beyond] if lo < x < hi]
+        if name in point.ranges.integers or name.is_integer:
+            places = [Fraction(math.floor(x)) for x in places if math.floor(x) >= lo]
+        if name in point.ranges.options or not places:
+            return usual
+        others = usual or point.seeded(name.name).sample(places, 1)
+        return tuple(sorted({*others, places[point.trial % len(places)]}))
+
+    def is_general(self, point: Point) -> bool:
+        return is_general(self._design(point))
+
     def _indices(self) -> set[sp.Basic]:
         return {variable for value, variable in self.ties.items() if value.name in "ijk"}
 
@@ -164,10 +220,16 @@ class Abstract:
             present = itertools.chain(*members.values())
             return frozenset(v for v in present if v in items or name_of(v) in items)
 
-        for left, right, given in (independence.args for independence in self.facts.independences):
-            if isinstance(left[0], sp.Indexed) and left[0].indices[0].is_Symbol:
+        for stated in self.facts.independences:
+            left, right, given = stated.args
+            if isinstance(stated, MutuallyIndependent):
                 family = members.get(left[0].base, [])
                 yield from ((group([v]), group(family[:k]), group(given)) for k, v in enumerate(family) if k)
+            elif isinstance(left[0], sp.Indexed) and left[0].indices[0].is_Symbol and name_of(right[0]) == left[0].base:
+                pairs = itertools.combinations(members.get(left[0].base, []), 2)
+                yield from ((group([a]), group([b]), group(given)) for a, b in pairs)
+            elif any(isinstance(part, sp.Indexed) and part.indices[0].is_Symbol for part in (*left, *right)):
+                yield group(map(name_of, left)), group(map(name_of, right)), group(given)
             elif group(left) and group(right):
                 yield group(left), group(right), group(given)
 

@@ -71,7 +71,10 @@ def _term(term: Term, model: Facts) -> sp.Basic:
         term = rebuilt(
             term,
             (
-                *(closed(_valued(body, without_data(model, averaged)), model.conditions) for body in term.args[:-1]),
+                *(
+                    closed(_valued(body, without_data(model, averaged)), model.conditions).expr
+                    for body in term.args[:-1]
+                ),
                 term.given,
             ),
         )

@@ -20,9 +20,10 @@ PLAIN_TRIALS = 4
 _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
 # Where no range is stated, these names are tried first in the range that a statistician would take for granted.
 _PROBABILITIES = frozenset(["theta", "p", "q", "pi", "w", "rho"])
-POSITIVE_NAMES = frozenset(
-    ["sigma", "tau", "lambda", "alpha", "beta", "nu", "kappa", "s", "n", "N", "epsilon", "varepsilon"]
-)
+_POSITIVE_BY_CUSTOM = frozenset(["sigma", "tau", "n", "N"])
+# The powers of ten that a wide point reaches, where its value can be computed exactly and where it cannot.
+_SCALES, _MODEST_SCALES = (-30, -6, -3, -2, -1, -1, 0, 0, 0, 1, 1, 2, 2, 3, 4, 6, 9, 30), (-1, 0, 0, 1)
+_LONGEST_WIDE_SUM = 40
 _LONGEST_VECTOR = 200
 _MOST_VALUES = 1000
 
@@ -51,7 +52,7 @@ class Ranges:
     """The conditions of a step, arranged for drawing one value at a time.
 
     `totals` gives the length and the sum of each vector whose sum is fixed, and `fixed` the values already known.
-    `landmarks` are numbers near which the step may change its behaviour.
+    `landmarks` are numbers near which the step may change its behaviour, and `lengths` the symbols that sums run to.
     """
 
     def __init__(
@@ -60,9 +61,12 @@ class Ranges:
         totals: Mapping[sp.Basic, tuple[sp.Expr, sp.Expr]],
         fixed: Mapping[sp.Basic, Any],
         landmarks: Iterable[sp.Rational] = (),
+        customary: bool = False,
     ) -> None:
         self.conditions = list(dict.fromkeys(part for c in conditions for part in sp.And.make_args(c)))
-        self.totals, self.fixed = totals, fixed
+        self.totals, self.fixed, self.customary = totals, fixed, customary
+        self.lengths: frozenset[sp.Basic] = frozenset()
+        self.scales: tuple[int, ...] = _SCALES
         self.landmarks = [Fraction(number.p, number.q) for number in sorted(landmarks)]
         self.integers: set[sp.Basic] = set()
         self.limits: dict[sp.Basic, list[Limit]] = defaultdict(list)
@@ -74,6 +78,11 @@ class Ranges:
             for limit in [limit for limit in limits if limit.value.is_Symbol]:
                 beyond = (far for far in self.limits.get(limit.value, ()) if far.is_lower == limit.is_lower)
                 limits += [far for far in beyond if far.value.is_number and far not in limits]
+
+    def keep_modest(self) -> None:
+        """For a step with an integral, a derivative or a limit, which are slow or inexact at extreme values."""
+        self.scales = _MODEST_SCALES
+        self.landmarks = [mark for mark in self.landmarks if mark < 1000]
 
     def _arrange(self, condition: Boolean) -> None:
         if isinstance(condition, sp.Contains):
@@ -110,7 +119,7 @@ class _Busy(Exception):
 class Point(dict[Any, Any]):
     """Values drawn only when they are asked for, and the same on every run.
 
-    A `wide` point leaves the ranges that are usual for a name, and keeps only to those that were stated.
+    A `wide` point leaves small numbers and the ranges that are usual for a name, and keeps only to those stated.
     A `small` one has the short vectors and fine scales that suit a finite space.
     """
 
@@ -161,7 +170,7 @@ class Point(dict[Any, Any]):
             raise LimitError(f"{vector} is too long to try out")
         rng, positions = self.seeded(vector.name), range(1, whole(length) + 1)
         if vector in self.ranges.integers and total < 10_000:
-            lo, hi = self._interval(vector, (1,))
+            lo, hi = self.interval(vector, (1,))
             shares = dict.fromkeys(positions, Fraction(max(lo, 0)))
             for _ in range(whole(total - sum(shares.values()))):
                 shares[rng.choice([k for k in positions if shares[k] < hi] or [1])] += 1
@@ -170,7 +179,7 @@ class Point(dict[Any, Any]):
             shares = {k: _fraction(total) * weight / sum(weights.values()) for k, weight in weights.items()}
         self.drawn |= {(vector, (k,)): share for k, share in shares.items()}
 
-    def _interval(self, owner: sp.Basic, index: tuple[int, ...]) -> tuple[Fraction | float, Fraction | float]:
+    def interval(self, owner: sp.Basic, index: tuple[int, ...]) -> tuple[Fraction | float, Fraction | float]:
         lo: Fraction | float = -math.inf
         hi: Fraction | float = math.inf
         is_whole = owner in self.ranges.integers or owner.is_integer
@@ -194,30 +203,44 @@ class Point(dict[Any, Any]):
         rng, name = self.seeded(owner.name, index), letter(owner)
         if owner in self.ranges.options:
             return _fraction(compiled(rng.choice(self.ranges.options[owner]))(self))
-        lo, hi = self._interval(owner, index)
+        lo, hi = self.interval(owner, index)
         if lo > hi:
             raise UndefinedError(f"no value of {owner} meets the conditions")
-        is_whole = (
-            owner in self.ranges.integers or owner.is_integer or (name == "n" and owner not in self.ranges.stated)
-        )
-        if lo == -math.inf and hi > 0 and (not self.wide or name in POSITIVE_NAMES):
+        is_usual = not self.wide or (self.ranges.customary and name in _POSITIVE_BY_CUSTOM)
+        is_count = is_usual and name == "n" and owner not in self.ranges.stated
+        is_whole = owner in self.ranges.integers or owner.is_integer or is_count
+        if lo == -math.inf and hi > 0 and is_usual and (not self.wide or owner not in self.ranges.stated):
             lo = Fraction(int(bool(is_whole)))
         if name in _PROBABILITIES and not self.wide and not is_whole and owner not in self.ranges.stated:
             hi = Fraction(1)
+        if self.wide and (far := self._far(rng, owner, lo, hi, bool(is_whole))) is not None:
+            return far
         if is_whole:
             return self._whole(rng, lo, hi)
-        nearby = [mark + rng.choice((-1, 1)) * (abs(mark) or 1) * _tiny(rng) for mark in self.ranges.landmarks]
-        if self.wide and rng.random() < 0.6 and (nearby := [x for x in nearby if lo < x < hi]):
-            return rng.choice(nearby)
         if lo > -math.inf and hi < math.inf:
             share = rng.choice(_SHARES) if self.plain else Fraction(rng.randint(3, 94), 97)
-            return Fraction(lo + (hi - lo) * (share**4 if self.wide and rng.random() < 0.3 else share))
-        size = Fraction(rng.randint(1, 5)) if self.plain else Fraction(rng.randint(15, 330), 53)
-        size *= Fraction(10) ** rng.choice((-2, -1, -1, 0, 0, 0, 1) if self.wide else (0,))
+            return Fraction(lo + (hi - lo) * share)
+        size = Fraction(rng.randint(1, 2 + self.trial)) if self.plain else Fraction(rng.randint(15, 330), 53)
         size /= 8 if self.small and not self.plain and self.trial % 3 == 2 else 1
         if lo > -math.inf:
             return Fraction(lo + size)
         return Fraction(hi - size) if hi < math.inf else rng.choice((size, -size))
+
+    def _far(
+        self, rng: random.Random, owner: sp.Basic, lo: Fraction | float, hi: Fraction | float, is_whole: bool
+    ) -> Fraction | None:
+        """A value near a number that the step mentions, or at any scale from 0 or from an end of the range."""
+        distance = Fraction(rng.randint(15, 530), 53) * Fraction(10) ** rng.choice(self.ranges.scales)
+        origins = [Fraction(end) for end in (lo, hi) if -math.inf < end < math.inf] or [Fraction(0)]
+        if self.ranges.landmarks and rng.random() < 0.5:
+            mark = rng.choice(self.ranges.landmarks)
+            origins, distance = [mark, -mark], (mark or 1) * _tiny(rng) * (not is_whole) + is_whole * rng.randint(0, 2)
+        values = [origin + side * distance for origin in origins for side in (-1, 1)]
+        if is_whole:
+            most = _LONGEST_WIDE_SUM if owner in self.ranges.lengths else 10 ** max(self.ranges.scales) * 4
+            values = [Fraction(math.ceil(value)) for value in values if abs(value) <= min(most, 10**6)]
+        inside = [value for value in values if lo < value < hi or (is_whole and value in (lo, hi))]
+        return rng.choice(inside) if inside else None
 
     def _whole(self, rng: random.Random, lo: Fraction | float, hi: Fraction | float) -> Fraction:
         span = 2 if self.small else 3 if self.plain else 5
@@ -227,6 +250,11 @@ class Point(dict[Any, Any]):
             raise UndefinedError("no whole number meets the conditions")
         # The smallest count is a special case, so plain trials keep clear of it.
         return Fraction(rng.randint(first + (self.plain and hi == math.inf), last))
+
+    @property
+    def is_generic(self) -> bool:
+        """Plain numbers make coincidences, and an extreme one can drown the term that is at fault."""
+        return not self.plain and all(1e-4 < abs(value) < 1e4 for value in self.drawn.values() if value)
 
     @property
     def owners(self) -> set[sp.Basic]:
@@ -326,7 +354,7 @@ def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
 
 
 def _tiny(rng: random.Random) -> Fraction:
-    return Fraction(rng.randint(1, 9), rng.choice((7, 70, 7000)))
+    return Fraction(rng.randint(1, 9), rng.choice((11, 110, 11000)))
 
 
 def _fraction(value: Any) -> Fraction:

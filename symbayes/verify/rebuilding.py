@@ -1,6 +1,8 @@
 """Work out the parts of an expression that have closed forms: short sums, derivatives, integrals and limits."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -53,20 +55,31 @@ def without_antiderivatives(left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.
     return left, right
 
 
-def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> sp.Basic:
+class Closed(NamedTuple):
+    """An expression with its operators worked out, and what its symbols must satisfy for that to be right."""
+
+    expr: sp.Basic
+    provisos: tuple[Boolean, ...] = ()
+
+
+def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> Closed:
     if not expr.has(*_OPERATORS) or isinstance(expr, sp.Tuple):
-        return expr
-    expr = rebuilt(expr, (closed(arg, conditions) for arg in expr.args))
+        return Closed(expr)
+    parts = [closed(arg, conditions) for arg in expr.args]
+    expr, inner = rebuilt(expr, (part.expr for part in parts)), sum((part.provisos for part in parts), ())
     if not isinstance(expr, _OPERATORS) or expr.has(Term, AppliedUndef, AuxiliaryDensity):
-        return expr
+        return Closed(expr, inner)
     if isinstance(expr, sp.Derivative):
-        return _derivative(expr, conditions)
+        return Closed(_derivative(expr, conditions), inner)
     if isinstance(expr, sp.Subs):
         moves = dict(zip(expr.variables, expr.point, strict=True))
-        return expr if expr.expr.has(sp.Derivative, sp.Integral) else substitute(expr.expr, moves)
+        if expr.expr.has(sp.Derivative, sp.Integral):
+            return Closed(expr, inner)
+        return Closed(substitute(expr.expr, moves), tuple(substitute(proviso, moves) for proviso in inner))
     if isinstance(expr, sp.Limit):
-        return _limit(expr)
-    return _integral(expr, conditions)
+        return Closed(_limit(expr), inner)
+    found, own = _integral(expr, conditions)
+    return Closed(found, inner + own)
 
 
 def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr:
@@ -84,27 +97,26 @@ def _limit(expr: sp.Limit) -> sp.Expr:
         *(s for s in function.atoms(*SERIES) if s.has(variable))
     ):
         return expr
-    found = expr.doit(deep=False)
+    try:
+        found = expr.doit(deep=False)
+    except ValueError:  # SymPy's word for limits that differ on the two sides
+        return expr
     return expr if found.has(sp.sign, sp.zoo, sp.nan) else found
 
 
-def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> sp.Expr:
-    body, discrete = expr.function, isinstance(expr, sp.Sum)
+def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> Closed:
+    found, discrete = Closed(expr.function), isinstance(expr, sp.Sum)
     for k, (variable, *ends) in enumerate(expr.limits):
+        body, step = found.expr, None
         endless = len(ends) == 2 and (not discrete or is_infinite(ends[1] - ends[0]) or not body.has(sp.Indexed))
-        try:
+        if endless and not (discrete and is_short([(variable, *ends)])):
             others = [condition for condition in conditions if not condition.has(variable)]
-            found = (
-                integrate(body, variable, ends[0], ends[1], discrete, others)
-                if endless and not is_short([(variable, *ends)] if discrete else [()])
-                else None
-            )
-        except SymbayesError:
-            found = None
-        if found is None:
-            return expr.func(body, *expr.limits[k:]) if k else expr
-        body = found
-    return body
+            with suppress(SymbayesError):
+                step = integrate(body, variable, ends[0], ends[1], discrete, others)
+        if step is None:
+            return Closed(expr.func(body, *expr.limits[k:]) if k else expr, found.provisos)
+        found = Closed(step[0], found.provisos + step[1])
+    return found
 
 
 def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:

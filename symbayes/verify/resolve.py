@@ -19,7 +19,7 @@ from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import NamedDensity, Probability, Term
 from symbayes.verify import modelled, supports
 from symbayes.verify.points import Ranges, implied_conditions, unknowns
-from symbayes.verify.rebuilding import closed, is_short, isolated, rebuilt, unrolled
+from symbayes.verify.rebuilding import Closed, closed, is_short, isolated, rebuilt, unrolled
 
 Names = frozenset[sp.Basic]
 
@@ -52,7 +52,7 @@ class Resolver:
         self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
         self.data = {k: v for k, v in values.items() if name_of(k) in variables or isinstance(k, SERIES)}
         self.definitions = {k: v for k, v in values.items() if k not in self.stated and k not in self.data}
-        self._resolved: dict[tuple[sp.Basic, bool], sp.Basic] = {}
+        self._resolved: dict[tuple[sp.Basic, bool], Closed] = {}
 
     def defined(self, expr: sp.Basic, numbers: bool = True, bound: Names = frozenset()) -> sp.Basic:
         """The expression with each defined name replaced. Without `numbers`, those that stand for numbers stay."""
@@ -166,6 +166,9 @@ class Resolver:
 
     def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
         """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
+        return self.worked_out(expr, proportional).expr
+
+    def worked_out(self, expr: sp.Basic, proportional: bool) -> Closed:
         if (expr, proportional) not in self._resolved:
             moved = {
                 term: self._of_derived(term)
@@ -175,9 +178,8 @@ class Resolver:
             values = modelled.with_values(
                 self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ()
             )
-            self._resolved[expr, proportional] = self.observed(
-                closed(self.observed(self.defined(values)), self.conditions)
-            )
+            found, provisos = closed(self.observed(self.defined(values)), self.conditions)
+            self._resolved[expr, proportional] = Closed(self.observed(found), tuple(map(self.observed, provisos)))
         return self._resolved[expr, proportional]
 
     def _of_derived(self, term: Probability) -> Probability:
@@ -211,6 +213,23 @@ class Resolver:
         observed = (self.observed(self.defined(condition)) for condition in found if not condition.has(Term))
         return tuple(dict.fromkeys(condition for condition in observed if condition.free_symbols))
 
+    @functools.cached_property
+    def _bounds_from_data(self) -> set[Boolean]:
+        """What the observations' ranges say of the variables of a ∝, which a claimed support has to get right."""
+        laws = tuple(
+            law for law in self.facts.laws if not any(end.has(*self.over) for end in law.distribution.support[:2])
+        )
+        others = (
+            resolver_for(replace(self.facts, laws=laws), self.over).conditions
+            if laws != self.facts.laws
+            else self.conditions
+        )
+        return {
+            c
+            for c in self.conditions
+            if c not in others and c.has(*self.over) and isinstance(c, sp.Rel) and 0 not in c.args
+        }
+
     def ranges(self, resolved: sp.Tuple, sides: Iterable[sp.Basic]) -> Ranges:
         written = sp.Tuple(*(self.defined(exact(side)) for side in sides))
         conditions = list(self.conditions)
@@ -218,6 +237,8 @@ class Resolver:
             edges = unknowns(sp.Tuple(*written.atoms(Indicator)))
             tested = (c for c in conditions if len(unknowns(c)) > 1 and unknowns(c) - self.model.variables <= edges)
             loosened = {c for c in tested if c not in self.model.conditions and not c.has(sp.Contains)}
+            if self.over and written.has(*self.over) and edges & set(self.over):
+                loosened |= self._bounds_from_data
             conditions = [c for c in conditions if c not in loosened]
             concluded = {c for conclusion in self.model.conclusions for c in supports.conditions_of(conclusion.law)}
             lawful = {c for law in self.model.laws for c in supports.conditions_of(law)}
@@ -244,11 +265,10 @@ class Resolver:
                 length := totals.get(item.base, [None])[0] or supports.length(item.base, resolved)
             ):
                 conditions.append(sp.Le(item.indices[0], length, evaluate=False))
-        kinks = resolved.atoms(sp.Rel, sp.Abs, sp.Min, sp.Max) | {
-            p.base for p in resolved.atoms(sp.Pow) if not p.exp.is_Integer
-        }
-        landmarks = {abs(number) for kink in kinks for number in kink.atoms(sp.Rational)}
-        return Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks)
+        landmarks = {abs(number) for number in resolved.atoms(sp.Rational)}
+        ranges = Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks, self.facts.customary)
+        ranges.lengths = unknowns(sp.Tuple(*(limit[1:] for run in resolved.atoms(*SERIES) for limit in run.limits)))
+        return ranges
 
 
 def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> sp.Basic:

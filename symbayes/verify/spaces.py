@@ -12,13 +12,12 @@ import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Number, to_number
 from symbayes.errors import UndecidedError
+from symbayes.verify.independences import Separation, all_follow
 from symbayes.verify.queries import reachable
 
 MOST_OUTCOMES = 600
 _MOST_ORDERS = 720
 _NONE_MEETS = "no small probability space was found that meets the stated values"
-
-Separation = tuple[frozenset[sp.Basic], frozenset[sp.Basic], frozenset[sp.Basic]]
 
 
 @dataclass(frozen=True)
@@ -148,6 +147,14 @@ def _random_values(variable: sp.Basic, signed: bool, width: int, trial: int) -> 
         return tuple(sorted(Fraction(k, 8) for k in rng.sample(range(1, 8), width)))
     scale = Fraction(1, 4) if trial % 3 == 2 else Fraction(1)
     return tuple(sorted(scale * k for k in rng.sample(range(5) if trial < 2 else range(-4, 6), width)))
+
+
+def is_general(design: Design) -> bool:
+    """Whether its spaces have no independence but those that follow from the stated ones."""
+    parents = _graph(design)
+    order = list(parents)
+    markov = ((frozenset([v]), frozenset(order[:k]), frozenset(parents[v])) for k, v in enumerate(order))
+    return all_follow(tuple(markov), design.separations)
 
 
 @functools.lru_cache(maxsize=128)

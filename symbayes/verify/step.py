@@ -27,15 +27,24 @@ from symbayes.probability.terms import (
     Variance,
     without_terms,
 )
+from symbayes.render.formula import text
 from symbayes.verify import modelled
 from symbayes.verify.points import unknowns
-from symbayes.verify.rebuilding import without_antiderivatives
+from symbayes.verify.rebuilding import Closed, without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.totals import law_of_total
 from symbayes.verify.trials import Pair, Trials
 
 _ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
 _COMPARISONS = {Relation.LESS: sp.Lt, Relation.AT_MOST: sp.Le, Relation.GREATER: sp.Gt, Relation.AT_LEAST: sp.Ge}
+_NOT_SCALAR = (
+    "sympy.matrices",
+    "sympy.vector",
+    "sympy.physics",
+    "sympy.algebras",
+    "sympy.tensor.array",
+    "sympy.tensor.tensor",
+)
 _X = sp.Symbol("x", real=True)
 
 
@@ -53,9 +62,41 @@ def _remembered(
 ) -> Verdict:
     try:
         with attempt(STEP_SECONDS):
-            return _verdict(plain(left), relation, plain(right), facts, over)
+            if reason := _not_numbers(sp.Tuple(left, right, *facts.values.values())):
+                return Verdict(Status.UNCHECKED, reason)
+            verdict = _verdict(plain(left), relation, plain(right), facts, over)
+            if (
+                verdict.holds
+                and (clash := _contradiction(facts.conditions)) is not None
+                and (clash is sp.false or clash.has(*unknowns(sp.Tuple(left, right))))
+            ):
+                return Verdict(
+                    Status.UNCHECKED, f"the stated ranges contradict {text(clash)}, so they would prove anything"
+                )
+            return verdict
     except SymbayesError as error:
         return Verdict(Status.UNCHECKED, str(error))
+
+
+def _not_numbers(expr: sp.Basic) -> str:
+    """Why something in an expression cannot be worked with as a real number, if so."""
+    for node in sp.preorder_traversal(expr):
+        is_operator = isinstance(node, sp.Expr) and node.is_commutative is False and (node.is_Atom or node.is_Function)
+        home = str(type(node).__module__)
+        if getattr(node, "is_Matrix", False) or home.startswith(_NOT_SCALAR) or is_operator:
+            return "matrices, vectors and symbols that do not commute are not checked"
+        if home.startswith("sympy.stats"):
+            return "write a random variable as a plain symbol, and name it in random"
+        if isinstance(node, sp.Symbol) and (node.is_real is False or node._assumptions_orig.get("complex")):
+            return f"{node} is not real, and only real numbers are checked"
+    return ""
+
+
+@functools.lru_cache(maxsize=64)
+def _contradiction(conditions: tuple[Boolean, ...]) -> Boolean | None:
+    parts = [part for condition in conditions for part in sp.And.make_args(condition) if not part.has(Term)]
+    others = (Known(parts[:k] + parts[k + 1 :]) for k in range(len(parts)))
+    return next((part for part, known in zip(parts, others, strict=True) if known.holds(part) is False), None)
 
 
 def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
@@ -74,7 +115,8 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     by_rules_first = all(side.has(Term) for side in defined)
     if by_rules_first and (reason := _by_rules(defined, relation, resolver)):
         return Verdict(Status.PROVED, reason)
-    sides = (resolver.resolved(left, proportional), resolver.resolved(right, proportional))
+    worked = [resolver.worked_out(side, proportional) for side in (left, right)]
+    sides = (worked[0].expr, worked[1].expr)
     trials = Trials(
         sides[0],
         relation,
@@ -83,6 +125,26 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         (left, right),
         functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
     )
+    verdict = _tried(trials, defined, by_rules_first)
+    provisos = _open_provisos(worked, trials)
+    if not verdict.holds or not provisos:
+        return verdict
+    if reason := trials.unmet(provisos):
+        return Verdict(Status.UNCHECKED, reason)
+    return replace(verdict, message=f"{verdict.message}, provided {' and '.join(map(text, provisos))}")
+
+
+def _open_provisos(worked: list[Closed], trials: Trials) -> list[Boolean]:
+    """What the integrals need of the step's own symbols. Both sides of a step that keeps an integral need the same."""
+    first, second = (set(side.provisos) for side in worked)
+    own = unknowns(sp.Tuple(trials.both, *trials.written))
+    needed = [p for p in sp.ordered(first ^ second) if unknowns(p) <= own and not isinstance(p, sp.Ne)]
+    known = Known(trials.ranges.conditions) if needed else Known()
+    return [proviso for proviso in needed if not known.holds(proviso)]
+
+
+def _tried(trials: Trials, defined: Pair, by_rules_first: bool) -> Verdict:
+    sides, relation, resolver = (trials.left, trials.right), trials.relation, trials.resolver
     if not trials.refutes_at_once() and _is_exact(sides, relation, resolver.over, trials.ranges.conditions):
         return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
     if not trials.abstract:

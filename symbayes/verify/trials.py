@@ -2,27 +2,34 @@
 
 import itertools
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.evaluate import MP, Number, UndefinedError
+from symbayes.algebra.evaluate import MP, Number, UndefinedError, evaluate
 from symbayes.algebra.known import Known
-from symbayes.algebra.notation import Indicator
+from symbayes.algebra.notation import Indicator, Rounded
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
 from symbayes.probability.terms import Probability, Term
+from symbayes.render.formula import text
 from symbayes.verify.abstract import Abstract, is_abstract
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract
-from symbayes.verify.points import PLAIN_TRIALS, POSITIVE_NAMES, Point, Ranges, World, letter, unknowns
+from symbayes.verify.points import PLAIN_TRIALS, Point, Ranges, World, unknowns
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
 NOWHERE = "no point was found at which to try it"
+_MOST_ROUNDING = 0.05
 _KINKS = (sp.Abs, sp.Min, sp.Max, sp.Piecewise, sp.sign, sp.floor, sp.ceiling, Indicator)
+_QUICK_ANYWHERE = (
+    *(*_KINKS, sp.exp, sp.log, sp.gamma, sp.factorial, sp.binomial, sp.beta, sp.erf, sp.erfc),
+    *(sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh),
+)
 _SIGNS = {Relation.LESS: {-1}, Relation.AT_MOST: {-1, 0}, Relation.GREATER: {1}, Relation.AT_LEAST: {0, 1}}
 
 
@@ -60,6 +67,8 @@ class Trials:
         self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
         self.inexact = bool(self.abstract) or self.costly or self.both.has(sp.Derivative, sp.Limit)
         self.kinked = self._has_unsure_root() or self.both.has(*_KINKS) or self.relation in _SIGNS
+        if self.inexact or not all(isinstance(call, _QUICK_ANYWHERE) for call in self.both.atoms(sp.Function)):
+            self.ranges.keep_modest()
 
     def _has_unsure_root(self) -> bool:
         """Whether a root or a logarithm is taken of something that may be negative."""
@@ -68,8 +77,7 @@ class Trials:
         inner = [p.base for p in powers if p.exp.is_Rational or not p.base.is_Add]
         inner += (log.args[0] for log in self.both.atoms(sp.log))
         bases = {factor.as_base_exp()[0] for arg in inner if not arg.is_Atom for factor in sp.Mul.make_args(arg)}
-        unstated = {base for base in bases if base.is_Symbol and base not in self.ranges.stated}
-        return not all(letter(base) in POSITIVE_NAMES if base in unstated else known.positive(base) for base in bases)
+        return not all(map(known.positive, bases))
 
     def worlds(self, wide: bool = False) -> Iterator[World]:
         for trial in itertools.count():
@@ -156,14 +164,27 @@ class Trials:
         lost = any(not value and side != 0 for pair in values for value, side in zip(pair, self.both, strict=True))
         if lost and size < 1e-35 and self.both.has(sp.Function) and not self.both.has(Indicator):
             raise UndefinedError("a value is too small to be told from 0")
-        nudges = (self._gap([self.values(world, pair) for world in worlds])[0] - gap for pair in self.nudged())
-        slack = MP.fsum(map(abs, nudges))
-        if abs(gap) <= slack * (1 + 1e-9) and self.relation not in (Relation.LESS, Relation.GREATER):
+        if self.relation not in (Relation.LESS, Relation.GREATER) and self._is_rounding(worlds, gap, size):
             return 0
         if self.costly and abs(gap) < size * 1e-9:
             raise UndecidedError("the sides differ by too little for a numerical integral to tell")
         self.has_failed = True
         return int(MP.sign(gap))
+
+    def _is_rounding(self, worlds: list[World], gap: Number, size: Number) -> bool:
+        """Whether the rounded decimals account for a gap. Where they could account for anything, they show nothing."""
+        nudges = (self._gap([self.values(world, pair) for world in worlds])[0] - gap for pair in self.nudged())
+        if abs(gap) > MP.fsum(map(abs, nudges)) * (1 + 1e-9):
+            return False
+        units = sum(evaluate(decimal.unit) for decimal in sp.Tuple(*self.written).atoms(Rounded))
+        if abs(gap) > max(size * _MOST_ROUNDING, units) and not self._is_one_rounded_factor():
+            raise UndecidedError("its decimals have too few digits to bear out the result")
+        return True
+
+    def _is_one_rounded_factor(self) -> bool:
+        """A result such as 0.3 × 10⁴ is as rough as its digits say, and no rougher."""
+        decimals = sp.Tuple(*self.written).atoms(Rounded)
+        return len(decimals) == 1 and any(decimals <= set(sp.Mul.make_args(side)) for side in self.written)
 
     def _true_gap(self, worlds: list[World]) -> Number:
         """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
@@ -187,6 +208,8 @@ class Trials:
                 outcome = self.test(world)
             except UndecidedError as problem:
                 self.problem = problem
+                if wide:  # an extreme value may be past any limit
+                    continue
                 if not self.costly and not isinstance(problem, UndefinedError):
                     raise
                 if isinstance(problem, LimitError) or not (world.outer.drawn or self.abstract):
@@ -217,11 +240,23 @@ class Trials:
                 break
         if not outcomes:
             return self._one_sided() or Verdict(Status.UNCHECKED, f"{NOWHERE}: {self.problem}")
-        if self.kinked and not self.costly and outcomes[0].worlds[0].outer.drawn and not self.abstract:
-            outcomes += self.outcomes(40 if any(outcome.agrees for outcome in outcomes) else 10, wide=True)
+        has_passed = all(outcome.agrees for outcome in outcomes)
+        if (self.kinked and not self.costly and not self.abstract) or has_passed:
+            outcomes += self._wide_outcomes(outcomes)
         if failures := [outcome for outcome in outcomes if not outcome.agrees]:
             return self._failed(failures, outcomes)
         return self._passed(outcomes, wanted)
+
+    def _wide_outcomes(self, so_far: list[Outcome]) -> Iterator[Outcome]:
+        """Trials where a step that holds for small, plain numbers is likeliest to fail."""
+        if self.abstract:
+            return self.outcomes(self.abstract.wide_trials, wide=True) if self.abstract.wide_trials else iter(())
+        if not so_far[0].worlds[0].outer.drawn:
+            return iter(())
+        if not any(outcome.agrees for outcome in so_far):
+            return self.outcomes(10, wide=True)
+        has_counts = bool(self.ranges.integers & so_far[0].worlds[0].outer.owners)
+        return self.outcomes(5 if self.costly else 120 if self.kinked else 30 if has_counts else 12, wide=True)
 
     def _passed(self, outcomes: list[Outcome], wanted: int) -> Verdict:
         if not outcomes[0].worlds[0].outer.drawn and not self.abstract:
@@ -230,24 +265,49 @@ class Trials:
             return Verdict(Status.UNCHECKED, f"it could be tried at too few points: {self.problem}")
         if self.abstract and self.relation in _SIGNS:
             return Verdict(Status.UNCHECKED, "no counterexample was found, but trials cannot show such an inequality")
+        if self.abstract and not self.abstract.is_general(outcomes[0].worlds[0].outer):
+            return Verdict(Status.UNCHECKED, "it holds if its variables are mutually independent, which is not stated")
         places = "on each of {} random finite spaces" if self.abstract else "at each of {} random points"
         return Verdict(Status.CONFIRMED, "it held " + places.format(len(outcomes)))
 
     def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
         finite = [outcome for outcome in failures if all(map(MP.isfinite, outcome.values[0]))]
-        if not finite and len(failures) < len(outcomes):
-            return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
         failure = (finite or failures)[0]
-        example = self._counterexample(failure)
-        if (
-            self.kinked
-            and not self.abstract
-            and self._holds_in_part(failures, outcomes)
-            and not self._is_ranged(failure)
-        ):
-            where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
+        example, is_partial = self._counterexample(failure), len(failures) < len(outcomes)
+        where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
+        if not finite and is_partial and self.is_stated(failure.worlds[0].outer.owners):
+            return Verdict(Status.UNCHECKED, f"it diverges on part of the stated range, as at {where}")
+        if not finite and is_partial:
+            return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
+        is_wide = failure.worlds[0].outer.wide
+        if self.abstract and is_wide:
+            return Verdict(Status.UNCHECKED, "it fails for some distributions whose range the text may rule out")
+        is_in_part = is_wide or (self.kinked and not self.abstract and self._holds_in_part(failures, outcomes))
+        if is_in_part and not self._is_ranged(failure):
             return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
         return Verdict(Status.WRONG, self._message(failure), example)
+
+    def is_stated(self, symbols: Iterable[sp.Basic]) -> bool:
+        """Whether the writer gave each a range, and did not just leave it to the model."""
+        bounds = (c for c in self.resolver.model.conditions if not isinstance(c, sp.Contains))
+        ranged = unknowns(sp.Tuple(*bounds))
+        return all(symbol in ranged or (symbol.is_nonnegative and not self.ranges.customary) for symbol in symbols)
+
+    def unmet(self, provisos: Sequence[Boolean]) -> str:
+        """Why the conditions under which the integrals were done cannot be taken for granted, if they cannot."""
+        tests = {proviso: compile_abstract(proviso) for proviso in provisos}
+        is_possible = False
+        failing: list[Boolean] = []
+        for wide, trial in itertools.product((False, True), range(30)):
+            world = World(Point(self.ranges, trial, wide), {TRIAL: trial})
+            with suppress(UndecidedError):
+                false = [proviso for proviso, test in tests.items() if not test(world)]
+                if world.outer.admissible():
+                    is_possible, failing = is_possible or not false, failing + false
+        if failing and not is_possible:
+            return "its integrals or sums converge for no common value of their symbols"
+        needed = next((proviso for proviso in failing if self.is_stated(unknowns(proviso))), None)
+        return "" if needed is None else f"it holds only if {text(needed)}, which the stated range does not ensure"
 
     def _holds_in_part(self, failures: list[Outcome], outcomes: list[Outcome]) -> bool:
         """Whether it holds on a whole region, and not by a coincidence of whole numbers such as n = 1."""
@@ -259,7 +319,7 @@ class Trials:
             )
 
         failing = {counts(outcome) for outcome in failures if not outcome.worlds[0].outer.plain}
-        generic = (outcome for outcome in outcomes if outcome.agrees and not outcome.worlds[0].outer.plain)
+        generic = (outcome for outcome in outcomes if outcome.agrees and outcome.worlds[0].outer.is_generic)
         return any(
             any(outcome.values[0]) and (counts(outcome) in failing or (not counts(outcome) and not failing))
             for outcome in generic

@@ -18,7 +18,8 @@ def work(name):
     return 1 // (name != "raises") * name.upper()
 
 
-def test_results_keep_their_order_and_a_failure_is_only_its_own():
+def test_results_keep_their_order_and_a_failure_is_only_its_own(monkeypatch):
+    monkeypatch.delenv("SYMBAYES_DEBUG")
     found = list(each(work, lambda name, error: error, ["slow", "dies", "raises", "a", "dies", "b"], jobs=2))
     assert [found[0], found[3], found[5]] == ["SLOW", "A", "B"]
     assert "died" in found[1]

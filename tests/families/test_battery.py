@@ -46,7 +46,7 @@ def brute_force(member, function, hi=math.inf):
 @each
 def test_the_density_sums_to_one(member):
     assert brute_force(member, lambda t: 1) == pytest.approx(1, rel=1e-8)
-    assert value(integrate(member.density(x), x, *member.support[:3])) == pytest.approx(1, rel=1e-14)
+    assert value(integrate(member.density(x), x, *member.support[:3])[0]) == pytest.approx(1, rel=1e-14)
 
 
 @each

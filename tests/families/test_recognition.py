@@ -65,11 +65,11 @@ def test_a_kernel_with_no_name_or_no_single_range():
     ids=str,
 )
 def test_an_integral(integrand, lo, hi, expected):
-    found = integrate(integrand, x, lo, hi)
+    found, _ = integrate(integrand, x, lo, hi)
     assert found == expected or abs(number((found / expected).subs({a: 2.5, b: 3})) - 1) < 1e-14
 
 
 def test_sums():
-    assert integrate(x * a**x / sp.factorial(x), x, 0, oo, discrete=True) == a * exp(a)
-    assert integrate(HALF**x, x, 3, oo, discrete=True) == Rational(1, 4)
-    assert integrate(x * sp.binomial(100, x), x, 0, 100, discrete=True) == 100 * 2**99
+    assert integrate(x * a**x / sp.factorial(x), x, 0, oo, discrete=True)[0] == a * exp(a)
+    assert integrate(HALF**x, x, 3, oo, discrete=True)[0] == Rational(1, 4)
+    assert integrate(x * sp.binomial(100, x), x, 0, 100, discrete=True)[0] == 100 * 2**99

@@ -14,9 +14,9 @@ from symbayes.read.table import read_column
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, column="y", decimal=None):
+    def read(text, column="y", decimal=None, totals="skip"):
         (tmp_path / "a.csv").write_bytes(text.encode())
-        return read_column(tmp_path / "a.csv", column, decimal)
+        return read_column(tmp_path / "a.csv", column, decimal, totals).values
 
     return read
 
@@ -57,7 +57,6 @@ def test_the_decimal_mark_comes_from_the_rest_of_the_file_or_is_given(read):
         ("y\n#DIV/0!\n1\n", "2: .* is not a number"),
         ("y\n1e999\n", "is not a number"),
         ("x,y\na,1,5\n", "2: the row has more cells"),
-        ("x,y\na,1\nTotal,1\nb,2\n", "follow a total"),
         ("y\n1.5\n2,5\n", "3: .* another decimal mark"),
         ("y,y\n1,2\n", "more than one column"),
         ("x,yy\n1,2\n", "did you mean yy"),

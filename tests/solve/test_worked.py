@@ -122,8 +122,9 @@ def test_the_weights_of_a_mixture_stay_with_their_components():
 
 def test_an_exact_decimal_gets_no_allowance_for_rounding():
     draft = Context(make_problem("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3})).draft(sp.Rational(22, 25))
-    assert not draft.offer(in_decimals(sp.Rational(9, 10)))
-    assert draft.offer(decimal(sp.Rational(9, 10), digits=1))
+    assert not draft.offer(in_decimals(sp.Rational(9, 10)), relation="≈")
+    assert not draft.offer(decimal(sp.Rational(9, 10), digits=1))
+    assert draft.offer(decimal(sp.Rational(9, 10), digits=1), relation="≈")
 
 
 def test_a_long_list_is_stated_and_verified_by_its_sums(caplog):

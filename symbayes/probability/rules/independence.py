@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symbayes.probability.facts import Facts, Law
-from symbayes.probability.terms import Probability, Term
+from symbayes.probability.terms import MutuallyIndependent, Probability, Term
 
 Variables = frozenset[sp.Basic]
 Node = tuple[object, ...]
@@ -130,16 +130,17 @@ class Dependence:
         pairs = (pair for pair in combinations(indices, 2) if set(pair) != set(distinct))
         if not all((i - j).is_nonzero and (i - j).is_number for i, j in pairs):
             return False
-        if self._apart(left | right, known):
+        if self._apart(left | right, known, mutually=len({v.indices for v in left | right if v.is_Indexed}) > 2):
             return not {v.indices for v in left} & {v.indices for v in right}
         return self._d_separated(left, right, known, indices)
 
-    def _apart(self, components: Iterable[sp.Basic], known: Variables) -> bool:
+    def _apart(self, components: Iterable[sp.Basic], known: Variables, mutually: bool = False) -> bool:
         """Whether `Independent(X[i], X[j], known)` is stated of the vectors that these belong to."""
         if not all(isinstance(v, sp.Indexed) and len(v.indices) == 1 for v in components):
             return False
         return any(
             set(stated.given) == known
+            and (isinstance(stated, MutuallyIndependent) or not mutually)
             and all(isinstance(v, sp.Indexed) and str(v.indices[0]) in "ijk" for v in (*a, *b))
             and {name_of(v) for v in components} <= {v.base for v in a} & {v.base for v in b}
             for stated in self.facts.independences

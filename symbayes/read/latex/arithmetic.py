@@ -44,13 +44,16 @@ def fold(operands: Sequence[sp.Expr], operators: Sequence[str]) -> sp.Expr:
 
 @functools.cache
 def _parsed(shape: str) -> sp.Expr:
-    from latex2sympy2 import CalculatorState, LatexParser, SemanticConverter
-
     for name in _PLACEHOLDERS:
         shape = shape.replace("#", rf"\variable{{{name}}}", 1)
-    parser = LatexParser()
-    converter = SemanticConverter(parser, CalculatorState(), _PLACEHOLDERS, assignments=False)
-    return converter.convert_tree(parser.parse_tree(shape))
+    try:
+        from latex2sympy2 import CalculatorState, LatexParser, SemanticConverter
+
+        parser = LatexParser()
+        converter = SemanticConverter(parser, CalculatorState(), _PLACEHOLDERS, assignments=False)
+        return converter.convert_tree(parser.parse_tree(shape))
+    except Exception as error:  # the shapes are our own, so no formula is to blame
+        raise RuntimeError(f"latex2sympy2 or its ANTLR runtime is broken; install them again: {error}") from error
 
 
 def _filled(tree: sp.Expr, operands: dict[sp.Dummy, sp.Expr]) -> sp.Expr:

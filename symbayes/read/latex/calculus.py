@@ -126,13 +126,17 @@ def _integral(reader: "Reader", node: Node) -> sp.Expr:
     if node.sub and node.sup:
         limits = [reader.expression(split_at(limit, "=")[-1]) for limit in (node.sub, node.sup)]
         return sp.Integral(body, (variable, *limits))
+    if node.sup:
+        raise ReadError("the integral has no lower limit")
     if any(item.is_relation and not item.is_sign("∈") for item in node.sub):
         return sp.Integral(body * conditions.indicator(reader, node.sub), variable)
-    region = conditions.members(reader, split_at(node.sub, "∈")[-1]) if node.sub else None
-    if isinstance(region, conditions.Span):
-        return sp.Integral(body, (variable, *region.args[:2]))
-    reader.guessed = reader.guessed or (region is not None and spelling(node.sub) in ("A", "B", "C", "R", "S"))
-    return sp.Integral(body, (variable, -sp.oo, sp.oo) if region is sp.S.Reals else variable)
+    if not node.sub:
+        return sp.Integral(body, variable)
+    named = split_at(node.sub, "∈")[-1]
+    region = conditions.members(reader, named) if len(named) == 1 else None
+    if isinstance(region, conditions.Span) or region is sp.S.Reals:
+        return sp.Integral(body, (variable, *(region.args[:2] if region is not sp.S.Reals else (-sp.oo, sp.oo))))
+    return sp.Integral(body * conditions.membership(reader, variable, named), variable)
 
 
 def _moving_variable(reader: "Reader", expr: sp.Expr, about: Nodes) -> sp.Symbol:
@@ -176,4 +180,4 @@ def _limit(reader: "Reader", node: Node, body: sp.Expr) -> sp.Expr:
     target, side = runs[1], spelling(runs[1][-1].sup)
     if side in ("+", "-"):
         target = (*target[:-1], replace(target[-1], sup=()))
-    return sp.Limit(body, variable, reader.expression(target), "-" if side == "-" else "+")
+    return sp.Limit(body, variable, reader.expression(target), side if side in ("+", "-") else "+-")

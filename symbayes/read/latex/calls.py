@@ -1,5 +1,6 @@
 """Names with arguments: functions, probabilities, expectations and their like."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ from symbayes.probability.terms import (
 )
 from symbayes.read.latex import conditions, events, laws, series
 from symbayes.read.latex.arithmetic import Factor
+from symbayes.read.latex.matrices import NOT_CHECKED
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
 
 if TYPE_CHECKING:
@@ -71,7 +73,7 @@ def function(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
     if node.kind == "word" and node.text in ("max", "min", "arg", "argmax"):
         return _extreme(reader, nodes)
     if node.kind == "word" and node.text in ("det", "tr"):
-        raise ReadError("matrix algebra is not checked")
+        raise ReadError(NOT_CHECKED)
     if node.kind != "word" or node.text not in _ELEMENTARY:
         return None
     apply, inverse = _ELEMENTARY[node.text], spelling(node.sup) == "-1"
@@ -79,8 +81,10 @@ def function(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
         raise ReadError(f"the inverse of {node.text} cannot be read")
     if inverse:
         apply, node = _INVERSES[node.text], replace(node, sup=())
-    if node.text == "exp" and node.sup:
+    if node.text == "exp" and node.sup and not node.sub:
         return [Factor(apply(reader.expression(node.sup)), is_function=True)], rest
+    if node.sub and node.text != "log":
+        raise ReadError(f"the subscript on {node.text} cannot be read")
     scale = sp.log(reader.expression(node.sub)) if node.sub else sp.S.One
     if rest and rest[0].is_fence(*_BRACKETS) and not has_sign(rest[1:2], "!"):
         inner = reader.expression(rest[0].inner)
@@ -113,6 +117,8 @@ def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
         if "max" in node.text and part is not None and variable in (part, *part.args[1:]):
             return [Factor(Mode(part.lhs if isinstance(part, sp.Eq) else part, density.given))], ()
         raise ReadError("the place of a maximum or minimum is not checked")
+    if not re.fullmatch(r"(1≤)?[ijkt]?(≤[nN]|=1,…,[nN]|∈\{1,…,[nN]\})?", spelling(node.sub)):
+        raise ReadError("the range of the maximum or minimum cannot be read")
     after: list[Factor] = []
     scripted = Node("group")  # what carries the power, if there is one
     if rest and rest[0].is_fence(*_BRACKETS):
@@ -181,12 +187,12 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
     arguments = split_at(inner, ",", ";")
     if node.text == "I" and node.sub and len(arguments) == 2:
         return sp.betainc_regularized(*map(reader.expression, arguments), 0, reader.expression(node.sub))
-    special = _SPECIAL.get((name, len(arguments)))
+    special = None if node.sub else _SPECIAL.get((name, len(arguments)))
     if name in ("I_0", "I_1") and len(arguments) == 1 and vocabulary.has_angles:
         return sp.besseli(int(name[-1]), reader.expression(inner))
     if special and not has_sign(inner, "∣") and (name != "psi" or name not in vocabulary.bare):
         return special(*map(reader.expression, arguments))
-    if name == "q" and name not in vocabulary.bare and len(arguments) == 1:
+    if name == "q" and not node.sub and name not in vocabulary.bare and len(arguments) == 1:
         return AuxiliaryDensity(reader.expression(split_at(inner, "∣")[0]))
     if node.sup and name in vocabulary.bare:
         return None
@@ -250,6 +256,7 @@ def _average(reader: "Reader", inner: Nodes, under: Nodes) -> sp.Expr:
             return sp.Integral(density * body, density.args[0])
         density, variables = _density_of(reader, under, body)
         if isinstance(density, Probability) and not body.has(Probability, sp.Integral):
+            reader.leave_out(tuple(Node("letter", variable.name) for variable in variables), inner)
             return Expectation(body, density.given)
         return sp.Integral(density * body, *variables)
     body, given = events.conditioned(reader, inner, under)

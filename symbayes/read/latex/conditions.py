@@ -17,6 +17,16 @@ if TYPE_CHECKING:
 COMPARISONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 
 
+# Books differ over whether the natural numbers have a 0.
+_FIRST_WHOLE_NUMBERS: dict[str, list[object]] = {
+    "N": [0, 1],
+    "Z": [-sp.oo],
+    "Z+": [0, 1],
+    **{name: [0] for name in ("N0", "Z≥0", "Z0+")},
+    **{name: [1] for name in ("N+", "N*", "N1", "N>0", "Z>0", "Z≥1", "N≥1")},
+}
+
+
 class Span(sp.Basic):
     """An interval: its ends, and whether each is left out. SymPy's own refuses ends that may not be real."""
 
@@ -31,10 +41,10 @@ def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
     if node and node.is_name:
         mark = spelling(node.sub + node.sup)
         if node.text == "R" and node.style and mark in ("", "+", ">0", "≥0"):
-            return Span(sp.S.Zero, sp.oo, sp.true, sp.true) if mark else sp.S.Reals
-        if node.text in "NZ" and node.style == "board":
-            return Counting(sp.S.Zero if node.text == "N" or mark else -sp.oo, sp.oo)
-        return sp.Symbol(node.text)
+            return Span(sp.S.Zero, sp.oo, sp.S(mark != "≥0"), sp.true) if mark else sp.S.Reals
+        if node.style == "board" and (firsts := _FIRST_WHOLE_NUMBERS.get(node.text + mark)):
+            return Counting(sp.S(reader.choose("first of", nodes, firsts)), sp.oo)
+        return sp.Symbol(spelling(nodes))
     items = split_at(node.inner if node and node.kind == "fence" else nodes, ",")
     if node and node.is_fence("()", "[]", "(]", "[)") and len(items) == 2:
         opened = (sp.true if bracket in "()" else sp.false for bracket in node.text)
@@ -46,6 +56,19 @@ def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
     if all(value.is_Integer for value in values) and values == list(range(values[0], values[0] + len(values))):
         return Counting(values[0], values[-1])
     return sp.Tuple(*values)
+
+
+def membership(reader: "Reader", variable: sp.Symbol, region: Nodes) -> sp.Expr:
+    """The weight that a set with only a name puts on a sum or an integral: 1 if it is the variable's whole range."""
+    name = spelling(region)
+    if (
+        name.lower() == variable.name.lower().replace("_", "")
+        or name == "Omega"
+        or (len(name) == 1 and region[0].style == "script")
+    ):
+        return sp.S.One
+    reader.guessed = True  # it may be the whole range after all
+    return sp.Function(f"1_{name}")(variable)
 
 
 def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:

@@ -34,6 +34,9 @@ def probability(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
     body, given = conditioned(reader, inner, ())
     found = parts(reader, body)
     variables = named_variables(reader, node)
+    is_paired = len(variables) in (len(found), len(found) + len(given)) and isinstance(found[0], sp.Expr)
+    if node.sub and not is_paired:
+        reader.leave_out(node.sub, inner)
     if len(variables) == len(found) + len(given):
         paired = [_taking(variable, value) for variable, value in zip(variables, found + given, strict=True)]
         found, given = paired[: len(found)], paired[len(found) :]
@@ -87,6 +90,7 @@ def conditioned(reader: "Reader", inner: Nodes, under: Nodes) -> tuple[Nodes, li
     if averaged and not after:
         # E_θ[X] may be an average over θ, or one for a fixed θ; E_Y[XY] may hold X fixed.
         reader.guessed = reader.guessed or spelling(averaged) not in spelling(inner)
+        reader.leave_out(averaged, inner)
     return body, given
 
 
@@ -144,7 +148,7 @@ def _single(reader: "Reader", node: Node) -> sp.Basic:
         return happens(_single(reader, replace(node, text=negated[2])), False)
     if node.kind == "text":
         node = replace(node, kind="word", text=node.text.strip())
-    if not node.is_name or (node.text == "e" and node.sup):
+    if not node.is_name or (node.text == "e" and node.sup and not node.sub):
         return reader.expression((node,))
     name = vocabulary.parts_of(node)[0]
     unmarked = replace(node, sup=(), accent="", primes=0)

@@ -62,7 +62,7 @@ def _family(name: Nodes, expected: bool) -> type[Distribution] | None:
         return None
     if spelling(name) == "exp" and not expected:
         return None
-    family = lookup(_SPELLINGS.get(spelled, spelled))
+    family = lookup(_SPELLINGS[spelled]) if spelled in _SPELLINGS else lookup(spelling(name)) or lookup(spelled)
     return None if family is None or (not expected and spelling(name) in GREEK - {"Gamma"}) else family
 
 
@@ -128,6 +128,7 @@ def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | Non
 
 
 def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inner: Nodes) -> Distribution:
+    _require_plain(name)
     if family is Discrete and len(inner) == 1 and inner[0].is_fence("{}"):
         pairs = [split_at(item, ":") for item in split_at(inner[0].inner, ",")]
         return Discrete(*([reader.expression(side) for side in column] for column in zip(*pairs, strict=True)))
@@ -146,6 +147,7 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
         for item in items
         if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")
     ]
+    _require_order(family, [re.sub(r"\W", "", spelling(split_at(i, "=")[0])) for i in items if has_sign(i, "=")])
     arguments = series.listed(reader, plain, lambda item: _argument(reader, item))
     if family.__name__ in ("Dirichlet", "Categorical", "Multinomial"):
         arguments = _with_vector(reader, arguments, keep=family.__name__ == "Multinomial")
@@ -156,6 +158,26 @@ def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inn
         return _by_convention(reader, family, arguments, plain)
     except (TypeError, SymbayesError) as error:
         raise ReadError(f"the arguments of {family.__name__} cannot be read: {error}") from None
+
+
+def _require_plain(name: Nodes) -> None:
+    """N⁺, N₊ and Ñ are not the Normal. Only χ² has a power in its name."""
+    for node in name:
+        is_square = node.text == "chi" and spelling(node.sup) == "2"
+        if node.accent or node.primes or (node.sup and not is_square) or spelling(node.sub) in ("+", "-"):
+            raise ReadError(
+                f"the mark on {node.text} changes the distribution in a way that is not read; use Truncated"
+            )
+
+
+def _require_order(family: type[Distribution], labels: list[str]) -> None:
+    """A letter before an argument, as in a = 2, is only a label, so the arguments must be in their usual order."""
+    for usual in (("alpha", "beta"), ("a", "b"), ("n", "p"), ("r", "p")):
+        places = [usual.index(label) for label in labels if label in usual]
+        if places != sorted(places):
+            raise ReadError(
+                f"the arguments of {family.__name__} are labelled in an unusual order; write {family.signature()}"
+            )
 
 
 def _argument(reader: "Reader", nodes: Nodes) -> sp.Basic:

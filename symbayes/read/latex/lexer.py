@@ -8,6 +8,7 @@ from symbayes.errors import LimitError
 from symbayes.limits import FORMULA_TOKENS, NESTING
 from symbayes.read.latex import signs
 from symbayes.read.latex.brackets import match_brackets
+from symbayes.read.latex.matrices import NOT_CHECKED
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
 from symbayes.read.tokens import Token
 
@@ -346,12 +347,16 @@ class _Lexer:
         elif name == "pmatrix" and [len(row) for row in rows] == [1, 1]:
             self.add("command", "binom", line, rows[0][0], rows[1][0])
         elif "matrix" in name:
-            self.add("unknown", "matrix algebra is not checked", line)
+            self.add("unknown", NOT_CHECKED, line)
         else:
             self.nodes += body
 
 
-_UNKNOWN = {r"\unclosed": "a brace or an environment is never closed", "}": "a closing brace has no opening one"}
+_UNKNOWN = {
+    "\ufffd": "a character is not UTF-8; save the file with that encoding",
+    r"\unclosed": "a brace or an environment is never closed",
+    "}": "a closing brace has no opening one",
+}
 
 
 def _takes_one(command: str) -> bool:

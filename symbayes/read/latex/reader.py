@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import sympy as sp
 
@@ -13,13 +13,21 @@ from symbayes.errors import ReadError
 from symbayes.probability.terms import Term
 from symbayes.read.latex import arithmetic, calculus, calls, conditions, events, laws, series
 from symbayes.read.latex.arithmetic import Factor
+from symbayes.read.latex.matrices import NOT_CHECKED, has_matrix_algebra, is_inner_product, is_transpose
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, walk
 from symbayes.read.latex.signs import CLOSERS
 from symbayes.read.latex.statements import as_word
-from symbayes.read.latex.vocabulary import Vocabulary, is_inner_product, is_transpose, stem
+from symbayes.read.latex.vocabulary import Vocabulary, stem
 
 MOST_READINGS = 32
 Option = TypeVar("Option")
+
+
+class Subscript(NamedTuple):
+    """One on E, Var or P that the reading leaves out, with the letters in the brackets that follow it."""
+
+    text: str
+    letters: frozenset[str]
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Side:
     guessed: bool = False
     relies_on: frozenset[str] = frozenset()
     has_terms: bool = False  # an expectation or its like is written in it, though it may cancel
+    subscripts: frozenset[Subscript] = frozenset()
 
 
 def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = "") -> Side:
@@ -58,7 +67,7 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
             if question not in settled:
                 pending += ({**settled, question: option} for option in range(1, options))
                 settled[question] = 0
-    return Side(tuple(readings), guessed, relies_on, reader.has_terms)
+    return Side(tuple(readings), guessed, relies_on, reader.has_terms, frozenset(reader.subscripts))
 
 
 @dataclass
@@ -70,6 +79,11 @@ class Reader:
     relies_on: set[str] = field(default_factory=set)
     guessed: bool = False
     has_terms: bool = False
+    subscripts: set[Subscript] = field(default_factory=set)
+
+    def leave_out(self, subscript: Nodes, inner: Nodes) -> None:
+        letters = (node.text + node.accent + spelling(node.sub) for node in walk(inner) if node.kind == "letter")
+        self.subscripts.add(Subscript(spelling(subscript), frozenset(letters)))
 
     def choose(self, question: str, about: Nodes, options: list[Option]) -> Option:
         """One of several readings, the likeliest being first. The same question gets the same answer."""
@@ -81,8 +95,8 @@ class Reader:
         for node in walk(nodes):
             if node.kind == "unknown":
                 raise ReadError(node.text)
-            if node.kind == "letter" and node.text in self.vocabulary.matrices and not node.style:
-                raise ReadError("matrix algebra is not checked")
+        if has_matrix_algebra(nodes, self.vocabulary.matrices, self.vocabulary.said_vectors):
+            raise ReadError(NOT_CHECKED)
         if role == "subject":
             return calls.subject(self, nodes)
         if role == "set":
@@ -171,6 +185,8 @@ class Reader:
         value, rest = calls.call(self, nodes) or self._simple(nodes)
         self.has_terms = self.has_terms or isinstance(value, Term)
         while rest and rest[0].is_sign("!", "%"):
+            if has_sign(rest[:1], "!") and has_sign(rest[1:2], "!"):
+                raise ReadError("a double factorial is not checked")
             value = arithmetic.apply("#!", value) if rest[0].text == "!" else _percentage(value)
             value, rest = self.raised(value, rest[0]), rest[1:]
         return [Factor(value)], rest
@@ -235,11 +251,12 @@ class Reader:
 
     def _letter(self, node: Node) -> sp.Expr:
         name = self.vocabulary.parts_of(node)[0]
-        if name == "e" and (node.sup or "e" not in self.vocabulary.subjects):
+        is_plain = not node.sub and node.style != "bold"
+        if name == "e" and is_plain and (node.sup or "e" not in self.vocabulary.subjects):
             return build(sp.exp, self.expression(node.sup)) if node.sup else sp.E
         if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
             return calls.applied(self, node, self.vocabulary.functions[name])
-        if name == "pi" and not self.vocabulary.subjects & {"pi"}:
+        if name == "pi" and is_plain and not self.vocabulary.subjects & {"pi"}:
             return self.raised(sp.pi, node)
         value, node = self.variable(node)
         return self.raised(value, node)
@@ -269,7 +286,7 @@ class Reader:
 
     def raised(self, value: sp.Expr, node: Node) -> sp.Expr:
         if is_transpose(node):
-            raise ReadError("matrix algebra is not checked")
+            raise ReadError(NOT_CHECKED)
         return arithmetic.apply("#^{#}", value, self.expression(node.sup)) if node.sup else value
 
 

@@ -118,6 +118,8 @@ def _ranges(reader: "Reader", node: Node, body: sp.Expr, letter: str | None) -> 
             return [((name, *members.args), sp.S.One) for name in names]
         if not isinstance(members, sp.Symbol) and members is not sp.S.Reals:
             raise ReadError("the range of the sum cannot be read")
+        if isinstance(members, sp.Symbol):
+            return [(limits, conditions.membership(reader, limits[0], runs[1])) for limits, _ in ranges]
     elif relation:
         other = reader.expression(runs[1])
         if other.is_Symbol and other.name in reader.vocabulary.indices:

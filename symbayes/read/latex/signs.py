@@ -30,7 +30,7 @@ SIGNS = _table(
         r"⟺ ∴",
         "+": "+",
         "-": "- − –",
-        "±": r"\pm \mp ±",
+        "±": r"\pm ±",
         "*": r"* \cdot \times \ast \bullet \cdotp \star × · ⋅ ∗",
         "/": r"/ \div \slash ÷",
         "|": r"| \vert \lvert \rvert",

@@ -3,8 +3,9 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from symbayes.read.latex.matrices import matrices_by_use, vectors_by_range
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, levels, spelling, split, split_at, walk
 from symbayes.read.latex.statements import Statement
 
@@ -46,12 +47,6 @@ def stem(node: Node) -> str:
     return node.text + node.accent + "prime" * node.primes
 
 
-def is_transpose(node: Node) -> bool:
-    """Whether the superscript is certainly a transpose. An italic T may be a power."""
-    mark = node.sup[0] if len(node.sup) == 1 else None
-    return mark is not None and (mark.is_sign("⊤") or (mark.text == "T" and (mark.style != "" or node.style == "bold")))
-
-
 def is_squared(node: Node) -> bool:
     return node.kind == "letter" and spelling(node.sup) == "2"
 
@@ -66,6 +61,7 @@ class Vocabulary:
     densities: set[str] = field(default_factory=set)  # names that appear somewhere with a bar in their argument
     squares: set[str] = field(default_factory=set)  # names such as sigma whose square is a variable of its own
     matrices: set[str] = field(default_factory=set)
+    said_vectors: set[str] = field(default_factory=set)  # what the text calls a vector or a matrix
     subjects: set[str] = field(default_factory=set)  # names that are given a distribution
     has_angles: bool = False  # a von Mises is named, so I_0 is a Bessel function and no information
     integrated: list[str] = field(default_factory=list)
@@ -116,10 +112,11 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
         _find_vectors(run, vocabulary)
         if id(run) not in mentions:
             _find_calls(run, vocabulary)
-        _find_matrices(run, vocabulary, matrix_words)
     for statement in statements:
         _find_heads(statement, vocabulary)
     _find_totals(statements, runs, vocabulary)
+    vocabulary.matrices = matrices_by_use(runs, matrix_words)
+    vocabulary.said_vectors.update(vectors_by_range(statements))
     return vocabulary
 
 
@@ -209,28 +206,6 @@ def _is_first_derivative(top: Nodes, bottom: Nodes) -> bool:
 def _squared_names(items: list[Nodes], vocabulary: Vocabulary) -> Iterable[str]:
     letters = (item[0] for item in items if len(item) == 1 and is_squared(item[0]) and item[0].text in _SQUARED)
     return (name for name, indices in map(vocabulary.parts_of, letters) if not indices)
-
-
-def _find_matrices(run: Nodes, vocabulary: Vocabulary, matrix_words: bool) -> None:
-    def transposed(node: Node) -> bool:
-        return is_transpose(node) or (matrix_words and (spelling(node.sup) == "T" or node.primes > 0))
-
-    for term in split(run, lambda node: node.is_sign("+", "-", ",", ";", "∣"))[0]:
-        marked = [k for k, node in enumerate(term) if transposed(node) and not is_inner_product(term, k)]
-        for k in marked:
-            vocabulary.matrices.update(n.text for n in walk(term[k : k + 3]) if n.kind == "letter" and n.text != "T")
-    for node in run:
-        capital = node.kind == "letter" and node.text[0].isupper()
-        if capital and matrix_words and (spelling(node.sup) == "-1" or node.text == "Sigma" or node.style == "bold"):
-            vocabulary.matrices.add(node.text)
-
-
-def is_inner_product(run: Nodes, k: int) -> bool:
-    """Whether `y^T y` starts here: a sum of squares, which needs no matrix algebra."""
-    node, after = run[k], run[k + 1] if k + 1 < len(run) else None
-    vector = node.inner[0] if node.kind == "group" and len(node.inner) == 1 else replace(node, sup=())
-    same = after is not None and vector.kind == "letter" and spelling((after,)) == spelling((vector,))
-    return same and vector.text.islower() and spelling(node.sup) in ("T", "⊤")
 
 
 def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:

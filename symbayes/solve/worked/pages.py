@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symbayes.algebra.notation import Marked, exact
-from symbayes.errors import SymbayesError
+from symbayes.errors import SymbayesError, our_fault
 from symbayes.families import Support
 from symbayes.limits import ASK_SECONDS, time_limit
 from symbayes.prove.context import Context, left_out
@@ -40,12 +40,12 @@ _WORKINGS: dict[str, type[Working]] = {
 def worked_solution(solution: "Solution") -> Derivation:
     problem = solution.problem
     title = problem.title or "Worked solution"
-    if not solution.alternatives:
-        return Derivation(title, tuple(_sections(solution, Context(problem))))
     solutions = (solution, *solution.alternatives)
     contexts = [Context(each.problem) for each in solutions]
     sections = [section for pair in zip(solutions, contexts, strict=True) for section in _sections(*pair)]
-    return Derivation(title, (*sections, _comparison(solutions, contexts)))
+    if solution.alternatives:
+        sections.append(_comparison(solutions, contexts))
+    return Derivation(title, tuple(sections), next((fault for each in contexts for fault in each.faults), None))
 
 
 def _sections(solution: "Solution", context: Context) -> Iterator[Section]:
@@ -59,32 +59,37 @@ def _sections(solution: "Solution", context: Context) -> Iterator[Section]:
         f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(context, asked), *assumed)
     )
     for unknown in filter(context.uses_jeffreys, context.unknowns):
-        yield Section("Jeffreys' prior", _guarded(partial(jeffreys_blocks, context, unknown)))
-    posterior = _guarded(lambda: posterior_blocks(context)) or (_posterior_in_words(solution),)
+        yield Section("Jeffreys' prior", _guarded(context, partial(jeffreys_blocks, context, unknown)))
+    posterior = _guarded(context, lambda: posterior_blocks(context)) or (_posterior_in_words(solution),)
     workings = [_WORKINGS.get(answer.ask.kind, Working)(context, answer) for answer in answers]
     yield Section(
-        "Posterior", (*posterior, *_guarded(lambda: updating_plots(context, _shade(workings, context.unknowns))))
+        "Posterior",
+        (*posterior, *_guarded(context, lambda: updating_plots(context, _shade(workings, context.unknowns)))),
     )
     for new in asked:
         if any(a.ask.stage == "posterior" and a.ask.args[0].has(new) for a in answers if a.ask.args):
-            yield Section("Posterior predictive", _guarded(partial(_predictive, context, new, workings)))
+            yield Section("Posterior predictive", _guarded(context, partial(_predictive, context, new, workings)))
     labels = (
         "".join(letters) for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size)
     )
     for label, working in zip(labels, workings, strict=False):
         yield Section(
-            f"({label}) {working.heading}", _guarded(working.blocks) or working.bare_answer(), (working.question,)
+            f"({label}) {working.heading}",
+            _guarded(context, working.blocks) or working.bare_answer(),
+            (working.question,),
         )
 
 
-def _guarded(passage: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
+def _guarded(context: Context, passage: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
     """The blocks of a passage, or none. The answers are already known, so no failure in the working may lose them."""
     try:
         with time_limit(ASK_SECONDS):
             return passage()
-    except Exception as error:
+    except SymbayesError as error:
         left_out(error)
-        return ()
+    except Exception as error:
+        context.faults.append(our_fault(error))
+    return ()
 
 
 def _posterior_in_words(solution: "Solution") -> Block:

@@ -1,0 +1,138 @@
+"""Which names are matrices or vectors, and where one is used as more than a name. No such formula is read."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, walk
+from symbayes.read.latex.statements import Statement
+
+NOT_CHECKED = "matrix and vector algebra is not checked"
+# What these make of a vector is not what they make of a number.
+_NOT_COMPONENTWISE = ("var", "v", "cov", "corr", "cor", "sd", "exp", "log", "ln", "sqrt", "abs", "n", "normal")
+_OF_CATEGORIES = ("dir", "mult", "cat")
+
+
+def is_transpose(node: Node) -> bool:
+    """Whether the superscript is certainly a transpose. An italic T may be a power."""
+    mark = node.sup[0] if len(node.sup) == 1 else None
+    return mark is not None and (mark.is_sign("⊤") or (mark.text == "T" and (mark.style != "" or node.style == "bold")))
+
+
+def is_inner_product(run: Nodes, k: int) -> bool:
+    """Whether `y^T y` starts here: a sum of squares, which needs no matrix algebra."""
+    node, after = run[k], run[k + 1] if k + 1 < len(run) else None
+    if after is None or spelling(node.sup) not in ("T", "⊤"):
+        return False
+    vector = node.inner[0] if node.kind == "group" and len(node.inner) == 1 else node
+    name = vector.text + vector.accent + spelling(vector.sub)
+    return vector.kind == "letter" and vector.text.islower() and spelling((after,)) == name
+
+
+def _is_capital(node: Node) -> bool:
+    return node.kind == "letter" and node.text[0].isupper()
+
+
+def matrices_by_use(runs: list[Nodes], matrix_words: bool) -> set[str]:
+    """The letters that are used as only a matrix or a vector is. `matrix_words` says that the text speaks of those."""
+    marks = {"T", "t"}
+    superscripts = {id(node.sup) for run in runs for node in run if spelling(node.sup) in marks}
+    elsewhere = {node.text for run in runs if id(run) not in superscripts for node in run}
+    found: set[str] = set()
+    for run in runs:
+        terms = split(run, lambda node: node.is_sign("+", "-", ",", ";", "∣"))[0]
+        for term in terms:
+            # In θ^H (1 - θ)^T, a number is added to θ, so it is one itself.
+            has_numbers = any(item.kind == "number" for node in term if node.kind == "fence" for item in node.inner)
+            for k, node in enumerate(term):
+                if _is_transposed(
+                    node, set() if has_numbers else marks - elsewhere, matrix_words
+                ) and not is_inner_product(term, k):
+                    found.update(_letters(term[k : k + 3]))
+            found.update(_by_custom(term, terms, matrix_words))
+    return found
+
+
+def _letters(nodes: Nodes) -> Iterator[str]:
+    """Those that are not bold, and are no index or power."""
+    for node in nodes:
+        if node.kind == "letter" and node.style != "bold":
+            yield node.text
+        for part in node.parts:
+            yield from _letters(part)
+
+
+def _is_transposed(node: Node, idle: set[str], matrix_words: bool) -> bool:
+    """A T that is `idle` stands nowhere but in a superscript, so it is no number."""
+    mark, base = spelling(node.sup), (node, *walk(node.inner)) if node.kind == "fence" else (node,)
+    of_capitals = any(_is_capital(part) or part.style == "bold" for part in base)
+    if mark == "T" and node.kind != "number" and node.text != "e":
+        return is_transpose(node) or matrix_words or of_capitals or mark in idle
+    return is_transpose(node) or (mark == "t" and mark in idle and of_capitals) or (matrix_words and node.primes > 0)
+
+
+def _by_custom(term: Nodes, terms: list[Nodes], matrix_words: bool) -> set[str]:
+    """Capitals side by side are matrices if one is inverted, if I is added to them, or if the text speaks of any."""
+    capitals = [
+        node for node, after in pairwise([*term, Node("sign")]) if _is_capital(node) and not _is_call(node, after)
+    ]
+    is_inverted = any(spelling(node.sup) == "-1" for node in capitals)
+    beside_identity = any(spelling(other) == "I" for other in terms)
+    if len(capitals) > 1 and (is_inverted or beside_identity or matrix_words):
+        return set(_letters(tuple(capitals))) | ({"I"} if beside_identity else set())
+    lone = (node for node in capitals if spelling(node.sup) == "-1" or (node.text == "Sigma" and not node.sub))
+    return {node.text for node in lone if matrix_words or (node.text == "Sigma" and is_inverted)}
+
+
+def _is_call(node: Node, after: Node) -> bool:
+    return after.kind == "fence" and node.text in ("E", "P", "B", "F", "N", "Gamma", "Phi")
+
+
+def vectors_by_range(statements: Iterable[Statement]) -> Iterator[str]:
+    """The x and y of `x, y ∈ ℝⁿ`."""
+    for statement in statements:
+        if has_sign(statement.signs[:1], "∈") and len(space := statement.sides[1]) == 1:
+            power = space[0].sup
+            is_space = space[0].text in ("R", "C") and power and spelling(power) not in ("+", "*", "-", "1")
+            is_tuple = len(statement.sides[0]) == 1 and statement.sides[0][0].kind == "fence"
+            yield from _letters(statement.sides[0]) if is_space and not is_tuple else ()
+
+
+def has_matrix_algebra(nodes: Nodes, matrices: set[str], vectors: set[str], is_argument: bool = True) -> bool:
+    """A bold letter, or one of the `vectors`, may stand only by itself: as a side, an argument or a differential."""
+    items, separators = split(nodes, lambda node: node.is_sign(",", ";", "∣", "‖") or node.is_relation)
+    for item, separator in zip(items, [Node("sign"), *separators], strict=True):
+        is_argument = is_argument or separator.is_sign("∣")
+        for k, node in enumerate(item):
+            before = item[k - 1] if k else Node("sign")
+            if node.kind == "letter" and node.text in matrices and node.style not in ("bold", "board", "script"):
+                return True
+            is_alone = (is_argument and len(item) == 1) or before.text == "d"
+            if _is_whole(item, k, vectors) and not (is_alone and not spelling(node.sup).strip("*").isdecimal()):
+                return True
+            name = before.text.strip().lower() if before.kind in ("letter", "word", "text") else ""
+            if node.kind == "fence" and name.startswith(_OF_CATEGORIES):
+                continue
+            takes_a_vector = node.is_fence("()", "[]", "{}") and bool(name) and name not in _NOT_COMPONENTWISE
+            takes_a_vector = takes_a_vector and _takes_arguments(before, node)
+            if any(has_matrix_algebra(part, matrices, vectors, takes_a_vector) for part in node.parts):
+                return True
+            if node.sup and has_matrix_algebra(node.sup, matrices - {"T"}, vectors, False):
+                return True
+    return False
+
+
+def _is_whole(run: Nodes, k: int, vectors: set[str]) -> bool:
+    node, after = run[k], run[k + 1] if k + 1 < len(run) else Node("sign")
+    if node.kind != "letter" or is_inner_product(run, k) or (k and is_inner_product(run, k - 1)):
+        return False
+    if node.text == "p" and after.is_fence("()"):
+        return False
+    if node.style == "bold":  # a bold E, P or I before a bracket is an operator
+        return not (node.text in ("E", "P", "I", "V") and after.kind == "fence")
+    return node.text in vectors and (not (node.sub or node.accent == "bar") or _is_capital(node))
+
+
+def _takes_arguments(name: Node, fence: Node) -> bool:
+    """Whether a name before a bracket is a function of what is in it, and no factor."""
+    is_function = name.kind != "letter" or name.text in ("p", "P", "pi", "f", "g", "h", "q", "L", "l", "ell", "E", "B")
+    return is_function or has_sign(fence.inner, ",", ";", "∣")

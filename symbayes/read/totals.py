@@ -1,0 +1,117 @@
+"""The rows of a table that may be a total, a mean or the like of the other rows, and not an observation.
+
+Neither a label nor a value is enough: a firm may be called Total, and 1, 2, 3 ends in a sum.
+"""
+
+import math
+import re
+import statistics
+from collections import Counter
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+_SUM = (
+    "total totals totale totaal totalt subtotal subtotals sum sums summe summa suma somme soma somma gesamt insgesamt "
+    "gesamtergebnis zwischensumme razem итого всего 合計 合计 总计 σ all overall combined"
+)
+_MEAN = "mean means average avg mittel mittelwert durchschnitt moyenne media média promedio gemiddelde среднее 平均"
+_OTHERS: dict[str, Callable[[Sequence[float]], float]] = {
+    **dict.fromkeys(("sd", "std", "stdev", "stddev", "deviation"), statistics.stdev),
+    **dict.fromkeys(("var", "variance"), statistics.variance),
+    **dict.fromkeys(("min", "minimum"), min),
+    **dict.fromkeys(("max", "maximum"), max),
+    **{"median": statistics.median, "count": len, "n": len},
+}
+_WORDS = frozenset([*_SUM.split(), *_MEAN.split(), *_OTHERS])
+_MOST_BLOCKS_OF_OTHERS = 20  # a median costs a sort, and nobody writes more rows of them than this
+
+
+class Row(NamedTuple):
+    """`label` is the text of the other cells, if it has one of the words. A row is `apart` after a gap."""
+
+    line: int
+    value: float
+    label: str
+    apart: bool
+
+
+class Summary(NamedTuple):
+    row: Row
+    statistic: str
+
+
+def label_of(cells: Sequence[str]) -> str:
+    return next((cell.strip() for cell in cells if not _WORDS.isdisjoint(_words(cell))), "")
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", label.casefold())
+
+
+def summaries(rows: Sequence[Row]) -> list[Summary]:
+    """Each row that is labelled or set apart like a summary, and whose value is that of the rows above or below."""
+    categories: set[str] = set()
+    while True:
+        found = _matching(rows, categories)
+        matched = {summary.row for summary in found}
+        # A label that also stands on ordinary rows, as a rating of Average does, names a category.
+        ordinary = Counter(row.label for row in rows if row.label and row not in matched)
+        fresh = {label for label, count in ordinary.items() if count > 1} - categories
+        if not fresh or not found:
+            return found
+        categories |= fresh
+
+
+def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
+    found: list[Summary] = []
+    every, since = _Block(), _Block()
+    for k, row in enumerate(rows):
+        is_labelled = bool(row.label) and row.label not in categories
+        blocks = [since, every] if k else [_Block([other.value for other in rows[1:]])] * is_labelled
+        names = (block.statistic_of(row, is_labelled) for block in blocks if is_labelled or row.apart)
+        if name := next(filter(None, names), ""):
+            found.append(Summary(row, name))
+            continue
+        if row.apart or (found and found[-1].row is rows[k - 1]):
+            since = _Block()
+        every.add(row.value)
+        since.add(row.value)
+    return found
+
+
+class _Block:
+    """Some observations, with their running sum."""
+
+    def __init__(self, values: Sequence[float] = ()) -> None:
+        self.values, self.total, self.tries = list(values), math.fsum(values), 0
+        self.has_decimals = any(isinstance(value, float) for value in values)
+
+    def add(self, value: float) -> None:
+        self.values.append(value)
+        self.total += value
+        self.has_decimals = self.has_decimals or isinstance(value, float)
+
+    def statistic_of(self, row: Row, is_labelled: bool) -> str:
+        """The name of the statistic that the row's value is, as far as its digits show."""
+        count = len(self.values)
+        if count < (1 if is_labelled else 2):
+            return ""
+        unit = 10.0 ** min(int(Decimal(repr(row.value)).as_tuple().exponent), 0)
+        # A spreadsheet adds the values that it holds, and saves the rounded ones that it shows.
+        drift = unit * math.sqrt(count) if self.has_decimals and unit < 1 else 0
+        if _rounds_to(self.total, row.value, unit) or abs(self.total - row.value) <= drift:
+            return "sum"
+        if _rounds_to(self.total / count, row.value, unit):
+            return "mean"
+        named = [word for word in _words(row.label) if word in _OTHERS] if is_labelled and count > 1 else []
+        self.tries += bool(named)
+        if self.tries > _MOST_BLOCKS_OF_OTHERS:
+            return ""
+        return next((word for word in named if _rounds_to(_OTHERS[word](self.values), row.value, unit)), "")
+
+
+def _rounds_to(exact: float, shown: float, unit: float) -> bool:
+    """Halves round away from zero, as they do in a spreadsheet."""
+    excess, slop = (exact - shown) * math.copysign(1, exact), 1e-12 * abs(shown)
+    return -unit / 2 - slop <= excess < unit / 2 - min(slop, unit / 4) or abs(excess) <= slop
