@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.printing.printer import Printer
 
 from symbayes.errors import LimitError
@@ -58,10 +59,20 @@ def substitute(expr: sp.Basic, values: dict[sp.Basic, sp.Basic]) -> sp.Basic:
         return values[expr]
     if not expr.args:
         return expr
+    if isinstance(expr, ExprWithLimits) and any(not values.get(v, v).is_symbol for v in expr.variables):
+        return _substitute_around(expr, values)
     args = tuple(substitute(arg, values) for arg in expr.args)
     if all(new is old for new, old in zip(args, expr.args, strict=True)):
         return expr
     return build(expr.func, *args)
+
+
+def _substitute_around(series: ExprWithLimits, values: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    """The variable of a sum or an integral may be renamed, but a value is for its namesake outside."""
+    *inner, (variable, *ends) = series.limits
+    body = series.func(series.function, *inner) if inner else series.function
+    inside = {old: new for old, new in values.items() if old != variable}
+    return series.func(substitute(body, inside), (variable, *(substitute(end, values) for end in ends)))
 
 
 class Held(sp.Expr):

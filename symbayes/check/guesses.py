@@ -98,8 +98,11 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
         for item in (*unknowns(both), *both.atoms(AppliedUndef))
         if _is_constant(item, judge) and not unknowns(item) & over
     ]
-    constants = [c for c in constants if about_density or len(c.name) > 2 or not (left.has(c) and right.has(c))]
-    constants = [c for c in constants if all(side.count(c) <= 1 for side in both)]
+    if not (about_density or question.head.has(sp.Integral)):  # elsewhere a letter is a letter
+        constants = [c for c in constants if len(c.name) > 2]
+    if not question.head.has(Probability):
+        constants = [c for c in constants if len(c.name) > 2 or not (left.has(c) and right.has(c))]
+    constants = [c for c in constants if all(list(sp.preorder_traversal(side)).count(c) <= 1 for side in both)]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
     if added := [c for c in constants if any({c, -c} & set(sp.Add.make_args(side)) for side in both)]:
         return proportional.mapped(lambda side: exponential(side.xreplace(dict.fromkeys(added, sp.S.Zero))))

@@ -10,10 +10,11 @@ from symbayes.check import cues
 from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.roles import Roles, find_roles
-from symbayes.errors import SymbayesError
+from symbayes.errors import ReadError, SymbayesError
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Term
+from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
 from symbayes.read.latex.nodes import spelling, split_at
 from symbayes.read.latex.reader import Side, read_side
 from symbayes.read.latex.vocabulary import survey
@@ -36,7 +37,7 @@ class Readings:
         self.vocabulary = survey(
             (entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text))
         )
-        self.vocabulary.said_vectors.update(self._said_vectors())
+        self._said_vectors = self._vectors_in_scope()
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
         self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
@@ -46,11 +47,19 @@ class Readings:
         self.relied_on.discard("variance")
         self._sides: dict[Entry, list[Side | str]] = {}
 
-    def _said_vectors(self) -> Iterator[str]:
-        for found in cues.SAID_VECTOR.finditer(self.passage.text):
-            for entry in self.passage.mentioned("".join(filter(None, found.groups()))):
-                items = split_at(entry.statement.sides[0], ",")
-                yield from (item[0].text for item in items if len(item) == 1 and not item[0].sub)
+    def _vectors_in_scope(self) -> list[set[str]]:
+        """For each sentence, what has been called a vector or a matrix. A new topic frees the small letters."""
+        scopes: list[set[str]] = []
+        for sentence in self.passage.sentences:
+            names = {name for name in (scopes[-1] if scopes else ()) if name[0].isupper() or "§§" not in sentence}
+            for entry in self.passage.mentioned(sentence):
+                names.update(vectors_by_range(entry.statement))
+            for found in cues.SAID_VECTOR.finditer(sentence):
+                for entry in self.passage.mentioned("".join(filter(None, found.groups()))):
+                    items = split_at(entry.statement.sides[0], ",")
+                    names.update(item[0].text for item in items if len(item) == 1 and not item[0].sub)
+            scopes.append(names)
+        return scopes
 
     def conventions_at(self, entry: Entry) -> dict[str, str]:
         """The last that was stated up to the end of its sentence, or else the first that is stated later."""
@@ -66,7 +75,13 @@ class Readings:
         role = "law" if is_law else "set" if before == "∈" else ""
         if "⊥" in (before, after) or (after == "~" and not k):
             role = "subject"
-        return read_side(entry.statement.sides[k], self.vocabulary, conventions, role)
+        sides, vocabulary = (
+            entry.statement.sides,
+            replace(self.vocabulary, said_vectors=self._said_vectors[entry.sentence]),
+        )
+        if before == "~" and is_vector_law(sides[0], sides[k], vocabulary.matrices, vocabulary.said_vectors):
+            raise ReadError(NOT_CHECKED)
+        return read_side(sides[k], vocabulary, conventions, role)
 
     def _read(self, entry: Entry) -> Iterator[Side | str]:
         conventions = self.conventions_at(entry)

@@ -106,10 +106,11 @@ def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
 def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
     """The symbols and calls in an expression, apart from those that only stand in a probability or after a bar."""
     marker = sp.Dummy()
-    bare = expr.replace(
-        lambda node: isinstance(node, Term),
-        lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker,
-    )
+    with sp.evaluate(False):  # with one marker for every term, a side could cancel or become 0/0
+        bare = expr.replace(
+            lambda node: isinstance(node, Term),
+            lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker,
+        )
     values = {
         s
         for term in expr.atoms(Probability)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
+from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.known import Known
@@ -81,7 +82,7 @@ def _remembered(
 def _not_numbers(expr: sp.Basic) -> str:
     """Why something in an expression cannot be worked with as a real number, if so."""
     for node in sp.preorder_traversal(expr):
-        is_operator = isinstance(node, sp.Expr) and node.is_commutative is False and (node.is_Atom or node.is_Function)
+        is_operator = isinstance(node, sp.Symbol | AppliedUndef) and node.is_commutative is False
         home = str(type(node).__module__)
         if getattr(node, "is_Matrix", False) or home.startswith(_NOT_SCALAR) or is_operator:
             return "matrices, vectors and symbols that do not commute are not checked"
@@ -197,7 +198,9 @@ def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
         and not _is_faithful(trials)
         and not (is_decisive and trials.both == general.both)
     ):
-        term = min(trials.both.atoms(Term), key=str)
+        term = min(trials.both.atoms(Term), key=str, default=None)
+        if term is None:
+            return Verdict(Status.UNCHECKED, "it rests on a density that is not stated")
         return Verdict(
             Status.UNCHECKED,
             f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}",

@@ -295,7 +295,7 @@ class Trials:
 
     def unmet(self, provisos: Sequence[Boolean]) -> str:
         """Why the conditions under which the integrals were done cannot be taken for granted, if they cannot."""
-        tests = {proviso: compile_abstract(proviso) for proviso in provisos}
+        tests = {proviso: compile_abstract(proviso) for proviso in provisos if not proviso.has(Term)}
         is_possible = False
         failing: list[Boolean] = []
         for wide, trial in itertools.product((False, True), range(30)):

@@ -63,7 +63,7 @@ def membership(reader: "Reader", variable: sp.Symbol, region: Nodes) -> sp.Expr:
     name = spelling(region)
     if (
         name.lower() == variable.name.lower().replace("_", "")
-        or name == "Omega"
+        or name in ("Omega", "Theta")
         or (len(name) == 1 and region[0].style == "script")
     ):
         return sp.S.One

@@ -192,6 +192,8 @@ def _argument(reader: "Reader", nodes: Nodes) -> sp.Basic:
 def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> list[sp.Basic]:
     """A list of parameters, or the name of one, as a single vector."""
     first, items = (arguments[:1], arguments[1:]) if keep else ([], arguments)
+    if not items:
+        raise ReadError("the distribution has no vector of parameters")
     if len(items) > 1 or isinstance(items[0], sp.Tuple):
         return [*first, items[0] if len(items) == 1 else sp.Tuple(*items)]
     k = sp.Symbol("j")

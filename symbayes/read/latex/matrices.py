@@ -1,14 +1,16 @@
 """Which names are matrices or vectors, and where one is used as more than a name. No such formula is read."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from itertools import pairwise
 
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, walk
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, walk
 from symbayes.read.latex.statements import Statement
 
 NOT_CHECKED = "matrix and vector algebra is not checked"
 # What these make of a vector is not what they make of a number.
-_NOT_COMPONENTWISE = ("var", "v", "cov", "corr", "cor", "sd", "exp", "log", "ln", "sqrt", "abs", "n", "normal")
+_NOT_COMPONENTWISE = ("e", "var", "v", "cov", "corr", "cor", "sd", "exp", "log", "ln", "sqrt", "abs")
+_NORMAL = ("n", "normal", "gaussian", "mvn")
 _OF_CATEGORIES = ("dir", "mult", "cat")
 
 
@@ -77,7 +79,8 @@ def _by_custom(term: Nodes, terms: list[Nodes], matrix_words: bool) -> set[str]:
     ]
     is_inverted = any(spelling(node.sup) == "-1" for node in capitals)
     beside_identity = any(spelling(other) == "I" for other in terms)
-    if len(capitals) > 1 and (is_inverted or beside_identity or matrix_words):
+    is_spoken_of = matrix_words and not {node.text for node in capitals} <= set("XYZNUVW")  # those are usually random
+    if len(capitals) > 1 and (is_inverted or beside_identity or is_spoken_of):
         return set(_letters(tuple(capitals))) | ({"I"} if beside_identity else set())
     lone = (node for node in capitals if spelling(node.sup) == "-1" or (node.text == "Sigma" and not node.sub))
     return {node.text for node in lone if matrix_words or (node.text == "Sigma" and is_inverted)}
@@ -87,52 +90,60 @@ def _is_call(node: Node, after: Node) -> bool:
     return after.kind == "fence" and node.text in ("E", "P", "B", "F", "N", "Gamma", "Phi")
 
 
-def vectors_by_range(statements: Iterable[Statement]) -> Iterator[str]:
+def vectors_by_range(statement: Statement) -> Iterator[str]:
     """The x and y of `x, y ∈ ℝⁿ`."""
-    for statement in statements:
-        if has_sign(statement.signs[:1], "∈") and len(space := statement.sides[1]) == 1:
-            power = space[0].sup
-            is_space = space[0].text in ("R", "C") and power and spelling(power) not in ("+", "*", "-", "1")
-            is_tuple = len(statement.sides[0]) == 1 and statement.sides[0][0].kind == "fence"
-            yield from _letters(statement.sides[0]) if is_space and not is_tuple else ()
+    if has_sign(statement.signs[:1], "∈") and len(space := statement.sides[1]) == 1:
+        is_space = space[0].text in ("R", "C") and spelling(space[0].sup) not in ("", "+", "*", "-", "1")
+        if is_space and not any(node.kind == "fence" for node in statement.sides[0]):
+            yield from _letters(statement.sides[0])
 
 
-def has_matrix_algebra(nodes: Nodes, matrices: set[str], vectors: set[str], is_argument: bool = True) -> bool:
-    """A bold letter, or one of the `vectors`, may stand only by itself: as a side, an argument or a differential."""
-    items, separators = split(nodes, lambda node: node.is_sign(",", ";", "∣", "‖") or node.is_relation)
-    for item, separator in zip(items, [Node("sign"), *separators], strict=True):
-        is_argument = is_argument or separator.is_sign("∣")
-        for k, node in enumerate(item):
-            before = item[k - 1] if k else Node("sign")
-            if node.kind == "letter" and node.text in matrices and node.style not in ("bold", "board", "script"):
-                return True
-            is_alone = (is_argument and len(item) == 1) or before.text == "d"
-            if _is_whole(item, k, vectors) and not (is_alone and not spelling(node.sup).strip("*").isdecimal()):
-                return True
-            name = before.text.strip().lower() if before.kind in ("letter", "word", "text") else ""
-            if node.kind == "fence" and name.startswith(_OF_CATEGORIES):
-                continue
-            takes_a_vector = node.is_fence("()", "[]", "{}") and bool(name) and name not in _NOT_COMPONENTWISE
-            takes_a_vector = takes_a_vector and _takes_arguments(before, node)
-            if any(has_matrix_algebra(part, matrices, vectors, takes_a_vector) for part in node.parts):
-                return True
-            if node.sup and has_matrix_algebra(node.sup, matrices - {"T"}, vectors, False):
-                return True
-    return False
+def has_matrix_algebra(nodes: Nodes, matrices: set[str], vectors: set[str]) -> bool:
+    """A matrix or a vector may stand only by itself: as a side, an argument, a condition or a differential."""
+
+    def within(run: Nodes, is_argument: bool, is_given_free: bool = True) -> bool:
+        items, separators = split(run, lambda node: node.is_sign(",", ";", "∣", "‖") or node.is_relation)
+        for item, separator in zip(items, [Node("sign"), *separators], strict=True):
+            is_argument = is_argument or (is_given_free and separator.is_sign("∣"))
+            for k, (before, node) in enumerate(pairwise([Node("sign"), *item])):
+                is_alone = (is_argument and len(item) == 1) or before.text == "d"
+                if _is_whole(item, k, matrices, vectors) and not (is_alone and spelling(node.sup) in ("", "*")):
+                    return True
+                if below(before, node):
+                    return True
+        return False
+
+    def below(before: Node, node: Node) -> bool:
+        name = before.text.strip().lower() if before.kind in ("letter", "word", "text") else ""
+        if node.kind == "fence" and name.startswith(_OF_CATEGORIES):
+            return False
+        is_call = node.is_fence("()", "[]", "{}") and bool(name) and name not in (*_NOT_COMPONENTWISE, *_NORMAL)
+        is_power = spelling(node.sup) not in ("", "T")
+        return any(within(part, is_call, name not in _NORMAL) for part in node.parts) or (
+            is_power and within(node.sup, False)
+        )
+
+    return within(nodes, True)
 
 
-def _is_whole(run: Nodes, k: int, vectors: set[str]) -> bool:
+def is_vector_law(subject: Nodes, law: Nodes, matrices: set[str], vectors: set[str]) -> bool:
+    """Whether a Normal or its like is the distribution of a whole vector, though its arguments look like numbers."""
+    variables = split_at(subject, "∣")[0]
+    is_whole = any(_is_whole(variables, k, matrices, vectors) for k in range(len(variables)))
+    return is_whole and spelling(law[:1]).lower().startswith((*_NORMAL, "t", "st"))
+
+
+def _is_whole(run: Nodes, k: int, matrices: set[str], vectors: set[str]) -> bool:
     node, after = run[k], run[k + 1] if k + 1 < len(run) else Node("sign")
     if node.kind != "letter" or is_inner_product(run, k) or (k and is_inner_product(run, k - 1)):
         return False
-    if node.text == "p" and after.is_fence("()"):
+    is_operator = after.kind == "fence" and (
+        node.text == "p" or (node.style != "" and node.text in ("E", "P", "I", "V", "N"))
+    )
+    if is_operator or node.style in ("board", "script"):
         return False
-    if node.style == "bold":  # a bold E, P or I before a bracket is an operator
-        return not (node.text in ("E", "P", "I", "V") and after.kind == "fence")
-    return node.text in vectors and (not (node.sub or node.accent == "bar") or _is_capital(node))
-
-
-def _takes_arguments(name: Node, fence: Node) -> bool:
-    """Whether a name before a bracket is a function of what is in it, and no factor."""
-    is_function = name.kind != "letter" or name.text in ("p", "P", "pi", "f", "g", "h", "q", "L", "l", "ell", "E", "B")
-    return is_function or has_sign(fence.inner, ",", ";", "∣")
+    if node.style == "bold":
+        return True
+    is_entry = re.fullmatch(r"[ijk],?[ijk\d]", spelling(node.sub))
+    is_component = not _is_capital(node) and node.text not in matrices and (node.sub or node.accent == "bar")
+    return node.text in matrices | vectors and not (is_entry or is_component)

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from symbayes.read.latex.matrices import matrices_by_use, vectors_by_range
+from symbayes.read.latex.matrices import matrices_by_use
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, levels, spelling, split, split_at, walk
 from symbayes.read.latex.statements import Statement
 
@@ -116,7 +116,6 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
         _find_heads(statement, vocabulary)
     _find_totals(statements, runs, vocabulary)
     vocabulary.matrices = matrices_by_use(runs, matrix_words)
-    vocabulary.said_vectors.update(vectors_by_range(statements))
     return vocabulary
 
 
