@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from symbayes.check.judge import Judge
 
 _CONSTANTS = ("c", "C", "const", "const.", "constant", "Const", "cst", "Z", "K", "k", "kappa")
+_DENSITIES = ("f", "p", "q", "l", "L", "ell", "Q")  # with likelihoods and their logarithms
 _MOST_GUESSES = 12
 
 
@@ -92,16 +93,15 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
         or not isinstance(right, sp.Expr)
     ):
         return None
-    both, about_density = sp.Tuple(left, right), question.head.has(Probability, AppliedUndef)
+    both, head = sp.Tuple(left, right), question.head
     constants = [
         item
         for item in (*unknowns(both), *both.atoms(AppliedUndef))
         if _is_constant(item, judge) and not unknowns(item) & over
     ]
-    if not (about_density or question.head.has(sp.Integral)):  # elsewhere a letter is a letter
-        constants = [c for c in constants if len(c.name) > 2]
-    if not question.head.has(Probability):
-        constants = [c for c in constants if len(c.name) > 2 or not (left.has(c) and right.has(c))]
+    if not head.has(Probability):  # a letter is then a letter, unless it is new and the chain is about a density
+        is_density = head.has(sp.Integral) or any(call.name.startswith(_DENSITIES) for call in head.atoms(AppliedUndef))
+        constants = [c for c in constants if "st" in c.name or (is_density and not (left.has(c) and right.has(c)))]
     constants = [c for c in constants if all(list(sp.preorder_traversal(side)).count(c) <= 1 for side in both)]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
     if added := [c for c in constants if any({c, -c} & set(sp.Add.make_args(side)) for side in both)]:

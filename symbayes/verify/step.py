@@ -10,9 +10,10 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known
+from symbayes.algebra.known import Known, is_infinite
 from symbayes.algebra.normal import equal, free_of
 from symbayes.algebra.notation import Indicator, Rounded, exact, plain
+from symbayes.algebra.support import Support, where
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Distribution
 from symbayes.limits import STEP_SECONDS, attempt
@@ -127,12 +128,37 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
     )
     verdict = _tried(trials, defined, by_rules_first)
+    if verdict.holds and (overreach := _beyond_the_support(defined, resolver)):
+        return overreach
     provisos = _open_provisos(worked, trials)
     if not verdict.holds or not provisos:
         return verdict
     if reason := trials.unmet(provisos):
         return Verdict(Status.UNCHECKED, reason)
     return replace(verdict, message=f"{verdict.message}, provided {' and '.join(map(text, provisos))}")
+
+
+def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
+    """Trials stay inside a variable's range, so an indicator that reaches past it is looked for here."""
+    density, formula = sides
+    gates = [factor.args[0] for factor in sp.Mul.make_args(formula) if isinstance(factor, Indicator)]
+    if not gates or not isinstance(density, Probability) or formula.has(Term, NamedDensity):
+        return None
+    known = Known(c for c in resolver.conditions if not c.has(*density.parts))
+    for law in resolver.model.laws:
+        if density.parts != (law.variable,) or law.distribution.is_vector:
+            continue
+        own = sp.And(*(resolver.observed(gate) for gate in gates if gate.has(law.variable)))
+        pieces = where(own, law.variable, Support(), known) or [Support()]
+        lo, hi = law.distribution.support[:2]
+        gap = 1 if law.distribution.discrete else 0
+        for end, edge, outwards in ((lo, pieces[0].lo, -1), (hi, pieces[-1].hi, 1)):
+            if not (is_infinite(edge) or is_infinite(end)) and known.positive(outwards * (edge - end) - gap):
+                verdict = _verdict(end, Relation.EQUAL, edge, Facts(), ())
+                return replace(
+                    verdict, message=f"the range of {text(law.variable)} ends at {text(end)}, not at {text(edge)}"
+                )
+    return None
 
 
 def _open_provisos(worked: list[Closed], trials: Trials) -> list[Boolean]:

@@ -95,3 +95,38 @@ def test_a_column_is_tallied_and_pickled():
     assert tallied(sp.log(y), {y: column}, 2) == [(sp.log(2), 2), (sp.log(3), 1)]
     assert (column.whole, column.smallest, column.largest, Column([2, 0.5]).whole) == (True, 2, 3, False)
     assert pickle.loads(pickle.dumps(column)) == column
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("x,y\na,1\nb,2\nTotal,3\n", 4),
+        ("x,y\na,1\nb,2\nSumme,3\nc,4\n", 4),
+        ("x,y\na,1\nb,4\nAverage,2.5\n", 4),
+        ("y\n1\n2\n\n3\n", 5),
+        ("x,y\na,1\nb,2\n,3\n", 4),
+    ],
+)
+def test_a_row_that_may_be_a_summary_is_settled_by_the_user(read, text, line):
+    with pytest.raises(ReadError, match=rf"a.csv:{line}: .*totals = "):
+        read(text, totals=None)
+    assert len(read(text, totals="keep")) == len(read(text, totals="skip")) + 1
+
+
+def test_a_label_alone_drops_no_row(read):
+    assert read("firm,y\nShell,4\nBP,5\nTotal,7\n") == [4, 5, 7]
+    assert read("rating,y\nAverage,1\nGood,1\nAverage,5\nAverage,7\n", totals=None) == [1, 1, 5, 7]
+
+
+def test_a_line_of_spaces_is_blank_and_an_open_quote_is_refused(read):
+    assert read("x,y\na,1\n   \nb,5\n") == [1, 5]
+    with pytest.raises(ReadError, match="quote"):
+        read('x,y\na,1\n"b,5\nc,6\n')
+
+
+def test_what_was_passed_over_is_said(tmp_path):
+    (tmp_path / "a.csv").write_bytes("Zählung\nx,y\nMärz,1\nMai,2\nTotal,3\n".encode("cp1252"))
+    values, (note,) = read_column(tmp_path / "a.csv", "y", totals="skip")
+    assert values == [1, 2]
+    assert "line 1 (above the header)" in note
+    assert "line 5 (a summary of other rows)" in note
