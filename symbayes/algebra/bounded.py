@@ -75,6 +75,19 @@ def _substitute_around(series: ExprWithLimits, values: dict[sp.Basic, sp.Basic])
     return series.func(substitute(body, inside), (variable, *(substitute(end, values) for end in ends)))
 
 
+def renamed_apart(expr: sp.Basic, outside: set[sp.Basic]) -> sp.Basic:
+    """The expression with another name for each variable of a sum or an integral that is also one of `outside`."""
+
+    def apart(series: ExprWithLimits) -> sp.Basic:
+        for variable in outside.intersection(limit[0] for limit in series.limits if len(limit) == 3):
+            fresh = sp.Symbol(f"{variable}′")
+            limits = [(fresh, *ends) if v == variable else (v, *ends) for v, *ends in series.limits]
+            series = series.func(series.function.xreplace({variable: fresh}), *limits)
+        return series
+
+    return expr.replace(lambda node: isinstance(node, ExprWithLimits), apart) if outside else expr
+
+
 class Held(sp.Expr):
     """A power or factorial that is too long to work out exactly. It is only ever evaluated in floating point."""
 

@@ -203,7 +203,7 @@ class Known:
         for bound in self._bounds.get(_key(atom), ()):
             if bound.atom == atom:
                 yield bound
-            elif all(index.is_Symbol for index in bound.atom.indices):
+            elif all(map(is_generic, bound.atom.indices)):
                 renamed = dict(zip(bound.atom.indices, atom.indices, strict=False))
                 yield bound._replace(value=bound.value.xreplace(renamed))
         if atom.is_Symbol:
@@ -272,6 +272,8 @@ class Known:
             return each.pop() if len(each) == 1 else ANY
         if isinstance(expr, ExprWithLimits) and len(expr.limits) == 1 and len(expr.limits[0]) == 3:
             index, first, last = expr.limits[0]
+            if isinstance(expr, sp.Integral) and not self.at_most(first, last):
+                return ANY
             inside = self.within(index, first, last, not isinstance(expr, sp.Integral)).sign(expr.function, depth)
             return inside if not inside & NEGATIVE or not isinstance(expr, sp.Product) else ANY
         return ANY
@@ -333,6 +335,11 @@ def depends(expr: sp.Basic, x: sp.Basic) -> bool:
         if depends(arg, x):
             return True
     return False
+
+
+def is_generic(index: sp.Basic) -> bool:
+    """Whether an index stands for every component, as i does. The n of x_n is the last."""
+    return bool(index.is_Symbol and index.name not in ("n", "m", "N", "K", "J", "T"))
 
 
 def is_infinite(expr: sp.Basic) -> bool:

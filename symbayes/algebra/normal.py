@@ -129,7 +129,7 @@ class _Algebra(Powers):
                 return self.multiply(*map(self._indicator, sp.And.make_args(expr.args[0])))
             case sp.Sum() | sp.Integral() | sp.Product() if all(len(limit) != 2 for limit in expr.limits):
                 return self._with_limits(expr)
-            case sp.Derivative() if all(variable.is_Symbol for variable in expr.variables):
+            case sp.Derivative() if all(isinstance(variable, sp.Symbol) for variable in expr.variables):
                 derivative = expr.expr.diff(*expr.variable_count)
                 if not derivative.has(sp.Derivative):
                     return self.form(derivative)

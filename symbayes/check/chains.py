@@ -55,7 +55,10 @@ class Chain:
         """The x of P(X ≤ x) is a possible value of X, all the way down the chain."""
         if self.head is None or not self.head.has(Term):
             return []
-        found = value_conditions(self.head, self.knowledge.facts())
+        facts, aliases = self.knowledge.facts(), self.walk.readings.roles.aliases
+        values = {variable: value for value, variable in aliases.items() if self.head.has(value)}
+        stated = tuple(condition.xreplace(values) for condition in facts.conditions if condition.has(*values))
+        found = [*stated, *value_conditions(self.head, replace(facts, conditions=facts.conditions + stated))]
         return [
             condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions
         ]

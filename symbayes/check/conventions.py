@@ -27,7 +27,7 @@ _STATED = (
     ("Normal", "var", _SECOND + "variance"),
     ("Normal", "var", r"(both|all|are|as) variances|\(variances?\)"),
     ("Geometric", "failures", r"failures before"),
-    ("Geometric", "trials", r"(trials|tries|attempts) (up to|until|needed)"),
+    ("Geometric", "trials", r"(trials|tries|attempts|tosses|flips|rolls) (up to|until|needed)"),
     ("Pareto", "minimum", r"minimum\W+(⟦\d+⟧\W*)?(and\W+)?shape"),
 )
 _NAMES = {"Gamma": r"(?<!inverse.)(?<!inv.)gam|\bga\b", "Exponential": "exp", "Normal": r"norm|gauss|\bN\b"}

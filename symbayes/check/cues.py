@@ -71,8 +71,11 @@ FAMILY = _any_of(
 MIXING = _any_of(r"with probability.*(otherwise|else|with probability)|either\b.*\bor\b")
 INDEPENDENT = _any_of(r"independen|i\.?i\.?d\b|uncorrelated|random sample")
 PAIRWISE = _any_of(r"pair.?wise|(each|every|any) (pair|two)\b|in pairs|two at a time")
+HEDGED = _any_of(
+    r"were\b|would\b|asymptotic|approximately|almost|nearly|within\b|(independent|dependent) variable\b|under\b"
+)
 DEPENDENT = re.compile(
-    r"\b(whether|unknown|not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"
+    r"\bnon-?independen\w*|\b(whether|unknown|neither|cannot|not?|never|without|nor|drop\w*|lack\w*)\b[^,;]{0,40}independen|n't[^,;]{0,30}independen|"
     r"\b(dependent|correlated)\b|independence (is|was) (not|never)|independen\w+ or not",
     re.IGNORECASE,
 )
@@ -80,7 +83,12 @@ STRUCTURED = _any_of(
     r"hierarch|markov|graph|exchangeab|factori[sz]|depends? only|only (depends?|through)|(not|n't) depend|separa|"
     r"a priori|sufficien|irrelevant|no (more|further|extra|additional) information|once .{0,30}known"
 )
-IDENTICAL = _any_of(r"i\.?i\.?d\b|identical|same (mean|dist|law|var)|common (mean|dist|law|var)|random sample|copies")
+IDENTICAL = _any_of(r"i\.?i\.?d\b|identical|(same|common) (dist|law|dens)|random sample|copies")
+NOT_IDENTICAL = _any_of(r"(not|non|nor)\W+(necessarily )?identical\w*")
+SAME_MOMENT = _any_of(r"(?:same|common|equal) (mean|var)\w*(?: \S+)?(?: and (?:\w+ )?(mean|var))?")
+UNSURE_RANGE = re.compile(r"\b(or|(cannot|not|n't) (\w+ )?(assum\w+|know( that)?|have|need))\W*$", re.IGNORECASE)
+LIKELIHOOD = _any_of(r"likelihood|as a function of")
+WHOLE = _any_of(r"partition|exactly one|exhaustive|only (cases|possib)|union")
 EXCLUSIVE = _any_of(r"exclusive|disjoint|partition|exactly one|exhaustive")
 EVEN = _any_of(r"flat|uniform|equal(ly)? (likely|prior|prob)|equiprobable|constant prior|symmetr")
 CENTRED = _any_of(r"zero.mean|mean (of )?(zero|0)|cent(e?red)\b|standardi[sz]ed|unbiased|no bias")
@@ -89,7 +97,7 @@ JOINT = _any_of(r"correlat|bivariate|jointly|dependent")
 UNIVERSAL = _any_of(r"for (all|every|any|each)\b|always")
 TRUNCATED = _any_of(r"truncat|restricted to|constrained to|folded")
 _NAMES = r"((?:⟦\d+⟧(?:[\s,]|and\b)*)+)"
-_ARRAY = r"(?:matri(?:x|ces)|vectors?|tensors?|operators?|non-?commut\w+)"
+_ARRAY = r"(?:matri(?:x|ces)|vectors?|tensors?|operators?|non-?commut\w+|positive.(?:semi.?)?definite)"
 SAID_VECTOR = re.compile(
     rf"{_NAMES}(?:be|is|are|denotes?)\b[^.;]{{0,60}}?\b{_ARRAY}"
     rf"|{_ARRAY}\W{{1,3}}{_NAMES}|{_NAMES}(?:do not|don't) commute",

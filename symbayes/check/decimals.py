@@ -46,6 +46,8 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Facts) -> Ver
     rounded = {
         d for d in fresh if is_lone_decimal(result) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
     }
+    if relation not in (Relation.EQUAL, Relation.APPROXIMATE, Relation.PROPORTIONAL, Relation.DISTRIBUTED):
+        rounded = set()  # a bound is exact
     rounded |= decimals & knowledge.rounded
     if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
         knowledge.rounded |= rounded & fresh

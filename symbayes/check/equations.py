@@ -8,13 +8,13 @@ from sympy.core.function import AppliedUndef
 
 from symbayes.algebra.notation import Indicator, Rounded, exact
 from symbayes.algebra.sums import SERIES
-from symbayes.check import cues, densities, model
+from symbayes.check import cues, densities, model, presumptions
 from symbayes.check.judge import Ruling
 from symbayes.check.naming import defines_backwards, definition, named_value
 from symbayes.check.question import Question, assumed, unchecked
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.steps import Relation, Status, Verdict, worst
-from symbayes.probability.terms import Probability, Term
+from symbayes.probability.terms import Covariance, Probability, Term
 from symbayes.read.latex.nodes import has_sign
 from symbayes.read.latex.reader import Side
 from symbayes.verify.dependence import has_no_value
@@ -51,6 +51,9 @@ def equation(chain: "Chain", k: int, question: Question) -> Verdict:
         and not _is_carried(chain, left)
     ):
         return _stated_value(chain, question)
+    if k == 0 and isinstance(left, Covariance) and right != 0 and presumptions.unrelated_laws(left, knowledge):
+        knowledge.speaks_of_correlation = True  # the laws were only those of each variable by itself
+        return assumed("a stated value")
     walk.solving.expect(question, chain.entry)
     ruling = walk.judge.rule(question, chain.entry)
     chain.is_off_model = chain.is_off_model or ruling.on_own_terms

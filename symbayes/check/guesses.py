@@ -1,6 +1,7 @@
 """The things that writers leave unsaid, each tried on a step that fails as it stands."""
 
 import itertools
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -101,6 +102,7 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
     ]
     if not head.has(Probability):  # a letter is then a letter, unless it is new and the chain is about a density
         is_density = head.has(sp.Integral) or any(call.name.startswith(_DENSITIES) for call in head.atoms(AppliedUndef))
+        is_density = is_density and not resolver_for(judge.knowledge.facts()).defined(head).has(*constants)
         constants = [c for c in constants if "st" in c.name or (is_density and not (left.has(c) and right.has(c)))]
     constants = [c for c in constants if all(list(sp.preorder_traversal(side)).count(c) <= 1 for side in both)]
     proportional = replace(question, relation=Relation.PROPORTIONAL)
@@ -213,12 +215,15 @@ def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Ver
         if all(len(group.intersection(chosen)) < 2 for group in groups) and is_one_family(chosen)
     ]
     exclusive = cues.EXCLUSIVE.search(judge.passage.text)
-    for chosen, whole in itertools.product(cases[:_MOST_GUESSES], (True, False) if exclusive else (True,)):
+    if exclusive and re.search(r"\bnot (\w+ ){0,2}$", judge.passage.text[: exclusive.start()]):
+        return
+    for chosen, whole in itertools.product(cases[:_MOST_GUESSES], (False, True) if exclusive else (True,)):
         guess = partition(chosen, whole)
         if (verdict := question.ask(replace(facts, values={**facts.values, **guess}))).holds:
             names = ", ".join(text(event.lhs if event.rhs == 1 else event) for event in chosen)
             if (
-                not exclusive
+                whole
+                and not cues.WHOLE.search(judge.passage.text)
                 and len({str(event.lhs)[0] for event in chosen}) > 1
                 and len(chosen) == 2
                 and not facts.values

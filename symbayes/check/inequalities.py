@@ -1,5 +1,6 @@
 """An inequality or a membership: a range that is laid down, a condition, or a claim."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,9 @@ def stated_range(chain: "Chain", left: sp.Basic, sign: str, right: sp.Basic) -> 
     items = left if isinstance(left, sp.Tuple) else [left]
     is_index = any(str(item) in chain.walk.readings.vocabulary.indices for item in items)
     is_named_set = isinstance(right, sp.Symbol) and sign == "∈"
-    if not (is_index or is_named_set or left.has(Term)):
+    entry = chain.entry
+    is_unsure = cues.UNSURE_RANGE.search(entry.lead) or re.match(r"\W*(or\W+⟦|for some)", entry.tail)
+    if not (is_index or is_named_set or is_unsure or left.has(Term)):
         chain.knowledge.restrict(exact(related(left, sign, right)))
     return assumed("a range")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symbayes.check import guesses
+from symbayes.check import guesses, presumptions
 from symbayes.check.decimals import new_numbers, with_decimals
 from symbayes.check.excuses import doubt, excuse
 from symbayes.check.knowledge import Knowledge
@@ -38,6 +38,14 @@ class Judge:
     independences: list[Independent]  # and all that it states with a ⊥
 
     def rule(self, question: Question, entry: Entry) -> Ruling:
+        if doubt_of_reading := presumptions.in_the_notation(question, self.knowledge):
+            return Ruling(unchecked(doubt_of_reading))
+        ruling = self._ruling(question, entry)
+        if ruling.verdict.holds and (presumed := presumptions.relied_on(question, self.knowledge)):
+            return Ruling(unchecked(presumed))
+        return ruling
+
+    def _ruling(self, question: Question, entry: Entry) -> Ruling:
         knowledge = self.knowledge
         facts = knowledge.facts()
         verdict = with_decimals(self.knowledge, question, facts)

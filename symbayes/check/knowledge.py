@@ -11,7 +11,7 @@ from symbayes.algebra.known import Known
 from symbayes.algebra.notation import Rounded
 from symbayes.algebra.sums import SERIES, normalise
 from symbayes.probability.facts import ConditionalLaw, Facts, Law
-from symbayes.probability.terms import Independent, Probability, Term, without_terms
+from symbayes.probability.terms import Expectation, Independent, Probability, Term, without_terms
 from symbayes.read.latex.signs import GREEK
 from symbayes.verify.points import letter, unknowns
 from symbayes.verify.queries import reachable
@@ -63,12 +63,15 @@ class Knowledge:
     random: set[sp.Basic] = field(default_factory=set)
     independences: list[Independent] = field(default_factory=list)
     identical: set[sp.Basic] = field(default_factory=set)
+    alike: dict[sp.Basic, set[str]] = field(default_factory=dict)  # those of them that share only a mean or a var
     doubtful: set[Key] = field(default_factory=set)
     named: set[Key] = field(default_factory=set)  # the conclusions that were stated by name, and not as a kernel
     conditioning: set[sp.Basic] = field(default_factory=set)  # random variables that only ever follow a bar
     entangled: set[frozenset[sp.Basic]] = field(default_factory=set)  # the symbols of each equation left unsolved
     vague_independence: bool = False  # words speak of an independence without saying of what
     denies_independence: bool = False
+    speaks_of_correlation: bool = False
+    said_constant: set[sp.Basic] = field(default_factory=set)
     plug_ins: set[sp.Basic] = field(default_factory=set)  # new observations whose law holds for one sentence only
     heads: set[sp.Basic] = field(default_factory=set)  # what the chains so far began with
     restatable: set[sp.Basic] = field(default_factory=set)  # those of them since which words may have begun a new case
@@ -179,10 +182,16 @@ class Knowledge:
         ):
             return False
         self.define(name, isolated(name, symbol, quantity))
-        self.identical.update(
-            item.base for item in quantity.atoms(sp.Indexed) if item.indices[0] in quantity.free_symbols
-        )
+        for item in quantity.atoms(sp.Indexed):
+            if item.indices[0] in quantity.free_symbols:
+                self.share(item.base, "mean" if isinstance(quantity, Expectation) and quantity.expr == item else "var")
         return True
+
+    def share(self, vector: sp.Basic, *moments: str) -> None:
+        """Take in that the components of a vector have the same `mean` or `var`."""
+        if vector in self.alike or vector not in self.identical:
+            self.alike.setdefault(vector, set()).update(moments)
+        self.identical.add(vector)
 
     def constrain(self, left: sp.Basic, right: sp.Basic) -> bool:
         """Take in an equation by solving it for a term, a statistic or a symbol. False if none could be isolated."""

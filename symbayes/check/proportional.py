@@ -1,11 +1,13 @@
 """Which variables a ∝ is about."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symbayes.check import cues
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.question import Over, Question
 from symbayes.check.roles import outside_terms
@@ -43,7 +45,12 @@ def variables_of(chain: "Chain", k: int) -> tuple[Over, ...]:
         parents = parents or tuple(v for v in given if looks_like_data and (letter(v) in GREEK or letter(v) == "p"))
         unknown = tuple(v for v in parts if letter(v) in GREEK or v in knowledge.parameters)
         if parents and looks_like_data:
-            return tuple(dict.fromkeys([parents, parts, *((parent,) for parent in parents)]))
+            if not cues.LIKELIHOOD.search(chain.entry.lead):
+                return tuple(dict.fromkeys([parents, parts, *((parent,) for parent in parents)]))
+            with_priors = {parent for parent in parents if name_of(parent) in knowledge.laws}
+            is_joint = len(with_priors) > 1 or re.search(r"\bboth\b[^.]*unknown", chain.walk.readings.passage.text)
+            alone = [] if is_joint else [(parent,) for parent in parents if with_priors <= {parent}]
+            return tuple(dict.fromkeys([parents, *alone]))
         return tuple(dict.fromkeys([unknown or parts, parts]))
     if isinstance(head, AppliedUndef) and all(map(is_variable, head.args)):
         return (head.args,)

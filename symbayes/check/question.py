@@ -8,7 +8,7 @@ import sympy as sp
 
 from symbayes.probability.facts import Facts
 from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.read.latex.reader import MOST_READINGS, Side, Subscript
+from symbayes.read.latex.reader import MOST_READINGS, Omission, Side, Subscript
 from symbayes.verify.step import verify
 from symbayes.verify.trials import NOWHERE
 
@@ -64,6 +64,8 @@ class Question:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
         if clash := _rival_subscripts(self.left.subscripts | self.right.subscripts):
             return unchecked(f"the subscripts {' and '.join(clash)} name distributions that are not stated")
+        if clash := _rival_omissions(self.left.omissions | self.right.omissions):
+            return unchecked(f"it has {' and '.join(clash)}, which are not told apart")
         overs = self.over if self.relation is Relation.PROPORTIONAL else self.over[:1]
         readings = list(itertools.product(self.left.readings, self.right.readings, overs))
         verdicts = []
@@ -84,6 +86,12 @@ def _rival_subscripts(subscripts: frozenset[Subscript]) -> list[str]:
         if first.text != second.text and (are_foreign or first.letters == second.letters):
             return [first.text, second.text]
     return []
+
+
+def _rival_omissions(omissions: frozenset[Omission]) -> list[str]:
+    """What is left out of a reading does no harm while it is the same throughout the step."""
+    pairs = itertools.pairwise(sorted(omissions))
+    return next(([first.text, second.text] for first, second in pairs if first.subject == second.subject), [])
 
 
 def assumed(what: str) -> Verdict:

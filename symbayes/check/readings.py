@@ -6,17 +6,20 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symbayes.algebra.notation import exact
 from symbayes.check import cues
 from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.roles import Roles, find_roles
 from symbayes.errors import ReadError, SymbayesError
+from symbayes.families import Distribution
 from symbayes.limits import STEP_SECONDS, attempt
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Term
+from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
-from symbayes.read.latex.nodes import spelling, split_at
-from symbayes.read.latex.reader import Side, read_side
+from symbayes.read.latex.nodes import Nodes, spelling, split_at
+from symbayes.read.latex.reader import Omission, Side, read_side
 from symbayes.read.latex.vocabulary import survey
 
 _LIST = r"((?:⟦\d+⟧(?:\W|and\b)*)+)"
@@ -27,6 +30,12 @@ _SAID_CONSTANT = re.compile(
     rf"(?:constants?|fixed(?: \w+)?)\W+{_LIST}|{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:\w+ )?(?:constant|fixed)",
     re.IGNORECASE,
 )
+_SAID_MOMENT = re.compile(r"\b(mean|variance) (⟦\d+⟧|\d+(?:\.\d+)?)")
+
+
+def _is_shape(nodes: Nodes) -> bool:
+    """As in "A is n × p"."""
+    return len(nodes) == 3 and nodes[1].is_sign("*") and all(node.text in "nmpkdqNK" for node in nodes[::2])
 
 
 class Readings:
@@ -41,8 +50,12 @@ class Readings:
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
         self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
+        if shown := list(self._conventions_shown()):
+            self.conventions = sorted(self.conventions + shown, key=lambda stated: stated[0])
+            self._raw = {entry: list(self._read(entry)) for entry in passage.entries}
         chains = [chain for entry in passage.entries if (chain := self._first_readings(entry))]
-        self.roles: Roles = find_roles(chains, self._said(_SAID_RANDOM), self._said(_SAID_CONSTANT))
+        self.constants = self._said(_SAID_CONSTANT)
+        self.roles: Roles = find_roles(chains, self._said(_SAID_RANDOM), self.constants)
         self.evident = {"Normal"} if "variance" in self.relied_on else set()  # conventions that the formulas show
         self.relied_on.discard("variance")
         self._sides: dict[Entry, list[Side | str]] = {}
@@ -54,12 +67,33 @@ class Readings:
             names = {name for name in (scopes[-1] if scopes else ()) if name[0].isupper() or "§§" not in sentence}
             for entry in self.passage.mentioned(sentence):
                 names.update(vectors_by_range(entry.statement))
+            shapes = (e for e in self.passage.mentioned(sentence) if _is_shape(e.statement.sides[0]))
+            for shape in shapes:
+                sentence = sentence.replace(f"⟦{shape.number}⟧", "matrix")
             for found in cues.SAID_VECTOR.finditer(sentence):
                 for entry in self.passage.mentioned("".join(filter(None, found.groups()))):
                     items = split_at(entry.statement.sides[0], ",")
                     names.update(item[0].text for item in items if len(item) == 1 and not item[0].sub)
             scopes.append(names)
         return scopes
+
+    def _conventions_shown(self) -> Iterator[tuple[int, str, str]]:
+        """The one convention under which a law has the mean or the variance that its sentence gives it."""
+        for entry, sides in self._raw.items():
+            law = sides[1] if len(sides) == 2 else None
+            if not isinstance(law, Side) or not isinstance(law.readings[0], Distribution):
+                continue
+            said: dict[str, sp.Basic] = {}
+            for moment, value in _SAID_MOMENT.findall(entry.tail):
+                read = [self._first_readings(other) for other in self.passage.mentioned(value)] or [
+                    [sp.Rational(value)]
+                ]
+                said |= {moment: exact(read[0][-1])} if read[0] else {}
+            for family in law.relies_on & CONVENTIONS.keys() if said else ():
+                laws = {c: exact(self.read(entry, 1, {family: c}).readings[0]) for c in CONVENTIONS[family]}
+                fitting = [c for c, each in laws.items() if all(getattr(each, m) == v for m, v in said.items())]
+                if len(fitting) == 1:
+                    yield entry.sentence, family, fitting[0]
 
     def conventions_at(self, entry: Entry) -> dict[str, str]:
         """The last that was stated up to the end of its sentence, or else the first that is stated later."""
@@ -125,6 +159,13 @@ class Readings:
         if isinstance(side, str):
             return side
         chain = self._first_readings(entry)
+        labels = (label for label in self.roles.labels if label.name != "m")  # writers drop an m at will
+        given = {
+            Omission(f"|{label}", f"a probability {'given' if label in term.given else 'not given'} {label}")
+            for label in labels
+            for term in side.readings[0].atoms(Term)
+        }
+        side = replace(side, omissions=side.omissions | given)
         try:
             return replace(side, readings=tuple(self.roles.applied(reading, chain) for reading in side.readings))
         except (TypeError, ValueError):  # SymPy's refusal of a vector where a number must be

@@ -33,7 +33,9 @@ class Walk:
         self.explain = explain
         self.readings = Readings(passage, conventions)
         self.knowledge = Knowledge(
-            random=set(self.readings.roles.random), conditioning=self.readings.roles.conditioning
+            random=set(self.readings.roles.random),
+            conditioning=self.readings.roles.conditioning,
+            said_constant=self.readings.constants,
         )
         self.judge = Judge(self.knowledge, passage, self._definitions(), self._independences())
         self.solving = Solving(self.judge)

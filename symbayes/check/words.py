@@ -40,16 +40,20 @@ def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         if not cues.INDEPENDENT.search(cues.DEPENDENT.sub("", sentence)):
             knowledge.independences = [statement for statement in knowledge.independences if statement.given]
         sentence = cues.DEPENDENT.sub("", sentence)
+    if re.search(r"\b(correlation|bivariate|jointly)\b|(?<!un)correlated", sentence):
+        knowledge.speaks_of_correlation = True
     if cues.INDEPENDENT.search(sentence):
         _independence(sentence, readings, knowledge)
     worded.take_in(sentence, readings, knowledge)
     if _MOMENT.search(sentence):
         _moments(sentence, readings, knowledge)
     for pattern, condition in _RANGES if "⟦" in sentence else ():
-        before = rf"\b(?:{pattern})s? (?:numbers? |constants? )?{_LIST}"
+        before = rf"(?<![\w-])(?:{pattern})s? (?:numbers? |constants? )?{_LIST}"
         after = rf"{_LIST}(?:(?:be|is|are) )?(?:an? |any )?(?:{pattern})\b"
         for found in re.finditer(f"{before}|{after}", sentence):
             for item in _variables(found[0], readings):
+                if item.is_Symbol and condition is any_real and re.search(r"\b(any|arbitrary)\b", found[0]):
+                    knowledge.conditions = [old for old in knowledge.conditions if unknowns(old) != {item}]
                 if item.is_Symbol:
                     knowledge.restrict(condition(item))
 
@@ -91,7 +95,7 @@ def _moments(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
         values *= len(variables) if len(values) == 1 and re.search(r"\b(each|both|common|same)\b", sentence) else 1
         for variable, value in zip(variables[-len(values) :], values, strict=False):
             if isinstance(variable, sp.IndexedBase):
-                knowledge.identical.add(variable)
+                knowledge.share(variable, "mean" if found[1][0] in "me" else "var")
                 variable = variable[sp.Symbol("i")]
             kind = found[1].lower()
             moment = (
@@ -120,14 +124,16 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
     statements = []
     for found in _OF.finditer(rest):
         left, right = (_variables(group, readings) for group in found.groups())
-        statements += [Independent(left, right, given)] if left and right else []
+        if left and right:
+            groups = [[item] for item in left] if re.search(r"\beach\b", found[0]) else [left]
+            statements += [Independent(group, right, given) for group in groups]
     rest = (
         _OF.sub(lambda found: found[1] if re.search(rf"{_KEYWORD}.*independent", found[0]) else "", rest)
         if statements
         else rest
     )
-    groups = (_variables(found[1], readings) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(rest))
-    group = next((g for g in groups if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
+    lists = (_variables(found[1], readings) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(rest))
+    group = next((g for g in lists if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
     is_pairwise = cues.PAIRWISE.search(sentence)
     if is_pairwise:
         statements += [Independent(a, b, given) for a, b in itertools.combinations(group, 2)]
@@ -136,8 +142,13 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
     vectors = [item for item in group if isinstance(item, sp.IndexedBase)]
     among_components = Independent if is_pairwise else MutuallyIndependent
     statements += [among_components(v[sp.Symbol("i")], v[sp.Symbol("j")], given) for v in vectors]
-    if cues.IDENTICAL.search(sentence):
+    if cues.IDENTICAL.search(cues.NOT_IDENTICAL.sub("", sentence)):
         knowledge.identical.update(vectors)
+        knowledge.alike = {vector: shared for vector, shared in knowledge.alike.items() if vector not in vectors}
+    for vector, found in itertools.product(vectors, cues.SAME_MOMENT.finditer(sentence)):
+        knowledge.share(vector, *filter(None, found.groups()))
+    values = [readings.values(entry)[-1] for entry in readings.passage.mentioned(condition[1] if condition else "")]
+    is_hedged = cues.HEDGED.search(sentence) or any(value is not None and value.is_Number for value in values)
     has_law = any(isinstance(readings.values(entry)[0], Conditional) for entry in readings.passage.mentioned(sentence))
     lawless = sorted(knowledge.random - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str)
     if (
@@ -150,7 +161,7 @@ def _independence(sentence: str, readings: Readings, knowledge: Knowledge) -> No
         statements = [Independent(*lawless)]  # there is nothing else that the words could mean
     if "uncorrelated" in sentence and len(statements) == 1 and statements[0].args[0][0].is_Symbol and not given:
         knowledge.stated.values[Covariance(*(side[0] for side in statements[0].args[:2]))] = sp.S.Zero
-    elif "uncorrelated" in sentence or (conditional and not given) or not statements:
+    elif "uncorrelated" in sentence or is_hedged or (conditional and not given) or not statements:
         knowledge.vague_independence = knowledge.vague_independence or not has_law
     else:
         knowledge.independences += statements

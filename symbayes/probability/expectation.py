@@ -186,6 +186,8 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, distribution: Dis
     )
     expr = substitute(expr, {variable: x})
     inner = distribution.expect(expr, x, known.given(*distribution.constraints))
+    if inner == 0 and not _has_mean(model, expr.as_independent(x, as_Add=False)[0], given):
+        return sp.nan  # as for X/Y, where X has mean 0
     for proviso in dict.fromkeys(known.provisos[granted:]):
         if not model.free(proviso, given):
             continue
@@ -200,6 +202,15 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, distribution: Dis
                 raise UndecidedError(f"it has no single formula when {proviso} may fail")
             inner = inner * Indicator(proviso) + other * Indicator(~proviso)
     return mean(model, inner, given)
+
+
+def _has_mean(model: Model, factor: sp.Expr, given: Given) -> bool:
+    def find() -> sp.Expr:
+        found = mean(model, factor, given)
+        return found if found.free_symbols or not found.has(Inert) else as_float(number(found))
+
+    found = attempted(model, find)
+    return found is None or not (found.has(sp.nan, sp.zoo) or is_infinite(found))
 
 
 def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> sp.Expr:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.bounded import build
 from symbayes.algebra.known import relation
@@ -59,6 +60,12 @@ def value(term: sp.Basic, facts: Facts) -> sp.Expr:
         raise
     except SymbayesError as error:
         raise UndecidedError(str(error)) from None
+
+
+def provided_value(term: sp.Basic, facts: Facts) -> tuple[sp.Expr, tuple[Boolean, ...]]:
+    """A value, and what its formula needs of the symbols."""
+    known = model_of(facts).known
+    return value(term, facts), tuple(dict.fromkeys(known.provisos))
 
 
 def kernel(variables: Parts, given: Parts, facts: Facts) -> sp.Expr:

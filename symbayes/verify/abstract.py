@@ -37,6 +37,10 @@ def _is_far(term: Term) -> bool:
     )
 
 
+def _is_instance(component: sp.Indexed, written: sp.Indexed) -> bool:
+    return bool(written.indices[0].is_Symbol or component == written)
+
+
 def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
     """Whether an expression needs a distribution: for a term, or for the range of an integral."""
     bare = (node for node in expr.atoms(sp.Integral) if node.function.is_number and len(node.limits[-1]) == 1)
@@ -186,6 +190,10 @@ class Abstract:
     def wide_trials(self) -> int:
         """How many spaces it takes to put each variable on every side of every edge."""
         has_few_values = not self.facts.customary and self.exprs.has(sp.Eq, sp.Ne)
+        has_root = any(power.exp.is_Rational and not power.exp.is_Integer for power in self.exprs.atoms(sp.Pow))
+        given = (part for term in self.exprs.atoms(Term) for part in term.given)
+        if has_root or any(isinstance(part, sp.Expr) and not is_variable(part) for part in given):
+            return max(min(4 * len(self._edges) + 4, 40), 12)  # signs matter
         return min(4 * len(self._edges) + 4, 40) if self._edges or has_few_values else 0
 
     def _wide_values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
@@ -205,11 +213,16 @@ class Abstract:
             places = [Fraction(math.floor(x)) for x in places if math.floor(x) >= lo]
         if name in point.ranges.options or not places:
             return usual
+        place = places[point.trial % len(places)]
         others = usual or point.seeded(name.name).sample(places, 1)
-        return tuple(sorted({*others, places[point.trial % len(places)]}))
+        is_mirrored = -place in places and not usual and point.trial % 2  # so that a square hides a sign
+        return tuple(sorted({*([-place] if is_mirrored else others), place}))
 
     def is_general(self, point: Point) -> bool:
-        return is_general(self._design(point))
+        """Whether the spaces have no more independence than is stated. That of an event is widened to its variable."""
+        parts = (part for stated in self.facts.independences for side in stated.args for part in side)
+        is_widened = any(not is_variable(part) and unknowns(part) & self.names for part in parts)
+        return not is_widened and is_general(self._design(point))
 
     def _indices(self) -> set[sp.Basic]:
         return {variable for value, variable in self.ties.items() if value.name in "ijk"}
@@ -228,6 +241,9 @@ class Abstract:
             elif isinstance(left[0], sp.Indexed) and left[0].indices[0].is_Symbol and name_of(right[0]) == left[0].base:
                 pairs = itertools.combinations(members.get(left[0].base, []), 2)
                 yield from ((group([a]), group([b]), group(given)) for a, b in pairs)
+            elif len(left) == len(right) == 1 and left[0].is_Indexed and left[0].args[1:] == right[0].args[1:]:
+                rows = zip(members.get(left[0].base, []), members.get(right[0].base, []), strict=False)
+                yield from ((group([a]), group([b]), group(given)) for a, b in rows if _is_instance(a, left[0]))
             elif any(isinstance(part, sp.Indexed) and part.indices[0].is_Symbol for part in (*left, *right)):
                 yield group(map(name_of, left)), group(map(name_of, right)), group(given)
             elif group(left) and group(right):

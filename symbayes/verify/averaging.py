@@ -58,6 +58,8 @@ class _AbstractCompiler(Compiler):
 
         def mean(point: Values) -> Number:
             space: Space = point[SPACE]
+            if not isinstance(space, Space):
+                raise UndecidedError("a probability in it has no stated distribution")
             fixed = (point[s] for s in constants if s not in labels and s not in space.outcomes[0])
             key = (term, *fixed, *(str(value(point)) for value in values))
             if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):

@@ -16,7 +16,7 @@ from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Covariance, Expectation, Mode, NamedDensity, Probability, Term, Variance
 from symbayes.verify.points import unknowns
 from symbayes.verify.queries import ancestors, prepared, unpinned, without_data
-from symbayes.verify.rebuilding import closed, rebuilt
+from symbayes.verify.rebuilding import Provided, closed, rebuilt
 from symbayes.verify.supports import conditions_of, ranged
 
 
@@ -49,7 +49,7 @@ def _over_simplex(integral: sp.Integral, vector: sp.IndexedBase, model: Facts) -
     laws += (density.args[1] for density in integral.atoms(NamedDensity) if density.args[0] == vector)
     known = Known([*model.conditions, *(c for law in laws for c in conditions_of(Law(vector, law)))])
     if laws and isinstance(laws[0], Dirichlet) and len(integral.limits) == 1:
-        body = normalise(_valued(integral.function, model), known)
+        body = normalise(closed(_valued(integral.function, model), model.conditions).expr, known)
         if not body.has(Term) and (found := laws[0].updated(body, vector, known)):
             return found[1]
     raise UndecidedError(f"the integral over the vector {vector} has no form that is known")
@@ -131,7 +131,11 @@ def _determined(term: Term, model: Facts) -> sp.Basic:
     ):
         raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = prepared(term, model)
-    return substitute(inference.value(term, model) * _gates(term, model), moves)
+    value, provisos = inference.provided_value(term, model)
+    value *= _gates(term, model)
+    if not (model.customary or isinstance(term, Probability)):
+        provisos = ()  # in a proof, every moment is taken to be finite
+    return substitute(Provided(value, sp.Tuple(*provisos)) if provisos else value, moves)
 
 
 def _gates(term: Term, model: Facts) -> sp.Expr:

@@ -12,6 +12,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.evaluate import MP, Bound, UndefinedError, compiled, to_number, whole
+from symbayes.algebra.known import is_generic
 from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.probability.rules.independence import name_of
@@ -185,7 +186,7 @@ class Point(dict[Any, Any]):
         is_whole = owner in self.ranges.integers or owner.is_integer
         for limit in self.ranges.limits.get(owner, ()):
             pairs = list(zip(limit.indices, index, strict=False))
-            if any(written.is_Integer and written != actual for written, actual in pairs):
+            if any(not is_generic(written) and self._position(written) != actual for written, actual in pairs):
                 continue
             try:
                 bound = compiled(limit.value)(Bound(self, dict(pairs)))
@@ -198,6 +199,12 @@ class Point(dict[Any, Any]):
         if owner.is_nonnegative:
             lo = max(lo, Fraction(int(bool(is_whole and owner.is_positive))))
         return lo, min(hi, Fraction(0)) if owner.is_nonpositive else hi
+
+    def _position(self, index: sp.Expr) -> int | None:
+        try:
+            return whole(compiled(index)(self))
+        except (_Busy, UndecidedError):
+            return None
 
     def _draw(self, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
         rng, name = self.seeded(owner.name, index), letter(owner)
@@ -291,6 +298,21 @@ class Point(dict[Any, Any]):
         for name, components in vectors.items():
             shown |= {f"{name}[{', '.join(map(str, k))}]": str(components[k]) for k in sorted(components)}
         return dict(sorted(shown.items()))
+
+
+class Corner(Point):
+    """Values on the ends of their ranges or on the step's own numbers, where a strict inequality or a limit gives way.
+
+    On every other trial all the values are drawn alike, so that they may be equal.
+    """
+
+    def _draw(self, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
+        lo, hi = self.interval(owner, index)
+        ends = (Fraction(end) for end in (lo, hi) if -math.inf < end < math.inf)
+        places = sorted({*ends, *(mark for mark in self.ranges.landmarks if lo <= mark <= hi)})
+        if not places or (owner not in self.ranges.stated and self.ranges.customary and self.trial % 2):
+            return super()._draw(owner, index)
+        return Fraction(self.seeded(*((owner.name, index) if self.trial % 2 else ())).choice(places))
 
 
 class Vector:

@@ -6,7 +6,9 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symbayes.algebra.sums import normalise
 from symbayes.errors import UndecidedError
+from symbayes.probability import inference
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import Probability, Term
@@ -24,11 +26,11 @@ def prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.B
         return not asked or (name_of(variable) in laws and not laws[name_of(variable)].distribution.discrete)
 
     term, moves = unpinned(term, is_point)
-    # A claim given a statistic that holds given all of the data holds as it stands.
     vectors = {
         part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)
     }
     vectors = {part: names for part, names in vectors.items() if not term.args[0].has(*names)}
+    statistics = list(vectors)
     vectors |= {
         part: [part.base] for part in term.given if part.is_Pow and part.base in laws and part.exp in (-1, sp.S.Half)
     }
@@ -50,7 +52,19 @@ def prepared(term: Term, model: Facts) -> tuple[Term, Facts, dict[sp.Basic, sp.B
         if value.is_number and variable in given and variable in names
     }
     model = shared(replace(model, values=data | numbers, conclusions=(), independences=()))
+    if statistics:
+        _require_sufficient(statistics, asked & names, given, model)
     return term.func(*term.args[:-1], given), model, moves
+
+
+def _require_sufficient(statistics: list[sp.Expr], asked: Names, given: list[sp.Basic], model: Facts) -> None:
+    """To be given some statistics is to be given all of the data only if the posterior depends on nothing else."""
+    data = unknowns(sp.Tuple(*statistics)) & model.variables
+    sums = normalise(sp.Tuple(*statistics)).atoms(sp.Sum)
+    for variable in asked:
+        law = inference.distribution(variable, given, shared(without_data(model, data)))
+        if normalise(sp.Tuple(*law.args)).xreplace(dict.fromkeys(sums, sp.Dummy())).has(*data):
+            raise UndecidedError("the statistic after the bar is not known to be sufficient")
 
 
 def unpinned(term: Term, chosen: Callable[[sp.Basic, sp.Basic], bool]) -> tuple[Term, dict[sp.Basic, sp.Basic]]:

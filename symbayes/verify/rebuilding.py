@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import build, substitute
+from symbayes.algebra.bounded import build, renamed_apart, substitute
 from symbayes.algebra.known import is_infinite
 from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
 from symbayes.errors import SymbayesError
@@ -62,9 +62,18 @@ class Closed(NamedTuple):
     provisos: tuple[Boolean, ...] = ()
 
 
+class Provided(sp.Expr):
+    """`Provided(value, provisos)` is a value that is right where its provisos hold. `closed` takes it apart."""
+
+    is_commutative = True
+
+
 def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> Closed:
-    if not expr.has(*_OPERATORS) or isinstance(expr, sp.Tuple):
+    if not expr.has(*_OPERATORS, Provided) or isinstance(expr, sp.Tuple):
         return Closed(expr)
+    if isinstance(expr, Provided):
+        value, provisos = closed(expr.args[0], conditions)
+        return Closed(value, (*provisos, *expr.args[1]))
     parts = [closed(arg, conditions) for arg in expr.args]
     expr, inner = rebuilt(expr, (part.expr for part in parts)), sum((part.provisos for part in parts), ())
     if not isinstance(expr, _OPERATORS) or expr.has(Term, AppliedUndef, AuxiliaryDensity):
@@ -86,7 +95,8 @@ def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr
     if expr.has(sp.Abs, sp.Min, sp.Max, sp.floor):
         return expr
     body = normalise(expr.expr, conditions) if expr.has(sp.Product) else expr.expr
-    found = body.diff(*expr.variable_count)
+    indices = {index for variable in expr.variables if variable.is_Indexed for index in variable.indices}
+    found = renamed_apart(body, indices).diff(*expr.variable_count)
     return expr if found.has(sp.Derivative) else found
 
 

@@ -9,7 +9,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import substitute
+from symbayes.algebra.bounded import renamed_apart, substitute
 from symbayes.algebra.column import Column
 from symbayes.algebra.notation import Indicator, exact
 from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
@@ -17,6 +17,7 @@ from symbayes.errors import UndecidedError
 from symbayes.probability.facts import Facts, Law
 from symbayes.probability.rules.independence import is_variable, name_of
 from symbayes.probability.terms import NamedDensity, Probability, Term
+from symbayes.render.formula import text
 from symbayes.verify import modelled, supports
 from symbayes.verify.points import Ranges, implied_conditions, unknowns
 from symbayes.verify.rebuilding import Closed, closed, is_short, isolated, rebuilt, unrolled
@@ -74,6 +75,9 @@ class Resolver:
         if isinstance(expr, ExprWithLimits):
             if not expr.has(Term) and (clash := self._captured(expr)) is not None:
                 return self.defined(expr.xreplace({clash: sp.Symbol(f"{clash}′")}), numbers, bound)
+            if isinstance(expr, sp.Integral) and not expr.has(Term):
+                for variable in expr.variables:
+                    self._require_free(variable, expr.function)
             inner = bound | set(expr.variables)
             limits = [(v, *(self.defined(end, numbers, bound) for end in ends)) for v, *ends in expr.limits]
             if (
@@ -91,6 +95,14 @@ class Resolver:
             parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
             bound = bound | {part for part in parts if part in self.definitions and not self._is_derived(part)}
         return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
+
+    def _require_free(self, variable: sp.Basic, body: sp.Basic) -> None:
+        """With φ = log θ, a θ cannot be held fixed while φ moves."""
+        behind = unknowns(self.definitions.get(variable, sp.S.Zero))
+        if behind and behind <= unknowns(body):
+            raise UndecidedError(
+                f"{text(variable)} is defined by the other symbols, which cannot stay fixed as it moves"
+            )
 
     def _captured(self, series: ExprWithLimits) -> sp.Basic | None:
         """A bound variable that the definition of a limit also uses, as in a sum over x up to Z, with Z = X + Y."""
@@ -125,6 +137,8 @@ class Resolver:
         body = self.defined(value.expr, numbers, bound | {key} | set(value.variables))
         if moves and isinstance(expr, AppliedUndef) and body.has(Term, sp.Derivative):
             return sp.Subs(body, tuple(moves), tuple(moves.values()))
+        if not body.has(Term):
+            body = renamed_apart(body, sp.Tuple(*moves.values()).free_symbols)
         return substitute(body, moves) if not body.has(*SERIES) else body.subs(moves, simultaneous=True)
 
     def _derivative(self, expr: sp.Derivative, numbers: bool, bound: Names) -> sp.Basic:
@@ -137,6 +151,10 @@ class Resolver:
             if order != 1 or not at.get(variable, sp.S.Zero).has(body):
                 raise UndecidedError(f"nothing says how {body} depends on {variable}")
             return 1 / sp.diff(at[variable], body)
+        if not all(variable._diff_wrt for variable in variables):
+            raise UndecidedError("a derivative is taken with respect to a number")
+        for variable in at:
+            self._require_free(variable, expr.expr)
         derivative = sp.Derivative(body, *expr.variable_count)
         return sp.Subs(derivative, tuple(at), tuple(at.values())) if at else derivative
 

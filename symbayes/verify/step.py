@@ -5,15 +5,15 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known, is_infinite
+from symbayes.algebra.known import Known
 from symbayes.algebra.normal import equal, free_of
 from symbayes.algebra.notation import Indicator, Rounded, exact, plain
-from symbayes.algebra.support import Support, where
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Distribution
 from symbayes.limits import STEP_SECONDS, attempt
@@ -31,9 +31,11 @@ from symbayes.probability.terms import (
 )
 from symbayes.render.formula import text
 from symbayes.verify import modelled
-from symbayes.verify.points import unknowns
+from symbayes.verify.diagonals import with_diagonals
+from symbayes.verify.points import implied_conditions, unknowns
 from symbayes.verify.rebuilding import Closed, without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
+from symbayes.verify.supports import claimed_support, overreach
 from symbayes.verify.totals import law_of_total
 from symbayes.verify.trials import Pair, Trials
 
@@ -69,7 +71,8 @@ def _remembered(
             verdict = _verdict(plain(left), relation, plain(right), facts, over)
             if (
                 verdict.holds
-                and (clash := _contradiction(facts.conditions)) is not None
+                and (clash := _contradiction((*facts.conditions, *implied_conditions(sp.Tuple(left, right)))))
+                is not None
                 and (clash is sp.false or clash.has(*unknowns(sp.Tuple(left, right))))
             ):
                 return Verdict(
@@ -112,7 +115,7 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
     if proportional and not (over := over or (tuple(left.parts) if isinstance(left, Probability) else ())):
         return Verdict(Status.UNCHECKED, "nothing says which variable the ∝ is about")
     resolver = resolver_for(facts, over if proportional else ())
-    left, right = without_antiderivatives(left, right)
+    left, right = (with_diagonals(side, facts) for side in without_antiderivatives(left, right))
     defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
     by_rules_first = all(side.has(Term) for side in defined)
     if by_rules_first and (reason := _by_rules(defined, relation, resolver)):
@@ -128,8 +131,8 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
         functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
     )
     verdict = _tried(trials, defined, by_rules_first)
-    if verdict.holds and (overreach := _beyond_the_support(defined, resolver)):
-        return overreach
+    if verdict.holds and (doubt := _beyond_the_support(defined, resolver) or _at_a_corner(verdict, defined, trials)):
+        return doubt
     provisos = _open_provisos(worked, trials)
     if not verdict.holds or not provisos:
         return verdict
@@ -139,26 +142,28 @@ def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, 
 
 
 def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
-    """Trials stay inside a variable's range, so an indicator that reaches past it is looked for here."""
-    density, formula = sides
-    gates = [factor.args[0] for factor in sp.Mul.make_args(formula) if isinstance(factor, Indicator)]
-    if not gates or not isinstance(density, Probability) or formula.has(Term, NamedDensity):
-        return None
-    known = Known(c for c in resolver.conditions if not c.has(*density.parts))
+    """Trials stay inside a variable's range, so a claimed range that reaches past it is looked for here."""
     for law in resolver.model.laws:
-        if density.parts != (law.variable,) or law.distribution.is_vector:
+        if law.distribution.is_vector or (claimed := claimed_support(sides, law.variable, resolver.conditions)) is None:
             continue
-        own = sp.And(*(resolver.observed(gate) for gate in gates if gate.has(law.variable)))
-        pieces = where(own, law.variable, Support(), known) or [Support()]
-        lo, hi = law.distribution.support[:2]
-        gap = 1 if law.distribution.discrete else 0
-        for end, edge, outwards in ((lo, pieces[0].lo, -1), (hi, pieces[-1].hi, 1)):
-            if not (is_infinite(edge) or is_infinite(end)) and known.positive(outwards * (edge - end) - gap):
-                verdict = _verdict(end, Relation.EQUAL, edge, Facts(), ())
-                return replace(
-                    verdict, message=f"the range of {text(law.variable)} ends at {text(end)}, not at {text(edge)}"
-                )
+        if ends := overreach(claimed, law.distribution.support, Known(resolver.conditions)):
+            end, edge = ends
+            verdict = (
+                _verdict(end, Relation.EQUAL, edge, Facts(), ()) if edge.is_finite else Verdict(Status.UNCHECKED, "")
+            )
+            return replace(verdict, message=f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}")
     return None
+
+
+def _at_a_corner(verdict: Verdict, defined: Pair, trials: Trials) -> Verdict | None:
+    """Random points miss the single values at which a strict inequality or a limit may give way."""
+    is_strict = trials.relation in (Relation.LESS, Relation.GREATER) and verdict.status is Status.CONFIRMED
+    if trials.abstract or sp.Tuple(*defined).has(Term) or not (is_strict or sp.Tuple(*defined).has(sp.Limit)):
+        return None
+    written = Trials(defined[0], trials.relation, defined[1], trials.resolver, trials.written)
+    written.ranges.landmarks = [*written.ranges.landmarks, Fraction(1)] if is_strict else []
+    where = written.failing_corner()
+    return Verdict(Status.UNCHECKED, f"it holds at most points, but not at {where}") if where else None
 
 
 def _open_provisos(worked: list[Closed], trials: Trials) -> list[Boolean]:
@@ -187,6 +192,8 @@ def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], condi
     if left.has(sp.nan, sp.zoo) or right.has(sp.nan, sp.zoo):
         return left is right is sp.nan
     if relation is Relation.PROPORTIONAL:
+        if isinstance(left, Probability) and Known().positive(-(left / right)):
+            return False
         return left != 0 and right != 0 and free_of(left / right, over, conditions)
     if relation in (Relation.AT_MOST, Relation.AT_LEAST) and equal(left, right, conditions):
         return True

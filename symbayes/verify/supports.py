@@ -8,6 +8,8 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.known import Known, is_infinite, relation
+from symbayes.algebra.notation import Indicator
+from symbayes.algebra.support import where
 from symbayes.errors import SymbayesError
 from symbayes.families import Support, natural_support
 from symbayes.probability import inference
@@ -92,9 +94,13 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
 def value_conditions(written: sp.Basic, model: Facts) -> Iterator[Boolean]:
     """A formula for P(X = k), for P(X ≤ x) or for a named density is meant where k or x is a possible value."""
     supports = {law.name: law.distribution.support for law in (*model.laws, *(c.law for c in model.conclusions))}
+    bounded = unknowns(sp.Tuple(*model.conditions))
     for event in (event for term in written.atoms(Term) for event in term.atoms(sp.Rel)):
         for variable, value in (event.args, event.args[::-1]):
-            if name_of(variable) in supports and not unknowns(value) & supports.keys():
+            if name_of(variable) not in supports or unknowns(value) & supports.keys():
+                continue
+            is_ranged = not supports[name_of(variable)].discrete and unknowns(value) & bounded and not value.is_Symbol
+            if not is_ranged:
                 yield from supports[name_of(variable)].conditions(value)
     for x, law in (density.args for density in written.atoms(NamedDensity)):
         yield from conditions_of(Law(x, law)) if is_variable(x) or not law.is_vector else ()
@@ -110,3 +116,31 @@ def length(vector: sp.Basic, expr: sp.Basic) -> sp.Expr | None:
     """The upper limit to which an expression sums a vector."""
     tops = (node.limits[0][2] for node in expr.atoms(ExprWithLimits) if node.has(vector) and len(node.limits[0]) == 3)
     return next((top for top in sorted(tops, key=str) if not is_infinite(top)), None)
+
+
+def claimed_support(
+    sides: tuple[sp.Basic, sp.Basic], variable: sp.Basic, conditions: Iterable[Boolean]
+) -> Support | None:
+    """The range that the right side gives a variable: by naming a kernel's law, or by indicators in its density."""
+    left, right = sides
+    if isinstance(right, NamedDensity) and right.args[0] == variable and not left.has(Term, NamedDensity):
+        return right.args[1].support
+    gates = [f.args[0] for f in sp.Mul.make_args(right) if isinstance(f, Indicator) and f.has(variable)]
+    if not gates or not isinstance(left, Probability) or left.parts != (variable,) or right.has(Term, NamedDensity):
+        return None
+    pieces = where(sp.And(*gates), variable, Support(), Known(c for c in conditions if not c.has(variable)))
+    if not pieces:
+        return None
+    # An end that the indicators leave open is not claimed at all.
+    return Support(*(sp.nan if is_infinite(end) else end for end in (pieces[0].lo, pieces[-1].hi)))
+
+
+def overreach(claimed: Support, actual: Support, known: Known) -> tuple[sp.Expr, sp.Expr] | None:
+    """An end of the actual range, and the claimed end that lies beyond it."""
+    slack = int(actual.discrete)
+    for end, edge, outwards in ((actual.lo, claimed.lo, -1), (actual.hi, claimed.hi, 1)):
+        if edge is sp.nan or is_infinite(end):
+            continue
+        if is_infinite(edge) or known.positive(outwards * (edge - end) - slack):
+            return end, edge
+    return None

@@ -19,7 +19,7 @@ from symbayes.probability.terms import Probability, Term
 from symbayes.render.formula import text
 from symbayes.verify.abstract import Abstract, is_abstract
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract
-from symbayes.verify.points import PLAIN_TRIALS, Point, Ranges, World, unknowns
+from symbayes.verify.points import PLAIN_TRIALS, Corner, Point, Ranges, World, unknowns
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
@@ -30,6 +30,8 @@ _QUICK_ANYWHERE = (
     *(*_KINKS, sp.exp, sp.log, sp.gamma, sp.factorial, sp.binomial, sp.beta, sp.erf, sp.erfc),
     *(sp.sin, sp.cos, sp.tan, sp.asin, sp.acos, sp.atan, sp.sinh, sp.cosh, sp.tanh),
 )
+_ELEMENTARY = (sp.exp, sp.log, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.factorial)
+_CORNERS = 16
 _SIGNS = {Relation.LESS: {-1}, Relation.AT_MOST: {-1, 0}, Relation.GREATER: {1}, Relation.AT_LEAST: {0, 1}}
 
 
@@ -114,10 +116,15 @@ class Trials:
             if (unmoved or not any(itertools.chain(*values))) and unknowns(self.both) & set(self.resolver.over):
                 raise UndefinedError("the two points do not tell the sides apart")
         sign = self._sign(worlds, values)
-        agrees = sign in _SIGNS.get(self.relation, {0})
+        agrees = sign in _SIGNS.get(self.relation, {0}) and not self._is_negative_density(values[0])
         if not agrees and not self.abstract and any(map(self._is_degenerate, worlds, values)):
             raise UndefinedError("the point lies on an edge")
         return Outcome(agrees, worlds, values)
+
+    def _is_negative_density(self, values: tuple[Number, Number]) -> bool:
+        """The constant in a ∝ that follows a density is positive."""
+        is_density = self.relation is Relation.PROPORTIONAL and isinstance(self.written[0], Probability)
+        return is_density and values[0] > 0 > values[1]
 
     def _is_degenerate(self, world: World, values: tuple[Number, Number]) -> bool:
         """Whether a side is 0 only on the very edge of a density's range, or only because a constant factor is."""
@@ -189,7 +196,7 @@ class Trials:
     def _true_gap(self, worlds: list[World]) -> Number:
         """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
         digits = max((max(abs(n.p), n.q).bit_length() // 3 for n in self.both.atoms(sp.Rational)), default=0)
-        elementary = all(isinstance(f, sp.exp | sp.log) for f in self.both.atoms(sp.Function))
+        elementary = all(isinstance(f, _ELEMENTARY) for f in self.both.atoms(sp.Function))
         deep = 300 if elementary and worlds[0][TRIAL] < 2 else 0
         sides = (self.left - self.right, sp.S.Zero) if len(worlds) == 1 else self.both
         gaps = []
@@ -266,7 +273,7 @@ class Trials:
         if self.abstract and self.relation in _SIGNS:
             return Verdict(Status.UNCHECKED, "no counterexample was found, but trials cannot show such an inequality")
         if self.abstract and not self.abstract.is_general(outcomes[0].worlds[0].outer):
-            return Verdict(Status.UNCHECKED, "it holds if its variables are mutually independent, which is not stated")
+            return Verdict(Status.UNCHECKED, "it holds under more independence than is stated")
         places = "on each of {} random finite spaces" if self.abstract else "at each of {} random points"
         return Verdict(Status.CONFIRMED, "it held " + places.format(len(outcomes)))
 
@@ -287,6 +294,15 @@ class Trials:
             return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
         return Verdict(Status.WRONG, self._message(failure), example)
 
+    def failing_corner(self) -> str:
+        """A point on the edge of the ranges at which the step fails, in words, or nothing."""
+        for trial in range(_CORNERS):
+            with suppress(UndecidedError):
+                outcome = self.test(World(Corner(self.ranges, trial), {TRIAL: trial}))
+                if not outcome.agrees and all(map(MP.isfinite, outcome.values[0])):
+                    return ", ".join(f"{name} = {value}" for name, value in self._place(outcome.worlds[0]).items())
+        return ""
+
     def is_stated(self, symbols: Iterable[sp.Basic]) -> bool:
         """Whether the writer gave each a range, and did not just leave it to the model."""
         bounds = (c for c in self.resolver.model.conditions if not isinstance(c, sp.Contains))
@@ -306,7 +322,8 @@ class Trials:
                     is_possible, failing = is_possible or not false, failing + false
         if failing and not is_possible:
             return "its integrals or sums converge for no common value of their symbols"
-        needed = next((proviso for proviso in failing if self.is_stated(unknowns(proviso))), None)
+        parameters = self.resolver.parameters
+        needed = next((p for p in failing if self.is_stated(unknowns(p) - parameters or unknowns(p))), None)
         return "" if needed is None else f"it holds only if {text(needed)}, which the stated range does not ensure"
 
     def _holds_in_part(self, failures: list[Outcome], outcomes: list[Outcome]) -> bool:
@@ -359,7 +376,7 @@ class Trials:
         return {item for arg in inner if not arg.is_Atom for item in unknowns(arg) if not item.is_positive}
 
     def _message(self, failure: Outcome) -> str:
-        if self.relation is not Relation.PROPORTIONAL:
+        if self.relation is not Relation.PROPORTIONAL or self._is_negative_density(failure.values[0]):
             left, right = shown_apart(*failure.values[0])
             return f"the left side is {left} and the right side is {right}"
         first, second = (self._place(world) for world in failure.worlds)

@@ -1,5 +1,8 @@
 """False steps that hang on a detail: a kind of object, a domain, a qualifier, a size or a last digit."""
 
+import tomllib
+from pathlib import Path
+
 import pytest
 import sympy as sp
 from sympy.physics.quantum import Operator
@@ -38,6 +41,9 @@ FALSE = {
 }
 
 
+SLIPS = tomllib.loads(Path(__file__).with_name("false_steps.toml").read_text("utf-8"))
+
+
 def last(text):
     return str(sb.check(text).steps[-1].verdict)
 
@@ -63,6 +69,13 @@ def test_a_false_step_does_not_hold(text):
         r"Let $\theta \sim U(0, 1)$. \[ p(\theta) \propto 1(0 < \theta < 1) \]",
         r"\[ \lim_{x \to 0^+} \frac{|x|}{x} = 1 \]",
         r"\[ 0.99^{200} = 0.134 \]",
+        r"\[ \frac{\partial}{\partial \theta_k} \sum_{k=1}^K n_k \log \theta_k = \frac{n_k}{\theta_k} \]",
+        r"Let $X_i \sim N(\mu, 1)$ iid. \[ \sum_{i=1}^n \sum_{j=1}^n E[X_i X_j] = n + n^2\mu^2 \]",
+        r"Let $\theta \sim N(0, 1)$ and $y_i \mid \theta \sim N(\theta, 1)$. \[ Var(\theta \mid \bar y) = 1/(n + 1) \]",
+        r"Let $g(t) = \int_0^1 t x \, dx$. \[ g(x) = x/2 \]",
+        r"Let $X \sim N(0, 4)$, with variance 16. \[ E[X^2] = 16 \]",
+        r"Let $X \sim \mathrm{Bin}(10, 1/2)$. \[ P(X \ge 8) \le 0.055 \]",
+        r"Let $X_1, \dots, X_n$ be independent with the same mean. \[ E[\sum_{i=1}^n X_i] = n E[X_1] \]",
         r"$X$, $Y$ and $Z$ are independent. \[ E[XYZ] = E[X]E[Y]E[Z] \]",
         r"\[ h_{ii} + h_{ii} = 2 h_{ii} \]",
     ],
@@ -117,3 +130,35 @@ def test_a_float_is_exact_unless_the_step_is_an_approximation():
     with pytest.raises(sb.FalseStepError):
         sb.Proof(sp.Rational(4, 7)).equals(0.6)
     assert sb.Proof(sp.Rational(4, 7)).step("≈", 0.6).steps[0].verdict.holds
+
+
+@pytest.mark.parametrize("kind", SLIPS)
+def test_no_slip_of_a_kind_holds(kind):
+    assert [text for text in SLIPS[kind] if last(text) in ("proved", "confirmed")] == []
+
+
+V, W, (i, j, n, t) = sp.IndexedBase("V"), sp.IndexedBase("W"), sp.symbols("i j n t")
+
+
+@pytest.mark.parametrize(
+    ("left", "sign", "right", "facts"),
+    [
+        (sp.Integral(sp.exp(sp.sin(t)), (t, 1, 0)), ">", 0, {}),
+        (Var(E(X, given=Y + Z)), "=", 0, {"random": [X, Y, Z]}),
+        (E(X, given=Y**2), "=", E(X, given=Y), {"random": [X, Y]}),
+        (sp.Sum(Cov(V[i], V[j]), (i, 1, n), (j, 1, n)), "=", 0, {"assume": [Independent(V[i], V[j])]}),
+        (Cov(V[1], W[2]), "=", 0, {"assume": [Independent(V[i], W[i])]}),
+        (Cov(X, Z), "=", 0, {"assume": [Independent(X + Y, Z)]}),
+        (Cov(X, Y, given=Z), "=", 0, {"assume": [Independent(X, Y, given=Z > 0)]}),
+        (sp.Derivative(sp.Sum(V[i] ** 2, (i, 1, n)), V[i]), "=", 2 * sp.Sum(V[i], (i, 1, n)), {}),
+        (sp.Derivative(t * a, t), "=", a, {"where": {t: sp.log(a)}}),
+        (sp.log(a), "<", a - 1, {"assume": [a > 0]}),
+        (sp.Limit((a * n + 1) / (a * n + 2), n, sp.oo), "=", 1, {"assume": [a >= 0]}),
+        (sp.Abs(V[2]), "=", V[2], {"assume": [V[n] > 0]}),
+        (sp.tanh(200), "=", 1, {}),
+        (sp.sqrt(Var(a * X)), "=", a * sp.sqrt(Var(X)), {"random": [X]}),
+    ],
+)
+def test_a_proof_takes_no_false_step(left, sign, right, facts):
+    with pytest.raises((sb.FalseStepError, sb.UndecidedError)):
+        sb.Proof(left, **facts).step(sign, right)

@@ -135,3 +135,8 @@ def test_the_weighted_average_of_a_sample_of_binomials():
 def test_a_tower_of_powers_is_refused(tower):
     with pytest.raises(sb.SymbayesError, match="limit"):
         sb.posterior(f"t ~ Beta({tower}, 1)", "y ~ Bernoulli(t)", {"y": 1})
+
+
+def test_a_ratio_of_normals_has_no_mean():
+    post = sb.posterior(["a ~ Normal(0, 1)", "b ~ Normal(0, 1)"], "y ~ Normal(b, 1)", {"y": 0})
+    assert post.E("a/b") is post.E("b/a") is sp.nan

@@ -42,7 +42,9 @@ class Dependence:
 
     def _find_variables(self, expr: sp.Basic) -> Variables:
         if isinstance(expr, Term):
-            return frozenset(filter(is_variable, (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))))
+            parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
+            functions = (part for part in parts if isinstance(part, sp.Expr) and not is_variable(part))
+            return self.variables(*functions).union(filter(is_variable, parts))
         if is_variable(expr):
             indices = self.variables(*getattr(expr, "indices", ()))
             if name_of(expr) in self.random:

@@ -5,6 +5,7 @@ from itertools import combinations, product
 
 import sympy as sp
 
+from symbayes.algebra.known import Known
 from symbayes.probability.facts import Facts
 from symbayes.probability.rules.independence import Dependence, is_variable, name_of
 from symbayes.probability.terms import Probability
@@ -121,7 +122,7 @@ class Joints(Dependence):
             return None
         if not ends:
             return []
-        if len(ends) != 2 or self.variables(*ends) or (ends[1] - ends[0]).is_negative:
+        if len(ends) != 2 or self.variables(*ends) or Known(self.facts.conditions).positive(ends[0] - ends[1]):
             return None
         stated = [
             c.canonical.weak for c in self.parts(self.facts.conditions) if isinstance(c, sp.Le | sp.Lt | sp.Ge | sp.Gt)

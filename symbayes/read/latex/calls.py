@@ -131,6 +131,8 @@ def _extreme(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes]:
     over = Largest if node.text == "max" else Smallest
     for k, item in enumerate(items):
         indexed = isinstance(item, sp.Indexed) and str(item.indices[0]) in reader.vocabulary.indices
+        if indexed and len(items) > 1 and not node.sub and str(item.indices[0]) in reader.bound:
+            continue  # the term of a sum, as in ∑ min(t_i, c)
         if indexed or isinstance(item, sp.IndexedBase) or (item.is_Symbol and item.name in reader.vocabulary.vectors):
             items[k] = series.over_vector(reader, item.base.name if indexed else item.name, over)
         elif len(items) == 1:
@@ -192,13 +194,16 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
         return sp.besseli(int(name[-1]), reader.expression(inner))
     if special and not has_sign(inner, "∣") and (name != "psi" or name not in vocabulary.bare):
         return special(*map(reader.expression, arguments))
-    if name == "q" and not node.sub and name not in vocabulary.bare and len(arguments) == 1:
-        return AuxiliaryDensity(reader.expression(split_at(inner, "∣")[0]))
+    is_density = has_sign(inner, "∣") or name not in vocabulary.bare
+    if name == "q" and not node.sub and is_density and not has_sign(split_at(inner, "∣")[0], ",", ";"):
+        variable, *given = split_at(inner, "∣")
+        reader.omit("q", "q" + "".join(f" given {spelling(nodes)}" for nodes in given))
+        return AuxiliaryDensity(reader.expression(variable))
     if node.sup and name in vocabulary.bare:
         return None
     if vocabulary.is_function(node, inner) and (fence.text == "()" or name not in vocabulary.bare):
         if name not in vocabulary.bare or not has_sign(inner[1:], "+", "-"):
-            return applied(reader, node, split_at(inner, "∣", ";")[0])
+            return applied(reader, node, *split_at(inner, "∣", ";"))
         if reader.choose("call", (node, fence), [False, True]):
             return applied(reader, node, inner)
     reader.guessed = reader.guessed or (node.text in "fgFGKL" and fence.text == "()" and not has_sign(inner, "+", "-"))
@@ -208,6 +213,8 @@ def _applied_name(reader: "Reader", node: Node, fence: Node) -> sp.Expr | None:
 def _is_probability(reader: "Reader", node: Node, inner: Nodes) -> bool:
     if node.accent or node.text in _NOT_DENSITIES or not inner:
         return False
+    if node.text == "q" and not has_sign(split_at(inner, "∣")[0], ",") and not node.sub:
+        return False  # an approximation or a proposal
     if node.text in ("Pr", "Prob", "pr") or has_sign(inner, "∣"):
         return True
     if node.text == "f":
@@ -223,13 +230,16 @@ def _is_probability(reader: "Reader", node: Node, inner: Nodes) -> bool:
     return not has_sign(inner, "+", "-") and (len(inner) == 1 or node.text not in reader.vocabulary.bare)
 
 
-def applied(reader: "Reader", node: Node, arguments: Nodes) -> sp.Expr:
-    """A function that the text defines, or a derivative of it."""
+def applied(reader: "Reader", node: Node, arguments: Nodes, *fixed: Nodes) -> sp.Expr:
+    """A function that the text defines, or a derivative of it. Vectors and `fixed` arguments are left out."""
     name, indices = reader.vocabulary.parts_of(replace(node, primes=0))
     if spelling(node.sup) == "-1" or (node.sup and node.sup[0].kind == "fence"):
         raise ReadError(f"the superscript on the function {node.text} is not a power")
     values = series.listed(reader, [*indices, *split_at(arguments, ",")], reader.expression)
     scalars = [value for value in values if not isinstance(value, sp.IndexedBase)]
+    left_out = [*(str(value) for value in values if value not in scalars), *map(spelling, fixed)]
+    if left_out or name in ("H", "h"):  # H(X) is no short form of H(X | Y)
+        reader.omit(f"{name}()", f"{name} with {', '.join(left_out) or 'nothing given'}")
     return events.primed(sp.Function(name), scalars, node.primes)
 
 

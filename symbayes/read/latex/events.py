@@ -46,6 +46,10 @@ def probability(reader: "Reader", node: Node, inner: Nodes) -> sp.Expr:
         raise ReadError("one name stands for two different events")
     if any(isinstance(part, sp.Expr) and not part.free_symbols for part in found + given):
         raise ReadError("a probability of a number does not say which variable takes it")
+    if node.text not in ("P", "Pr", "Prob", "pr") and not node.sub:
+        reader.omit(Probability(found, given), node.text)
+    elif not node.sub:
+        reader.points.update(part.lhs for part in found if isinstance(part, sp.Eq) and part.rhs.is_number)
     if not node.primes:
         return Probability(found, given)
     if not isinstance(found[0], sp.Eq):
@@ -168,6 +172,7 @@ def _single(reader: "Reader", node: Node) -> sp.Basic:
         last = reader.expression(node.sub[2:] or node.sup)
         if not last.is_Integer and last != series.count(reader, stem(node), "i"):
             raise ReadError("a part of a vector is not checked")
+        reader.omit(f"{stem(node)}[]", f"{stem(node)} up to {last}")
         return sp.IndexedBase(stem(node))
     if sub.startswith("-"):
         raise ReadError("a part of a vector is not checked")

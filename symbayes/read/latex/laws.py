@@ -94,6 +94,8 @@ def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Bas
         return None
     if not expected and fence and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
         return None
+    if family.__name__ == "Uniform" and fence and fence.text == "{}":
+        raise ReadError("a Uniform on a set of values is not read; write DiscreteUniform")
     return _distribution(reader, family, name, split_at(inner, ";", "∣")[-1])
 
 

@@ -303,6 +303,9 @@ class _Lexer:
         for _ in range(signs.DECORATIONS[name]):
             self.argument()
         tokens = self.argument()
+        if name == r"\underline" and len(tokens) == 1:  # a vector or a lower bound, and no emphasis
+            self.styled(tokens, "underlined", line)
+            return
         self.skip_spaces()
         if name in signs.BRACES and self.ahead() == ("_" if "under" in name else "^"):
             self.take()
@@ -313,7 +316,7 @@ class _Lexer:
         inner = self.operand()
         if len(inner) == 1 and inner[0].kind == "text":
             inner = (replace(inner[0], kind="word"),)
-        if len(inner) == 1 and inner[0].is_name and not (inner[0].accent or (accent == "bar" and inner[0].sup)):
+        if len(inner) == 1 and inner[0].is_name and not (inner[0].accent or _is_of_a_power(accent, inner[0])):
             self.nodes.append(replace(inner[0], accent=accent, spaced=self.spaced))
         elif any(node.is_name for node in inner):
             self.add("word", spelling(inner) + accent, line)
@@ -366,3 +369,8 @@ def _takes_one(command: str) -> bool:
 def _is_short(run: str, known: re.Match[str] | None) -> bool:
     """Whether a run is a function's name with a factor or two beside it, as in `nlog` or `abCov`."""
     return known is not None and len(run) - len(known[0]) <= 2 and run != known[0]
+
+
+def _is_of_a_power(accent: str, letter: Node) -> bool:
+    """The mean or the estimate of a square is not the square of one, though writers mean that with σ²."""
+    return bool(letter.sup) and (accent == "bar" or letter.text not in ("sigma", "tau", "s"))

@@ -91,7 +91,11 @@ def _is_call(node: Node, after: Node) -> bool:
 
 
 def vectors_by_range(statement: Statement) -> Iterator[str]:
-    """The x and y of `x, y ∈ ℝⁿ`."""
+    """The x and y of `x, y ∈ ℝⁿ`, and the x, μ and Σ of `x ~ N_p(μ, Σ)`."""
+    law = statement.sides[1] if has_sign(statement.signs[:1], "~") else ()
+    if len(law) == 2 and law[0].text.lower() in _NORMAL and re.fullmatch(r"[a-zA-Z2-9]", spelling(law[0].sub)):
+        items = [split_at(statement.sides[0], "∣")[0], *split_at(law[1].inner, ",")]
+        yield from (item[0].text for item in items if len(item) == 1 and not (item[0].sub or item[0].sup))
     if has_sign(statement.signs[:1], "∈") and len(space := statement.sides[1]) == 1:
         is_space = space[0].text in ("R", "C") and spelling(space[0].sup) not in ("", "+", "*", "-", "1")
         if is_space and not any(node.kind == "fence" for node in statement.sides[0]):

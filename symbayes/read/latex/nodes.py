@@ -110,7 +110,13 @@ _SIGN_LATEX = {
     "⌊": r"\lfloor", "⌋": r"\rfloor", "⌈": r"\lceil", "⌉": r"\rceil", "%": r"\%", "∑": r"\sum", "∏": r"\prod",
     "∫": r"\int", "∞": r"\infty", "∂": r"\partial", "~": r"\sim", "quad": r"\quad", "row": "", "&": "",
 }  # fmt: skip
-_FONT_LATEX = {"roman": r"\mathrm", "bold": r"\boldsymbol", "board": r"\mathbb", "script": r"\mathcal"}
+_FONT_LATEX = {
+    "roman": r"\mathrm",
+    "bold": r"\boldsymbol",
+    "board": r"\mathbb",
+    "script": r"\mathcal",
+    "underlined": r"\underline",
+}
 
 
 def written(nodes: Nodes) -> str:

@@ -30,6 +30,13 @@ class Subscript(NamedTuple):
     letters: frozenset[str]
 
 
+class Omission(NamedTuple):
+    """Part of the notation that a reading leaves out: `text` is how `subject` was written here."""
+
+    subject: str
+    text: str
+
+
 @dataclass(frozen=True)
 class Side:
     """The readings of a side, the likeliest first.
@@ -42,6 +49,8 @@ class Side:
     relies_on: frozenset[str] = frozenset()
     has_terms: bool = False  # an expectation or its like is written in it, though it may cancel
     subscripts: frozenset[Subscript] = frozenset()
+    omissions: frozenset[Omission] = frozenset()
+    points: frozenset[sp.Basic] = frozenset()  # the X of each P(X = 2), with a capital P
 
 
 def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = "") -> Side:
@@ -67,7 +76,8 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
             if question not in settled:
                 pending += ({**settled, question: option} for option in range(1, options))
                 settled[question] = 0
-    return Side(tuple(readings), guessed, relies_on, reader.has_terms, frozenset(reader.subscripts))
+    notes = (frozenset(reader.subscripts), frozenset(reader.omissions), frozenset(reader.points))
+    return Side(tuple(readings), guessed, relies_on, reader.has_terms, *notes)
 
 
 @dataclass
@@ -80,6 +90,13 @@ class Reader:
     guessed: bool = False
     has_terms: bool = False
     subscripts: set[Subscript] = field(default_factory=set)
+
+    omissions: set[Omission] = field(default_factory=set)
+    points: set[sp.Basic] = field(default_factory=set)
+    bound: tuple[str, ...] = ()  # the indices of the sums and products that are being read
+
+    def omit(self, subject: object, text: str) -> None:
+        self.omissions.add(Omission(str(subject), text))
 
     def leave_out(self, subscript: Nodes, inner: Nodes) -> None:
         letters = (node.text + node.accent + spelling(node.sub) for node in walk(inner) if node.kind == "letter")
@@ -196,7 +213,7 @@ class Reader:
         if is_inner_product(nodes, 0) and rest[0].sub:  # the squared length of a vector that has only a name
             return self.variable(replace(rest[0], accent="squared"))[0], rest[1:]
         if is_inner_product(nodes, 0):
-            return series.over_vector(self, node.text, sp.Sum, lambda component: component**2), rest[1:]
+            return series.over_vector(self, stem(node), sp.Sum, lambda component: component**2), rest[1:]
         if node.is_name:
             return self._letter(node), rest
         if node.kind == "number":
@@ -252,13 +269,16 @@ class Reader:
     def _letter(self, node: Node) -> sp.Expr:
         name = self.vocabulary.parts_of(node)[0]
         is_plain = not node.sub and node.style != "bold"
-        if name == "e" and is_plain and (node.sup or "e" not in self.vocabulary.subjects):
+        is_constant = name not in self.vocabulary.subjects | self.vocabulary.unconstant
+        if name == "e" and is_plain and (node.sup or is_constant):
             return build(sp.exp, self.expression(node.sup)) if node.sup else sp.E
         if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
             return calls.applied(self, node, self.vocabulary.functions[name])
-        if name == "pi" and is_plain and not self.vocabulary.subjects & {"pi"}:
+        if name == "pi" and is_plain and is_constant:
             return self.raised(sp.pi, node)
         value, node = self.variable(node)
+        if node.kind == "letter":
+            self.omit(value, f"{node.style} {name}" if node.style in ("script", "board", "underlined") else name)
         return self.raised(value, node)
 
     def variable(self, node: Node) -> tuple[sp.Expr, Node]:

@@ -60,12 +60,13 @@ def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
     end = next(again, len(nodes))
     end -= nodes[end - 1].is_operator
     body, rest = nodes[1:end], nodes[end:]
+    outer, reader.bound = reader.bound, (*reader.bound, letter or "")
     if node.text in ("∑", "Sigma"):
-        total = reader.expression(body)
+        total, reader.bound = reader.expression(body), outer
         for limits, condition in reversed(_ranges(reader, node, total, letter)):
             total = sp.Sum(total * condition, limits)
         return [Factor(total, is_function=True)], rest
-    factors = reader.factors(body)
+    factors, reader.bound = reader.factors(body), outer
     ((limits, condition), *others) = _ranges(reader, node, reader.product(factors), letter)
     if others or condition != 1 or limits[1].is_infinite:
         raise ReadError("the range of the product cannot be read")
@@ -187,8 +188,11 @@ def listed(reader: "Reader", items: list[Nodes], read: Callable[[Nodes], sp.Basi
             vector = last.base
         else:
             raise ReadError("the dots do not run over a whole vector")
+        first = last
         while values and values[-1].has(*(part.base for part in last.atoms(sp.Indexed))):
-            values.pop()
+            first = values.pop()
+        if first is not last and any(part.indices[0] not in (0, 1) for part in first.atoms(sp.Indexed)):
+            raise ReadError("the dots do not run over a whole vector")
         values.append(vector)
     return values
 
@@ -212,6 +216,8 @@ def without_dots(values: list[sp.Expr], operators: list[str], kind: type) -> tup
             raise ReadError("the pattern that the dots stand for is not clear")
         rule = _generic(values[:dots], last)
         first = max(k for k in range(dots) if values[k] == rule(1))
+        if set(operators[first : dots + 1]) - set("+*"):
+            raise ReadError("the signs that the dots stand for are not clear")
         whole = kind(rule(INDEX), (INDEX, 1, last.atoms(sp.Indexed).pop().indices[0]))
         values = [*values[:first], whole, *values[dots + 2 :]]
         operators = [*operators[: first + 1], *operators[dots + 2 :]]

@@ -1,6 +1,7 @@
 """What the names of a passage are, judged from all of its formulas: vectors, functions, matrices or plain numbers."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -63,6 +64,7 @@ class Vocabulary:
     matrices: set[str] = field(default_factory=set)
     said_vectors: set[str] = field(default_factory=set)  # what the text calls a vector or a matrix
     subjects: set[str] = field(default_factory=set)  # names that are given a distribution
+    unconstant: set[str] = field(default_factory=set)  # e or π, where it is used as only a variable can be
     has_angles: bool = False  # a von Mises is named, so I_0 is a Bessel function and no information
     integrated: list[str] = field(default_factory=list)
     counts: dict[str, Counter[Nodes]] = field(default_factory=lambda: defaultdict(Counter))
@@ -114,9 +116,26 @@ def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocab
             _find_calls(run, vocabulary)
     for statement in statements:
         _find_heads(statement, vocabulary)
+        vocabulary.unconstant.update(_no_constants(statement))
     _find_totals(statements, runs, vocabulary)
     vocabulary.matrices = matrices_by_use(runs, matrix_words)
     return vocabulary
+
+
+def _no_constants(statement: Statement) -> Iterable[str]:
+    """π with a range or a value below 1, and e or π by itself inside a moment or a density."""
+    for k, side in enumerate(statement.sides):
+        after = statement.signs[k].text if k < len(statement.signs) else ""
+        bound = spelling(statement.sides[k + 1]) if after else ""
+        if spelling(side) == "pi" and (
+            after == "∈" or (after in ("<", "≤", "=") and re.fullmatch(r"1|0?\.\d+", bound))
+        ):
+            yield "pi"
+        for run in levels(side):
+            for name, fence in itertools.pairwise(run):
+                if fence.kind == "fence" and name.text.lower() in ("e", "var", "cov") and name.text != "e":
+                    terms = split_at(fence.inner, "+", "-", ",", "∣")
+                    yield from {spelling(term) for term in terms} & {"e", "pi"}
 
 
 def _find_totals(statements: list[Statement], runs: list[Nodes], vocabulary: Vocabulary) -> None:
