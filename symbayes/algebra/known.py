@@ -325,6 +325,12 @@ class Known:
         return signs
 
 
+def contradiction(conditions: Iterable[Boolean]) -> Boolean | None:
+    """A condition that the others show to be false, if there is one."""
+    parts = list(dict.fromkeys(part for condition in conditions for part in sp.And.make_args(condition)))
+    return next((part for part in parts if Known(p for p in parts if p is not part).holds(part) is False), None)
+
+
 def depends(expr: sp.Basic, x: sp.Basic) -> bool:
     """`expr.has(x)` for a symbol or a component, several times sooner."""
     if not expr._args:

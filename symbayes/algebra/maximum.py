@@ -18,6 +18,8 @@ from symbayes.algebra.support import Support, roots
 from symbayes.errors import ModelError, UndecidedError
 
 _TIE = 1e-20
+_DIGITS_AGAINST_NOISE = 160
+_MOST_TIES = 7
 
 
 class Relief:
@@ -46,7 +48,21 @@ class Relief:
         if support.discrete:
             points = sorted({float(round(p)) for p in (*points, self.lo, self.hi) if abs(p) < 1e15})
         row = [(p, size) for p, size in zip(points, self.quick(points)[1], strict=True) if not math.isnan(size)]
-        self.peaks = sorted(self._peaks(row), key=lambda peak: -peak[1])
+        tops = self._peaks(row)
+        if not (self.coarse or support.discrete) and not all(self._is_real_peak(place) for place, _ in tops):
+            with MP.workdps(_DIGITS_AGAINST_NOISE):
+                exact = ((p, float(self.height(MP.mpf(p)))) for p, _ in row if p == 0 or 1e-40 < abs(p) < 1e40)
+                tops = self._peaks([(p, size) for p, size in exact if not math.isnan(size)])
+        self.peaks = sorted(tops, key=lambda peak: -peak[1])
+
+    def _is_real_peak(self, place: Number) -> bool:
+        """Near an end of the range, terms may cancel and their rounding error look like a peak."""
+        distance = min(place - self.lo, self.hi - place)
+        if MP.isinf(place) or not distance or (distance > 1e-4 and abs(place) < 1e4):
+            return True
+        with MP.workdps(_DIGITS_AGAINST_NOISE):
+            step = min(distance, abs(place) or 1) * MP.mpf(1e-12)
+            return all(self.height(place + side * step) <= self.height(place) for side in (-1, 1))
 
     def height(self, x: Number) -> Number:
         if self._exact is None:
@@ -141,8 +157,12 @@ def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Known) -> list[sp
     best, tie = relief.peaks[0][1], 1e-11 if relief.coarse else _TIE
     places = sorted(place for place, height in relief.peaks if height == best or height > best - tie)
     if support.discrete:
-        flat = [p + 1 for p in places if p < relief.hi and abs(relief.height(p + 1) - best) < tie]
+        following = (p + k for p in places for k in range(1, _MOST_TIES) if p + k <= relief.hi)
+        flat = [p for p in following if MP.isfinite(p) and abs(relief.height(p) - best) < tie]
         return [as_float(p) if MP.isinf(p) else sp.Integer(int(p)) for p in sorted({*places, *flat})]
+    corners = (corner for corner in relief.breaks if relief.lo < corner < relief.hi and MP.isfinite(best))
+    if len(level_corners := sorted({c for c in corners if abs(relief.height(c) - best) < tie})) > 1:
+        places = level_corners  # the ends of a plateau
     exact = [*support[:2], *(root for root in (*level, *Landmarks(shape, z).breaks) if root.is_real)]
     return [next((e for e in exact if _agrees(evaluate(e), place)), as_float(place)) for place in places]
 

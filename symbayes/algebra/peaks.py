@@ -77,6 +77,16 @@ def of_each(
     return [peaks._replace(doubt="") if peaks.doubt == TOO_NOISY else peaks for peaks in found]
 
 
+def highest_sample(expr: sp.Expr, pair: Sequence[sp.Symbol], ends: Sequence[tuple[float, float]]) -> list[float]:
+    """The highest point that a search of a rectangle meets."""
+    lo, hi = (np.array([side]) for side in zip(*ends, strict=True))
+    cells = Search(expr, tuple(Axis(x, False) for x in pair), weighted=False).partition(Ranges(lo, hi, {})).cells
+    best = int(np.argmax(np.fmax(cells.top - 4 * cells.noise, -np.inf)))
+    samples = np.where(cells.samples[best] < np.inf, cells.samples[best], -np.inf)
+    place = np.unravel_index(np.argmax(samples), samples.shape)
+    return [float(a + (b - a) * GRID[k]) for a, b, k in zip(cells.a[best], cells.b[best], place, strict=True)]
+
+
 def if_bounded(series: sp.Expr, point: Mapping, lo: float, hi: float) -> Peaks:
     """The peaks of an integrand at a point, or none if it holds a vector or a function that has no bounds."""
     body, *inner, (x, *_) = series.args

@@ -246,6 +246,8 @@ class Mixture(Distribution):
         each, known = [part.support for part in self.args[1]], Known(self.constraints)
         if all(support.points for support in each):
             return listed(list(dict.fromkeys(point for support in each for point in support.points)))
+        if self.discrete and not all(known.whole(point) for support in each for point in support.points):
+            raise UndecidedError("a mixture of counts and of values that are not whole numbers is not supported")
         lo, hi = (
             functools.reduce(known.smaller, (s.lo for s in each)),
             functools.reduce(known.larger, (s.hi for s in each)),

@@ -1,10 +1,12 @@
 """To and from `sympy.stats`, and to SciPy. Each family declares its own name and arguments there."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import sympy as sp
 
+from symbayes.algebra.known import Known
 from symbayes.algebra.notation import plain
 from symbayes.algebra.numeric import number
 from symbayes.errors import ModelError, ReadError
@@ -78,7 +80,7 @@ def to_scipy(distribution: Distribution) -> Any:
         raise ModelError(f"SciPy needs numbers, and {distribution} has symbols")
     if distribution.in_scipy is not None:
         frozen = distribution.in_scipy(stats, *map(_floats, distribution.args))
-        if distribution.is_vector or distribution.discrete or _is_on_the_support(frozen, distribution):
+        if distribution.is_vector or _is_on_the_support(frozen, distribution):
             return frozen
     if distribution.is_vector or not isinstance(distribution.support.lo, sp.Expr):
         raise ModelError(f"SciPy has no {distribution.name} distribution")
@@ -92,13 +94,17 @@ def to_scipy(distribution: Distribution) -> Any:
 
     methods = {"_pmf" if known.discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
     methods |= {"_cdf": each(distribution.cdf), "_ppf": each(distribution.quantile)}
+    # SciPy would sum or integrate for these, and cut a heavy tail short.
+    methods["_munp"] = staticmethod(lambda order: float(number(distribution.expect(x ** int(order), x, Known()))))
     kind = type(distribution.name, (stats.rv_discrete if known.discrete else stats.rv_continuous,), methods)
     return kind(a=_floats(known.lo), b=_floats(known.hi), shapes="")()
 
 
 def _is_on_the_support(frozen: Any, distribution: Distribution) -> bool:
-    """SciPy's von Mises is on the turn around its own centre."""
+    """SciPy's von Mises is on the turn around its own centre, and some of its counts take only whole parameters."""
     lo, hi = map(_floats, distribution.support[:2])
+    if distribution.discrete:
+        return not math.isnan(frozen.pmf(lo))
     return bool(abs(frozen.cdf(lo)) < 1e-14 and abs(frozen.cdf(hi) - 1) < 1e-14)
 
 

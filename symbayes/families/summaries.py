@@ -269,6 +269,11 @@ def _most_probable(distribution: Distribution, level: sp.Expr, known: Known) -> 
         if held < wanted - 1e-30:
             chosen.add(value)
             held += chances[value]
+    if table is None and type(distribution).find_mode is Distribution.find_mode:
+        least = MP.log(min(chances[value] for value in chosen) / whole)
+        peaks = Relief(_shape(distribution), _X, distribution.support).peaks
+        if any(height > least and not first <= place <= last for place, height in peaks):
+            raise UndecidedError("the region takes in values far out in a tail; ask for interval(...)")
     runs: list[tuple[sp.Expr, sp.Expr]] = []
     for before, value in pairwise([None, *chances]):
         if value in chosen:

@@ -49,10 +49,19 @@ def probability(model: Model, event: sp.Basic, given: Given, anywhere: bool = Fa
         )
         if len(bounds) == 1 and granted(*(relation(kind, bounds[0], end) for end in extreme.args if end != bounds[0])):
             found = substitute(found, {extreme: bounds[0]})
-    for gate in sp.ordered(found.atoms(Indicator)):
-        if not model.variables(gate) and granted(gate.args[0]):
-            found = substitute(found, {gate: ONE})
+    case = model.known  # the gates may be those of cases that exclude each other, of which the first is taken
+    for gate in sorted(sp.ordered(found.atoms(Indicator)), key=lambda gate: not _says_positive(gate.args[0])):
+        if model.variables(gate):
+            continue
+        if case.holds(gate.args[0]) is False:
+            found = substitute(found, {gate: sp.S.Zero})
+        elif granted(gate.args[0]):
+            found, case = substitute(found, {gate: ONE}), case.given(gate.args[0])
     return found
+
+
+def _says_positive(test: sp.Basic) -> bool:
+    return isinstance(test, sp.Gt | sp.Ge | sp.Lt | sp.Le) and test.lts == 0
 
 
 def mean(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
@@ -78,6 +87,12 @@ def _mean(model: Model, expr: sp.Expr, given: Given) -> sp.Expr:
             len(model.free(t, given)) < 2 for t in expr.args
         ):
             return sp.Add(*terms)
+        if sp.Add(*terms).has(sp.nan) and not _is_finite(model, lambda: _jointly(model, expr, free, given)):
+            raise UndecidedError("its terms have infinite means of both signs, so its own mean may not exist")
+    return _jointly(model, expr, free, given)
+
+
+def _jointly(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> sp.Expr:
     written = (run for run in expr.atoms(*SERIES) if not isinstance(run, Inert))
     if runs := [run for run in written if any(isinstance(v, sp.IndexedBase) for v in model.free(run, given))]:
         return _over_series(model, expr, max(sp.ordered(runs), key=sp.count_ops), given)
@@ -186,8 +201,8 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, distribution: Dis
     )
     expr = substitute(expr, {variable: x})
     inner = distribution.expect(expr, x, known.given(*distribution.constraints))
-    if inner == 0 and not _has_mean(model, expr.as_independent(x, as_Add=False)[0], given):
-        return sp.nan  # as for X/Y, where X has mean 0
+    if not _converges_absolutely(model, expr, x, distribution, inner, given):
+        return sp.nan
     for proviso in dict.fromkeys(known.provisos[granted:]):
         if not model.free(proviso, given):
             continue
@@ -204,13 +219,32 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, distribution: Dis
     return mean(model, inner, given)
 
 
-def _has_mean(model: Model, factor: sp.Expr, given: Given) -> bool:
-    def find() -> sp.Expr:
-        found = mean(model, factor, given)
+def _converges_absolutely(
+    model: Model, expr: sp.Expr, x: sp.Expr, distribution: Distribution, inner: sp.Expr, given: Given
+) -> bool:
+    """Whether means may be taken one at a time. Values of both signs can cancel in the `inner` one, though the size
+    of what cancels, as in X/Y or in the cube of a Student t, has no mean."""
+    if inner == 0 and not _is_finite(model, lambda: mean(model, expr.as_independent(x, as_Add=False)[0], given)):
+        return False
+    if not model.free(sp.Tuple(expr.xreplace({x: sp.Dummy()}), distribution), given):
+        return True
+    size = ONE
+    if is_infinite(distribution.support.lo) and expr.is_polynomial(x) and (degree := sp.degree(expr, x)) % 2:
+        spread = distribution.variance if distribution.has_moments else ONE
+        spread = spread if model.free(spread, given) and not spread.has(sp.oo, sp.nan, sp.Piecewise) else ONE
+        size = model.known.refined(sp.LC(expr, x) * sp.sqrt(spread) ** degree)
+    return not model.free(size, given) or _is_finite(model, lambda: mean(model, size, given))
+
+
+def _is_finite(model: Model, find: Callable[[], sp.Expr]) -> bool:
+    """True also where that cannot be told."""
+
+    def value() -> sp.Expr:
+        found = find()
         return found if found.free_symbols or not found.has(Inert) else as_float(number(found))
 
-    found = attempted(model, find)
-    return found is None or not (found.has(sp.nan, sp.zoo) or is_infinite(found))
+    found = attempted(model, value)
+    return found is None or not (found.has(sp.nan, sp.zoo) or any(map(is_infinite, sp.Mul.make_args(found))))
 
 
 def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> sp.Expr:

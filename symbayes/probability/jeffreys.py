@@ -52,6 +52,9 @@ def fisher(variable: Variable, network: Network) -> Fisher:
     ranges = allowed(network.requirements(variable), variable, Known(network.facts.conditions))
     if not ranges or ranges[-1].discrete:
         raise ModelError(f"Jeffreys' prior is not defined, because {variable} does not range over an interval")
+    mirrored = (substitute(law.distribution, {variable: -variable}) == law.distribution for law in users)
+    if len(ranges) > 1 and not all(mirrored):
+        raise ModelError(f"{variable} may lie in {' or '.join(map(str, ranges))}; state its prior with Density")
     support = ranges[-1]  # of the two signs of a scale, the positive one
     known = support.inside(variable, Known((*network.facts.conditions, *constraints)))
     parts = tuple(_information(law, variable, support, known) for law in users)

@@ -1,5 +1,6 @@
 """Maximum likelihood estimates."""
 
+import itertools
 from collections.abc import Collection, Mapping
 
 import sympy as sp
@@ -19,7 +20,9 @@ from symbayes.families.naming import allowed
 from symbayes.probability.model import Given, Model
 from symbayes.probability.network import Variable
 
-_MOST_SWEEPS = 8
+_MOST_SWEEPS, _MOST_STARTS = 8, 4
+_REACH = 1000  # how many times further out than a peak a higher one is looked for
+Point = dict[sp.Basic, sp.Basic]
 
 
 def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
@@ -120,8 +123,37 @@ def _highest(
 
 
 def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Known) -> dict[sp.Basic, sp.Basic]:
+    """Climb to a peak, and start again wherever a search of the plane of two unknowns finds a higher point."""
+    start = {variable: support.middle() for variable, support in ranges.items()}
+    for _ in range(_MOST_STARTS):
+        peak = _climbed(likelihood, start, ranges, known)
+        planes = (_higher(likelihood, peak, pair, ranges) for pair in itertools.combinations(ranges, 2))
+        if (higher := next(filter(None, planes), None)) is None:
+            return peak
+        start = higher
+    raise UndecidedError("no single peak of the likelihood was found")
+
+
+def _higher(
+    likelihood: sp.Expr, peak: Point, pair: tuple[Variable, Variable], ranges: Mapping[Variable, Support]
+) -> Point | None:
+    """A point at which the likelihood is higher than at a peak, if moving two unknowns can reach one."""
+    from symbayes.algebra import peaks
+
+    held = substitute(likelihood, {v: value for v, value in peak.items() if v not in pair})
+    reach = _REACH * (1 + max(abs(float(peak[v])) for v in pair))
+    ends = [(max(float(ranges[v].lo), -reach), min(float(ranges[v].hi), reach)) for v in pair]
+    point = peak | dict(zip(pair, map(sp.Rational, peaks.highest_sample(held, pair, ends)), strict=True))
+    try:
+        here, there = (evaluate(substitute(likelihood, place)) for place in (peak, point))
+    except UndecidedError:
+        return None
+    return point if there > here * (1 + 1e-9) else None
+
+
+def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Support], known: Known) -> Point:
     """Climb one unknown at a time, then finish by Newton's method. The result is a strict peak, or is refused."""
-    point = {variable: support.middle() for variable, support in ranges.items()}
+    point = dict(start)
     for _ in range(_MOST_SWEEPS):
         for variable, support in ranges.items():
             held = substitute(likelihood, {other: value for other, value in point.items() if other != variable})
@@ -145,7 +177,10 @@ def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Kn
             or max(MP.eigsy(bend, eigvals_only=True)) >= 0
         ):
             break
-        at -= (step := MP.lu_solve(bend, slope))
+        try:
+            at -= (step := MP.lu_solve(bend, slope))
+        except ZeroDivisionError:  # it is flat in some direction
+            break
         if MP.norm(step) < 1e-20 * MP.norm(at):
             return {variable: as_float(value) for variable, value in zip(ranges, at, strict=True)}
     raise UndecidedError("no single peak of the likelihood was found")

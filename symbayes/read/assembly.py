@@ -6,6 +6,8 @@ from typing import Any
 import sympy as sp
 
 from symbayes import families
+from symbayes.algebra.bounded import substitute
+from symbayes.algebra.notation import Indicator
 from symbayes.errors import ReadError
 from symbayes.probability.facts import Facts, Law
 from symbayes.read.data import is_vector
@@ -71,6 +73,7 @@ def _bare_densities(
             raise ReadError("it is for a bare prior; to narrow a distribution, write Truncated(distribution, lo, hi)")
         return {}
     ranges, densities = read_supports(support, bare), {}
+    ranges = dict.fromkeys(scope.entries.unbounded, (-sp.oo, sp.oo)) | ranges
     for name in bare:
         variable = scope.names[name]
         users = [bodies[other] for other, entry in laws.items() if name in entry.mentions and not entry.bare]
@@ -82,6 +85,10 @@ def _bare_densities(
             lo, hi = families.natural_support(kernel, variable, conditions)[:2]
             scope.entries.notes.append(f"The range of {name} is read as ({_end(lo)}, {_end(hi)}).")
         counted = variable.is_integer or (conditions and sp.Contains(variable, sp.S.Integers) in conditions)
+        if not counted and any(
+            gate.has(sp.Eq, sp.Contains) and gate.has(variable) for gate in bodies[name].atoms(Indicator)
+        ):
+            raise ReadError(f"the prior lists values of {name}; write {name} ~ Discrete({{value: probability, ...}})")
         densities[name] = (families.Mass if counted else families.Density)(bodies[name], variable, lo, hi)
     return densities
 
@@ -99,12 +106,9 @@ def _predictions(scope: Scope, repeated: Mapping[str, Law]) -> dict[str, Law]:
         with_it = scope.running(entry) if entry.indexed else entry.mentions & repeated.keys()
         changed = {other: entries.symbol(f"{other}_new") for other in with_it}
         changed |= {other: stated[other] for other in entry.mentions & stated.keys()}
-        changed |= (
-            {INDEX.name: law.count + 1}
-            if law.count is not None and not entry.vectors and INDEX.name in entry.mentions
-            else {}
-        )
         distribution = scope.body(entry, changed) if changed else law.distribution
+        if law.count is not None and INDEX in distribution.free_symbols:
+            distribution = substitute(distribution, {INDEX: law.count + 1})
         variable = entries.base(next_name) if distribution.is_vector else entries.symbol(next_name)
         predictions[name] = Law(scope.names.setdefault(next_name, variable), distribution)
     return predictions

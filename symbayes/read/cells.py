@@ -6,6 +6,7 @@ import unicodedata
 MARKS = ".,"
 _TRUTH = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"([-+]?)[$€£¥]?([-+]?)(\d[\d.,]*|[.,]\d+)([eE][-+]?\d{1,2})?(%?)[$€£¥]?")
+_NO_PLAIN_NUMBER = re.compile(r"[¹²³⁰-₉①-⓿]|^\s*[$€£¥'’]+000")  # a power, a footnote, or "in thousands"
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}(?!\d))")
 # What a number may look like under each decimal mark.
 _SPELLINGS = {
@@ -25,6 +26,8 @@ def only_mark(cell: str) -> str | None:
 
 
 def cell_value(cell: str, mark: str) -> float | None:
+    if _NO_PLAIN_NUMBER.search(cell):
+        return None
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").replace("\u200b", "").strip().strip("'\"=")
     text = _SPACED_THOUSANDS.sub("", _TRUTH.get(text.lower(), text))
     text = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", re.sub(r"(?<!\d) | (?!\d)", "", text))  # an accountant's minus

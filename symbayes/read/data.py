@@ -22,6 +22,7 @@ Summaries = dict[str, sp.Expr]
 Datum: TypeAlias = sp.Basic | Summaries
 
 SUMMARIES = ("n", "sum", "mean", "sum_sq", "var", "sd", "sum_log", "max", "min")
+_PAIR = r"""["']?(\w+)["']?\s*[=:]\s*("[^"]*"|'[^']*'|(?:[^,()]|\([^()]*\))*)"""
 _FILE_KEYS = ("file", "column", "decimal", "totals")
 _LONG = 500
 _LARGEST = 10**4000
@@ -37,10 +38,13 @@ def data_from_flags(flags: Iterable[str]) -> dict[str, object]:
         if name in data:
             raise ReadError(f"--data gives {name} twice")
         if value.startswith("{") and value.endswith("}"):
-            pairs = re.findall(r"""["']?(\w+)["']?\s*[=:]\s*("[^"]*"|'[^']*'|(?:[^,()]|\([^()]*\))*)""", value[1:-1])
+            pairs = re.findall(_PAIR, value[1:-1])
+            if re.sub(_PAIR, "", value[1:-1]).strip(", ") or len(dict(pairs)) < len(pairs):
+                raise ReadError(f"--data {quoted(flag)}: write each key once, and no comma inside a number")
             data[name] = {key: text.strip().strip("\"'") for key, text in pairs}
         elif value.startswith("[") and value.endswith("]") and not re.search(r"[\[(]", value[1:]):
-            data[name] = [item.strip("\"' ") for item in value[1:-1].split(",") if item.strip()]
+            items = value[1:-1].strip().removesuffix(",")
+            data[name] = [item.strip("\"' ") for item in items.split(",")] if items else []
         else:
             data[name] = value.strip("\"'")
     return data

@@ -12,6 +12,7 @@ from symbayes.families import Distribution
 from symbayes.probability.facts import Law
 from symbayes.read.data import Datum, exact_floats, is_vector
 from symbayes.read.expression import quoted, suggestion
+from symbayes.read.model import Formula
 from symbayes.read.names import INDEX, is_random, leaves, name_text, renamed, replaced, running_parts
 from symbayes.read.priors import induced_law, infer_unknown, share_out
 from symbayes.read.statement import read_entry
@@ -65,7 +66,8 @@ class Entries:
         self._data, self._params = data, [name_text(param) for param in params]
         self._roots = set(_SCALES) | {param.removesuffix("**2") for param in self._params if param.endswith("**2")}
         self._params = [param.replace("**2", "2") for param in self._params]
-        self._one_prior = len(priors) == 1
+        self._one_prior, self._has_params = len(priors) == 1, bool(params)
+        self.unbounded: set[str] = set()
         for role, sources in (("prior", priors), ("likelihood", likelihoods)):
             for source in sources:
                 with at(role, source):
@@ -86,12 +88,18 @@ class Entries:
         return own if isinstance(own, sp.IndexedBase) else sp.IndexedBase(name)
 
     def _read(self, role: str, source: object) -> Entry:
+        read: Law | Formula | sp.Expr
         if isinstance(source, Distribution):
             if len(self._params) != 1 or role != "prior":
                 raise ReadError("a distribution on its own can only be the prior of one unknown, named with param")
             read = Law(self.symbol(self._params[0]), source)
         else:
             read = read_entry(source, {name: datum for name, datum in self._data.items() if is_vector(datum)})
+        if isinstance(read, Formula):
+            self.unbounded |= read.unbounded
+            for variable in read.variables if role == "prior" else ():
+                self._take_as_unknown(variable)
+            read = read.expr
         if isinstance(read, Law) and is_random(source) and self._is_renamed(source, role):
             read = Law(self.symbol(self._params[0]), read.distribution)
         if isinstance(read, Law):
@@ -107,6 +115,21 @@ class Entries:
             entry.rewrite(replaced(entry.body, {sp.Symbol("e"): sp.E}))
             self.notes.append("The letter e under a power is read as Euler's number.")
         return entry
+
+    def _take_as_unknown(self, variable: sp.Expr) -> None:
+        """A prior p(σ²) is a density in σ², which differs from one in σ by a Jacobian."""
+        root, power = variable.as_base_exp()
+        if variable.is_Indexed:
+            return
+        if power not in (1, 2):
+            raise ReadError(f"it is a density in {variable}; write {variable} ~ Density(...), or name that quantity")
+        name = f"{root}2" if power == 2 else str(root)
+        if power == 2:
+            self._roots.add(str(root))
+        if self._has_params and name not in self._params:
+            raise ReadError(f"its left side makes it a density in {name}, but param is {', '.join(self._params)}")
+        if name not in self._params:
+            self._params.append(name)
 
     def _is_renamed(self, variable: object, role: str) -> bool:
         """Whether the one `sympy.stats` prior is that of a `param` with another name."""

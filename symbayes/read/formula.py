@@ -18,6 +18,7 @@ from symbayes.read.latex.reader import read_side
 from symbayes.read.latex.statements import Statement, read_statements
 from symbayes.read.latex.vocabulary import Vocabulary, survey
 from symbayes.read.latex.worded import promote_words
+from symbayes.read.model import Formula
 from symbayes.read.names import COUNT, INDEX
 from symbayes.read.tokens import tokenize
 
@@ -27,8 +28,8 @@ _STRUCK_OUT = (r"\cancel", r"\bcancel", r"\xcancel", r"\cancelto")
 _DENSITY_NAMES = ("p", "P", "Pr", "pi", "f", "g", "h", "q", "L", "prior", "likelihood", "lik")
 
 
-def read_latex(text: str) -> sp.Expr | Law:
-    """A formula that can be read in two ways is refused. `p(θ) ∝ ...` is read as its right side."""
+def read_latex(text: str) -> Formula | Law:
+    """A formula that can be read in two ways is refused."""
     tokens = tokenize(text)
     if struck := next((token.text for token in tokens if token.text in _STRUCK_OUT), None):
         raise ReadError(f"{struck} may or may not remove what it holds; delete one or the other")
@@ -47,14 +48,16 @@ def read_latex(text: str) -> sp.Expr | Law:
         return _law(main, vocabulary, conditions)
     if main.signs and not main.signs[0].is_sign("=", "∝"):
         raise ReadError(f"a prior or a likelihood cannot be a statement with {main.signs[0].text}")
-    if main.signs:
-        _require_a_density(main.sides[0])
-    conditions = [condition for condition in conditions if not condition.has(sp.oo, -sp.oo)]
-    if any(condition.has(sp.Contains, sp.Or) or _is_about_the_index(condition) for condition in conditions):
+    variables = _density_variables(main.sides[0]) if main.signs else []
+    finite = [condition for condition in conditions if not condition.has(sp.oo, -sp.oo)]
+    expr = sp.Mul(_only_reading(main.sides[-1], vocabulary, ""), *map(Indicator, finite))
+    if sp.Tuple(*finite).has(sp.Contains, sp.Or) or any(map(_is_about_the_index, finite)):
         raise ReadError(
             "a list of values beside a formula is not read; give a range with support, and values in the data"
         )
-    return sp.Mul(_only_reading(main.sides[-1], vocabulary, ""), *map(Indicator, conditions))
+    unbounded = sp.Tuple(*conditions).free_symbols - sp.Tuple(*finite).free_symbols
+    named = tuple(_only_reading(nodes, vocabulary, "") for nodes in variables)
+    return Formula(expr, named, frozenset(map(str, unbounded)))
 
 
 def _require_all_read(nodes: Nodes, statements: list[Statement]) -> None:
@@ -72,14 +75,15 @@ def _require_all_read(nodes: Nodes, statements: list[Statement]) -> None:
             raise ReadError(f"{spelling((node,))} stands beside the formula, and is not read")
 
 
-def _require_a_density(head: Nodes) -> None:
-    """The left side only names the formula, so it must not be a logarithm, a power or a distribution function."""
+def _density_variables(head: Nodes) -> list[Nodes]:
+    """What stands before the bar on the left side, which must be no logarithm, power or distribution function."""
     name, *rest = head or (None,)
     arguments = rest[0].inner if len(rest) == 1 and rest[0].kind == "fence" and not rest[0].sup else ()
     variables = split_at(split_at(arguments, "∣", ";")[0], ",")
     is_plain = all(len(item) == 1 or "=" in spelling(item) for item in variables)
     if name is None or name.text.strip() not in _DENSITY_NAMES or name.sup or name.primes or (rest and not is_plain):
         raise ReadError("the left side must be a density or a likelihood, as in p(\\theta) or L(\\theta)")
+    return [item for item in variables if len(item) == 1 and item[0].kind == "letter"]
 
 
 def _range(statement: Statement, vocabulary: Vocabulary) -> Boolean:

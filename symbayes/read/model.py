@@ -2,12 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
 from symbayes.algebra.notation import Indicator
 from symbayes.probability.facts import Facts, Law
+
+
+class Formula(NamedTuple):
+    """A bare expression. `variables` are what its left side makes it a density of; `unbounded` ones may be any real."""
+
+    expr: sp.Expr
+    variables: tuple[sp.Expr, ...] = ()
+    unbounded: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -17,7 +17,7 @@ from symbayes.read.data import Datum, files_named, read_datum
 from symbayes.read.entries import Entries, at
 from symbayes.read.expression import plain_text, quoted, suggestion
 from symbayes.read.model import Ask, Problem
-from symbayes.read.names import name_text
+from symbayes.read.names import leaves, name_text
 from symbayes.read.observations import joined
 from symbayes.read.paths import PathName, read_text
 from symbayes.read.scope import Scope
@@ -97,10 +97,32 @@ def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
     parts = dict(problem.parts)
     observed = {str(law.name): law.distribution.is_vector for law in problem.likelihoods}
     values, notes = _read_data(more)
+    observed |= dict.fromkeys(_bare_observations(problem, values.keys()), False)
     parts["data"], parts["notes"] = joined(parts["data"], values, observed), (*parts["notes"], *notes)
     if not re.search(r"\bn\b", f"{parts['prior']} {parts['likelihood']}") and problem.likelihoods:
         parts["data"].pop("n", None)  # it could only be the number of observations, which has changed
     return replace(make_problem(**parts), file=problem.file)
+
+
+def _bare_observations(problem: Problem, given: Set[str]) -> set[str]:
+    """The names that more data give to a bare likelihood. In p^h (1 - p)^t, a new h would bring the old t again."""
+    if not problem.factors:
+        return set()
+    data = problem.parts["data"]
+    priors, likelihoods, params = (_listed(problem.parts[key]) for key in ("prior", "likelihood", "param"))
+    entries = Entries(priors, likelihoods, [name for param in params for name in _names(param)], data)
+    in_laws = set().union(*(entry.mentions for entry in entries.laws.values()))
+    found: set[str] = set()
+    for entry in entries.all:
+        if entry.name or not entry.mentions & given:
+            continue
+        for factor in sp.Mul.make_args(entry.body):
+            names = {leaf.name for leaf in leaves(factor) if not leaf.is_Float}
+            if names & entries.laws.keys() and names & data.keys() and not names & given:
+                missing = min(names & data.keys())
+                raise ReadError(f"the likelihood takes {missing} with each observation; give its new value too")
+        found |= entry.mentions & given - in_laws
+    return found if not entries.laws.keys() & given else set()
 
 
 def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mapping[str, Any], **fields: Any) -> Problem:
@@ -109,7 +131,7 @@ def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mappi
         if not entries:
             example = "theta ~ Beta(2, 2)" if key == "prior" else "x ~ Binomial(10, theta)"
             raise ReadError(f'the {key} is missing; give one, as in {key} = "{example}"')
-    params = [name for param in params for name in (_names(param) if isinstance(param, str) else [param])]
+    params = [name for param in params for name in _names(param)]
     for param in params:
         if not isinstance(param, str) and not getattr(param, "is_symbol", False):
             raise ReadError(f"param: {quoted(param)} is not a name")
@@ -120,7 +142,9 @@ def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mappi
     )
 
 
-def _names(text: str) -> list[str]:
+def _names(text: Any) -> list[Any]:
+    if not isinstance(text, str):
+        return [text]
     return re.findall(r"[^\s,]+", re.sub(r"[$\\(){}]", "", plain_text(text)))
 
 

@@ -81,6 +81,9 @@ class Scope:
             return
         if clash := needs & {name, *self.entries.laws}:
             raise ReadError(f"a value cannot depend on {min(clash)}")
+        changing = sorted(need for need in needs if f"{need}_new" in self.data)
+        if changing and not name.endswith("_new") and f"{name}_new" not in self.data:
+            raise ReadError(f"it depends on {changing[0]}, which changes for the next observation; give {name}_new too")
         if isinstance(datum, dict):
             datum = {key: renamed(value, self.names) for key, value in datum.items()}
         elif needs:

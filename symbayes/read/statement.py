@@ -12,13 +12,14 @@ from symbayes.families import Distribution
 from symbayes.probability.facts import Law
 from symbayes.read.data import exact_floats, scalar
 from symbayes.read.expression import Syntax, name_of, plain_text, suggestion
+from symbayes.read.model import Formula
 from symbayes.read.names import COUNT, INDEX, is_random, leaves, name_text, replaced
 
 _LATEX = re.compile(r"\s*(?:\$\$?(.*?)\$?\$|\\\((.*)\\\))\s*", re.DOTALL)
 _ESCAPED_BY_MISTAKE = re.compile(r"\t(?:heta|au|ext|ilde|imes|frac)|[\x07\x08\x0c]|\r(?:ight|ho)")
 
 
-def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | sp.Expr:
+def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | Formula | sp.Expr:
     """`vectors` are the data that a family such as the Dirichlet may take whole."""
     if isinstance(entry, Law):
         return entry

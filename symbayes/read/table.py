@@ -124,7 +124,8 @@ class _Table:
         """R writes a quoted name before each row, and no heading over those."""
         first_line = self._bytes.split(b"\n", header.lines + 1)[header.lines : header.lines + 1]
         is_named = bool(first_line) and re.match(rb'"[^"]*"[,;\t]', first_line[0])
-        if is_named and len(self._first_row(header)) == len(header.cells) + 1:
+        first_row = self._first_row(header) if is_named else []
+        if len(first_row) == len(header.cells) + 1 and first_row[-1].strip():
             return header._replace(cells=["", *header.cells], position=header.position + 1)
         return header
 
@@ -167,7 +168,7 @@ class _Table:
         if mark == "," and self._delimiter == ",":
             return None
         data = self._bytes.translate(bytes.maketrans(b",.", b".,")) if mark == "," else self._bytes
-        dots_may_group = width > 1 and self._delimiter == ";" and not mark
+        dots_may_group = not mark and self._dots_may_group()
         lines = self._bytes.rstrip().count(b"\n") + 1 - self._skip
         for parse in (int,) if dots_may_group else (int, float):
             try:
@@ -177,6 +178,13 @@ class _Table:
                 continue
             return values if len(values) == lines and (parse is int or math.isfinite(sum(values))) else None
         return None
+
+    def _dots_may_group(self) -> bool:
+        """A dot is a decimal point, unless semicolons or decimal commas show that it may group thousands."""
+        if self._delimiter == "," or len(self._header) == 1:
+            return False
+        cells = (cell for row in islice(self._rows(self._delimiter, self._skip), 1000) for cell in row if "," in cell)
+        return self._delimiter == ";" or "," in map(only_mark, cells)
 
     def _may_hold_a_summary(self) -> bool:
         if len(self._header) == 1:
@@ -222,7 +230,7 @@ class _Table:
             elif not (text := self._cell_of(row, line)):
                 empty.append(line)  # a column may be shorter than its neighbours
             else:
-                label = label_of(row[: self._position] + row[self._position + 1 :])
+                label = label_of(row[: self._position] or row[1:])
                 if empty and not label:
                     raise ReadError(f"{self._name}:{empty[0]}: the value is missing; fill it in or delete the row")
                 if blanks and cells:
@@ -275,6 +283,11 @@ class _Table:
                 'delete the row, or add totals = "skip" or totals = "keep" beside the name of the file'
             )
         if found and self._totals == "skip":
+            after = [row for row in rows if row.line > found[-1].row.line]
+            if after and found[-1].statistic != "sum" and found[-1].row.line > rows[0].line + len(found):
+                raise ReadError(
+                    f"{self._name}:{after[0].line}: it follows the summaries, so it may be one; delete them"
+                )
             self._passed["a summary of other rows"] = [summary.row.line for summary in found]
             skipped = {summary.row for summary in found}
             rows = [row for row in rows if row not in skipped]
@@ -288,8 +301,7 @@ class _Table:
 
     def _likely_mark(self, readings: dict[str, dict[str, float]], lines: dict[str, int]) -> str:
         """The decimal mark, where the column can be read with either."""
-        # A dot is a decimal point, unless semicolons show that the file comes from where it groups thousands.
-        doubtful = ",." if self._delimiter == ";" and len(self._header) > 1 else ","
+        doubtful = ",." if self._dots_may_group() else ","
         cell = min(
             (cell for cell in lines if any(mark in cell for mark in doubtful)), key=lines.__getitem__, default=None
         )

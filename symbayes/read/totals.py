@@ -3,6 +3,7 @@
 Neither a label nor a value is enough: a firm may be called Total, and 1, 2, 3 ends in a sum.
 """
 
+import itertools
 import math
 import re
 import statistics
@@ -13,17 +14,19 @@ from typing import NamedTuple
 
 _SUM = (
     "total totals totale totaal totalt subtotal subtotals sum sums summe summa suma somme soma somma gesamt insgesamt "
-    "gesamtergebnis zwischensumme razem итого всего 合計 合计 总计 σ all overall combined"
+    "gesamtergebnis zwischensumme razem итого всего 合計 合计 总计 σ all overall combined tot ttl"
 )
-_MEAN = "mean means average avg mittel mittelwert durchschnitt moyenne media média promedio gemiddelde среднее 平均"
+_MEAN = "mean means average avg ave mittel mittelwert durchschnitt moyenne media média promedio gemiddelde среднее 平均"
 _OTHERS: dict[str, Callable[[Sequence[float]], float]] = {
     **dict.fromkeys(("sd", "std", "stdev", "stddev", "deviation"), statistics.stdev),
+    **dict.fromkeys(("se", "sem", "error"), lambda values: statistics.stdev(values) / math.sqrt(len(values))),
     **dict.fromkeys(("var", "variance"), statistics.variance),
     **dict.fromkeys(("min", "minimum"), min),
     **dict.fromkeys(("max", "maximum"), max),
     **{"median": statistics.median, "count": len, "n": len},
 }
 _WORDS = frozenset([*_SUM.split(), *_MEAN.split(), *_OTHERS])
+_MOST_BLOCKS_BELOW = 60
 _MOST_BLOCKS_OF_OTHERS = 20  # a median costs a sort, and nobody writes more rows of them than this
 
 
@@ -42,7 +45,9 @@ class Summary(NamedTuple):
 
 
 def label_of(cells: Sequence[str]) -> str:
-    return next((cell.strip() for cell in cells if not _WORDS.isdisjoint(_words(cell))), "")
+    """The first of a row's other cells that has one of the words. An N after another cell is more likely a no."""
+    labels = (cell.strip() for k, cell in enumerate(cells) if not k or cell.strip().lower() != "n")
+    return next((label for label in labels if not _WORDS.isdisjoint(_words(label))), "")
 
 
 def _words(label: str) -> list[str]:
@@ -65,10 +70,13 @@ def summaries(rows: Sequence[Row]) -> list[Summary]:
 
 def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
     found: list[Summary] = []
-    every, since = _Block(), _Block()
+    every, since, tries_below = _Block(), _Block(), 0
     for k, row in enumerate(rows):
         is_labelled = bool(row.label) and row.label not in categories
-        blocks = [since, every] if k else [_Block([other.value for other in rows[1:]])] * is_labelled
+        blocks = [since, every]
+        if is_labelled and tries_below < _MOST_BLOCKS_BELOW:
+            blocks += _blocks_below(rows, k, categories)
+            tries_below += 1
         names = (block.statistic_of(row, is_labelled) for block in blocks if is_labelled or row.apart)
         if name := next(filter(None, names), ""):
             found.append(Summary(row, name))
@@ -78,6 +86,13 @@ def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
         every.add(row.value)
         since.add(row.value)
     return found
+
+
+def _blocks_below(rows: Sequence[Row], k: int, categories: set[str]) -> list["_Block"]:
+    """What a row at the head of a group may sum up: the next run of plain rows, or all those that follow."""
+    runs = itertools.groupby(rows[k + 1 :], key=lambda row: not row.label or row.label in categories)
+    plain = [[row.value for row in run] for is_plain, run in runs if is_plain]
+    return [_Block(values) for values in (*plain[:1], list(itertools.chain(*plain))) if len(values) > 1]
 
 
 class _Block:

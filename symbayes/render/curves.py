@@ -10,14 +10,15 @@ from typing import NamedTuple
 import sympy as sp
 
 from symbayes.algebra.evaluate import MP, Number, compiled
+from symbayes.algebra.maximum import Relief
 from symbayes.algebra.notation import plain
 from symbayes.algebra.numeric import number
 from symbayes.errors import SymbayesError
-from symbayes.families import Distribution, Mixture
+from symbayes.families import Density, Distribution, Mixture
 from symbayes.render.blocks import Curve, Plot
 
 _X = sp.Dummy("x")
-_POINTS = 60
+_POINTS, _MOST_SPIKES = 60, 6
 _FAINT = 0.004  # of the height: a curve lower than this cannot be told from the axis
 
 Span = tuple[float, float]
@@ -110,8 +111,25 @@ def _windows(source: sp.Basic) -> list[Span]:
         if not source.support.points:
             lo, hi = _bulk(source)
         lo, hi = max(lo, least), min(hi, most)
-        return [(lo, hi)] if 1e-12 * abs(lo) < hi - lo < math.inf else []
+        return [(lo, hi), *_spikes(source, hi - lo)] if 1e-12 * abs(lo) < hi - lo < math.inf else []
     return []
+
+
+def _spikes(distribution: Distribution, bulk: float) -> list[Span]:
+    """A span round each peak that a grid over the bulk would step over."""
+    if not isinstance(distribution, Density) or distribution.has(sp.Integral):
+        return []
+    relief = Relief(plain(distribution.shape(_X)), _X, distribution.support, weighted=True)
+    spans = []
+    for place, height in relief.peaks[:_MOST_SPIKES]:
+        width = bulk / _POINTS
+        if not relief.lo < place - width < place + width < relief.hi or height < relief.peaks[0][1] - 7:
+            continue
+        while width > 1e-9 * bulk and relief.height(place + width) < height - 2:
+            width /= 2
+        if width < bulk / _POINTS:
+            spans += [(float(place) - k * width, float(place) + k * width) for k in (60, 5)]
+    return spans
 
 
 def _bulk(distribution: Distribution) -> Span:

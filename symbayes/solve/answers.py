@@ -28,6 +28,7 @@ from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Pr
 from symbayes.probability.transforms import law_of
 from symbayes.read.problem import Ask
 from symbayes.solve import invariants, validity
+from symbayes.solve.censoring import require_uncensored
 from symbayes.solve.setting import Setting, explained
 
 _LONGEST_INTEGER_BITS = 330
@@ -119,6 +120,7 @@ class _Asking:
             self.given = self.setting.given(self.ask.stage)
             self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
             self._check_predictions()
+            require_uncensored(self.setting.problem, self.ask.args)
             self._tell_components_apart()
             if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
                 self._check_real(self.ask.args[0])
@@ -127,6 +129,7 @@ class _Asking:
             provisos = self.known.provisos[granted:]
         finally:
             del self.known.provisos[granted:]
+        invariants.require_consistent(provisos)
         validity.check_sufficient(found, self.setting.problem, "evidence" if self.ask.kind == "evidence" else "answer")
         result = Answer(self.ask, found, provisos=self.setting.stated(provisos, self.known), **self.details)
         if isinstance(found, Distribution):
@@ -282,7 +285,7 @@ class _Asking:
         summaries.mode(found, self.known)  # which refuses a flat density
         first, *others = summaries.modes(found, self.known)
         if others:
-            places = ", ".join(str(shortened(other)) for other in others[:5])
+            places = ", ".join(str(shortened(other)) for other in others[:5]) + " and more" * (len(others) > 5)
             self.details["note"] = f"It is the smallest of several modes; the others are at {places}."
         return first
 

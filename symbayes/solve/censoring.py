@@ -1,11 +1,12 @@
 """Observations of which only a range is known."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import sympy as sp
 
 from symbayes.algebra.notation import Indicator
-from symbayes.errors import ModelError
+from symbayes.errors import ModelError, UndecidedError
 from symbayes.probability.expectation import mean
 from symbayes.probability.model import Model, observing
 from symbayes.read.problem import Problem
@@ -18,7 +19,11 @@ def uncensored(problem: Problem) -> Problem:
     hidden = [name for name in problem.observed if gated.has(name) and not valued.has(name)]
     if not hidden:
         return problem
-    model, observed = Model(problem.facts), tuple(name for name in problem.observed if name not in hidden)
+    model = Model(problem.facts)
+    for name in hidden:
+        if any(test.has(name) for test in gated.atoms(sp.Eq)) and not model.laws[name].distribution.discrete:
+            raise ModelError(f"{name} is continuous, so a single value of it has no probability; give it in the data")
+    observed = tuple(name for name in problem.observed if name not in hidden)
     given, chances = observing(observed).also(problem.unknowns), []
     for limits, body in _by_plate(problem.factors).items():
         chance = model.known.refined(mean(model, body, given))
@@ -50,3 +55,9 @@ def require_kept(before: Problem, after: Problem) -> None:
             f"more data would replace the censored {name}; give it a statement of its own, "
             f"or write Indicator({name}[i] > c[i]) and update the list c"
         )
+
+
+def require_uncensored(problem: Problem, quantities: Iterable[sp.Basic]) -> None:
+    names = {str(symbol) for quantity in quantities for symbol in quantity.atoms(sp.Symbol)}
+    if asked := [name for name in problem.censored if str(name) in names]:
+        raise UndecidedError(f"{asked[0]} is censored and has been averaged out; ask about {asked[0]}_new")

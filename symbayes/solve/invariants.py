@@ -1,8 +1,12 @@
 """What any answer must satisfy. One that does not is refused, whatever its error estimate says."""
 
+from collections.abc import Sequence
+
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.evaluate import MP, Number
+from symbayes.algebra.known import contradiction
 from symbayes.algebra.numeric import number
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
@@ -31,3 +35,9 @@ def require_whole(chance: sp.Expr, complement: sp.Expr) -> None:
     """A density integrates to 1 over an event and its complement, each of which is integrated by itself."""
     if abs((whole := number(chance) + number(complement)) - 1) > _TOLERANCE:
         raise UndecidedError(f"the density integrates to {MP.nstr(whole, 10)}, so the answer cannot be right")
+
+
+def require_consistent(provisos: Sequence[Boolean]) -> None:
+    """A formula whose provisos exclude each other holds nowhere."""
+    if (clash := contradiction(provisos)) is not None:
+        raise UndecidedError(f"its formula depends on whether {clash}; state that with assume")

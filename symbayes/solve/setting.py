@@ -118,7 +118,7 @@ class Setting:
                 left = [variable for variable in left if variable != last]
             proper = all(law.distribution.proper for law in self.problem.priors)
             for _, part in chain:
-                if not proper or part.family is not None:
+                if not proper or part.family is not None or not (part.free_symbols or part.has(Inert)):
                     require_proper(part)
         except UndecidedError:
             return Joint(self.problem.unknowns, ())

@@ -11,7 +11,7 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known
+from symbayes.algebra.known import Known, contradiction
 from symbayes.algebra.normal import equal, free_of
 from symbayes.algebra.notation import Indicator, Rounded, exact, plain
 from symbayes.errors import ModelError, SymbayesError
@@ -99,9 +99,7 @@ def _not_numbers(expr: sp.Basic) -> str:
 
 @functools.lru_cache(maxsize=64)
 def _contradiction(conditions: tuple[Boolean, ...]) -> Boolean | None:
-    parts = [part for condition in conditions for part in sp.And.make_args(condition) if not part.has(Term)]
-    others = (Known(parts[:k] + parts[k + 1 :]) for k in range(len(parts)))
-    return next((part for part, known in zip(parts, others, strict=True) if known.holds(part) is False), None)
+    return contradiction(condition for condition in conditions if not condition.has(Term))
 
 
 def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:

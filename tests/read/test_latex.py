@@ -40,7 +40,7 @@ y = sp.IndexedBase("y")
     ],
 )
 def test_formulas(formula, meaning):
-    assert read_latex(formula) == meaning
+    assert read_latex(formula).expr == meaning
 
 
 def test_statements():
@@ -77,4 +77,4 @@ def random_expression(rng, depth):
 def test_what_is_printed_reads_back_with_the_same_value(seed):
     expr = random_expression(random.Random(seed), 3)
     point = {a: sp.Rational(5, 4), theta: sp.Rational(2, 7), lam: sp.Rational(7, 3), sp.Symbol("mu_0"): sp.Integer(3)}
-    assert float(evaluate(read_latex(latex(expr)), point)) == pytest.approx(float(expr.subs(point)), rel=1e-12)
+    assert float(evaluate(read_latex(latex(expr)).expr, point)) == pytest.approx(float(expr.subs(point)), rel=1e-12)

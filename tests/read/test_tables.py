@@ -130,3 +130,24 @@ def test_what_was_passed_over_is_said(tmp_path):
     assert values == [1, 2]
     assert "line 1 (above the header)" in note
     assert "line 5 (a summary of other rows)" in note
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "day,y\nTotal,17\nMean,5.67\nMon,3\nTue,5\nWed,9\n",
+        "day,y\nMon,3\nTue,5\nWed,9\nMean,5.67\nSE,1.76\n",
+        "id,y,ok\n1,3,Y\n2,5,N\n3,9,N\nTOT,17,\n",
+        '"id","y","z"\n"1","3","7",\n"2","5","8",\n"3","9","8",\n',
+    ],
+)
+def test_summaries_wherever_they_stand(read, text):
+    assert read(text) == [3, 5, 9]
+
+
+@pytest.mark.parametrize(
+    "text", ["y\n10³\n", "x,y\n,$000\na,3\n", "x\ty\tz\na\t1.200\t2,5\n", "x,y\na,3\nb,6\nMean,4.5\nIQR,1.5\n"]
+)
+def test_a_cell_that_may_be_no_observation_is_refused(read, text):
+    with pytest.raises(ReadError, match=r"a.csv:\d"):
+        read(text)

@@ -47,5 +47,5 @@ def test_printing_and_reading_back_keeps_the_value(evaluate):
     rng = random.Random(1)
     for _ in range(150):
         expr = formula(rng, 3, evaluate)
-        meant, read = value(expr), value(read_latex(latex(expr)))
+        meant, read = value(expr), value(read_latex(latex(expr)).expr)
         assert abs(read - meant) <= 1e-12 * abs(meant) + 1e-20, latex(expr)

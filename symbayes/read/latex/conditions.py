@@ -78,7 +78,8 @@ def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:
     if isinstance(right, Span):
         lo, hi, lo_open, hi_open = right.args
         ends = [(">" if lo_open else "≥", lo), ("<" if hi_open else "≤", hi)]
-        return sp.And(*(related(left, sign, end) for sign, end in ends if not end.is_infinite))
+        finite = [related(left, sign, end) for sign, end in ends if not end.is_infinite]
+        return sp.And(*finite) if finite else any_real(left)
     if isinstance(right, Counting):
         whole = sp.Contains(left, sp.S.Integers, evaluate=False)
         return whole & related(left, "∈", Span(*right.args, sp.false, sp.false))

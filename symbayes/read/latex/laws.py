@@ -50,6 +50,15 @@ _KEYWORDS = {
     "mu": "mean",
     "size": "n",
 }
+_USUAL_LABELS: set[tuple[str, ...]] = {
+    ("alpha", "beta"),
+    ("a", "b"),
+    ("n", "p"),
+    ("r", "p"),
+    ("n", "theta"),
+    ("m", "v"),
+}
+_FAMILY_LABELS = {"Gamma": {("alpha", "lambda"), ("r", "lambda"), ("r", "v")}, "Weibull": {("k", "lambda")}}
 _LONGEST_LIST = 50
 _ALWAYS_CALLS = ("N", "U")
 
@@ -174,12 +183,9 @@ def _require_plain(name: Nodes) -> None:
 
 def _require_order(family: type[Distribution], labels: list[str]) -> None:
     """A letter before an argument, as in a = 2, is only a label, so the arguments must be in their usual order."""
-    for usual in (("alpha", "beta"), ("a", "b"), ("n", "p"), ("r", "p")):
-        places = [usual.index(label) for label in labels if label in usual]
-        if places != sorted(places):
-            raise ReadError(
-                f"the arguments of {family.__name__} are labelled in an unusual order; write {family.signature()}"
-            )
+    letters = tuple(label for label in labels if label not in _KEYWORDS and (len(label) == 1 or label in GREEK))
+    if len(letters) > 1 and letters not in _USUAL_LABELS | _FAMILY_LABELS.get(family.__name__, set()):
+        raise ReadError(f"the labels in {family.__name__} may not be in its order; write {family.signature()}")
 
 
 def _argument(reader: "Reader", nodes: Nodes) -> sp.Basic:
@@ -226,10 +232,16 @@ def _by_convention(
         reader.relies_on.add("variance")
     if name == "Geometric":
         return family(*arguments) if convention == "trials" else NegativeBinomial(sp.S.One, *arguments)
+    if name == "StudentT" and name not in reader.conventions and len(written) == 3 and _is_square(written[-1]):
+        convention = "square"
     if name == "StudentT" and len(arguments) == 1:
         arguments += [sp.S.Zero, sp.S.One]
     positional, keywords = _WAYS[name][convention](*arguments)
     return family(*positional, **keywords)
+
+
+def _is_square(nodes: Nodes) -> bool:
+    return len(nodes) == 1 and spelling(nodes[0].sup) == "2"
 
 
 def _looks_like_variance(nodes: Nodes) -> bool:
