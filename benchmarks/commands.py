@@ -13,7 +13,8 @@ from statistics import median
 from benchmarks.homework import write_pile
 from benchmarks.measure import SYMBAYES, Row, process
 from symbayes.read.document import Maths
-from symbayes.read.files import DOCUMENT_SUFFIXES, read_document
+from symbayes.read.files import read_document
+from symbayes.read.markup.source import DOCUMENT_SUFFIXES
 
 ROUNDS = 5
 PEER_ENVIRONMENT = Path(".venv-math-verify")  # its ANTLR is not the one that latex2sympy2 needs

@@ -16,8 +16,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from symbayes.budget import cpu_limit
 from symbayes.errors import SymbayesError
-from symbayes.limits import time_limit
 
 Case = tuple[str, Callable[[], object]]
 
@@ -134,7 +134,7 @@ def run(cases: Iterator[Case], seconds: float, slow: float) -> int:
         LAST_CASE.write_text(label, "utf-8")
         faulthandler.dump_traceback_later(20 * slow, exit=True)  # for a hang that no time limit can interrupt
         try:
-            with time_limit(10 * slow):
+            with cpu_limit(10 * slow):
                 case()
         except SymbayesError:
             pass

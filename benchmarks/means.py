@@ -12,8 +12,8 @@ import sympy as sp
 
 import symbayes as sb
 from benchmarks.measure import Row, process
+from symbayes.budget import cpu_limit
 from symbayes.errors import LimitError
-from symbayes.limits import time_limit
 from symbayes.read.expression import read_expression
 
 ROUNDS = 7
@@ -76,7 +76,7 @@ def sympy(kernel: Kernel) -> float:
     product = prior * likelihood
     started = time.process_time()
     try:
-        with time_limit(SYMPY_SECONDS):
+        with cpu_limit(SYMPY_SECONDS):
             for integrand in (x * product, product):
                 sp.integrate(integrand, (x, lo, hi))
     except LimitError:

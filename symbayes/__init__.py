@@ -9,19 +9,21 @@ if TYPE_CHECKING:
     from symbayes.api import check, solve  # noqa: F401
     from symbayes.errors import *  # noqa: F403
     from symbayes.families import *  # noqa: F403
-    from symbayes.probability.terms import *  # noqa: F403
+    from symbayes.infer.naming import identify  # noqa: F401
     from symbayes.prove import *  # noqa: F403
     from symbayes.render.derivation import Derivation, document  # noqa: F401
     from symbayes.render.report import Report  # noqa: F401
     from symbayes.solve import Posterior, Solution, posterior  # noqa: F401
+    from symbayes.terms.probability import *  # noqa: F403
 
 __version__ = "0.1.0"
 
 _PUBLIC = {
     "api": "check solve",
     "errors": "SymbayesError ReadError ModelError UndecidedError LimitError",
-    "families": "identify Distribution Density Discrete Flat Jeffreys Mixture Truncated",
-    "probability.terms": "Probability Expectation Variance Covariance Independent",
+    "infer.naming": "identify",
+    "families": "Distribution Density Discrete Flat Jeffreys Mixture Truncated",
+    "terms.probability": "Probability Expectation Variance Covariance Independent",
     "prove": "prove Proof FalseStepError",
     "render.derivation": "Derivation document",
     "render.report": "Report",
@@ -54,7 +56,7 @@ class _Lazy(ModuleType):
 
 def _families() -> dict[str, type]:
     import_module("symbayes.render.session")
-    return {family.__name__: family for family in import_module("symbayes.families").FAMILIES}
+    return {family.__name__: family for family in import_module("symbayes.context.declaration").FAMILIES}
 
 
 sys.modules[__name__].__class__ = _Lazy

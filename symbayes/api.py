@@ -10,7 +10,9 @@ from symbayes.check import check_document
 from symbayes.errors import ReadError
 from symbayes.prove.proof import facts_of
 from symbayes.read.document import Document, Maths
-from symbayes.read.files import DOCUMENT_SUFFIXES, PathName, document_from_text, read_document
+from symbayes.read.files import document_from_text, read_document
+from symbayes.read.markup.source import DOCUMENT_SUFFIXES
+from symbayes.read.paths import PathName
 from symbayes.read.problem import load_problem
 from symbayes.render.report import Report
 from symbayes.solve import Solution

@@ -4,7 +4,10 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "symbayes"
-LAYERS = "errors limits algebra families probability render verify read prove solve check api __init__ cli __main__"
+LAYERS = """
+errors limits budget terms algebra context kernel numerics calculus families infer derivation render verify read prove
+solve check api __init__ cli __main__
+"""
 
 
 def imports(path):

@@ -2,18 +2,19 @@
 
 import sympy as sp
 
-from symbayes.algebra.bounded import build
-from symbayes.algebra.known import NEGATIVE, POSITIVE, Known, depends
-from symbayes.algebra.notation import plain
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.signs import NEGATIVE, POSITIVE
+from symbayes.terms.building import build
+from symbayes.terms.notation import ONE, plain
+from symbayes.terms.symbols import depends
 
-ONE = sp.S.One
 _HIGHEST_EXPANDED_POWER = 8
 _MOST_TERMS = 400
 
 Linear = dict[sp.Expr, sp.Expr]
 
 
-def linear_form(expr: sp.Expr, x: sp.Expr, known: Known) -> Linear:
+def linear_form(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Linear:
     """The coefficient of each function of `x`, and of 1. Only small powers are multiplied out."""
     if not depends(expr, x):
         return {ONE: _evaluated(expr)}
@@ -51,7 +52,7 @@ def linear_form(expr: sp.Expr, x: sp.Expr, known: Known) -> Linear:
     return {expr: ONE}
 
 
-def affine(expr: sp.Expr, x: sp.Expr, known: Known) -> tuple[sp.Expr, sp.Expr] | None:
+def affine(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> tuple[sp.Expr, sp.Expr] | None:
     """The slope and the intercept, if the expression is a line in `x` that is not flat."""
     form = linear_form(expr, x, known)
     return (form[x], form.get(ONE, sp.S.Zero)) if form.keys() - {ONE} == {x} else None
@@ -89,7 +90,7 @@ def _product(left: Linear, right: Linear) -> Linear:
     return _added(parts)
 
 
-def _power(expr: sp.Pow, x: sp.Expr, known: Known) -> Linear:
+def _power(expr: sp.Pow, x: sp.Expr, known: Assumptions) -> Linear:
     base, exponent = expr.args
     if base == x:
         return {expr: ONE}
@@ -108,7 +109,7 @@ def _power(expr: sp.Pow, x: sp.Expr, known: Known) -> Linear:
     return {expr: ONE}
 
 
-def _logarithm(argument: sp.Expr, x: sp.Expr, known: Known) -> Linear:
+def _logarithm(argument: sp.Expr, x: sp.Expr, known: Assumptions) -> Linear:
     base, exponent = argument.as_base_exp()
     if exponent is not ONE and known.nonnegative(base):
         return linear_form(exponent * sp.log(base), x, known)

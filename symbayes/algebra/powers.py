@@ -5,7 +5,7 @@ from fractions import Fraction
 import sympy as sp
 from sympy.polys.rings import ring
 
-from symbayes.algebra.forms import ONE, ZERO, Arithmetic, Form, GiveUp, merged
+from symbayes.algebra.monomials import ONE, ZERO, Arithmetic, Form, GiveUp, merged
 
 _SIGN_DEPTH = 3
 _LONGEST_RECURRENCE = 120

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import evaluate
+from symbayes.algebra.floats import to_number
 from symbayes.errors import UndecidedError
 
 # A sign is the set of those that an expression may have, as bits.
@@ -33,7 +33,7 @@ def measured(expr: sp.Expr) -> int:
     if not expr.is_number or expr.has(sp.Integral):
         return ANY
     try:
-        value = evaluate(expr)
+        value = to_number(expr)
     except UndecidedError:
         return ANY
     return POSITIVE if value > 0 else NEGATIVE if value < 0 else ZERO

@@ -7,14 +7,14 @@ from typing import Any
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.bounded import build, substitute
-from symbayes.algebra.evaluate import MP, Number, UndefinedError, evaluate
-from symbayes.algebra.inert import Inert
+from symbayes.algebra.floats import MP, Number, UndefinedError, to_number
 from symbayes.algebra.tails import GUARD_DIGITS, beta_tail, gamma_tails
 from symbayes.errors import UndecidedError
+from symbayes.terms.building import build, substitute
+from symbayes.terms.notation import Inert
 
 
-class Chance(sp.Function):
+class CDF(sp.Function):
     """A probability. It prints as the SymPy function that it equals, and `as_sympy` gives that."""
 
     is_commutative = is_real = is_nonnegative = True
@@ -44,7 +44,7 @@ class Chance(sp.Function):
     def _eval_evalf(self, prec: int) -> sp.Expr | None:
         try:
             with MP.workprec(prec + 20):
-                return sp.Float(evaluate(self), precision=prec)
+                return sp.Float(to_number(self), precision=prec)
         except UndecidedError:
             return None
 
@@ -58,12 +58,12 @@ class Chance(sp.Function):
 
 
 def complement(chance: sp.Expr) -> sp.Expr:
-    return chance.complement() if isinstance(chance, Chance) else 1 - chance
+    return chance.complement() if isinstance(chance, CDF) else 1 - chance
 
 
 def elementary(expr: sp.Expr) -> sp.Expr:
     """The expression with each distribution function that is a short finite sum written as that."""
-    sums = {} if expr.has(Inert) else {chance: chance.series(*chance.args) for chance in expr.atoms(Chance)}
+    sums = {} if expr.has(Inert) else {chance: chance.series(*chance.args) for chance in expr.atoms(CDF)}
     return substitute(expr, {chance: found for chance, found in sums.items() if found is not None}) if sums else expr
 
 
@@ -74,7 +74,7 @@ def _few_terms(terms: sp.Expr, other: sp.Expr) -> bool:
     return bool(terms <= 2 or (terms + other <= 40 if other.is_Rational else terms <= 6))
 
 
-class IncompleteBeta(Chance):
+class IncompleteBeta(CDF):
     """The regularised incomplete beta function I_x(a, b), as `IncompleteBeta(a, b, x)`."""
 
     logarithm = staticmethod(beta_tail)
@@ -102,7 +102,7 @@ class IncompleteBeta(Chance):
         return sp.betainc_regularized(a, b, 0, x)
 
 
-class LowerGamma(Chance):
+class LowerGamma(CDF):
     """The regularised lower incomplete gamma function P(a, x)."""
 
     @classmethod
@@ -124,7 +124,7 @@ class LowerGamma(Chance):
         return sp.lowergamma(*self.args, evaluate=False) / sp.gamma(self.args[0], evaluate=False)
 
 
-class UpperGamma(Chance):
+class UpperGamma(CDF):
     """The regularised upper incomplete gamma function Q(a, x)."""
 
     @classmethod
@@ -149,7 +149,7 @@ class UpperGamma(Chance):
         return sp.uppergamma(*self.args, evaluate=False) / sp.gamma(self.args[0], evaluate=False)
 
 
-class Phi(Chance):
+class Phi(CDF):
     """The standard Normal distribution function."""
 
     @classmethod
@@ -172,7 +172,7 @@ class Phi(Chance):
         return sp.erfc(-self.args[0] / sp.sqrt(2), evaluate=False) / 2
 
 
-class StudentCDF(Chance):
+class StudentCDF(CDF):
     """The distribution function of Student's t, as `StudentCDF(df, t)`."""
 
     @classmethod
@@ -206,7 +206,7 @@ class beta(sp.beta):
 class besselk(sp.besselk):
     """SymPy's function with numerics of our own, as mpmath's are slow at whole orders and fail at large ones."""
 
-    _eval_evalf = Chance._eval_evalf
+    _eval_evalf = CDF._eval_evalf
 
     @staticmethod
     def numeric(order: Number, z: Number) -> Number:

@@ -10,7 +10,7 @@ from decimal import Context, Decimal, localcontext
 from itertools import count, islice
 from typing import Any
 
-from symbayes.algebra.evaluate import MP, Number, UndefinedError
+from symbayes.algebra.floats import MP, Number, UndefinedError
 from symbayes.errors import LimitError
 
 GUARD_DIGITS = 25  # the logarithms of Gamma functions cancel in their leading digits

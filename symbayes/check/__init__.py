@@ -5,16 +5,17 @@ from dataclasses import replace
 
 from symbayes.check.passages import Passage, read_passages
 from symbayes.check.walk import Walk
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Status
 from symbayes.families import Distribution
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation, Status
-from symbayes.probability.terms import Term
 from symbayes.read.document import Document
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.render.report import Finding, Report
+from symbayes.terms.probability import Term
+from symbayes.terms.relations import Relation
 
 
-def check_document(document: Document, model: Facts | None = None) -> Report:
+def check_document(document: Document, model: Context | None = None) -> Report:
     steps: list[Finding] = []
     conventions: dict[str, str] = {}
     faults: list[str] = []
@@ -40,7 +41,7 @@ def check_document(document: Document, model: Facts | None = None) -> Report:
     return Report(document.name, tuple(steps), next(iter(faults), None))
 
 
-def _check_passage(passage: Passage, model: Facts | None, conventions: dict[str, str]) -> list[Finding]:
+def _check_passage(passage: Passage, model: Context | None, conventions: dict[str, str]) -> list[Finding]:
     """The findings under the conventions that suit the passage best, of those that the text leaves open.
 
     `conventions` holds the ones that earlier passages settled, and takes in this one's.

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.notation import Rounded, exact
-from symbayes.algebra.sums import SERIES
+from symbayes.budget import STATEMENT, budget
 from symbayes.check import densities, distributions, model
 from symbayes.check.equations import between_lists, equation
 from symbayes.check.inequalities import inequality, stated_range
@@ -14,17 +13,19 @@ from symbayes.check.naming import definition
 from symbayes.check.passages import Entry
 from symbayes.check.proportional import in_the_new_variable, variables_of
 from symbayes.check.question import Question, assumed, unchecked
+from symbayes.derivation.steps import Status, Verdict
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import STEP_SECONDS, attempt
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Conditional, Independent, Probability, Term
+from symbayes.infer.supports import value_conditions
 from symbayes.read.latex.conditions import Counting
 from symbayes.read.latex.reader import Side
-from symbayes.verify.points import unknowns
+from symbayes.terms.names import Scope
+from symbayes.terms.notation import Rounded, exact
+from symbayes.terms.probability import Conditional, Independent, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import is_variable, unknowns
 from symbayes.verify.resolve import resolver_for
-from symbayes.verify.supports import value_conditions
 
 if TYPE_CHECKING:
     from symbayes.check.walk import Walk
@@ -58,7 +59,7 @@ class Chain:
         facts, aliases = self.knowledge.facts(), self.walk.readings.roles.aliases
         values = {variable: value for value, variable in aliases.items() if self.head.has(value)}
         stated = tuple(condition.xreplace(values) for condition in facts.conditions if condition.has(*values))
-        found = [*stated, *value_conditions(self.head, replace(facts, conditions=facts.conditions + stated))]
+        found = [*stated, *value_conditions(self.head, facts.adding(*stated, scope=Scope.CHAIN))]
         return [
             condition for condition in found if condition.free_symbols and condition not in self.knowledge.conditions
         ]
@@ -74,7 +75,7 @@ class Chain:
     def step(self, k: int) -> tuple[Question | None, Verdict]:
         question = None
         try:
-            with attempt(3 * STEP_SECONDS):
+            with budget(STATEMENT):
                 question = self._question(k)
                 verdict = self._verdict(k, question)
         except SymbayesError as error:

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import evaluate
-from symbayes.algebra.notation import Rounded, exact
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.question import Question, unchecked
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Status, Verdict
+from symbayes.numerics.evaluate import evaluate
 from symbayes.render.formula import text
+from symbayes.terms.notation import Rounded, exact
+from symbayes.terms.relations import Relation
 
 _SMALL_NUMBERS = {sp.Integer(k) for k in (-2, -1, 0, 1, 2)} | {sp.S.Half, -sp.S.Half}
 
@@ -29,7 +30,7 @@ def _numbers(expr: sp.Basic) -> set[sp.Basic]:
     return decimals | expr.xreplace(dict.fromkeys(decimals, sp.Dummy())).atoms(sp.Rational)
 
 
-def with_decimals(knowledge: Knowledge, question: Question, facts: Facts) -> Verdict:
+def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> Verdict:
     """Decimals are taken as exact where that works, and otherwise as rounded where they may have been."""
     left, relation, right = question.first
     if relation is Relation.APPROXIMATE and right.is_Integer and right:
@@ -63,7 +64,7 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Facts) -> Ver
     return verdict
 
 
-def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Facts) -> Verdict:
+def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Context) -> Verdict:
     loose = question.replaced({decimal: decimal.value for decimal in exact_ones})
     verdict = loose.ask(facts)
     # The result may come from an earlier row, before its numbers were rounded.

@@ -4,30 +4,22 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.normal import equal
-from symbayes.algebra.notation import Indicator, exact
+from symbayes.algebra.equality import equal
 from symbayes.check import model
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.model import is_conclusion
+from symbayes.context.facts import Conclusion, Law
 from symbayes.errors import SymbayesError
-from symbayes.families import (
-    Density,
-    Distribution,
-    Flat,
-    Likelihood,
-    Support,
-    Uniform,
-    identify,
-    natural_support,
-)
-from symbayes.probability.facts import ConditionalLaw, Law
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import NamedDensity, Probability, Term
+from symbayes.families import Density, Distribution, Flat, Likelihood, Support, Uniform
+from symbayes.infer.naming import identify, natural_support
+from symbayes.infer.supports import conditions_of
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.points import letter
+from symbayes.terms.names import letter
+from symbayes.terms.notation import Indicator, exact
+from symbayes.terms.probability import NamedDensity, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import is_variable, name_of
 from symbayes.verify.resolve import resolver_for
-from symbayes.verify.supports import conditions_of
 
 if TYPE_CHECKING:
     from symbayes.check.chains import Chain
@@ -57,7 +49,7 @@ def state_density(chain: "Chain", head: Probability, relation: Relation, formula
         return False
     for variable, law in laws.items():
         if is_conclusion(knowledge, variable, head.given, law):
-            knowledge.stated.conclude(ConditionalLaw(Law(variable, law), frozenset(head.given)))
+            knowledge.stated.conclude(Conclusion(Law(variable, law), frozenset(head.given)))
             knowledge.named.discard((name_of(variable), frozenset(head.given)))
             knowledge.has_posterior = True
         else:
@@ -198,6 +190,6 @@ def carry_density(chain: "Chain", head: Probability, last: sp.Basic) -> bool:
     if law is None or law.family is None:
         knowledge.carried.forget(head)
         return False
-    knowledge.carried.conclude(ConditionalLaw(Law(head.parts[0], law), frozenset(head.given)))
+    knowledge.carried.conclude(Conclusion(Law(head.parts[0], law), frozenset(head.given)))
     knowledge.doubtful.discard((head.parts[0], frozenset(head.given)))
     return True

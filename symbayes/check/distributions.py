@@ -5,26 +5,26 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.known import Known
-from symbayes.algebra.notation import exact
-from symbayes.algebra.support import where
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import where
 from symbayes.check import cues, model
 from symbayes.check.equations import equation
 from symbayes.check.model import is_conclusion
 from symbayes.check.question import Question, assumed, unchecked
+from symbayes.context.facts import Conclusion, Law
+from symbayes.derivation.steps import Verdict
 from symbayes.families import (
     Distribution,
     LogNormal,
     Normal,
     Truncated,
 )
-from symbayes.probability.facts import ConditionalLaw, Law
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.steps import Relation, Verdict
-from symbayes.probability.terms import Conditional, NamedDensity, Probability, Term
 from symbayes.read.latex.conditions import related
 from symbayes.read.latex.reader import Side
-from symbayes.verify.points import unknowns
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Conditional, NamedDensity, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import is_variable, name_of, unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _truncated(chain: "Chain", variable: sp.Basic, law: Distribution) -> Distrib
     words, readings = chain.entry.lead[-60:] + chain.entry.tail, chain.walk.readings
     if law.is_vector or isinstance(law, Truncated):
         return law
-    support, known = law.support, Known(law.constraints)
+    support, known = law.support, Assumptions(law.constraints)
     beside = [entry for entry in readings.passage.mentioned(chain.entry.tail) if entry.maths is chain.entry.maths]
     is_said = cues.TRUNCATED.search(words)
     for entry in readings.passage.mentioned(words) if is_said else beside:
@@ -135,7 +135,7 @@ def _claim(chain: "Chain", question: Question, variable: sp.Basic, law: Distribu
         for carried in (False, True)
     ]
     is_named_anew = key in knowledge.named and key in knowledge.stated.conclusions
-    conclusion = ConditionalLaw(Law(variable, law), frozenset(given))
+    conclusion = Conclusion(Law(variable, law), frozenset(given))
     if concluded and (not any(settled) or (is_named_anew and not question.ask(knowledge.facts()).holds)):
         if variable.is_Symbol or law.is_vector:
             knowledge.stated.conclude(conclusion)

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.notation import Indicator, Rounded, exact
-from symbayes.algebra.sums import SERIES
 from symbayes.check import cues, densities, model, presumptions
 from symbayes.check.judge import Ruling
 from symbayes.check.naming import defines_backwards, definition, named_value
 from symbayes.check.question import Question, assumed, unchecked
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.steps import Relation, Status, Verdict, worst
-from symbayes.probability.terms import Covariance, Probability, Term
+from symbayes.derivation.steps import Status, Verdict, worst
 from symbayes.read.latex.nodes import has_sign
 from symbayes.read.latex.reader import Side
+from symbayes.terms.notation import Indicator, Rounded, exact
+from symbayes.terms.probability import Covariance, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import is_variable, name_of, unknowns
 from symbayes.verify.dependence import has_no_value
-from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:

@@ -1,28 +1,28 @@
 """Why a step that fails as read may be no mistake: the text leaves something to its words."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, guesses
 from symbayes.check.decimals import is_lone_decimal, new_numbers, with_decimals
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation, Status
-from symbayes.probability.terms import Conditional, Probability, Term
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Status
 from symbayes.render.formula import text
+from symbayes.terms.notation import Rounded, exact
+from symbayes.terms.probability import Conditional, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.dependence import Mismatch, mismatch
-from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
     from symbayes.check.judge import Judge
 
 
-def excuse(judge: "Judge", question: Question, entry: Entry, facts: Facts, gap: Mismatch) -> str:
+def excuse(judge: "Judge", question: Question, entry: Entry, facts: Context, gap: Mismatch) -> str:
     """Why a failure may only show that the text leaves something to its words."""
     left, _, right = question.first
     if isinstance(left, Conditional) and resolver_for(facts).defined(left.expr).has(sp.Sum):
@@ -102,11 +102,8 @@ def _has_numbers_in_words(judge: "Judge") -> bool:
 
 def _may_be_new_case(judge: "Judge", head: sp.Basic, value: sp.Basic) -> bool:
     """Whether a quantity had its value from the text's own statements, or is now given other numbers."""
-    bare = replace(
-        judge.knowledge.facts(),
-        conclusions=(),
-        values={k: v for k, v in judge.knowledge.stated.values.items() if not isinstance(k, Term)},
-    )
+    facts = judge.knowledge.facts()
+    bare = facts.without(*facts.conclusions).without_values(lambda key: isinstance(key, Term))
     derived = isinstance(head, Probability) and any(part in judge.knowledge.stated.values for part in head.parts)
     return (
         derived or not unknowns(value) or isinstance(head, Conditional) or resolver_for(bare).resolved(head).has(Term)

@@ -9,24 +9,24 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.sums import Largest, Smallest
 from symbayes.check import cues
 from symbayes.check.knowledge import is_new
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question, unchecked
 from symbayes.check.roles import outside_terms
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Expectation, Independent, MutuallyIndependent, Probability, Term
+from symbayes.context.context import Context, values_of
+from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.nodes import walk
 from symbayes.read.latex.reader import Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.render.formula import text
+from symbayes.terms.names import Name, Sort, letter
+from symbayes.terms.probability import Expectation, Independent, MutuallyIndependent, Probability, Term, parts_of
+from symbayes.terms.relations import Relation
+from symbayes.terms.series import Largest, Smallest
+from symbayes.terms.symbols import name_of, unknowns
 from symbayes.verify.abstract import random_variables
-from symbayes.verify.averaging import parts_of
 from symbayes.verify.dependence import Mismatch
-from symbayes.verify.points import letter, unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
@@ -57,19 +57,19 @@ def _noted(verdict: Verdict, note: str) -> Iterator[Verdict]:
         yield replace(verdict, message=note)
 
 
-def _defined_later(question: Question, judge: "Judge", gap: Mismatch, facts: Facts) -> Iterator[Verdict]:
+def _defined_later(question: Question, judge: "Judge", gap: Mismatch, facts: Context) -> Iterator[Verdict]:
     later = {key: value for key, value in judge.later.items() if key not in facts.values and key not in facts.variables}
     both = sp.Tuple(*question.first[::2])
     if any(both.has(key) and (key != question.first[0] or not question.is_first) for key in later):
         later.pop(question.head, None)
-        verdict = question.ask(replace(facts, values={**later, **facts.values}))
+        verdict = question.ask(facts.supposing(*values_of(later)))
         yield from _noted(verdict, "it holds with the definitions that come later")
 
 
-def _independent_later(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
+def _independent_later(question: Question, judge: "Judge", facts: Context) -> Iterator[Verdict]:
     later = tuple(statement for statement in judge.independences if statement not in facts.independences)
     if later:
-        verdict = question.ask(replace(facts, independences=facts.independences + later))
+        verdict = question.ask(facts.supposing(*later))
         yield from _noted(verdict, "it holds by an independence that is stated later")
 
 
@@ -113,7 +113,7 @@ def without_constants(question: Question, judge: "Judge") -> Question | None:
     return None
 
 
-def _logarithmic(question: Question, facts: Facts) -> Iterator[Verdict]:
+def _logarithmic(question: Question, facts: Context) -> Iterator[Verdict]:
     """Between log densities, a ∝ often means equal up to an added constant."""
     head = question.head
     is_log = head is not None and (head.has(sp.log) or (isinstance(head, AppliedUndef) and head.name[0] in "le"))
@@ -125,14 +125,14 @@ def exponential(expr: sp.Basic) -> sp.Basic:
     return sp.exp(expr, evaluate=False) if not isinstance(expr, sp.log) else expr.args[0]
 
 
-def _equal_to_head(question: Question, facts: Facts) -> Iterator[Verdict]:
+def _equal_to_head(question: Question, facts: Context) -> Iterator[Verdict]:
     """After a ∝, an = may go back to the density that the chain began with."""
     if question.relation is Relation.EQUAL and isinstance(question.head, Probability) and not question.is_first:
         verdict = replace(question, left=Side((question.head,))).ask(facts)
         yield from _noted(verdict, f"it equals {text(question.head)}, though not the row before")
 
 
-def _given_the_data(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
+def _given_the_data(question: Question, judge: "Judge", facts: Context) -> Iterator[Verdict]:
     """E[θ] is often written for E[θ | y] once the posterior is known."""
     knowledge = judge.knowledge
     data = knowledge.data or [item for conclusion in facts.conclusions for item in sorted(conclusion.given, key=str)]
@@ -146,7 +146,7 @@ def _given_the_data(question: Question, judge: "Judge", facts: Facts) -> Iterato
         yield from _noted(changed.ask(facts), "it holds given the data, which the notation leaves out")
 
 
-def _named_statistic(question: Question, judge: "Judge", gap: Mismatch, facts: Facts) -> Iterator[Verdict]:
+def _named_statistic(question: Question, judge: "Judge", gap: Mismatch, facts: Context) -> Iterator[Verdict]:
     """A new symbol that words have defined as a count, a sum or a mean is recognised by making the step true."""
     knowledge = judge.knowledge
     left, _, right = question.first
@@ -159,7 +159,7 @@ def _named_statistic(question: Question, judge: "Judge", gap: Mismatch, facts: F
         options = list(map(sp.sqrt, _statistics(resolved, replace(gap, vanished=unknowns(resolved)))))
     for values in itertools.islice(itertools.permutations(options, len(fresh)), _MOST_GUESSES):
         guess = dict(zip(fresh, values, strict=True))
-        if question.ask(replace(facts, values={**facts.values, **guess})).holds:
+        if question.ask(facts.supposing(*values_of(guess))).holds:
             knowledge.stated.values |= guess
             taken = " and ".join(f"{text(name)} = {text(value)}" for name, value in guess.items())
             yield Verdict(Status.ASSUMED, f"it holds with {taken}, which is taken as the definition")
@@ -183,7 +183,7 @@ def _statistics(expr: sp.Basic, gap: Mismatch) -> Iterator[sp.Expr]:
         yield sp.Add(*scalars)
 
 
-def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) -> bool:
+def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Context) -> bool:
     """Whether the one new letter is a slip for another that the same side still uses, and words never mention it."""
     if len(gap.appeared) != 1 or gap.vanished:
         return False
@@ -202,7 +202,7 @@ def is_stray(question: Question, gap: Mismatch, judge: "Judge", facts: Facts) ->
     return any(question.replaced({stray: peer}).ask(facts).holds for peer in peers)
 
 
-def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
+def _partition(question: Question, judge: "Judge", facts: Context) -> Iterator[Verdict]:
     """Events that never appear together may be the only cases, and exclude each other."""
     sides = map(resolver_for(facts).defined, question.first[::2])
     terms = sp.Tuple(*sides, *(key for key in facts.values if isinstance(key, Term))).atoms(Term)
@@ -219,7 +219,7 @@ def _partition(question: Question, judge: "Judge", facts: Facts) -> Iterator[Ver
         return
     for chosen, whole in itertools.product(cases[:_MOST_GUESSES], (False, True) if exclusive else (True,)):
         guess = partition(chosen, whole)
-        if (verdict := question.ask(replace(facts, values={**facts.values, **guess}))).holds:
+        if (verdict := question.ask(facts.supposing(*values_of(guess)))).holds:
             names = ", ".join(text(event.lhs if event.rhs == 1 else event) for event in chosen)
             if (
                 whole
@@ -245,7 +245,7 @@ def partition(events: tuple[sp.Eq, ...], whole: bool = True) -> dict[sp.Basic, s
     return apart | ({Probability(sp.Or(*events)): sp.S.One} if whole else {})
 
 
-def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tuple[Independent, ...]]:
+def independences_tried(about: Iterable[sp.Basic], facts: Context) -> Iterator[tuple[Independent, ...]]:
     """The independences that a step may be leaning on, the simplest first."""
     variables = sorted(random_variables([resolver_for(facts).defined(side) for side in about], facts), key=str)
     i, j = sp.symbols("i j")
@@ -262,13 +262,13 @@ def independences_tried(about: Iterable[sp.Basic], facts: Facts) -> Iterator[tup
             yield together.pop(0)
 
 
-def needed_independence(question: Question, facts: Facts, about: Iterable[sp.Basic] = ()) -> tuple[Independent, ...]:
+def needed_independence(question: Question, facts: Context, about: Iterable[sp.Basic] = ()) -> tuple[Independent, ...]:
     tried = itertools.islice(independences_tried(about or question.first[::2], facts), 2 * _MOST_GUESSES)
-    holds = (guess for guess in tried if question.ask(replace(facts, independences=facts.independences + guess)).holds)
+    holds = (guess for guess in tried if question.ask(facts.supposing(*guess)).holds)
     return next(holds, ())
 
 
-def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts: Facts) -> Iterator[Verdict]:
+def _unsaid_independence(question: Question, entry: Entry, judge: "Judge", facts: Context) -> Iterator[Verdict]:
     knowledge, both = judge.knowledge, sp.Tuple(*question.first[::2])
     variables = random_variables([both], facts)
     customary = any(is_new(v) for v in variables) or any(
@@ -297,20 +297,20 @@ def _is_between_data(statement: Independent) -> bool:
     return bool(given) and all(given) and not any(left + right)
 
 
-def holds_if_centred(question: Question, facts: Facts) -> bool:
+def holds_if_centred(question: Question, facts: Context) -> bool:
     """Whether the step holds once a variable has mean zero, or an estimator has its target for a mean."""
     variables = sorted((v for v in random_variables(question.first[::2], facts) if v.is_Symbol), key=str)
     means = [
         (Expectation(v), sp.Symbol(v.name.replace("hat", "")) if "hat" in v.name else sp.S.Zero) for v in variables
     ]
     options = [*([mean] for mean in means), means]
-    return any(question.ask(replace(facts, values={**facts.values, **dict(option)})).holds for option in options)
+    return any(question.ask(facts.supposing(*values_of(dict(option)))).holds for option in options)
 
 
-def _constants(question: Question, facts: Facts) -> Iterator[Verdict]:
+def _constants(question: Question, facts: Context) -> Iterator[Verdict]:
     """A symbol that stands outside every expectation may be a constant, though it was taken to be random."""
     both = sp.Tuple(*question.first[::2])
     given = {name_of(part) for term in both.atoms(Term) for part in parts_of(term)}
     for item in sorted((outside_terms(both) & facts.random) - given, key=str):
-        if not item.name[0].isupper() and question.ask(replace(facts, random=facts.random - {item})).holds:
+        if not item.name[0].isupper() and question.ask(facts.without(Name(item, Sort.RANDOM))).holds:
             yield unchecked(f"it holds if {text(item)} is a constant, and not if it is random")

@@ -7,32 +7,32 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.bounded import Held, substitute
-from symbayes.algebra.evaluate import MP, evaluate
-from symbayes.algebra.notation import Indicator, Rounded, exact
-from symbayes.algebra.sums import normalise
+from symbayes.algebra.floats import MP
+from symbayes.algebra.series import normalise
+from symbayes.budget import HINT
 from symbayes.check import guesses
 from symbayes.check.decimals import is_lone_decimal
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
+from symbayes.context.context import Context
 from symbayes.families import Distribution
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Conditional, Expectation, NamedDensity, Probability, Term, Variance
+from symbayes.infer import modelled
+from symbayes.numerics.evaluate import evaluate
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.reader import Side
 from symbayes.render.formula import text
 from symbayes.render.report import Finding
-from symbayes.verify import modelled
-from symbayes.verify.points import unknowns
-from symbayes.verify.rebuilding import rebuilt
+from symbayes.terms.building import Held, rebuilt, substitute
+from symbayes.terms.notation import Indicator, Rounded, exact
+from symbayes.terms.probability import Conditional, Expectation, NamedDensity, Probability, Term, Variance
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.resolve import resolver_for
 from symbayes.verify.trials import Trials
 
 if TYPE_CHECKING:
     from symbayes.check.walk import Walk
 
-_SECONDS = 3
 _SHORT = 9  # operations, beyond which a factor or a term explains nothing
 _MOST_EDITS = 40
 _LONGEST_STUDIED = 150
@@ -43,7 +43,7 @@ Hint = tuple[str, sp.Basic | None]
 def explained(finding: Finding, question: Question, walk: "Walk", entry: Entry, k: int) -> Finding:
     facts = walk.knowledge.facts()
     cause, fix = "", None
-    with walk.readings.passage.guarded(entry, _SECONDS):
+    with walk.readings.passage.guarded(entry, HINT):
         for words, candidate in _hints(question, facts, walk, entry, k):
             cause = cause or words
             if candidate is not None and _repairs(candidate, question, facts):
@@ -52,7 +52,7 @@ def explained(finding: Finding, question: Question, walk: "Walk", entry: Entry, 
     return replace(finding, message=cause or finding.message, fix=fix)
 
 
-def _hints(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int) -> Iterator[Hint]:
+def _hints(question: Question, facts: Context, walk: "Walk", entry: Entry, k: int) -> Iterator[Hint]:
     left, relation, right = question.first
     if isinstance(right, Distribution):
         yield from _other_convention(question, facts, walk, entry, k)
@@ -101,7 +101,7 @@ def _listed(items: tuple[sp.Basic, ...]) -> str:
     return " and ".join(map(text, items))
 
 
-def _other_convention(question: Question, facts: Facts, walk: "Walk", entry: Entry, k: int) -> Iterator[Hint]:
+def _other_convention(question: Question, facts: Context, walk: "Walk", entry: Entry, k: int) -> Iterator[Hint]:
     conventions = walk.readings.conventions_at(entry)
     for family in question.right.relies_on & CONVENTIONS.keys():
         used = conventions.get(family, CONVENTIONS[family][0])
@@ -111,7 +111,7 @@ def _other_convention(question: Question, facts: Facts, walk: "Walk", entry: Ent
                 yield f"that is the {_WORDS.get(other, other)}, not the {_WORDS.get(used, used)}", None
 
 
-def _other_parameters(subject: Conditional, law: Distribution, facts: Facts) -> Iterator[Hint]:
+def _other_parameters(subject: Conditional, law: Distribution, facts: Context) -> Iterator[Hint]:
     actual = modelled.named(resolver_for(facts).defined(subject.expr), subject.given, resolver_for(facts).model)
     if actual is not None and actual.family:
         actual = type(law)(*actual.args) if type(actual) is type(law) else actual
@@ -131,7 +131,7 @@ def _rounding(value: sp.Expr, printed: sp.Expr) -> Iterator[Hint]:
     )
 
 
-def _abstract(question: Question, facts: Facts) -> Iterator[Hint]:
+def _abstract(question: Question, facts: Context) -> Iterator[Hint]:
     left, _, right = question.first
     for term in sorted((term for term in right.atoms(Probability) if term.given), key=str):
         turned = right.xreplace({term: Probability(term.given, term.parts)})
@@ -146,11 +146,11 @@ def _abstract(question: Question, facts: Facts) -> Iterator[Hint]:
         yield f"it holds if {_listed(needed)}, which has not been stated", None
 
 
-def _repairs(candidate: sp.Basic, question: Question, facts: Facts) -> bool:
+def _repairs(candidate: sp.Basic, question: Question, facts: Context) -> bool:
     return replace(question, right=Side((candidate,))).ask(facts).holds
 
 
-def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
+def _one_slip(question: Question, facts: Context) -> Iterator[Hint]:
     """The right side with one sign, one number or one letter changed, where that makes the step true."""
     left, relation, right = question.first
     proportional = relation is Relation.PROPORTIONAL
@@ -160,14 +160,14 @@ def _one_slip(question: Question, facts: Facts) -> Iterator[Hint]:
     )
     if trials.costly or right.has(sp.Integral, sp.Derivative, Rounded):
         return
-    worlds = next((outcome.worlds for outcome in trials.outcomes(4) if not outcome.agrees), None)
-    if worlds is None:
+    samples = next((outcome.samples for outcome in trials.outcomes(4) if not outcome.agrees), None)
+    if samples is None:
         return
     letters = sorted((s for s in unknowns(left - right) if s.is_Symbol), key=str)
     for words, candidate in itertools.islice(itertools.chain(_edits(right, []), _edits(right, letters)), _MOST_EDITS):
         if candidate is None or (candidate.has(Term, NamedDensity) and not trials.abstract):
             continue
-        if trials.agrees_at(worlds, resolver.resolved(candidate, proportional)) and _repairs(
+        if trials.agrees_at(samples, resolver.resolved(candidate, proportional)) and _repairs(
             candidate, question, facts
         ):
             yield words, candidate

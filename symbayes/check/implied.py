@@ -8,11 +8,10 @@ from symbayes.check.model import length_of
 from symbayes.check.passages import Entry
 from symbayes.check.readings import Readings
 from symbayes.check.roles import outside_terms
-from symbayes.probability.facts import Law
-from symbayes.probability.terms import Expectation, Probability, Term, Variance, without_terms
+from symbayes.context.facts import Law
 from symbayes.read.latex.events import REST
-from symbayes.verify.averaging import parts_of
-from symbayes.verify.points import unknowns
+from symbayes.terms.probability import Expectation, Probability, Term, Variance, parts_of, without_terms
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.resolve import resolver_for
 
 _DATA_NAMES = ("d", "data", "x", "y", "obs")

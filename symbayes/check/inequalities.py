@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
 from symbayes.check import cues
 from symbayes.check.question import Question, assumed, unchecked
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Term
+from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.conditions import related
-from symbayes.verify.points import unknowns
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import is_variable, unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from symbayes.check.excuses import doubt, excuse
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.question import Question, unchecked
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Status, Verdict
-from symbayes.probability.terms import Independent
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Status, Verdict
+from symbayes.terms.probability import Independent
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import random_variables
 from symbayes.verify.dependence import mismatch
-from symbayes.verify.points import unknowns
 
 
 @dataclass(frozen=True)
@@ -80,13 +80,13 @@ class Judge:
             return Ruling(unchecked(reason), is_open=bool(gap))
         return Ruling(unchecked(reason) if (reason := doubt(self, question, entry)) else verdict)
 
-    def _in_general(self, question: Question, facts: Facts) -> Verdict | None:
+    def _in_general(self, question: Question, facts: Context) -> Verdict | None:
         """A value given in passing does not rescue a step that keeps the symbol on both sides."""
         left, _, right = question.first
         kept = {key for key in self.knowledge.doubtful & unknowns(left) & unknowns(right) if key in facts.values}
         if not kept or question.left.guessed or question.right.guessed:
             return None
-        general = replace(facts, values={key: value for key, value in facts.values.items() if key not in kept})
+        general = facts.without_values(kept.__contains__)
         verdict = with_decimals(self.knowledge, question, general)
         is_slip = verdict.status is Status.WRONG and not mismatch(*question.first, general, question.over[0])
         return verdict if is_slip and not new_numbers(left, right) else None

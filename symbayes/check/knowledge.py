@@ -7,15 +7,18 @@ from typing import TypeAlias
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known
-from symbayes.algebra.notation import Rounded
-from symbayes.algebra.sums import SERIES, normalise
-from symbayes.probability.facts import ConditionalLaw, Facts, Law
-from symbayes.probability.terms import Expectation, Independent, Probability, Term, without_terms
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import isolated
+from symbayes.algebra.series import normalise
+from symbayes.context.context import Context, declared_random
+from symbayes.context.facts import GIVEN, Conclusion, Content, Fact, Identical, Law, Origin, Source, Value
+from symbayes.context.graph import reachable
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.points import letter, unknowns
-from symbayes.verify.queries import reachable
-from symbayes.verify.rebuilding import isolated
+from symbayes.terms.names import Scope, letter
+from symbayes.terms.notation import Rounded
+from symbayes.terms.probability import Expectation, Independent, Probability, Term, without_terms
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.resolve import resolver_for
 
 Key: TypeAlias = sp.Basic | tuple[sp.Basic, frozenset[sp.Basic]]
@@ -31,9 +34,9 @@ class Layer:
     """Values and conclusions, each under the name of what it is about."""
 
     values: dict[sp.Basic, sp.Basic] = field(default_factory=dict)
-    conclusions: dict[Key, ConditionalLaw] = field(default_factory=dict)
+    conclusions: dict[Key, Conclusion] = field(default_factory=dict)
 
-    def conclude(self, conclusion: ConditionalLaw) -> None:
+    def conclude(self, conclusion: Conclusion) -> None:
         self.forget(Probability(conclusion.law.name, sorted(conclusion.given, key=str)))
         self.conclusions[conclusion.law.name, conclusion.given] = conclusion
 
@@ -80,8 +83,10 @@ class Knowledge:
     has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)
+    sources: dict[Content, Source] = field(default_factory=dict)
+    source: Source = GIVEN
 
-    def facts(self, carried: bool = False, sure: bool = False) -> Facts:
+    def facts(self, carried: bool = False, sure: bool = False) -> Context:
         hidden = self.doubtful if sure else set()
         values, conclusions = dict(self.stated.values), dict(self.stated.conclusions)
         if carried:
@@ -90,16 +95,25 @@ class Knowledge:
         constants = self.conditioning & set().union(*(unknowns(law.distribution) for law in self.laws.values()))
         constants |= {key for key, value in values.items() if not (is_numeric(value) and isinstance(value, sp.Tuple))}
         random = (self.random - constants) | self.laws.keys() | {c.law.name for c in conclusions.values()}
-        return Facts(
-            laws,
-            {key: value for key, value in values.items() if key not in hidden},
-            tuple(self.conditions),
-            frozenset(random - {law.name for law in laws}),
-            tuple(self.independences),
-            frozenset(self.identical),
-            tuple(conclusion for key, conclusion in conclusions.items() if key not in hidden),
-            customary=True,
+        contents = (
+            *laws,
+            *(Value(key, value) for key, value in values.items() if key not in hidden),
+            *self.conditions,
+            *declared_random(random - {law.name for law in laws}),
+            *self.independences,
+            *map(Identical, sorted(self.identical, key=str)),
+            *(conclusion for key, conclusion in conclusions.items() if key not in hidden),
         )
+        facts = (Fact(content, self.sources.setdefault(content, self.source), Scope.PASSAGE) for content in contents)
+        return Context(facts, customary=True)
+
+    def now_reading(self, source: Source) -> None:
+        """Credit what has been learnt so far to the last source, and what follows to this one."""
+        self.facts()
+        if self.carried.values or self.carried.conclusions:
+            self.source = Source(Origin.DERIVED, self.source.line)
+            self.facts(carried=True)
+        self.source = source
 
     def parents(self, name: sp.Basic) -> frozenset[sp.Basic]:
         """Each symbol in the parameters of a variable's law."""
@@ -212,7 +226,7 @@ class Knowledge:
     def restrict(self, condition: Boolean) -> None:
         """Add a range, in place of any earlier one that it contradicts."""
         for part in sp.And.make_args(condition):
-            known = Known([part])
+            known = Assumptions([part])
             self.conditions = [old for old in self.conditions if old != part and known.holds(old) is not False]
             self.conditions.append(part)
 

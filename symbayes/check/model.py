@@ -5,21 +5,21 @@ from dataclasses import replace
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.sums import SERIES
 from symbayes.check import guesses
 from symbayes.check.knowledge import Knowledge, is_new, is_numeric, original_name
 from symbayes.check.question import Question
 from symbayes.check.readings import Readings
+from symbayes.context.context import Context
+from symbayes.context.facts import Law
 from symbayes.families import Distribution
-from symbayes.probability.facts import Facts, Law
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.terms import Expectation, Probability, Term
 from symbayes.read.latex import series
 from symbayes.read.latex.events import REST
 from symbayes.read.latex.reader import Reader
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.averaging import parts_of
-from symbayes.verify.points import letter, unknowns
+from symbayes.terms.names import letter
+from symbayes.terms.probability import Expectation, Probability, Term, parts_of
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import name_of, unknowns
 
 _USUAL_CONSTANTS = ("a", "b", "c", "m", "n", "s", "v", "p")
 
@@ -29,7 +29,7 @@ def length_of(readings: Readings, vector: sp.IndexedBase) -> sp.Expr:
     return series.count(Reader(readings.vocabulary, {}, {}), *names, "i")
 
 
-def seed(knowledge: Knowledge, readings: Readings, model: Facts | None) -> None:
+def seed(knowledge: Knowledge, readings: Readings, model: Context | None) -> None:
     """Start from the model that was supplied, and let a bar over a vector's name be its mean."""
     sides = sp.Tuple(
         *(side for entry in readings.passage.entries for side in readings.values(entry) if side is not None)

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, guesses, model
 from symbayes.check.judge import Ruling
 from symbayes.check.knowledge import has_free_index, is_numeric
 from symbayes.check.question import Question, assumed
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.steps import Relation, Status, Verdict
-from symbayes.probability.terms import Expectation, Probability, Term, Variance
+from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.reader import Side
+from symbayes.terms.notation import Rounded, exact
+from symbayes.terms.probability import Expectation, Probability, Term, Variance
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import is_variable
 from symbayes.verify.dependence import mismatch
 from symbayes.verify.resolve import resolver_for
 

@@ -6,8 +6,8 @@ from sympy.core.function import AppliedUndef
 from symbayes.check import cues
 from symbayes.check.passages import Entry
 from symbayes.check.readings import Readings
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.terms import Conditional, Term
+from symbayes.terms.probability import Conditional, Term
+from symbayes.terms.symbols import is_variable
 
 _RANGE_SIGNS = "<>≤≥∈≠⊥"
 

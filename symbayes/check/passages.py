@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from symbayes.budget import Allowance, budget
 from symbayes.errors import SymbayesError, our_fault
-from symbayes.limits import attempt
 from symbayes.read.document import Document, Heading, Maths, Piece, Prose
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.signs import RELATIONS, SIGNS
@@ -75,10 +75,10 @@ class Passage:
         return message
 
     @contextmanager
-    def guarded(self, entry: Entry, seconds: float) -> Iterator[None]:
+    def guarded(self, entry: Entry, allowance: Allowance) -> Iterator[None]:
         """Work on one statement, whose failure must not cost the others their verdicts."""
         try:
-            with attempt(seconds):
+            with budget(allowance):
                 yield
         except SymbayesError:
             pass

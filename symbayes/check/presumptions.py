@@ -1,18 +1,17 @@
 """What the checker presumes where a text is silent. A step that holds only by such a presumption is left unchecked."""
 
-from dataclasses import replace
-
 import sympy as sp
 
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.question import Question
 from symbayes.check.roles import outside_terms
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.terms import Conditional, Covariance, Expectation, Summary, Term, Variance
+from symbayes.context.context import Context, declared_random
+from symbayes.context.facts import Identical
 from symbayes.read.latex.signs import GREEK
 from symbayes.render.formula import text
-from symbayes.verify.points import letter, unknowns
+from symbayes.terms.names import letter
+from symbayes.terms.probability import Conditional, Covariance, Expectation, Summary, Term, Variance
+from symbayes.terms.symbols import name_of, unknowns
 from symbayes.verify.resolve import resolver_for
 
 
@@ -46,16 +45,16 @@ def relied_on(question: Question, knowledge: Knowledge) -> str:
     if not moments or not question.ask(facts).holds:
         return ""
     silent = _perhaps_random(moments, both, facts) - knowledge.said_constant - knowledge.modelled
-    if silent and not question.ask(replace(facts, random=facts.random | silent)).holds:
+    if silent and not question.ask(facts.supposing(*declared_random(silent))).holds:
         return f"it holds if {text(min(silent, key=str))} is a constant, which the text does not say"
     for vector, shared in knowledge.alike.items():
         needed = set().union(*(_moments_in(term, vector) for term in moments))
-        if not needed <= shared and not question.ask(replace(facts, identical=facts.identical - {vector})).holds:
+        if not needed <= shared and not question.ask(facts.without(Identical(vector))).holds:
             return f"it holds if the components of {text(vector)} have one distribution, which the text does not say"
     return ""
 
 
-def _perhaps_random(moments: list[Term], both: sp.Tuple, facts: Facts) -> set[sp.Basic]:
+def _perhaps_random(moments: list[Term], both: sp.Tuple, facts: Context) -> set[sp.Basic]:
     """What is taken for a constant, though nothing else in its moment is random, or it is only ever inside one."""
     found: set[sp.Basic] = set()
     for term in moments:

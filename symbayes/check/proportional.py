@@ -11,13 +11,13 @@ from symbayes.check import cues
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.question import Over, Question
 from symbayes.check.roles import outside_terms
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Probability, Term
+from symbayes.context.context import Context
 from symbayes.read.latex.signs import GREEK
+from symbayes.terms.names import letter
+from symbayes.terms.probability import Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import is_variable, name_of, unknowns
 from symbayes.verify.equations import solutions
-from symbayes.verify.points import letter, unknowns
 from symbayes.verify.resolve import resolver_for
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def in_the_new_variable(question: Question, knowledge: Knowledge) -> Question:
     if not olds or not new.is_Symbol:
         return question
     old = min(olds, key=str)
-    roots = solutions(function - new, old, Facts()) if len(olds) == 1 and old.is_Symbol else []
+    roots = solutions(function - new, old, Context()) if len(olds) == 1 and old.is_Symbol else []
     if len(roots) != 1 or any(term.has(old) for term in sp.Tuple(*question.first[::2]).atoms(Term)):
         return replace(question, right=replace(question.right, guessed=True))
     return question.replaced({old: roots[0]})

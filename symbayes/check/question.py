@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation, Status, Verdict
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Reason, Status, Verdict
 from symbayes.read.latex.reader import MOST_READINGS, Omission, Side, Subscript
+from symbayes.terms.relations import Relation
 from symbayes.verify.step import verify
-from symbayes.verify.trials import NOWHERE
 
 Over = tuple[sp.Basic, ...]
 
@@ -43,7 +43,7 @@ class Question:
     def replaced(self, changes: Mapping[sp.Basic, sp.Basic]) -> "Question":
         return self.mapped(lambda side: side.xreplace(changes))
 
-    def after(self, previous: "Question", facts: Facts) -> "Question":
+    def after(self, previous: "Question", facts: Context) -> "Question":
         """A row means one thing: it keeps only the readings under which the step before it is not false."""
         sides = [replace(self.left, readings=(reading,)) for reading in self.left.readings]
         if replace(previous, right=sides[0]).ask(facts).holds and replace(self, left=sides[0]).ask(facts).holds:
@@ -54,13 +54,13 @@ class Question:
         kept = tuple(reading for reading, verdict in verdicts.items() if verdict.status is not Status.WRONG)
         return replace(self, left=replace(self.left, readings=kept))
 
-    def before(self, following: "Question", facts: Facts) -> "Question":
+    def before(self, following: "Question", facts: Context) -> "Question":
         """A row that is stated, and not derived, has the readings under which the next step holds, if any does."""
         sides = (replace(self.right, readings=(reading,)) for reading in self.right.readings)
         kept = tuple(side.readings[0] for side in sides if replace(following, left=side).ask(facts).holds)
         return replace(self, right=replace(self.right, readings=kept)) if kept else self
 
-    def ask(self, facts: Facts) -> Verdict:
+    def ask(self, facts: Context) -> Verdict:
         """The first verdict that holds, or else that on the likeliest reading unless another is left undecided."""
         if clash := _rival_subscripts(self.left.subscripts | self.right.subscripts):
             return unchecked(f"the subscripts {' and '.join(clash)} name distributions that are not stated")
@@ -71,11 +71,11 @@ class Question:
         verdicts = []
         for left, right, over in readings[: 2 * MOST_READINGS]:
             verdicts.append(verify(left, self.relation, right, facts, over))
-            if verdicts[-1].holds or "limit of" in verdicts[-1].message:
+            if verdicts[-1].holds or verdicts[-1].reason is Reason.OVER_BUDGET:
                 return verdicts[-1]
         if len(readings) > len(verdicts):
             return unchecked("it can be read in too many ways")
-        undecided = (v for v in verdicts if v.status is Status.UNCHECKED and not v.message.startswith(NOWHERE))
+        undecided = (v for v in verdicts if v.status is Status.UNCHECKED and v.reason is not Reason.NO_POINT)
         return next(undecided, verdicts[0])
 
 

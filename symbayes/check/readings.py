@@ -6,21 +6,21 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
+from symbayes.budget import STEP, budget
 from symbayes.check import cues
 from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.roles import Roles, find_roles
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import STEP_SECONDS, attempt
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import Term
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
 from symbayes.read.latex.nodes import Nodes, spelling, split_at
 from symbayes.read.latex.reader import Omission, Side, read_side
 from symbayes.read.latex.vocabulary import survey
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Term
+from symbayes.terms.symbols import is_variable, name_of
 
 _LIST = r"((?:⟦\d+⟧(?:\W|and\b)*)+)"
 _SAID_RANDOM = re.compile(
@@ -121,7 +121,7 @@ class Readings:
         conventions = self.conventions_at(entry)
         for k, nodes in enumerate(entry.statement.sides):
             try:
-                with attempt(STEP_SECONDS):
+                with budget(STEP):
                     side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
             except SymbayesError as error:
                 side = str(error)

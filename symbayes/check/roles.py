@@ -9,11 +9,9 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import Conditional, Covariance, Probability, Summary, Term
 from symbayes.read.latex.signs import GREEK
-from symbayes.verify.averaging import parts_of
-from symbayes.verify.points import unknowns
+from symbayes.terms.probability import Conditional, Covariance, Probability, Summary, Term, parts_of
+from symbayes.terms.symbols import is_variable, name_of, unknowns
 
 _MODEL_LABELS = ("m", "M", "H", "I")
 _USUALLY_RANDOM = re.compile(r"[A-Z](?![a-z]{2})|[xyz](?![a-z])|(var)?epsilon|.*hat")

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
 from symbayes.check import cues
 from symbayes.check.judge import Judge, Ruling
 from symbayes.check.knowledge import is_numeric
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question, unchecked
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.steps import Status, Verdict
-from symbayes.probability.terms import Term
+from symbayes.context.context import Context
+from symbayes.context.facts import Value
+from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.document import Maths
 from symbayes.read.latex.nodes import spelling
 from symbayes.render.formula import text
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Term
+from symbayes.terms.symbols import is_variable, unknowns
 from symbayes.verify.equations import solutions
-from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
 
 _FOLLOWS = re.compile(
@@ -125,9 +125,7 @@ class Solving:
             return None
         facts = self.judge.knowledge.facts()
         names = self._renamed(unknowns(left - right))
-        facts = replace(
-            facts, values={key: value for key, value in facts.values.items() if key not in {*names, *self.unknowns}}
-        )
+        facts = facts.without_values({*names, *self.unknowns}.__contains__)
         question = question.replaced(names)
         row = resolver_for(facts, self.unknowns).resolved(exact(question.first[0] - question.first[2]))
         if not unknowns(row) or not unknowns(row) <= unknowns(self.equation) or question.ask(facts).holds:
@@ -185,12 +183,12 @@ class Solving:
             if item.is_Symbol and unknown.is_Symbol and stem == unknown.name.replace("hat", "") and stem != item.name
         }
 
-    def _follows(self, question: Question, facts: Facts, candidates: list[sp.Basic], row: sp.Expr) -> Verdict:
+    def _follows(self, question: Question, facts: Context, candidates: list[sp.Basic], row: sp.Expr) -> Verdict:
         assert self.equation is not None
         for unknown in dict.fromkeys(v for v in candidates if v.is_Symbol and row.has(v)):
             roots = solutions(self.equation, unknown, facts)
-            others = replace(facts, laws=tuple(law for law in facts.laws if law.name != unknown))
-            verdicts = [question.ask(replace(others, values={**facts.values, unknown: root})) for root in roots]
+            others = facts.without(*(law for law in facts.laws if law.name == unknown))
+            verdicts = [question.ask(others.supposing(Value(unknown, root))) for root in roots]
             if holding := next((verdict for verdict in verdicts if verdict.holds), None):
                 return replace(holding, message="the solution of the equation before satisfies it")
             if wrong := next((verdict for verdict in verdicts if verdict.status is Status.WRONG), None):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symbayes.budget import STEP
 from symbayes.check import cues, hints, words
 from symbayes.check.chains import Chain, independence
 from symbayes.check.implied import add_implied
@@ -16,19 +17,20 @@ from symbayes.check.order import in_order_of_effect
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.readings import Readings
 from symbayes.check.solving import Solving
-from symbayes.limits import STEP_SECONDS
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation, Status
-from symbayes.probability.terms import Independent
+from symbayes.context.context import Context
+from symbayes.context.facts import Origin, Source
+from symbayes.derivation.steps import Status
 from symbayes.read.latex.nodes import has_sign, written
 from symbayes.render.report import Finding
+from symbayes.terms.probability import Independent
+from symbayes.terms.relations import Relation
 
 _REPORTED = set(Relation)
 
 
 class Walk:
     def __init__(
-        self, passage: Passage, model: Facts | None, conventions: Mapping[str, str], explain: bool = True
+        self, passage: Passage, model: Context | None, conventions: Mapping[str, str], explain: bool = True
     ) -> None:
         self.explain = explain
         self.readings = Readings(passage, conventions)
@@ -64,7 +66,7 @@ class Walk:
         ordered, theorems = in_order_of_effect(self.readings)
         knowledge, passage, waiting = self.knowledge, self.readings.passage, []
         for entry in ordered:
-            with passage.guarded(entry, STEP_SECONDS):
+            with passage.guarded(entry, STEP):
                 self._read_words(entry)
             if entry in theorems:
                 waiting.append((entry, dict(knowledge.laws), list(knowledge.independences)))
@@ -78,6 +80,7 @@ class Walk:
 
     def _read_words(self, entry: Entry) -> None:
         knowledge, sentences = self.knowledge, self.readings.passage.sentences
+        knowledge.now_reading(Source(Origin.WORDS, entry.maths.line))
         if entry.sentence >= self._read_up_to:
             knowledge.conditions = [c for c in knowledge.conditions if c not in self._passing]
             knowledge.doubtful.update(self._passing)
@@ -94,12 +97,13 @@ class Walk:
 
     def _check(self, entry: Entry) -> Iterator[tuple[tuple[int, int], Finding]]:
         statement, knowledge, passage = entry.statement, self.knowledge, self.readings.passage
-        with passage.guarded(entry, STEP_SECONDS):
+        knowledge.now_reading(Source(Origin.FORMULA, entry.maths.line))
+        with passage.guarded(entry, STEP):
             add_implied(knowledge, self.readings, entry)
         before = (set(knowledge.conditions), dict(knowledge.stated.values))
         chain = Chain(self, entry)
         local: list[sp.Basic] = []
-        with passage.guarded(entry, STEP_SECONDS):
+        with passage.guarded(entry, STEP):
             local = chain.local_conditions()
         knowledge.conditions += local
         held = {name: knowledge.stated.values.pop(name) for name in chain.held_fixed()}
@@ -116,7 +120,7 @@ class Walk:
                     if self.explain and verdict.status is Status.WRONG and self.solving.place is not entry:
                         finding = hints.explained(finding, question, self, entry, k)
                 yield (entry.number, k), finding
-        with passage.guarded(entry, STEP_SECONDS):
+        with passage.guarded(entry, STEP):
             chain.finish()
         knowledge.conditions = [condition for condition in knowledge.conditions if condition not in local]
         knowledge.stated.values = held | knowledge.stated.values

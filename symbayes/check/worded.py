@@ -4,14 +4,14 @@ import re
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
 from symbayes.check import cues, model
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, lookup
-from symbayes.probability.terms import Conditional, Probability
 from symbayes.read.latex.reader import Side
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Conditional, Probability
 
 _LINK = re.compile(
     r"((?:⟦\d+⟧[\s,]*(?:and (?=⟦\d+⟧ (?:are|be|each)\b))?)+)(?:are|is|be|follows?|ha(?:s|ve)|comes?)\b"

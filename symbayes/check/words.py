@@ -5,13 +5,14 @@ import re
 
 import sympy as sp
 
-from symbayes.algebra.notation import Rounded, exact
 from symbayes.check import cues, worded
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
-from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, MutuallyIndependent, Variance
 from symbayes.read.latex.nodes import spelling
-from symbayes.verify.points import any_real, unknowns
+from symbayes.terms.notation import Rounded, exact
+from symbayes.terms.probability import Conditional, Covariance, Expectation, Independent, MutuallyIndependent, Variance
+from symbayes.terms.relations import any_real
+from symbayes.terms.symbols import unknowns
 
 _LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
 _GIVEN = re.compile(rf"(?:given|conditional(?:ly)? (?:up)?on|conditioned on)[^⟦,.]{{0,25}}({_LIST})", re.IGNORECASE)

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from symbayes.check import check_document
 from symbayes.cli.output import DONE, MISTAKEN, UNUSABLE, Destination, complain, is_terminal
 from symbayes.cli.workers import each
+from symbayes.context.context import Context
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.limits import FILE_BYTES
-from symbayes.probability.facts import Facts
-from symbayes.read.files import DOCUMENT_SUFFIXES, document_from_text, read_document
-from symbayes.render import diagnostics, marking
+from symbayes.read.files import document_from_text, read_document
+from symbayes.read.markup.source import DOCUMENT_SUFFIXES
+from symbayes.render import diagnostics, html_report
 from symbayes.render.diagnostics import Tally
 from symbayes.render.report import Report
 
@@ -33,7 +34,7 @@ class _Checker:
     """Checks and prints a file, both of which a worker can do."""
 
     arguments: argparse.Namespace
-    model: Facts | None
+    model: Context | None
     format: str
     colour: bool
     piped: bytes
@@ -58,7 +59,7 @@ class _Checker:
             "text": lambda: "" if report.is_unread else diagnostics.text(report, self.colour, self.arguments.all),
             "json": lambda: json.dumps(report.json()) + "\n",
             "github": lambda: diagnostics.annotations(report, self.arguments.strict),
-            "html": lambda: marking.section(report),
+            "html": lambda: html_report.section(report),
         }
         return _Checked(Tally(report.file, report.counts, report.error), printers[self.format]())
 
@@ -87,7 +88,7 @@ def run(arguments: argparse.Namespace) -> int:
             elif written:
                 destination.write(written + "\n" * (destination.format == "text" and len(names) > 1))
     if sections:
-        destination.write(marking.page(tallies, sections))
+        destination.write(html_report.page(tallies, sections))
     elif destination.format == "text" and len(names) > 1:
         destination.write(diagnostics.table(tallies, destination.colour))
     destination.close()
@@ -98,7 +99,7 @@ def run(arguments: argparse.Namespace) -> int:
     return MISTAKEN if any(t.counts["wrong"] or (arguments.strict and t.counts["unchecked"]) for t in tallies) else DONE
 
 
-def _model(path: str) -> tuple[Facts, tuple[str, ...]]:
+def _model(path: str) -> tuple[Context, tuple[str, ...]]:
     """The model in a problem file, and the files that were read for it."""
     from symbayes.prove.proof import facts_of  # most runs have no model, and start sooner without these
     from symbayes.read.problem import load_problem

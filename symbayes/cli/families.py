@@ -7,11 +7,14 @@ import sympy as sp
 
 from symbayes.cli import documents
 from symbayes.cli.output import DONE, Destination
+from symbayes.context.declaration import FAMILIES
+from symbayes.derivation.blocks import Block, Paragraph, Section, Statement, Table
+from symbayes.derivation.steps import Words
 from symbayes.errors import ReadError
-from symbayes.families import FAMILIES, Distribution, lookup
-from symbayes.probability.steps import Claim, Relation, Words
-from symbayes.probability.terms import Expectation, Probability, Variance
-from symbayes.render.derivation import Block, Derivation, Paragraph, Section, Statement, Table
+from symbayes.families import Distribution, lookup
+from symbayes.render.derivation import Derivation
+from symbayes.terms.probability import Expectation, Probability, Variance
+from symbayes.terms.relations import Claim, Relation
 
 _NOTES = (
     "A keyword after a slash is an alternative, as in Gamma(2, scale=4). Outside LaTeX, give a Normal's spread as "
@@ -36,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _named(name: str) -> type[Distribution]:
-    if (family := lookup(name)) in FAMILIES:
+    if (family := lookup(name)) and family in FAMILIES:
         return family
     near = get_close_matches(name.capitalize(), [family.__name__ for family in FAMILIES], n=1)
     raise ReadError(

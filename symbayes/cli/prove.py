@@ -5,9 +5,10 @@ import json
 
 from symbayes.cli import documents
 from symbayes.cli.output import DONE, UNUSABLE, Destination, complain, explain
+from symbayes.derivation.blocks import Paragraph, Section, Table
 from symbayes.prove import IDENTITIES, prove
 from symbayes.read.problem import load_problem
-from symbayes.render.derivation import Derivation, Paragraph, Section, Table
+from symbayes.render.derivation import Derivation
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 # isort: off
-from symbayes.families.distribution import FAMILIES, Distribution, lookup
+from symbayes.families.distribution import Distribution, lookup
 from symbayes.families.continuous import (
     Beta,
     ChiSquared,
@@ -38,7 +38,5 @@ from symbayes.families.discrete import (
 from symbayes.algebra.support import Support
 from symbayes.families.built import Affine, Discrete, Mixture, Truncated
 from symbayes.families.formulas import Density, Flat, Jeffreys, Likelihood, Mass
-from symbayes.families.integration import integrate
 from symbayes.families.joint import Joint
-from symbayes.families.naming import identify, natural_support
 from symbayes.families.vectors import Categorical, Components, Dirichlet, Multinomial

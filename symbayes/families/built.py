@@ -8,16 +8,18 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.known import NEGATIVE, Known, is_infinite, relation
-from symbayes.algebra.notation import Indicator
-from symbayes.algebra.products import ratio
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.signs import NEGATIVE
+from symbayes.algebra.simplify import ratio
 from symbayes.algebra.special import complement
 from symbayes.algebra.support import Support, listed
 from symbayes.errors import ReadError, UndecidedError
 from symbayes.families.distribution import Distribution
 from symbayes.families.formulas import Jeffreys
 from symbayes.families.writing import beside, over
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import Indicator, is_infinite
+from symbayes.terms.relations import relation
 
 
 def _weights_are_valid(weights: sp.Tuple) -> tuple[Boolean, ...]:
@@ -69,7 +71,7 @@ class Discrete(Distribution):
             return sp.Add(*(chance for value, chance in self.table if value == x))
         return sp.Add(*(chance * Indicator(relation(sp.Eq, x, value)) for value, chance in self.table))
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         return sp.Add(*(substitute(function, {x: value}) * chance for value, chance in self.table if chance != 0))
 
     def _sympystr(self, printer: Printer) -> str:
@@ -110,7 +112,7 @@ class Truncated(Distribution):
     @functools.cached_property
     def support(self) -> Support:
         whole, lo, hi = self.args
-        known = Known(whole.constraints)
+        known = Assumptions(whole.constraints)
         if points := [p for p in whole.support.points if known.at_most(lo, p) and known.at_most(p, hi)]:
             return listed(points)
         return whole.support._replace(points=()).above(lo, known).below(hi, known)
@@ -122,7 +124,7 @@ class Truncated(Distribution):
     @functools.cached_property
     def kept(self) -> sp.Expr:
         """The probability of the range before truncation."""
-        x, known = sp.Dummy("x"), Known(self.constraints)
+        x, known = sp.Dummy("x"), Assumptions(self.constraints)
         found = self.args[0].mass(self.support, known)
         return self.args[0].integrated(self._gate(x), x, known) if found is None else found
 
@@ -137,14 +139,14 @@ class Truncated(Distribution):
         return over(self.args[0].written(x), self.kept) if self.proper else self.shape(x)
 
     def below(self, x: sp.Expr) -> sp.Expr | None:
-        found = self.args[0].mass(self.support._replace(hi=x), Known(self.constraints))
+        found = self.args[0].mass(self.support._replace(hi=x), Assumptions(self.constraints))
         return None if found is None else found / self.kept
 
-    def mass(self, part: Support, known: Known) -> sp.Expr | None:
+    def mass(self, part: Support, known: Assumptions) -> sp.Expr | None:
         found = self.args[0].mass(part, known)
         return None if found is None else found / self.kept
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         return ratio(self.args[0].integrated(function * self._gate(x), x, known), self.kept, known)
 
 
@@ -171,7 +173,7 @@ class Affine(Distribution):
 
     @property
     def _reversed(self) -> bool:
-        return Known().sign(self.args[2]) == NEGATIVE
+        return Assumptions().sign(self.args[2]) == NEGATIVE
 
     @property
     def _size(self) -> sp.Expr:
@@ -192,14 +194,14 @@ class Affine(Distribution):
     def written(self, x: sp.Expr) -> sp.Expr:
         return beside(over(1, self._size), self.args[0].written(self._inner(x)))
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return self._outer(self.args[0].find_mean(known))
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         inner = self.args[0].find_variance(known)
         return inner if is_infinite(inner) else self.args[2] ** 2 * inner
 
-    def find_mode(self, known: Known) -> sp.Expr:
+    def find_mode(self, known: Assumptions) -> sp.Expr:
         return self._outer(self.args[0].find_mode(known))
 
     def below(self, x: sp.Expr) -> sp.Expr | None:
@@ -243,7 +245,7 @@ class Mixture(Distribution):
 
     @functools.cached_property
     def support(self) -> Support:
-        each, known = [part.support for part in self.args[1]], Known(self.constraints)
+        each, known = [part.support for part in self.args[1]], Assumptions(self.constraints)
         if all(support.points for support in each):
             return listed(list(dict.fromkeys(point for support in each for point in support.points)))
         if self.discrete and not all(known.whole(point) for support in each for point in support.points):
@@ -272,5 +274,5 @@ class Mixture(Distribution):
             part.written(x), *(Indicator(relation(kind, x, end)) for kind, end, outer in ends if end != outer)
         )
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         return sp.Add(*(weight * part.expect(function, x, known) for weight, part in self.parts if weight != 0))

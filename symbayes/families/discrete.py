@@ -5,15 +5,16 @@ from collections import Counter
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import build
-from symbayes.algebra.kernel import LINEAR, ZERO, Kernel
-from symbayes.algebra.known import Known, is_infinite, relation
-from symbayes.algebra.linear import ONE
-from symbayes.algebra.products import exponential, tidy
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.simplify import exponential, tidy
 from symbayes.algebra.special import IncompleteBeta, UpperGamma, beta
+from symbayes.algebra.statistics import LINEAR, Kernel
 from symbayes.algebra.support import Support, listed
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
+from symbayes.terms.building import build
+from symbayes.terms.notation import ONE, ZERO, is_infinite
+from symbayes.terms.relations import relation
 
 COUNTS = Support(ZERO, sp.oo, discrete=True)
 
@@ -66,10 +67,10 @@ class Bernoulli(Count):
         (p,) = self.args
         return beside(power(p, x), power(minus(1, p), minus(1, x)))
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return self.args[0]
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         return self.args[0] * (1 - self.args[0])
 
 
@@ -100,7 +101,7 @@ class Poisson(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rate) if (read := _Factorials(kernel)).has(0, 0, 0, 0) else None
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return self.args[0]
 
     find_variance = find_mean
@@ -137,10 +138,10 @@ class Binomial(Count):
         read = _Factorials(kernel)
         return cls(read.under_falling[0] - 1, tidy(read.rate / (1 + read.rate))) if read.has(0, 0, 0, 1) else None
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return self.args[0] * self.args[1]
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         n, p = self.args
         return n * p * (1 - p)
 
@@ -172,13 +173,13 @@ class Geometric(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(tidy(1 - exponential(found[0]))) if (found := kernel.read(LINEAR)) else None
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return 1 / self.args[0]
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         return (1 - self.args[0]) / self.args[0] ** 2
 
-    def find_mode(self, known: Known) -> sp.Expr:
+    def find_mode(self, known: Assumptions) -> sp.Expr:
         return ONE
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -209,11 +210,11 @@ class NegativeBinomial(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rising[0], sp.factor(1 - read.rate)) if (read := _Factorials(kernel)).has(1, 0, 0, 0) else None
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         r, p = self.args
         return tidy(r * (1 - p) / p)
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         r, p = self.args
         return tidy(r * (1 - p) / p**2)
 
@@ -250,10 +251,10 @@ class DiscreteUniform(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return sum(self.args) / 2
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         return ((self.args[1] - self.args[0] + 1) ** 2 - 1) / 12
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -292,11 +293,11 @@ class BetaBinomial(Count):
             return None
         return cls(n, read.rising[0], read.falling[0] - n)
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         n, a, b = self.args
         return n * a / (a + b)
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         n, a, b = self.args
         return n * a * b * (a + b + n) / (a + b) ** 2 / (a + b + 1)
 
@@ -325,11 +326,11 @@ class BetaNegativeBinomial(Count):
         r, b = sorted(read.rising, key=sp.default_sort_key)  # the two can be exchanged
         return cls(r, read.under_rising[0] - r - b, b)
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         r, a, b = self.args
         return r * b / (a - 1) if known.exceeds(a, 1) else sp.oo
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         r, a, b = self.args
         return r * b * (r + a - 1) * (a + b - 1) / (a - 2) / (a - 1) ** 2 if known.exceeds(a, 2) else sp.oo
 
@@ -351,7 +352,9 @@ class Hypergeometric(Count):
     @property
     def support(self) -> Support:
         size, marked, drawn = self.args
-        return Support(Known().larger(ZERO, drawn + marked - size), Known().smaller(marked, drawn), discrete=True)
+        return Support(
+            Assumptions().larger(ZERO, drawn + marked - size), Assumptions().smaller(marked, drawn), discrete=True
+        )
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:
@@ -368,10 +371,10 @@ class Hypergeometric(Count):
         drawn, marked = sorted((at - 1 for at in read.under_falling), key=sp.default_sort_key)
         return cls(read.under_rising[0] - 1 + marked + drawn, marked, drawn)
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         size, marked, drawn = self.args
         return drawn * marked / size
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         size, marked, drawn = self.args
         return drawn * marked * (size - marked) * (size - drawn) / size**2 / (size - 1) if size != 1 else ZERO

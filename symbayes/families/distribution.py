@@ -7,19 +7,21 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.kernel import Kernel
-from symbayes.algebra.known import Known, is_infinite, relation
-from symbayes.algebra.linear import ONE, depends, linear_form
-from symbayes.algebra.notation import Indicator, plain
-from symbayes.algebra.products import product
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.linear import linear_form
+from symbayes.algebra.simplify import product
 from symbayes.algebra.special import complement
+from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
+from symbayes.context.declaration import FAMILIES, Declaration
 from symbayes.errors import ModelError, ReadError
+from symbayes.terms.notation import ONE, Indicator, is_infinite, plain
+from symbayes.terms.relations import relation
+from symbayes.terms.symbols import depends
 
 if TYPE_CHECKING:
     from types import ModuleType
 
-FAMILIES: list[type["Distribution"]] = []
 _CASED = {"dunif": "Uniform"}  # R's d is for density, where that of DUnif is for discrete
 _BY_NAME: dict[str, type["Distribution"]] = {}
 
@@ -41,7 +43,7 @@ def _spelling(name: str) -> str:
     return name if len(name) == 1 else "".join(filter(str.isalnum, name)).lower()
 
 
-class Distribution(sp.Basic):
+class Distribution(Declaration):
     """A distribution with its parameters. Each family is a subclass.
 
     >>> import symbayes as sb
@@ -84,7 +86,7 @@ class Distribution(sp.Basic):
             if target not in cls.keywords or target in given:
                 fault = f"is given its {target} twice" if target in given else f"has no parameter {word}"
                 raise ReadError(f"{cls.__name__} {fault}; write {cls.signature()}")
-            if word in spelled and Known().holds(relation(sp.Gt, plain(spelled[word]), 0)) is False:
+            if word in spelled and Assumptions().holds(relation(sp.Gt, plain(spelled[word]), 0)) is False:
                 raise ModelError(f"{cls.__name__} needs a positive {word}, and it is {value}")
             given[target] = cls.alternatives[word].convert(spelled[word]) if word in spelled else _parameter(value)
         given = {word: sp.Integer(value) for word, value in cls.defaults.items()} | given
@@ -115,15 +117,15 @@ class Distribution(sp.Basic):
         """The member that the kernel's coefficients suggest. The caller confirms it against the density."""
         return None
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         x = sp.Dummy("x")
         return self.integrated(x, x, known)
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         x = sp.Dummy("x")
         return _summaries().variance(lambda g: self.integrated(g, x, known), x, self.find_mean(known))
 
-    def find_mode(self, known: Known) -> sp.Expr:
+    def find_mode(self, known: Assumptions) -> sp.Expr:
         return _summaries().mode(self, known)
 
     def below(self, x: sp.Expr) -> sp.Expr | None:
@@ -166,7 +168,7 @@ class Distribution(sp.Basic):
     def density(self, x: sp.Expr) -> sp.Expr:
         """The density or mass function, for `x` in the support."""
         found = plain(self.written(_parameter(x)))
-        return product([(found, ONE)], Known()) if found.is_number and found.has(sp.beta) else found
+        return product([(found, ONE)], Assumptions()) if found.is_number and found.has(sp.beta) else found
 
     def shape(self, x: sp.Expr) -> sp.Expr:
         """The density without any constant that is costly to find."""
@@ -179,28 +181,28 @@ class Distribution(sp.Basic):
 
     @property
     def mean(self) -> sp.Expr:
-        return self.find_mean(Known())
+        return self.find_mean(Assumptions())
 
     @property
     def variance(self) -> sp.Expr:
-        return self.find_variance(Known(self.constraints))
+        return self.find_variance(Assumptions(self.constraints))
 
     @property
     def mode(self) -> sp.Expr:
-        return self.find_mode(Known(self.constraints))
+        return self.find_mode(Assumptions(self.constraints))
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         """P(X <= x). A symbolic `x` is taken to be in the support."""
-        x, known = _parameter(x), Known(self.constraints)
+        x, known = _parameter(x), Assumptions(self.constraints)
         known = known if x.is_number else known.given(*self.support.conditions(x))
         y = sp.Dummy("x")
         return self.expect(Indicator(relation(sp.Le, y, x)), y, known)
 
-    def quantile(self, q: sp.Expr, known: Known | None = None) -> sp.Expr:
+    def quantile(self, q: sp.Expr, known: Assumptions | None = None) -> sp.Expr:
         """The smallest value at which the distribution function reaches `q`; a Float if it has no closed form."""
-        return _summaries().quantile(self, _parameter(q), known or Known(self.constraints))
+        return _summaries().quantile(self, _parameter(q), known or Assumptions(self.constraints))
 
-    def mass(self, part: Support, known: Known) -> sp.Expr | None:
+    def mass(self, part: Support, known: Assumptions) -> sp.Expr | None:
         """The probability of a range within the support, from the tail that keeps its accuracy."""
         lo, hi = self.support[:2]
         before = part.lo - 1 if self.discrete and not is_infinite(part.lo) else part.lo
@@ -212,7 +214,7 @@ class Distribution(sp.Basic):
             return complement(lower) - complement(upper)
         return upper - lower
 
-    def expect(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def expect(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         """The mean of a function of `x`, which has this distribution."""
         if not depends(function, x):
             return function
@@ -226,9 +228,9 @@ class Distribution(sp.Basic):
                 return form[x**2] * variance + function.xreplace({x: mean})
         return self.integrated(function, x, known)
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         """`expect` by the integrator."""
-        from symbayes.families.integration import total  # the integrator is built on the families
+        from symbayes.calculus.integration import total  # the integrator is built on the families
 
         return total(sp.Mul(function, self.written(x), evaluate=False), x, self.support, known)
 
@@ -271,6 +273,6 @@ def _parameter(value: Any) -> sp.Basic:
 
 
 def _summaries() -> "ModuleType":
-    from symbayes.families import summaries  # they are built on the families
+    from symbayes.calculus import summaries
 
     return summaries

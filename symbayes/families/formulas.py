@@ -6,14 +6,15 @@ from typing import Any, Self
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.known import Known, is_infinite, relation
-from symbayes.algebra.linear import ONE
-from symbayes.algebra.products import ratio
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.simplify import ratio
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import over
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import ONE, is_infinite
+from symbayes.terms.relations import relation
 
 
 class Density(Distribution):
@@ -61,10 +62,10 @@ class Density(Distribution):
 
     @functools.cached_property
     def _normaliser(self) -> tuple[sp.Expr, bool, tuple[Boolean, ...]]:
-        from symbayes.algebra.numeric import is_finite
-        from symbayes.families.integration import total
+        from symbayes.calculus.integration import total
+        from symbayes.numerics.integrals import is_finite
 
-        known = Known(self.constraints)
+        known = Assumptions(self.constraints)
         area = total(self.args[0], self.args[1], self.support, known)
         return area, is_finite(area), tuple(known.provisos)
 
@@ -74,8 +75,8 @@ class Density(Distribution):
     def written(self, x: sp.Expr) -> sp.Expr:
         return over(self.shape(x), self.area) if self.proper else self.shape(x)
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
-        from symbayes.families.integration import total
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
+        from symbayes.calculus.integration import total
 
         whole = total(self.shape(x), x, self.support, known)
         return ratio(total(function * self.shape(x), x, self.support, known), whole, known)

@@ -6,13 +6,14 @@ from typing import Any
 
 import sympy as sp
 
-from symbayes.algebra.known import Known
-from symbayes.algebra.notation import plain
-from symbayes.algebra.numeric import number
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.context.declaration import FAMILIES
 from symbayes.errors import ModelError, ReadError
 from symbayes.families.built import Affine, Discrete
-from symbayes.families.distribution import FAMILIES, Distribution
+from symbayes.families.distribution import Distribution
 from symbayes.families.formulas import Density, Mass
+from symbayes.numerics.integrals import number
+from symbayes.terms.notation import plain
 
 # SymPy 1.14 gives (0, oo) for each of these.
 _TRUE_SUPPORTS: dict[str, Callable[[Any], tuple[object, object]]] = {
@@ -95,7 +96,7 @@ def to_scipy(distribution: Distribution) -> Any:
     methods = {"_pmf" if known.discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
     methods |= {"_cdf": each(distribution.cdf), "_ppf": each(distribution.quantile)}
     # SciPy would sum or integrate for these, and cut a heavy tail short.
-    methods["_munp"] = staticmethod(lambda order: float(number(distribution.expect(x ** int(order), x, Known()))))
+    methods["_munp"] = staticmethod(lambda order: float(number(distribution.expect(x ** int(order), x, Assumptions()))))
     kind = type(distribution.name, (stats.rv_discrete if known.discrete else stats.rv_continuous,), methods)
     return kind(a=_floats(known.lo), b=_floats(known.hi), shapes="")()
 

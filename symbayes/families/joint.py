@@ -3,7 +3,7 @@
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.known import Known
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import affine
 from symbayes.families.continuous import Gamma, InverseGamma
 from symbayes.families.distribution import Distribution
@@ -37,7 +37,7 @@ class Joint(Distribution):
         if all(part.support.values(1000) and not part.is_vector for part in parts):
             return "Discrete"
         if all(isinstance(part, Normal) and not part.args[1].has(*variables) for part in parts):
-            lines = (affine(part.args[0], v, Known()) for part in parts for v in variables if part.args[0].has(v))
+            lines = (affine(part.args[0], v, Assumptions()) for part in parts for v in variables if part.args[0].has(v))
             return "MultivariateNormal" if all(line and not line[0].has(*variables) for line in lines) else None
         return None if self._weight is None else f"Normal{'Gamma' if isinstance(parts[0], Gamma) else 'InverseGamma'}"
 

@@ -7,18 +7,18 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.kernel import LOG, ZERO, Kernel
-from symbayes.algebra.known import Known, relation
-from symbayes.algebra.linear import ONE
-from symbayes.algebra.notation import Indicator, plain
-from symbayes.algebra.sums import normalise
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.series import normalise
+from symbayes.algebra.statistics import LOG, Kernel
 from symbayes.algebra.support import Support, listed
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families.continuous import HALF_LINE, Beta
 from symbayes.families.discrete import Binomial
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, factorial, gamma, over, power, times
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import ONE, ZERO, Indicator, plain
+from symbayes.terms.relations import relation
 
 CATEGORY, CATEGORIES = sp.symbols("k K")
 Split = tuple[dict[sp.Expr, sp.Expr], list[tuple[sp.Symbol, Distribution]]]
@@ -86,10 +86,10 @@ class Proportions(Distribution):
     def marginal(self, k: sp.Expr) -> Distribution:
         return self.split(sp.IndexedBase("x"), [k])[1][0][1]
 
-    def find_mean(self, known: Known) -> sp.Basic:
+    def find_mean(self, known: Assumptions) -> sp.Basic:
         return self.vector(lambda k: self.marginal(k).find_mean(known))
 
-    def find_variance(self, known: Known) -> sp.Basic:
+    def find_variance(self, known: Assumptions) -> sp.Basic:
         return self.vector(lambda k: self.marginal(k).find_variance(known))
 
 
@@ -114,13 +114,13 @@ class Categorical(Proportions):
     def written(self, x: sp.Expr) -> sp.Expr:
         return self.multiplied(lambda k: power(self.part(k), Indicator(relation(sp.Eq, x, k))))
 
-    def find_mean(self, known: Known) -> sp.Expr:
+    def find_mean(self, known: Assumptions) -> sp.Expr:
         return self.added(lambda k: k * self.part(k))
 
-    def find_variance(self, known: Known) -> sp.Expr:
+    def find_variance(self, known: Assumptions) -> sp.Expr:
         return self.added(lambda k: k**2 * self.part(k)) - self.find_mean(known) ** 2
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Known) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
         event = function.args[0] if isinstance(function, Indicator) and not self.size.is_Integer else None
         if isinstance(event, sp.Eq) and event.lhs == x and known.grant(*self.support.conditions(event.rhs)):
             return self.part(event.rhs)
@@ -195,7 +195,7 @@ class Dirichlet(Proportions):
         front = over(gamma(self.added(self.part)), self.multiplied(lambda k: gamma(self.part(k))))
         return beside(front, self.multiplied(lambda k: power(component(x, k), self.part(k) - 1)))
 
-    def updated(self, kernel: sp.Expr, x: sp.IndexedBase, known: Known) -> tuple["Dirichlet", sp.Expr] | None:
+    def updated(self, kernel: sp.Expr, x: sp.IndexedBase, known: Assumptions) -> tuple["Dirichlet", sp.Expr] | None:
         """The Dirichlet of this length that a kernel in `x` is proportional to, and the kernel's integral."""
         exponents = []
         for k in self.each(lambda k: k):
@@ -232,7 +232,7 @@ class Dirichlet(Proportions):
             parts[x[k]] = (1 - shares[j - 1][0] if j else ONE) * sp.Mul(*(share for share, _ in shares[j:]))
         return parts, list(reversed(shares))
 
-    def find_mode(self, known: Known) -> sp.Basic:
+    def find_mode(self, known: Assumptions) -> sp.Basic:
         excess = self.added(self.part) - self.size
         if not known.grant(*self.each(lambda k: relation(sp.Ge, self.part(k), 1)), relation(sp.Gt, excess, 0)):
             raise UndecidedError(f"{self} has no single highest point")

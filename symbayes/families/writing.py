@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from symbayes.algebra.linear import ONE
+from symbayes.terms.notation import ONE
 
 Operand: TypeAlias = sp.Expr | int
 

@@ -8,25 +8,26 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symbayes.algebra.notation import Labelled, Marked
-from symbayes.algebra.numeric import is_finite
-from symbayes.algebra.products import tidy
-from symbayes.algebra.sums import SERIES
+from symbayes.algebra.simplify import tidy
+from symbayes.context.facts import Law
+from symbayes.derivation.blocks import Block, Section, Statement
+from symbayes.derivation.steps import Status
 from symbayes.errors import ModelError, SymbayesError, UndecidedError
 from symbayes.families import Beta, Distribution, Gamma, Normal
 from symbayes.families.writing import beside, over
-from symbayes.probability import inference
-from symbayes.probability.facts import Law
-from symbayes.probability.steps import Relation, Status
-from symbayes.probability.terms import Expectation
-from symbayes.prove.context import Context
+from symbayes.infer import inference
+from symbayes.numerics.integrals import is_finite
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.statements import the_model
 from symbayes.prove.summaries import score_steps
 from symbayes.prove.updating import as_member
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import added, equation, is_short, listed, say
-from symbayes.read.problem import Problem
-from symbayes.render.blocks import Block, Section, Statement
+from symbayes.read.model import Problem
+from symbayes.terms.notation import Labelled, Marked
+from symbayes.terms.probability import Expectation
+from symbayes.terms.relations import Relation
+from symbayes.terms.series import SERIES
 from symbayes.verify.step import verify
 
 _PRIOR_NAMES = (("alpha", "a", "alpha_0"), ("beta", "b", "beta_0"), ("nu", "c"))
@@ -44,14 +45,14 @@ class Average:
     before: sp.Expr
     after: sp.Expr
 
-    def written(self, context: Context, labelled: bool = True) -> sp.Expr:
+    def written(self, sheet: Worksheet, labelled: bool = True) -> sp.Expr:
         parts = (
             (self.weight, self.estimate, "MLE", "likelihood"),
             (_rest(self.weight), self.before, "prior mean", "prior"),
         )
         terms = []
         for weight, value, label, role in parts:
-            shown = context.shown(value)
+            shown = sheet.shown(value)
             terms.append(Marked(beside(weight, Labelled(shown, label) if labelled else Marked(shown, role)), role))
         return added(*terms)
 
@@ -59,24 +60,19 @@ class Average:
 class General:
     """A problem with symbols for its observations, their number, and the numbers in its conjugate prior."""
 
-    def __init__(self, context: Context) -> None:
-        self.original = context
+    def __init__(self, sheet: Worksheet) -> None:
+        self.original = sheet
         self.values: dict[sp.Symbol, sp.Expr] = {}
-        if len(context.unknowns) > 1 or isinstance(context.unknowns[0], sp.IndexedBase):
+        if len(sheet.unknowns) > 1 or isinstance(sheet.unknowns[0], sp.IndexedBase):
             raise ModelError("the weighted average is about one unknown number, and this model has several")
-        self.unknown = context.unknowns[0]
-        problem = context.problem
-        laws = [self._sampling(law) if law.name in context.data else law for law in problem.facts.laws]
-        laws = [self._prior(context.laws[law.name]) if law.name == self.unknown else law for law in laws]
+        self.unknown = sheet.unknowns[0]
+        problem = sheet.problem
+        laws = [self._sampling(law) if law.name in sheet.data else law for law in problem.facts.laws]
+        laws = [self._prior(sheet.laws[law.name]) if law.name == self.unknown else law for law in laws]
         symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not self._counts_changed
         sizes = (size >= 1 for size in self.values if any(law.count == size for law in laws))
-        facts = replace(
-            problem.facts,
-            laws=tuple(laws),
-            conditions=(*problem.facts.conditions, *sizes),
-            values=problem.facts.values if symbolic else {},
-        )
-        self.context = Context(
+        facts = problem.facts.adding(*laws, *sizes).without_values(lambda _: not symbolic)
+        self.sheet = Worksheet(
             replace(
                 problem,
                 facts=facts,
@@ -123,15 +119,15 @@ class General:
     def targets(self) -> Iterator[sp.Expr]:
         """The unknown, the mean of an observation, and the unknown's reciprocal."""
         x, found = self.unknown, [self.unknown]
-        for law in self.context.problem.likelihoods:
+        for law in self.sheet.problem.likelihoods:
             if law.distribution.has_moments and not law.distribution.is_vector and law.distribution.mean.has(x):
                 found.append(law.distribution.mean.as_independent(x, as_Add=False)[1])
         yield from (t for t in dict.fromkeys([*found, 1 / x]) if t.free_symbols == {x} and not t.has(sp.Piecewise))
 
     def solved(self, target: sp.Expr) -> Average:
         """The weight that makes the identity hold, whatever it depends on."""
-        context = self.context
-        before, after = (context.value(Expectation(target, given)) for given in ((), context.data))
+        sheet = self.sheet
+        before, after = (sheet.value(Expectation(target, given)) for given in ((), sheet.data))
         # The formula for the prior mean may hold for the symbols, and not for this problem's numbers.
         if self.values and not is_finite(self.original.value(Expectation(target))):
             before = sp.nan
@@ -140,35 +136,35 @@ class General:
         if before.has(sp.oo, sp.nan):
             raise ModelError(f"the prior mean of {target} is not finite, so there is nothing to average with")
         try:
-            estimate = inference.mle(target, context.problem.facts, context.problem.factors)
+            estimate = inference.mle(target, sheet.problem.facts, sheet.problem.factors)
         except UndecidedError:
             raise UndecidedError("the maximum likelihood estimate has no closed form in the data to average") from None
         return Average(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
 
     def holds(self, average: Average) -> bool:
-        context = self.context
-        if context.problem.factors:  # its data have no names, so a conjugate update has to vouch for the weight
-            prior, posterior = (context.distribution(self.unknown, given) for given in ((), context.data))
+        sheet = self.sheet
+        if sheet.problem.factors:  # its data have no names, so a conjugate update has to vouch for the weight
+            prior, posterior = (sheet.distribution(self.unknown, given) for given in ((), sheet.data))
             return (
                 type(prior) is type(posterior)
                 and average.weight.is_rational_function()
                 and isinstance(prior, Beta | Gamma | Normal)
             )
-        return not average.weight.has(*context.data, *self._observed_symbols())
+        return not average.weight.has(*sheet.data, *self._observed_symbols())
 
     def _observed_symbols(self) -> set[sp.Basic]:
         """The names that the problem gives to observed values, as h in x = h."""
-        context = self.context
-        values = (value for key, value in context.problem.facts.values.items() if key.has(*context.data))
-        sizes = (law.count for law in context.laws.values() if law.count is not None)
+        sheet = self.sheet
+        values = (value for key, value in sheet.problem.facts.values.items() if key.has(*sheet.data))
+        sizes = (law.count for law in sheet.laws.values() if law.count is not None)
         return sp.Tuple(*values).free_symbols - sp.Tuple(*sizes).free_symbols
 
     def is_refuted(self, average: Average) -> bool:
         """Whether the verifier finds two sets of data with different weights."""
-        facts = self.context.facts
-        twins = {name: type(name)(f"{name}_other") for name in (*self.context.data, *self._observed_symbols())}
+        facts = self.sheet.facts
+        twins = {name: type(name)(f"{name}_other") for name in (*self.sheet.data, *self._observed_symbols())}
         copies = (replace(law, variable=law.variable.xreplace(twins)) for law in facts.laws if law.name in twins)
-        both = replace(facts, laws=(*facts.laws, *copies))
+        both = facts.supposing(*copies)
         return verify(average.weight, Relation.EQUAL, average.weight.xreplace(twins), both).status is Status.WRONG
 
     def average(self) -> Average | None:
@@ -186,17 +182,17 @@ class General:
         return Average(average.target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
 
 
-def conjugate_average(context: Context, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
+def conjugate_average(sheet: Worksheet, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
     """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
-    x, problem = context.unknowns[0], context.problem
+    x, problem = sheet.unknowns[0], sheet.problem
     if target not in (x, 1 / x) or any(
-        context.model.gates(law.distribution, law.variable) for law in problem.likelihoods
+        sheet.model.gates(law.distribution, law.variable) for law in problem.likelihoods
     ):
         return None
     try:
-        if type(as_member(context, x, type(posterior))) is not type(posterior):
+        if type(as_member(sheet, x, type(posterior))) is not type(posterior):
             return None
-        before, estimate = context.value(Expectation(target)), inference.mle(target, problem.facts, problem.factors)
+        before, estimate = sheet.value(Expectation(target)), inference.mle(target, problem.facts, problem.factors)
     except SymbayesError:
         return None
     parts = sp.Tuple(before, estimate, after)
@@ -209,7 +205,7 @@ def conjugate_average(context: Context, target: sp.Expr, posterior: Distribution
         return None
     weight = (after - before) / (estimate - before)
     weight = weight if weight.is_Rational else sp.factor(weight)
-    convex = context.known.nonnegative(weight) and context.known.nonnegative(_rest(weight))
+    convex = sheet.known.nonnegative(weight) and sheet.known.nonnegative(_rest(weight))
     return Average(target, weight, estimate, before, after) if convex and is_short(weight, 12, 7) else None
 
 
@@ -218,102 +214,102 @@ def _rest(weight: sp.Expr) -> sp.Expr:
 
 
 def weighted_average(problem: Problem) -> tuple[Section, ...]:
-    general = General(Context(problem))
-    context = general.context
+    general = General(Worksheet(problem))
+    sheet = general.sheet
     average = general.average()
-    model, posterior = the_model(context), Section("Posterior", posterior_blocks(context))
+    model, posterior = the_model(sheet), Section("Posterior", posterior_blocks(sheet))
     if average is None:
         return (Section("Model", question=model), posterior, _why_not(general))
-    term = Marked(Expectation(average.target, context.data), "posterior")
+    term = Marked(Expectation(average.target, sheet.data), "posterior")
     sentence = "The posterior mean of {} is a weighted average of its maximum likelihood estimate and its prior mean{}:"
     claim = (
-        say(sentence, average.target, _provisos(context, average)),
-        Statement(equation(term, average.written(context))),
+        say(sentence, average.target, _provisos(sheet, average)),
+        Statement(equation(term, average.written(sheet))),
     )
     return (
         Section("Claim", question=(*model, *claim)),
         posterior,
-        *_ingredients(context, average),
-        _proof(context, average),
-        _weights(context, average),
+        *_ingredients(sheet, average),
+        _proof(sheet, average),
+        _weights(sheet, average),
         *_check(general, average),
     )
 
 
-def _provisos(context: Context, average: Average) -> tuple:
-    context.value(Expectation(average.target))
-    needed = list(dict.fromkeys(context.model.known.provisos))
+def _provisos(sheet: Worksheet, average: Average) -> tuple:
+    sheet.value(Expectation(average.target))
+    needed = list(dict.fromkeys(sheet.model.known.provisos))
     return (", provided that ", *listed(needed)) if needed else ()
 
 
-def _ingredients(context: Context, average: Average) -> tuple[Section, ...]:
-    x = context.unknowns[0]
-    before = context.draft(Marked(Expectation(average.target), "prior"))
+def _ingredients(sheet: Worksheet, average: Average) -> tuple[Section, ...]:
+    x = sheet.unknowns[0]
+    before = sheet.draft(Marked(Expectation(average.target), "prior"))
     before.offer(average.before)
-    estimate = inference.mle(x, context.problem.facts, context.problem.factors)
+    estimate = inference.mle(x, sheet.problem.facts, sheet.problem.factors)
     blocks: list[Block] = [say("The prior mean is"), *before.display()]
-    if steps := score_steps(context, x, estimate):
+    if steps := score_steps(sheet, x, estimate):
         blocks += [say("The slope of the log-likelihood is"), *steps]
     if average.target != x or not steps:
         blocks.append(say("So the MLE of {} is {}.", average.target, average.estimate))
     return (Section("The two estimates", tuple(blocks)),)
 
 
-def _proof(context: Context, average: Average) -> Section:
-    term = Expectation(average.target, context.data)
+def _proof(sheet: Worksheet, average: Average) -> Section:
+    term = Expectation(average.target, sheet.data)
     from_data, from_prior = tidy(average.weight * average.estimate), sp.factor((1 - average.weight) * average.before)
-    proof = context.draft(Marked(term, "posterior"))
+    proof = sheet.draft(Marked(term, "posterior"))
     proof.equals(average.after, "mean under the posterior")
     proof.equals(added(Marked(from_data, "likelihood"), Marked(from_prior, "prior")), "split the data from the prior")
-    proof.equals(average.written(context), "factor out each estimate")
+    proof.equals(average.written(sheet), "factor out each estimate")
     return Section("Proof", proof.display())
 
 
-def _weights(context: Context, average: Average) -> Section:
+def _weights(sheet: Worksheet, average: Average) -> Section:
     weight, rest = average.weight, _rest(average.weight)
-    total = context.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
+    total = sheet.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
     odds = sp.factor(rest / weight)
-    laws = context.problem.likelihoods
+    laws = sheet.problem.likelihoods
     counts = [*(law.count for law in laws), *(law.distribution.parameters.get("n") for law in laws)]
     sizes = [size for size in counts if size in sp.denom(odds).free_symbols]
     if sizes and not weight.has(*SERIES):
-        limit = context.draft(sp.Limit(Marked(weight, "likelihood"), sizes[0], sp.oo))
+        limit = sheet.draft(sp.Limit(Marked(weight, "likelihood"), sizes[0], sp.oo))
         limit.equals(sp.Limit(over(1, added(1, odds)), sizes[0], sp.oo), "divide through by the numerator")
         limit.equals(1, "the fraction vanishes")
         blocks += [say("The weight of the data tends to one as they accumulate:"), *limit.display()]
     elif not odds.is_number:
-        rewritten = context.draft(Marked(weight, "likelihood")).equals(over(1, added(1, odds)))
+        rewritten = sheet.draft(Marked(weight, "likelihood")).equals(over(1, added(1, odds)))
         blocks += [say("The weight of the data tends to one as {} grows, since", sp.denom(odds)), *rewritten.display()]
     return Section("The weights", tuple(blocks))
 
 
 def _check(general: General, average: Average) -> tuple[Section, ...]:
-    numbers, context = general.in_numbers(average), general.original
-    if not (general.values or context.facts.values) or not all(
+    numbers, sheet = general.in_numbers(average), general.original
+    if not (general.values or sheet.facts.values) or not all(
         part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after)
     ):
         return ()
-    check = context.draft(numbers.after).equals(numbers.written(context, labelled=False))
-    stated = [equation(name, context.shown(value)) for name, value in general.values.items()]
+    check = sheet.draft(numbers.after).equals(numbers.written(sheet, labelled=False))
+    stated = [equation(name, sheet.shown(value)) for name, value in general.values.items()]
     statistics = average.estimate.atoms(*SERIES) | (
-        average.estimate.free_symbols & set(context.data) - average.estimate.atoms(sp.IndexedBase)
+        average.estimate.free_symbols & set(sheet.data) - average.estimate.atoms(sp.IndexedBase)
     )
     stated += (
-        equation(s, context.shown(context.with_data(s.xreplace(general.values))))
+        equation(s, sheet.shown(sheet.with_data(s.xreplace(general.values))))
         for s in sorted(statistics, key=sp.default_sort_key)
     )
     return (Section("Check", (say("With {},", listed(stated)), *check.display(boxed=True))),)
 
 
 def _why_not(general: General) -> Section:
-    context, x = general.context, general.unknown
+    sheet, x = general.sheet, general.unknown
     average = general.solved(x)
     if not general.is_refuted(average):
         raise UndecidedError("it could not be decided whether the weight depends on the data")
-    mean = context.draft(Marked(Expectation(x, context.data), "posterior"))
+    mean = sheet.draft(Marked(Expectation(x, sheet.data), "posterior"))
     mean.offer(average.after)
-    edges = [law.name for law in context.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]
+    edges = [law.name for law in sheet.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]
     cause = (
         "The data move the edge of the posterior's range, where a weighted average needs them to add to its parameters."
     )

@@ -3,17 +3,17 @@
 import sympy as sp
 from sympy import Integral
 
-from symbayes.algebra.notation import Labelled, Marked
+from symbayes.derivation.blocks import Block, Display, Section, Statement
 from symbayes.families.writing import beside, over, power
-from symbayes.probability.steps import Claim, Relation
-from symbayes.probability.terms import Covariance as Cov
-from symbayes.probability.terms import Expectation as E
-from symbayes.probability.terms import Independent
-from symbayes.probability.terms import Probability as p
-from symbayes.probability.terms import Variance as Var
 from symbayes.prove.proof import Proof
 from symbayes.prove.writing import added, equation, less, listed, say
-from symbayes.render.blocks import Block, Display, Section, Statement
+from symbayes.terms.notation import Labelled, Marked
+from symbayes.terms.probability import Covariance as Cov
+from symbayes.terms.probability import Expectation as E
+from symbayes.terms.probability import Independent
+from symbayes.terms.probability import Probability as p
+from symbayes.terms.probability import Variance as Var
+from symbayes.terms.relations import Claim, Relation
 
 X, Y, Z, x, y, theta = sp.symbols("X Y Z x y theta")
 later, new = sp.symbols("xprime x_new")

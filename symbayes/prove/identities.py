@@ -4,21 +4,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from symbayes.algebra.notation import Marked
+from symbayes.derivation.blocks import Section
 from symbayes.errors import ModelError, ReadError
 from symbayes.families.writing import beside
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Conditional, Probability
 from symbayes.prove import general, losses
 from symbayes.prove.average import weighted_average
-from symbayes.prove.context import Context
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.proof import problem_of
 from symbayes.prove.statements import the_model
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import coloured, say, varying
-from symbayes.read.problem import Problem, make_problem
-from symbayes.render.derivation import Derivation, Section
+from symbayes.read.model import Problem
+from symbayes.read.problem import make_problem
+from symbayes.render.derivation import Derivation
+from symbayes.terms.notation import Marked
+from symbayes.terms.probability import Conditional, Probability
+from symbayes.terms.relations import Relation
 
 Sections = tuple[Section, ...]
 _COIN = ("theta ~ Beta(2, 2)", "x ~ Binomial(3, theta)", {"x": 2})
@@ -36,14 +38,14 @@ class Identity:
     example: tuple = _COIN
 
 
-def _modelled(sections: Callable[[Context], Sections], predicting: bool = False) -> Callable[[Problem], Sections]:
+def _modelled(sections: Callable[[Worksheet], Sections], predicting: bool = False) -> Callable[[Problem], Sections]:
     """The model and its posterior, and then these sections."""
 
     def on_model(problem: Problem) -> Sections:
-        context = Context(problem, rounds=False)
-        model = the_model(context, context.predictions[:1] if predicting else ())
-        posterior = Section("Posterior", posterior_blocks(context))
-        rest = sections(context)
+        sheet = Worksheet(problem, rounds=False)
+        model = the_model(sheet, sheet.predictions[:1] if predicting else ())
+        posterior = Section("Posterior", posterior_blocks(sheet))
+        rest = sections(sheet)
         claim = [block for section in rest for block in section.question]
         opening = Section("Claim" if claim else "Example", question=(*model, *claim))
         return (opening, posterior, *(section for section in rest if not section.question))
@@ -51,49 +53,49 @@ def _modelled(sections: Callable[[Context], Sections], predicting: bool = False)
     return on_model
 
 
-def _predictive_mean(context: Context) -> Sections:
-    draft = Prediction(context).mean()
-    draft.arrive(context.value(draft.start.args[0]))
+def _predictive_mean(sheet: Worksheet) -> Sections:
+    draft = Prediction(sheet).mean()
+    draft.arrive(sheet.value(draft.start.args[0]))
     return (Section("Predictive mean", (say("Everything is now conditional on the data."), *draft.display())),)
 
 
-def _predictive_variance(context: Context) -> Sections:
-    prediction = Prediction(context)
+def _predictive_variance(sheet: Worksheet) -> Sections:
+    prediction = Prediction(sheet)
     draft = prediction.variance(in_full=True)
-    draft.arrive(context.value(draft.start.args[0]))
+    draft.arrive(sheet.value(draft.start.args[0]))
     remark = say("Sampling noise would remain even if the parameter were known. More data reduce only the second term.")
     return (
-        *_predictive_mean(context),
+        *_predictive_mean(sheet),
         Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition())),
     )
 
 
-def _predictive_distribution(context: Context) -> Sections:
-    return (Section("Posterior predictive", Prediction(context).distribution(in_full=True)),)
+def _predictive_distribution(sheet: Worksheet) -> Sections:
+    return (Section("Posterior predictive", Prediction(sheet).distribution(in_full=True)),)
 
 
-def _one_more(context: Context) -> Sections:
-    x, given = context.unknowns[0], (*context.data, Prediction(context).new)
-    if len(context.unknowns) > 1 or context.model.is_plate(x):
+def _one_more(sheet: Worksheet) -> Sections:
+    x, given = sheet.unknowns[0], (*sheet.data, Prediction(sheet).new)
+    if len(sheet.unknowns) > 1 or sheet.model.is_plate(x):
         raise ModelError("sequential updating is shown on a model with one unknown")
-    before, after = context.distribution(x, context.data), context.distribution(x, given)
-    draft = context.draft(Probability(x, given))
+    before, after = sheet.distribution(x, sheet.data), sheet.distribution(x, given)
+    draft = sheet.draft(Probability(x, given))
     draft.proportional(
-        beside(Marked(Probability(x, context.data), "prior"), Marked(Probability(given[-1], x), "likelihood")),
+        beside(Marked(Probability(x, sheet.data), "prior"), Marked(Probability(given[-1], x), "likelihood")),
         "as above",
     )
-    claim = context.draft(Conditional(x, given))
+    claim = sheet.draft(Conditional(x, given))
     if before is not None and after is not None and after.has_moments and not after.vectors:
         densities = (
-            varying(context.shown(before).written(x), [x]),
-            varying(context.laws[given[-1]].distribution.written(given[-1]), [x]),
+            varying(sheet.shown(before).written(x), [x]),
+            varying(sheet.laws[given[-1]].distribution.written(given[-1]), [x]),
         )
         draft.offer(
             beside(*map(coloured, densities, ("prior", "likelihood"))),
             "the two kernels",
             relation=Relation.PROPORTIONAL,
         )
-        claim.offer(context.shown(after), relation=Relation.DISTRIBUTED)
+        claim.offer(sheet.shown(after), relation=Relation.DISTRIBUTED)
     return (Section("Updating once more", (*draft.display(), *claim.display(boxed=True))),)
 
 

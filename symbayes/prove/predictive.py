@@ -4,31 +4,32 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symbayes.algebra.notation import Labelled, Marked
+from symbayes.context.context import Context
+from symbayes.context.facts import Law
+from symbayes.derivation.blocks import Block
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Affine, Normal
 from symbayes.families.writing import beside, power
-from symbayes.probability import inference
-from symbayes.probability.facts import Facts, Law
-from symbayes.probability.terms import Expectation as E
-from symbayes.probability.terms import Independent, NamedDensity, Probability, Term
-from symbayes.probability.terms import Variance as Var
-from symbayes.prove.context import Context, Draft
+from symbayes.infer import inference
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
+from symbayes.prove.worksheet import Draft, Worksheet
 from symbayes.prove.writing import added, equation, is_short, less, say
-from symbayes.render.blocks import Block
+from symbayes.terms.notation import Labelled, Marked
+from symbayes.terms.probability import Expectation as E
+from symbayes.terms.probability import Independent, NamedDensity, Probability, Term
+from symbayes.terms.probability import Variance as Var
 
 
 class Prediction:
     """The steps are offered to a draft, and `arrive` is left to the caller, who may know the result already."""
 
-    def __init__(self, context: Context, new: sp.Basic | None = None) -> None:
-        if new is None and not context.predictions:
+    def __init__(self, sheet: Worksheet, new: sp.Basic | None = None) -> None:
+        if new is None and not sheet.predictions:
             raise ModelError("a likelihood that is a bare expression does not say what a new observation is")
-        self.context, self.new = context, context.predictions[0] if new is None else new
-        self.law = context.model.laws[self.new].distribution
-        self.data, self.parents = context.data, context.parents(self.new)
+        self.sheet, self.new = sheet, sheet.predictions[0] if new is None else new
+        self.law = sheet.model.laws[self.new].distribution
+        self.data, self.parents = sheet.data, sheet.parents(self.new)
         self.both = (*self.parents, *self.data)
         self.screened = Independent(self.new, self.data, self.parents)
 
@@ -38,11 +39,11 @@ class Prediction:
         return scalar and not sp.Tuple(self.law.mean, self.law.variance).has(sp.oo, sp.nan, sp.Piecewise)
 
     def mean(self) -> Draft:
-        draft = self.context.draft(Marked(E(self.new, self.data), "predictive"))
+        draft = self.sheet.draft(Marked(E(self.new, self.data), "predictive"))
         draft.offer(E(E(self.new, self.both), self.data), "iterated expectations")
         draft.offer(E(Marked(E(self.new, self.parents), "likelihood"), self.data), self.screened)
         if self.has_moments:
-            term = E(self.context.shown(self.law.mean), self.data)
+            term = E(self.sheet.shown(self.law.mean), self.data)
             draft.offer(Marked(term, "posterior"), f"{self.law.name} mean")
             if (formula := self._formula(term)) is not None:
                 draft.offer(formula, "posterior mean")
@@ -50,13 +51,13 @@ class Prediction:
 
     def variance(self, in_full: bool = False) -> Draft:
         new, data = self.new, self.data
-        draft = self.context.draft(Marked(Var(new, data), "predictive"))
+        draft = self.sheet.draft(Marked(Var(new, data), "predictive"))
         if in_full:
             draft.offer(added(E(Var(new, self.both), data), Var(E(new, self.both), data)), "law of total variance")
         reason = (self.screened,) if in_full else ("law of total variance",)
         draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), *reason)
         if self.has_moments:
-            noise, doubt = E(self.context.shown(self.law.variance), data), Var(self.context.shown(self.law.mean), data)
+            noise, doubt = E(self.sheet.shown(self.law.variance), data), Var(self.sheet.shown(self.law.mean), data)
             parts = [
                 Labelled(Marked(noise, "plugin"), "sampling noise"),
                 Labelled(Marked(doubt, "posterior"), "parameter uncertainty"),
@@ -69,14 +70,14 @@ class Prediction:
 
     def variance_by_definition(self) -> tuple[Block, ...]:
         """The same split, from the mean square distance to the predictive mean."""
-        new, data, law, m = self.new, self.data, self.law, self.context.fresh("m", "c", "u")
+        new, data, law, m = self.new, self.data, self.law, self.sheet.fresh("m", "c", "u")
         if not self.has_moments:
             return ()
 
         def square(centre: sp.Expr) -> sp.Expr:
             return power(added(centre, less(m)), 2)
 
-        draft = self.context.draft(Var(new, data), {m: E(new, data)})
+        draft = self.sheet.draft(Var(new, data), {m: E(new, data)})
         draft.offer(E(square(new), data), "definition of variance")
         draft.offer(E(E(square(new), self.both), data), "iterated expectations")
         draft.offer(E(added(Var(new, self.both), square(E(new, self.both))), data), "add and subtract the mean")
@@ -90,49 +91,49 @@ class Prediction:
 
     def distribution(self, in_full: bool = False) -> tuple[Block, ...]:
         """The sampling model averaged over the posterior, and its name if it has one."""
-        context, new, data, parents = self.context, self.new, self.data, self.parents
-        draft = context.draft(Marked(Probability(new, data), "predictive"))
+        sheet, new, data, parents = self.sheet, self.new, self.data, self.parents
+        draft = sheet.draft(Marked(Probability(new, data), "predictive"))
         sampling, posterior = (
             Marked(Probability(new, parents), "likelihood"),
             Marked(Probability(parents, data), "posterior"),
         )
-        found = context.distribution(new, data)
-        if all(context.is_scalar(parent) for parent in parents):
+        found = sheet.distribution(new, data)
+        if all(sheet.is_scalar(parent) for parent in parents):
             if in_full:
-                draft.offer(context.over_all(Probability([new, *parents], data), parents), "sum rule")
-                draft.offer(context.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
+                draft.offer(sheet.over_all(Probability([new, *parents], data), parents), "sum rule")
+                draft.offer(sheet.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
             reason = (self.screened,) if in_full else ("average over the posterior",)
-            draft.offer(context.over_all(beside(sampling, posterior), parents), *reason)
-        before = context.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
-        if before is not None and isinstance(short := context.abbreviated.get(parents[0]), Normal):
+            draft.offer(sheet.over_all(beside(sampling, posterior), parents), *reason)
+        before = sheet.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
+        if before is not None and isinstance(short := sheet.abbreviated.get(parents[0]), Normal):
             before, laws = short, (Law(parents[0], short), Law(new, self.law))
             with suppress(SymbayesError):
-                found = inference.distribution(new, (), Facts(laws, conditions=context.facts.conditions))
+                found = inference.distribution(new, (), Context.of(*laws, *sheet.facts.conditions))
         if found is None or found.family is None or not is_short(found, digits=7):
             return (*draft.display(), say("The sampling model, averaged over the posterior, has no simple form."))
         if before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
             densities = (
-                Marked(NamedDensity(new, context.shown(self.law)), "likelihood"),
-                Marked(NamedDensity(parents[0], context.shown(before)), "posterior"),
+                Marked(NamedDensity(new, sheet.shown(self.law)), "likelihood"),
+                Marked(NamedDensity(parents[0], sheet.shown(before)), "posterior"),
             )
-            draft.offer(context.over_all(beside(*densities), parents), "name the two densities")
+            draft.offer(sheet.over_all(beside(*densities), parents), "name the two densities")
             if found.has_moments and not isinstance(found, Normal | Affine):
-                draft.offer(context.shown(found).written(new), "the integral of a known kernel")
+                draft.offer(sheet.shown(found).written(new), "the integral of a known kernel")
         opening = "The result is {}:" if draft.steps else "The sampling model, averaged over the posterior, is {}:"
         return (
             *draft.display(),
             say(opening, described(found)),
-            *distributed(context, new, data, found, role="predictive"),
+            *distributed(sheet, new, data, found, role="predictive"),
         )
 
     def _formula(self, term: Term) -> sp.Expr | None:
-        if term.expr not in self.context.unknowns:
+        if term.expr not in self.sheet.unknowns:
             return None
-        return by_formula(self.context, term, self.context.distribution(term.expr, self.data))
+        return by_formula(self.sheet, term, self.sheet.distribution(term.expr, self.data))
 
     def _value(self, term: Term) -> sp.Expr | None:
         try:
-            value = self.context.value(term)
+            value = self.sheet.value(term)
         except SymbayesError:
             return None
-        return self.context.shown(value) if is_short(value) and not value.has(sp.oo, sp.nan) else None
+        return self.sheet.shown(value) if is_short(value) and not value.has(sp.oo, sp.nan) else None

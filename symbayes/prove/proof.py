@@ -11,22 +11,25 @@ from typing import Self, TypeAlias
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.notation import Rounded, exact, plain
+from symbayes.context.context import Context, declared_random, values_of
+from symbayes.context.facts import DERIVED
+from symbayes.derivation.blocks import Display, Section
+from symbayes.derivation.steps import Chain, Counterexample, Status, Step, Verdict
 from symbayes.errors import ReadError, SymbayesError, UndecidedError
 from symbayes.families import Jeffreys
-from symbayes.probability import inference
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.steps import Chain, Claim, Counterexample, Relation, Status, Step, Verdict
-from symbayes.probability.terms import Covariance, Independent, Probability, Summary
+from symbayes.infer import inference
 from symbayes.prove.writing import Terminating
 from symbayes.read.data import exact_floats
-from symbayes.read.problem import Problem, load_problem
-from symbayes.render.derivation import Derivation, Display, Section
+from symbayes.read.model import Problem
+from symbayes.read.problem import load_problem
+from symbayes.render.derivation import Derivation
 from symbayes.render.formula import text
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import Rounded, exact, plain
+from symbayes.terms.probability import Covariance, Independent, Probability, Summary
+from symbayes.terms.relations import Claim, Relation
+from symbayes.terms.symbols import name_of, unknowns
 from symbayes.verify.abstract import random_variables
-from symbayes.verify.points import unknowns
 from symbayes.verify.resolve import resolver_for
 from symbayes.verify.step import verify
 
@@ -82,25 +85,14 @@ class Proof:
         title: str = "Proof",
     ) -> None:
         assume, values = tuple(assume), {name: _formula(value) for name, value in (where or {}).items()}
-        self._model = None if model is None or isinstance(model, Facts) else problem_of(model)
+        self._model = None if model is None or isinstance(model, Context) else problem_of(model)
         independences = tuple(item for item in assume if isinstance(item, Independent))
         named = (part for statement in independences for side in statement.args for part in side)
         self._constants = frozenset(map(name_of, constant))
-        self._own = own = Facts(
-            values=values,
-            conditions=tuple(item for item in assume if not isinstance(item, Independent)),
-            random=frozenset(map(name_of, random)).union(*map(_named_by, named)) - values.keys(),
-            independences=independences,
-        )
-        self.facts = facts = facts_of(self._model or model)
-        if own != Facts():  # otherwise the facts stay one object, and what is worked out on them is remembered
-            self.facts = replace(
-                facts,
-                values={**facts.values, **values},
-                conditions=facts.conditions + own.conditions,
-                random=facts.random | own.random,
-                independences=facts.independences + own.independences,
-            )
+        variables = frozenset(map(name_of, random)).union(*map(_named_by, named)) - values.keys()
+        own = (*values_of(values), *declared_random(variables), *assume)
+        self._own = Context.of(*own)
+        self.facts = facts_of(self._model or model).adding(*own)
         self.start = _formula(start)
         self.title = title
         self.steps: tuple[Step, ...] = ()
@@ -123,19 +115,19 @@ class Proof:
         self.steps += (Step(sign, expression, reason, verdict),)
         return self
 
-    def _verdict(self, left: sp.Basic, sign: Relation, right: sp.Basic, facts: Facts, over: tuple) -> Verdict:
+    def _verdict(self, left: sp.Basic, sign: Relation, right: sp.Basic, facts: Context, over: tuple) -> Verdict:
         """Only under ≈ may a decimal be a rounded one."""
         meant = _meant if sign is Relation.APPROXIMATE else lambda side: exact(_meant(side))
         return verify(meant(left), sign, meant(right), facts, over)
 
-    def _facts_for(self, expression: sp.Basic) -> Facts:
+    def _facts_for(self, expression: sp.Basic) -> Context:
         """The facts with the variables that a bar or a probability names, which are random in every step."""
         rows = sp.Tuple(self.start, *(step.expression for step in self.steps))
         fresh = random_variables([rows, expression], self.facts) - self.facts.variables - self.facts.values.keys()
         fresh -= {name for law in self.facts.laws for name in unknowns(law.distribution)}
         if late := sorted(fresh & (self._constants | (unknowns(rows) if self.steps else set())), key=str):
             raise ReadError(f"{late[0]} has been taken for a constant, and is now used as random; name it in random")
-        facts = replace(self.facts, random=self.facts.random | fresh) if fresh else self.facts
+        facts = self.facts.adding(*declared_random(fresh))
         stated = sp.Tuple(*(law.distribution for law in facts.laws), *facts.values)
         for moment in sp.Tuple(rows, expression, *facts.values.values()).atoms(Summary, Covariance):
             for quantity in moment.args[:-1]:
@@ -188,10 +180,10 @@ def problem_of(model: object) -> Problem:
     return problem
 
 
-def facts_of(model: object) -> Facts:
+def facts_of(model: object) -> Context:
     """The facts of a model, with Jeffreys' prior worked out and with the laws of the data and of new observations."""
-    if model is None or isinstance(model, Facts):
-        return model or Facts()
+    if model is None or isinstance(model, Context):
+        return model or Context()
     problem = problem_of(model)
     used = {
         symbol.name
@@ -200,13 +192,9 @@ def facts_of(model: object) -> Facts:
     }
     data = next((name for name in "yxD" if name not in used and not problem.observed), "data")
     facts = inference.with_factors(problem.facts, problem.factors, sp.Symbol(data))
-    laws = (
-        replace(law, distribution=inference.jeffreys(law.name, facts).prior)
-        if isinstance(law.distribution, Jeffreys)
-        else law
-        for law in facts.laws
-    )
-    return replace(facts, laws=(*laws, *problem.predictions))
+    underived = (law for law in facts.laws if isinstance(law.distribution, Jeffreys))
+    priors = (replace(law, distribution=inference.jeffreys(law.name, facts).prior) for law in underived)
+    return facts.adding(*priors, source=DERIVED).adding(*problem.predictions)
 
 
 def _named_by(part: sp.Basic) -> set[sp.Basic]:

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 
 import sympy as sp
 
-from symbayes.algebra.column import Column
-from symbayes.algebra.notation import Marked
-from symbayes.algebra.sums import SERIES
+from symbayes.context.context import Context
+from symbayes.context.facts import Law
+from symbayes.derivation.blocks import Block, Paragraph
+from symbayes.derivation.steps import Words
 from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
 from symbayes.families.writing import beside, minus, over, power
-from symbayes.probability.facts import Facts, Law
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.steps import Claim, Relation, Words
-from symbayes.probability.terms import Conditional, Probability
-from symbayes.prove.context import Context
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import equation, is_reordering, less, listed, say, varying, words
-from symbayes.read.problem import Problem
-from symbayes.render.blocks import Block, Paragraph
+from symbayes.read.model import Problem
+from symbayes.terms.column import Column
+from symbayes.terms.notation import Marked
+from symbayes.terms.probability import Conditional, Probability
+from symbayes.terms.relations import Claim, Relation
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import name_of
 
 _LONGEST_LISTED = 300
 _AMBIGUOUS = ("shape", "rate", "var", "df")  # books differ on the families that have one of these
@@ -51,7 +53,7 @@ def described(law: Distribution) -> str:
 
 
 def distributed(
-    context: Context,
+    sheet: Worksheet,
     x: sp.Expr,
     given: Iterable[sp.Basic],
     *forms: Distribution,
@@ -60,16 +62,16 @@ def distributed(
 ) -> tuple[Block, ...]:
     """`x | given ~ law`, in each of its forms. A shift or a scale goes with the variable."""
     if isinstance(law := forms[-1], Affine):
-        shift, scale = map(context.shown, law.args[1:])
+        shift, scale = map(sheet.shown, law.args[1:])
         x, forms = minus(shift, x) if scale == -1 else over(minus(x, shift), scale), (law.args[0],)
-    draft = context.draft(Marked(Conditional(x, given), role))
-    for form in map(context.shown, forms):
+    draft = sheet.draft(Marked(Conditional(x, given), role))
+    for form in map(sheet.shown, forms):
         if not (draft.steps and is_reordering(form, draft.last)):
             draft.offer(Marked(form, role), relation=Relation.EQUAL if draft.steps else Relation.DISTRIBUTED)
     return draft.display(boxed) or (
         say(
             "{}. This step could not be verified.",
-            Claim(Conditional(x, given), Relation.DISTRIBUTED, context.shown(law)),
+            Claim(Conditional(x, given), Relation.DISTRIBUTED, sheet.shown(law)),
         ),
     )
 
@@ -90,13 +92,13 @@ def extent(variable: sp.Basic, support: Support, shown: Callable[[sp.Basic], sp.
     return words(" for whole numbers {}" if support.discrete else " for {}", sp.And(*ends))
 
 
-def law_in_words(context: Context, law: Law, role: str) -> Words:
+def law_in_words(sheet: Worksheet, law: Law, role: str) -> Words:
     """`x | parents ~ Family(...)`, or the density where it has no family."""
-    x, stated, parents = law.variable, law.distribution, parents_of(context, law.variable)
+    x, stated, parents = law.variable, law.distribution, parents_of(sheet, law.variable)
     density = Marked(Probability(x, parents), role)
     if isinstance(stated, Likelihood):
         return (equation(density, Marked(stated.args[0], role)),)
-    if isinstance(stated, Density | Flat) or not stated.proper or context.uses_jeffreys(x):
+    if isinstance(stated, Density | Flat) or not stated.proper or sheet.uses_jeffreys(x):
         normalised = bool(parents) and stated.proper
         formula = (
             stated.written(x)
@@ -105,35 +107,35 @@ def law_in_words(context: Context, law: Law, role: str) -> Words:
             if isinstance(stated, Density)
             else varying(stated.shape(x), [x])
         )
-        formula = beside(formula, *context.model.gates(stated, x))
+        formula = beside(formula, *sheet.model.gates(stated, x))
         claim = Claim(density, Relation.EQUAL if normalised else Relation.PROPORTIONAL, Marked(formula, role))
-        return (claim, *extent(x, context.model.support(x), context.shown))
-    claim = Claim(Marked(Conditional(x, parents), role), Relation.DISTRIBUTED, Marked(context.shown(stated), role))
+        return (claim, *extent(x, sheet.model.support(x), sheet.shown))
+    claim = Claim(Marked(Conditional(x, parents), role), Relation.DISTRIBUTED, Marked(sheet.shown(stated), role))
     return words("{}{}", claim, convention(stated))
 
 
-def parents_of(context: Context, variable: sp.Basic) -> list[sp.Basic]:
+def parents_of(sheet: Worksheet, variable: sp.Basic) -> list[sp.Basic]:
     """The variables in a law, those of a group at the same index."""
-    found = context.parents(name_of(variable))
+    found = sheet.parents(name_of(variable))
     if not isinstance(variable, sp.Indexed):
         return found
-    return [parent[variable.indices] if context.model.is_plate(parent) else parent for parent in found]
+    return [parent[variable.indices] if sheet.model.is_plate(parent) else parent for parent in found]
 
 
-def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[Block, ...]:
+def the_model(sheet: Worksheet, predictions: Iterable[sp.Basic] = ()) -> tuple[Block, ...]:
     """The priors, the likelihood, the data and the laws of the new observations that are asked about."""
     sentences: list[Words] = []
-    groups = [context.laws[name] for name in context.unknowns if context.model.is_plate(name)]
-    if priors := [_prior(context, context.laws[name]) for name in context.unknowns if not context.model.is_plate(name)]:
+    groups = [sheet.laws[name] for name in sheet.unknowns if sheet.model.is_plate(name)]
+    if priors := [_prior(sheet, sheet.laws[name]) for name in sheet.unknowns if not sheet.model.is_plate(name)]:
         sentences.append(words("The prior is {}." if len(priors) == 1 else "The priors are {}.", listed(priors)))
     for law in groups:
-        stated = law_in_words(context, law, "prior")
+        stated = law_in_words(sheet, law, "prior")
         sentences.append(
-            words("The {} are conditionally independent, with {}{}.", law.variable, stated, _rows(context, law))
+            words("The {} are conditionally independent, with {}{}.", law.variable, stated, _rows(sheet, law))
         )
-    singles = [name for name in context.data if context.laws[name].count in (None, 1)]
+    singles = [name for name in sheet.data if sheet.laws[name].count in (None, 1)]
     if singles:
-        stated = listed(law_in_words(context, context.laws[name], "likelihood") for name in singles)
+        stated = listed(law_in_words(sheet, sheet.laws[name], "likelihood") for name in singles)
         sentences.append(
             words(
                 "The likelihood is {}."
@@ -142,76 +144,76 @@ def the_model(context: Context, predictions: Iterable[sp.Basic] = ()) -> tuple[B
                 stated,
             )
         )
-    for law in (context.laws[name] for name in context.data if name not in singles):
-        given, stated = listed(context.parents(law.name)), law_in_words(context, law, "likelihood")
+    for law in (sheet.laws[name] for name in sheet.data if name not in singles):
+        given, stated = listed(sheet.parents(law.name)), law_in_words(sheet, law, "likelihood")
         sentences.append(
-            words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(context, law))
+            words("Given {}, the observations are independent, with {}{}.", given, stated, _rows(sheet, law))
         )
-    if values := list(_values(context)):
+    if values := list(_values(sheet)):
         named = all(claim.left.is_Symbol and claim.right.has(*SERIES) for claim in values)
         sentences.append(words("Write {}." if named else "The data are {}.", listed(values)))
     for name in predictions:
-        stated = law_in_words(context, context.laws[name], "likelihood")
+        stated = law_in_words(sheet, sheet.laws[name], "likelihood")
         sentences.append(words("A new observation has {}, whatever the data.", stated))
-    counts = {law.count for law in context.laws.values()}
-    if ranges := [condition for condition in context.facts.conditions if condition.free_symbols - counts]:
+    counts = {law.count for law in sheet.laws.values()}
+    if ranges := [condition for condition in sheet.facts.conditions if condition.free_symbols - counts]:
         sentences.append(words("Assume {}.", listed(ranges)))
     paragraph = Paragraph(
         tuple(item for k, sentence in enumerate(sentences) for item in (" " * bool(k), *sentence) if item != "")
     )
-    return (paragraph, *(Paragraph((note,), aside=True) for note in context.problem.notes))
+    return (paragraph, *(Paragraph((note,), aside=True) for note in sheet.problem.notes))
 
 
-def _prior(context: Context, law: Law) -> Words:
-    kinds = ["Jeffreys', as derived below"] * context.uses_jeffreys(law.name) + ["improper"] * (
+def _prior(sheet: Worksheet, law: Law) -> Words:
+    kinds = ["Jeffreys', as derived below"] * sheet.uses_jeffreys(law.name) + ["improper"] * (
         not law.distribution.proper
     )
-    return words("{}{}", law_in_words(context, law, "prior"), f" ({'; '.join(kinds)})" if kinds else "")
+    return words("{}{}", law_in_words(sheet, law, "prior"), f" ({'; '.join(kinds)})" if kinds else "")
 
 
-def _rows(context: Context, law: Law) -> Words:
+def _rows(sheet: Worksheet, law: Law) -> Words:
     index = law.variable.indices[0]
-    return words(" for {}", sp.And(sp.Le(1, index, evaluate=False), sp.Le(index, context.count(law), evaluate=False)))
+    return words(" for {}", sp.And(sp.Le(1, index, evaluate=False), sp.Le(index, sheet.count(law), evaluate=False)))
 
 
-def _values(context: Context) -> Iterator[Claim]:
-    for key, value in context.facts.values.items():
+def _values(sheet: Worksheet) -> Iterator[Claim]:
+    for key, value in sheet.facts.values.items():
         if isinstance(value, Column) and len(value) > _LONGEST_LISTED:
             yield equation(key, value)
         elif isinstance(value, sp.Tuple) and len(value) == 1:
-            yield equation(key[1], context.shown(value[0]))
+            yield equation(key[1], sheet.shown(value[0]))
         elif isinstance(value, sp.Tuple | Column):
-            yield equation(key, sp.Tuple(*map(context.shown, value)))
+            yield equation(key, sp.Tuple(*map(sheet.shown, value)))
         elif isinstance(key, SERIES):
-            yield _summary(context, key, value)
+            yield _summary(sheet, key, value)
         else:
-            yield equation(key, context.shown(value))
+            yield equation(key, sheet.shown(value))
 
 
-def _summary(context: Context, key: sp.Expr, value: sp.Expr) -> Claim:
+def _summary(sheet: Worksheet, key: sp.Expr, value: sp.Expr) -> Claim:
     """A summary in the form in which it was given: a mean as a mean, and a name as a definition."""
-    part, count = min(key.atoms(sp.Indexed), key=str), next(iter(context.sizes), key.limits[0][2])
+    part, count = min(key.atoms(sp.Indexed), key=str), next(iter(sheet.sizes), key.limits[0][2])
     key = key.func(key.function, (*key.limits[0][:2], count))
-    given = context.problem.summaries.get(part.base, {})
+    given = sheet.problem.summaries.get(part.base, {})
     if isinstance(key, sp.Sum) and key.function == part and "mean" in given:
         key, value = beside(over(1, count), key), given["mean"]
     elif isinstance(key, sp.Sum) and key.function == part**2 and "var" in given:
         centre = given["mean"] if "mean" in given else given["sum"] / count
         key, value = (
-            beside(over(1, count - 1), sp.Sum(power(minus(part, context.shown(centre)), 2), *key.limits)),
+            beside(over(1, count - 1), sp.Sum(power(minus(part, sheet.shown(centre)), 2), *key.limits)),
             given["var"],
         )
     if (-value).is_Symbol:
         key, value = less(key), -value
-    return equation(value, key) if value.is_Symbol else equation(key, context.shown(value))
+    return equation(value, key) if value.is_Symbol else equation(key, sheet.shown(value))
 
 
-def assumptions(facts: Facts, problem: Problem | None, formulas: Iterable[sp.Basic]) -> tuple[Block, ...]:
+def assumptions(facts: Context, problem: Problem | None, formulas: Iterable[sp.Basic]) -> tuple[Block, ...]:
     """What a proof with these formulas takes for granted: a model, and the facts beyond it."""
     model: tuple[Block, ...] = ()
     if problem is not None:
-        context, used = Context(problem), sp.Tuple(*formulas)
-        model = the_model(context, filter(used.has, context.predictions))
+        sheet, used = Worksheet(problem), sp.Tuple(*formulas)
+        model = the_model(sheet, filter(used.has, sheet.predictions))
     stated = [*facts.independences, *facts.conditions, *(equation(*pair) for pair in facts.values.items())]
     random = sorted(facts.random, key=sp.default_sort_key)
     kind = "are random variables" if len(random) > 1 else "is a random variable"

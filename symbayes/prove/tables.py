@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.notation import Marked, exact
-from symbayes.algebra.products import tidy
+from symbayes.algebra.simplify import tidy
+from symbayes.derivation.blocks import Block, Table
 from symbayes.errors import SymbayesError
 from symbayes.families.writing import beside, over
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Probability
-from symbayes.prove.context import Context
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import added, decimal, in_decimals, is_plain, is_short, say
-from symbayes.render.blocks import Block, Table
+from symbayes.terms.notation import Marked, exact
+from symbayes.terms.probability import Probability
+from symbayes.terms.relations import Relation
 
 _MOST_ROWS = 16
 _MOST_WRITTEN_OUT = 4
@@ -26,45 +26,45 @@ class Case(NamedTuple):
     likelihood: sp.Expr
 
 
-def cases(context: Context) -> list[Case] | None:
+def cases(sheet: Worksheet) -> list[Case] | None:
     """Each joint value of the unknowns, if there are few and the model gives the probability of the data at each."""
-    if any(isinstance(unknown, sp.IndexedBase) for unknown in context.unknowns):
+    if any(isinstance(unknown, sp.IndexedBase) for unknown in sheet.unknowns):
         return None
-    ranges = [context.model.support(unknown).values(_MOST_ROWS) or () for unknown in context.unknowns]
+    ranges = [sheet.model.support(unknown).values(_MOST_ROWS) or () for unknown in sheet.unknowns]
     if not 0 < math.prod(map(len, ranges)) <= _MOST_ROWS:
         return None
     found = []
     for point in itertools.product(*ranges):
-        events = [sp.Eq(*pair, evaluate=False) for pair in zip(context.unknowns, point, strict=True)]
+        events = [sp.Eq(*pair, evaluate=False) for pair in zip(sheet.unknowns, point, strict=True)]
         try:
-            prior, likelihood = context.value(Probability(events)), context.value(Probability(context.data, events))
+            prior, likelihood = sheet.value(Probability(events)), sheet.value(Probability(sheet.data, events))
         except SymbayesError:
             return None
         if likelihood.has(sp.Sum, sp.Product):
             return None
-        found.append(Case(tuple(map(context.shown, events)), prior, likelihood))
+        found.append(Case(tuple(map(sheet.shown, events)), prior, likelihood))
     return found
 
 
-def observed(context: Context) -> list[sp.Basic]:
+def observed(sheet: Worksheet) -> list[sp.Basic]:
     """The data as events such as x = 1 where they are single counts, and otherwise by name."""
-    values, laws = context.facts.values, context.laws
+    values, laws = sheet.facts.values, sheet.laws
     return [
         sp.Eq(name, values[name], evaluate=False)
         if isinstance(values.get(name), sp.Expr) and laws[name].distribution.discrete
         else name
-        for name in context.data
+        for name in sheet.data
     ]
 
 
-def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
-    data, whole = observed(context), tidy(sp.Add(*(case.prior * case.likelihood for case in found)))
+def table_blocks(sheet: Worksheet, found: list[Case]) -> tuple[Block, ...]:
+    data, whole = observed(sheet), tidy(sp.Add(*(case.prior * case.likelihood for case in found)))
 
     def number(value: sp.Expr) -> sp.Expr:
-        if not (value.is_number and context.rounds) or (
+        if not (value.is_number and sheet.rounds) or (
             value.is_Rational and (is_plain(value) or in_decimals(value) != value)
         ):
-            return context.shown(value)
+            return sheet.shown(value)
         return decimal(value)
 
     def relation(*numbers: sp.Expr) -> Relation:
@@ -77,7 +77,7 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
         return beside(Marked(number(case.prior), "prior"), Marked(number(case.likelihood), "likelihood"))
 
     written_out = len(found) <= _MOST_WRITTEN_OUT and all(is_short(number(case.likelihood), 12) for case in found)
-    evidence = context.draft(Probability(data))
+    evidence = sheet.draft(Probability(data))
     if len(found) <= _MOST_WRITTEN_OUT:
         evidence.offer(added(*map(terms, found)), "sum and product rules")
     if written_out:
@@ -89,13 +89,13 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
     if len(found) <= _MOST_WRITTEN_OUT:
         blocks.append(say("Each case gets its share of that sum:"))
         for case in reversed(found) if len(found) == 2 else found:
-            draft = context.draft(Marked(Probability(case.events, data), "posterior"))
+            draft = sheet.draft(Marked(Probability(case.events, data), "posterior"))
             draft.offer(over(terms(case), Probability(data)))
             if written_out and is_short(number(whole), 12):
                 draft.offer(over(values(case), number(whole)), relation=relation(*case[1:], whole))
             draft.arrive(tidy(case.prior * case.likelihood / whole))
             blocks += draft.display()
-    header = (*((unknown,) for unknown in context.unknowns), ("prior",), ("likelihood",), ("product",), ("posterior",))
+    header = (*((unknown,) for unknown in sheet.unknowns), ("prior",), ("likelihood",), ("product",), ("posterior",))
     products = [tidy(case.prior * case.likelihood) for case in found]
     columns = [
         [case.prior for case in found],
@@ -105,7 +105,7 @@ def table_blocks(context: Context, found: list[Case]) -> tuple[Block, ...]:
     ]
     for column in columns:  # decimals throughout a column, unless all its fractions are easy to compare
         fractions = all(not value.is_number or (value.is_Rational and value.q < 200) for value in column)
-        column[:] = [context.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column]
+        column[:] = [sheet.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column]
     rows = (
         tuple((cell,) for cell in (*(e.rhs for e in case.events), *cells))
         for case, *cells in zip(found, *columns, strict=True)

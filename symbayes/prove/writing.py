@@ -5,16 +5,17 @@ from typing import TypeAlias
 
 import sympy as sp
 
-from symbayes.algebra import numeric
-from symbayes.algebra.bounded import Held
-from symbayes.algebra.evaluate import MP
-from symbayes.algebra.notation import Marked, Rounded, exact, plain
-from symbayes.algebra.sums import Entry
+from symbayes.algebra.floats import MP
+from symbayes.derivation.blocks import Paragraph
+from symbayes.derivation.steps import Words
 from symbayes.families.writing import beside, over, power
-from symbayes.probability.steps import Claim, Relation, Words
+from symbayes.numerics import integrals
 from symbayes.render import order
-from symbayes.render.blocks import Paragraph
 from symbayes.render.formula import text
+from symbayes.terms.building import Held
+from symbayes.terms.notation import Marked, Rounded, exact, plain
+from symbayes.terms.relations import Claim, Relation
+from symbayes.terms.series import DataElement
 
 Item: TypeAlias = str | sp.Basic | Claim | Words
 _LONGEST_DECIMAL = 8
@@ -72,11 +73,11 @@ def coloured(expr: sp.Basic, role: str) -> sp.Basic:
 
 def decimal(value: sp.Expr, digits: int = 4, resolving: sp.Expr | None = None) -> Rounded:
     """A number to some significant digits: more if it would round to 1, or blur differences of size `resolving`."""
-    number = numeric.number(value)
+    number = integrals.number(value)
     scales = [abs(number)] if number else [MP.one]
     if 0.999 < number < 1:
         scales.append(max(100 * (1 - number), MP.mpf(1e-9)))
-    if resolving is not None and (gap := abs(numeric.number(resolving))):
+    if resolving is not None and (gap := abs(integrals.number(resolving))):
         scales.append(max(10 * gap, scales[0] * 1e-8))
     place = int(MP.floor(MP.log10(min(scales)))) - digits + 1
     place = min(place, 0) if abs(number) < 1e9 else place
@@ -125,7 +126,7 @@ def varying(density: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
 
 def is_short(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
     """Whether a formula is worth printing: a page of digits says less than a decimal does."""
-    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held, Entry) or any(
+    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held, DataElement) or any(
         max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational)
     ):
         return False

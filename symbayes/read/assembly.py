@@ -6,10 +6,10 @@ from typing import Any
 import sympy as sp
 
 from symbayes import families
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.notation import Indicator
+from symbayes.context.context import Context, values_of
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError
-from symbayes.probability.facts import Facts, Law
+from symbayes.infer.naming import natural_support
 from symbayes.read.data import is_vector
 from symbayes.read.entries import Entries, at
 from symbayes.read.model import Problem
@@ -17,6 +17,8 @@ from symbayes.read.names import COUNT, INDEX, renamed
 from symbayes.read.observations import statistics
 from symbayes.read.priors import read_supports
 from symbayes.read.scope import Scope
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import Indicator
 
 
 def assemble(scope: Scope, support: object, assume: Sequence[object], notes: Sequence[str], **fields: Any) -> Problem:
@@ -42,7 +44,7 @@ def assemble(scope: Scope, support: object, assume: Sequence[object], notes: Seq
         raise ReadError("every variable with a prior has a value in the data, so nothing is left to infer")
     repeated = {name: law for name, law in laws.items() if law.count is not None or name not in hidden}
     return Problem(
-        Facts(tuple(laws.values()), _values(scope), tuple(dict.fromkeys(scope.conditions))),
+        Context.of(*laws.values(), *values_of(_values(scope)), *scope.conditions),
         unknowns=tuple(laws[name].name for name in hidden),
         observed=tuple(law.name for name, law in laws.items() if name not in hidden),
         factors=tuple(factors),
@@ -82,7 +84,7 @@ def _bare_densities(
             lo, hi = (renamed(end, scope.names) for end in ranges[name])
         else:
             kernel = sp.Mul(bodies[name], *factors, evaluate=False)
-            lo, hi = families.natural_support(kernel, variable, conditions)[:2]
+            lo, hi = natural_support(kernel, variable, conditions)[:2]
             scope.entries.notes.append(f"The range of {name} is read as ({_end(lo)}, {_end(hi)}).")
         counted = variable.is_integer or (conditions and sp.Contains(variable, sp.S.Integers) in conditions)
         if not counted and any(

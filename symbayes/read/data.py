@@ -11,12 +11,12 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
-from symbayes.algebra.bounded import number
-from symbayes.algebra.column import Column
 from symbayes.errors import LimitError, ReadError
 from symbayes.read.expression import Syntax, name_of, quoted, suggestion
 from symbayes.read.paths import file_inside
 from symbayes.read.table import MISSING, read_column
+from symbayes.terms.building import number
+from symbayes.terms.column import Column
 
 Summaries = dict[str, sp.Expr]
 Datum: TypeAlias = sp.Basic | Summaries

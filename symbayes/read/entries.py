@@ -7,9 +7,9 @@ from graphlib import CycleError, TopologicalSorter
 
 import sympy as sp
 
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Distribution
-from symbayes.probability.facts import Law
 from symbayes.read.data import Datum, exact_floats, is_vector
 from symbayes.read.expression import quoted, suggestion
 from symbayes.read.model import Formula

@@ -10,11 +10,11 @@ from difflib import get_close_matches
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import build, number
-from symbayes.algebra.notation import Indicator
 from symbayes.errors import LimitError, ReadError
 from symbayes.limits import DIGITS, FORMULA_TOKENS, NESTING
 from symbayes.read.paths import encoding_hint
+from symbayes.terms.building import build, number
+from symbayes.terms.notation import Indicator
 
 _KEYWORD = "__keyword"
 _RESERVED = re.compile(rf"\b({'|'.join(set(keyword.kwlist) - {'and', 'or', 'not'})})\b")

@@ -5,12 +5,11 @@ import re
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known
-from symbayes.algebra.notation import Indicator, exact
-from symbayes.algebra.support import where
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import where
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError
 from symbayes.families import Distribution, Truncated
-from symbayes.probability.facts import Law
 from symbayes.read.latex.conditions import Counting, related
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.nodes import Nodes, spelling, split_at, walk
@@ -21,6 +20,7 @@ from symbayes.read.latex.worded import promote_words
 from symbayes.read.model import Formula
 from symbayes.read.names import COUNT, INDEX
 from symbayes.read.tokens import tokenize
+from symbayes.terms.notation import Indicator, exact
 
 # Words that say no more than a statement does by itself.
 _IDLE = frozenset(["iid", "ind", "indep", "independent", "independently", "for", "all", "each", "where", "with", "and"])
@@ -135,7 +135,7 @@ def _count(subject: sp.Basic, conditions: list[Boolean]) -> sp.Expr | None:
 
 def _narrowed(distribution: Distribution, subject: sp.Basic, condition: Boolean) -> Distribution:
     """A range of the variable truncates its distribution, unless it only repeats what is known."""
-    support, known = distribution.support, Known(distribution.constraints)
+    support, known = distribution.support, Assumptions(distribution.constraints)
     if isinstance(condition, sp.Rel) and condition.has(sp.oo, -sp.oo):
         return distribution
     inside = support.inside(subject, known)

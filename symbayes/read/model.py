@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator
-from symbayes.probability.facts import Facts, Law
+from symbayes.context.context import Context
+from symbayes.context.facts import Law
+from symbayes.terms.notation import Indicator
 
 
 class Formula(NamedTuple):
@@ -60,7 +61,7 @@ class Problem:
     `sources` are the CSV files that were read.
     """
 
-    facts: Facts
+    facts: Context
     unknowns: tuple[sp.Basic, ...]
     observed: tuple[sp.Basic, ...] = ()
     factors: tuple[sp.Expr, ...] = ()

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import sympy as sp
 
-from symbayes.algebra.bounded import substitute
 from symbayes.errors import ReadError
 from symbayes.families import Distribution
+from symbayes.terms.building import substitute
 
 INDEX, COUNT = sp.symbols("i n")
 

@@ -6,11 +6,11 @@ from itertools import chain
 
 import sympy as sp
 
-from symbayes.algebra.column import Column, polynomial_sum
-from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import ModelError, ReadError
 from symbayes.read.data import Datum, Summaries, is_vector, scalar, vector
 from symbayes.read.names import INDEX
+from symbayes.terms.column import Column, polynomial_sum
+from symbayes.terms.series import Largest, Smallest
 
 _COMBINED = {"max": sp.Max, "min": sp.Min}  # the other summaries add up
 

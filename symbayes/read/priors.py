@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 import sympy as sp
 
 from symbayes import families
-from symbayes.algebra.known import Known
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.budget import STEP, budget
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError
-from symbayes.limits import STEP_SECONDS, time_limit
-from symbayes.probability.facts import Law
 from symbayes.read.data import scalar
 from symbayes.read.expression import Syntax, plain_text, quoted, suggestion
 from symbayes.read.names import leaves, name_text
@@ -83,7 +83,7 @@ def induced_law(law: Law) -> tuple[Law, str]:
     refusal = ReadError(f"{function} is not a smooth one-to-one function of {variable} onto the distribution's range")
     if support.discrete or not variable.is_Symbol:
         raise refusal
-    with time_limit(STEP_SECONDS):
+    with budget(STEP):
         try:
             inverses = sp.solve(function - value, variable)
             if len(inverses) == 2 and inverses[0] == -inverses[1]:  # an even function of a scale
@@ -100,7 +100,7 @@ def induced_law(law: Law) -> tuple[Law, str]:
         raise refusal
     jacobian = sp.factor(function.diff(variable) * (1 if rising else -1))
     lo, hi = ends if rising else ends[::-1]
-    jacobian = families.Support(lo, hi).inside(variable, Known()).refined(jacobian)
+    jacobian = families.Support(lo, hi).inside(variable, Assumptions()).refined(jacobian)
     density = families.Density(distribution.density(function) * jacobian, variable, lo, hi)
     stated, name, factor = map(text, (function, variable, jacobian))
     note = f"The prior is stated for {stated}, so the density of {name} has the Jacobian {factor} as a factor."

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 import sympy as sp
 
 from symbayes import families
+from symbayes.context.declaration import FAMILIES
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError
 from symbayes.families import Distribution
-from symbayes.probability.facts import Law
 from symbayes.read.data import exact_floats, scalar
 from symbayes.read.expression import Syntax, name_of, plain_text, suggestion
 from symbayes.read.model import Formula
@@ -79,7 +80,7 @@ class _Distributions:
         name = name_of(node.func)
         family = families.lookup(name)
         if family is None:
-            known = [known.__name__ for known in families.FAMILIES] + ["Flat", "Jeffreys", "Density", "Truncated"]
+            known = [known.__name__ for known in FAMILIES] + ["Flat", "Jeffreys", "Density", "Truncated"]
             whole = name.removeprefix("Half")
             half = f"; write Truncated({whole}(0, ...), 0, oo)" if whole != name and whole in known else ""
             raise ReadError(f"unknown distribution {name}{half or suggestion(name, [*known, 'Mixture'])}")

@@ -6,12 +6,12 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 
 import sympy as sp
 
-from symbayes.algebra.notation import Labelled, Marked, Rounded
-from symbayes.probability.terms import Expectation
 from symbayes.render import order
 from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
 from symbayes.render.markup import Markup
-from symbayes.render.names import GREEK, read_name
+from symbayes.terms.names import GREEK, read_spelling
+from symbayes.terms.notation import Labelled, Marked, Rounded
+from symbayes.terms.probability import Expectation
 
 # Before a bracket these letters would be taken for functions.
 _FUNCTION_LETTERS = {"p", "P", "f", "F", "g", "E", "B", "L", "N", "pi", "Gamma", "Phi"}
@@ -97,7 +97,7 @@ class Arithmetic:
         return "" if close and right.level >= Level.POWER and "^" not in right.markup else " "
 
     def _Symbol(self, symbol: sp.Symbol, indices: tuple[sp.Basic, ...] = ()) -> Box:
-        name, markup = read_name(symbol.name), self.markup
+        name, markup = read_spelling(symbol.name), self.markup
         box = self._letters(name.base)
         for mark in name.marks:
             box = markup.accent(mark, box) if mark in ("bar", "hat", "tilde") else box

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from symbayes.algebra.notation import Rounded
-from symbayes.probability.steps import Chain, Relation, Step, Words
-from symbayes.render.blocks import Block, Display, Plot, Section, Table
+from symbayes.derivation.blocks import Block, Display, Plot, Section, Table
+from symbayes.derivation.steps import Chain, Step, Words
 from symbayes.render.boxes import GLUE, Box, Joint, Level, row
 from symbayes.render.formula import Layout
 from symbayes.render.markup import Markup
 from symbayes.render.style import Style
+from symbayes.terms.notation import Rounded
+from symbayes.terms.relations import Relation
 
 
 def shown(sections: Sequence[Section], style: Style) -> Iterator[tuple[str, list[Block]]]:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import NamedTuple
 
-from symbayes.probability.steps import Words
+from symbayes.derivation.blocks import Display, Statement
+from symbayes.derivation.steps import Words
 from symbayes.render.arrange import sentence
-from symbayes.render.blocks import Display, Statement
 from symbayes.render.boxes import GLUE, Box, Joint, Level, lines, row
 from symbayes.render.formula import Layout
 from symbayes.render.markup import Markup

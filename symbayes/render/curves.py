@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import MP, Number, compiled
-from symbayes.algebra.maximum import Relief
-from symbayes.algebra.notation import plain
-from symbayes.algebra.numeric import number
+from symbayes.algebra.floats import MP, Number
+from symbayes.derivation.blocks import Curve, Plot
 from symbayes.errors import SymbayesError
 from symbayes.families import Density, Distribution, Mixture
-from symbayes.render.blocks import Curve, Plot
+from symbayes.numerics.evaluate import compiled
+from symbayes.numerics.integrals import number
+from symbayes.numerics.maximum import PeakSearch
+from symbayes.terms.notation import plain
 
 _X = sp.Dummy("x")
 _POINTS, _MOST_SPIKES = 60, 6
@@ -119,13 +120,13 @@ def _spikes(distribution: Distribution, bulk: float) -> list[Span]:
     """A span round each peak that a grid over the bulk would step over."""
     if not isinstance(distribution, Density) or distribution.has(sp.Integral):
         return []
-    relief = Relief(plain(distribution.shape(_X)), _X, distribution.support, weighted=True)
+    search = PeakSearch(plain(distribution.shape(_X)), _X, distribution.support, weighted=True)
     spans = []
-    for place, height in relief.peaks[:_MOST_SPIKES]:
+    for place, height in search.peaks[:_MOST_SPIKES]:
         width = bulk / _POINTS
-        if not relief.lo < place - width < place + width < relief.hi or height < relief.peaks[0][1] - 7:
+        if not search.lo < place - width < place + width < search.hi or height < search.peaks[0][1] - 7:
             continue
-        while width > 1e-9 * bulk and relief.height(place + width) < height - 2:
+        while width > 1e-9 * bulk and search.height(place + width) < height - 2:
             width /= 2
         if width < bulk / _POINTS:
             spans += [(float(place) - k * width, float(place) + k * width) for k in (60, 5)]

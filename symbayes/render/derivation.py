@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
-from symbayes.probability.steps import Step, Words
-from symbayes.render import formula, keeping
-from symbayes.render.blocks import Block, Curve, Display, Paragraph, Plot, Section, Statement, Table
+from symbayes.derivation.blocks import Block, Curve, Display, Paragraph, Plot, Section, Statement, Table
+from symbayes.derivation.steps import Step, Words
+from symbayes.render import formula, pickling
 from symbayes.render.style import Style
 
 __all__ = ["Block", "Curve", "Derivation", "Display", "Paragraph", "Plot", "Section", "Statement", "Table", "document"]
@@ -72,7 +72,7 @@ class Derivation:
         return {"title": self.title, "steps": steps}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.title, keeping.dumps(self.sections))
+        return _restored, (self.title, pickling.dumps(self.sections))
 
     def __repr__(self) -> str:
         return self.text().rstrip()

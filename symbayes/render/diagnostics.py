@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.probability.steps import Counterexample, Status
+from symbayes.derivation.steps import Counterexample, Status
 from symbayes.render import arrange, formula
 from symbayes.render.escape import one_line
 from symbayes.render.report import Finding, Report

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from symbayes.render.names import SIGNS
+from symbayes.render.signs import SIGNS
 
 _TEX = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},

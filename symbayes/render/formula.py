@@ -6,12 +6,12 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes import families
-from symbayes.algebra.notation import Indicator, Marked
-from symbayes.probability import terms
-from symbayes.probability.steps import Claim, Relation
 from symbayes.render.arithmetic import Arithmetic
 from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
 from symbayes.render.markup import Plain, Tex
+from symbayes.terms import probability as terms
+from symbayes.terms.notation import Indicator, Marked
+from symbayes.terms.relations import Claim, Relation
 
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _CONSTANTS = {sp.pi: "π", sp.E: "e", sp.oo: "∞", sp.EulerGamma: "γ", sp.Integers: "ℤ", sp.Reals: "ℝ", sp.Naturals: "ℕ"}
@@ -91,7 +91,7 @@ class Layout(Arithmetic):
     def _Phi(self, function: sp.Function) -> Box:
         return self.call("Phi", function.args)
 
-    def _Chance(self, chance: sp.Function) -> Box:
+    def _CDF(self, chance: sp.Function) -> Box:
         return self(chance.as_sympy())
 
     def _AuxiliaryDensity(self, density: sp.Function) -> Box:

@@ -7,9 +7,9 @@ from html import escape
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from symbayes.probability.steps import Words
+from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Statement, Table
+from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains
-from symbayes.render.blocks import Block, Display, Paragraph, Plot, Statement, Table
 from symbayes.render.boxes import lines
 from symbayes.render.escape import one_line
 from symbayes.render.markup import Tex

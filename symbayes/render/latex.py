@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbayes.probability.steps import Words
+from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Table
+from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, escape
-from symbayes.render.blocks import Block, Display, Paragraph, Plot, Table
 from symbayes.render.boxes import Box, pieces
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from symbayes.probability.steps import Words
+from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
+from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, escape
-from symbayes.render.blocks import Block, Paragraph, Plot, Table
 from symbayes.render.boxes import Box
 from symbayes.render.latex import aligned
 from symbayes.render.markup import Tex

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from symbayes.render import escape
 from symbayes.render.boxes import GLUE, Box, Joint, Level, Parts, glued, row, suffixed
-from symbayes.render.names import SIGNS
+from symbayes.render.signs import SIGNS
 
 _OPERATOR_NAMES = re.compile("log|exp|max|min|lim|(arc)?(sin|cos|tan)|sinh|cosh|tanh")
 _SUPERSCRIPTS = dict(zip("0123456789+−ni*′ ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ*′", ""], strict=True))

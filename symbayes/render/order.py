@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator, Marked, Rounded
-from symbayes.probability.terms import Term
-from symbayes.render.names import GREEK, read_name
+from symbayes.terms.names import GREEK, read_spelling
+from symbayes.terms.notation import Indicator, Marked, Rounded
+from symbayes.terms.probability import Term
 
 _GREEK_RANK = {name: rank for rank, name in enumerate(GREEK)}
 _COEFFICIENTS = {*"abckmnNrST"}  # these go before Greek letters: bλ, nθ
@@ -200,7 +200,9 @@ def _first_name(expr: sp.Basic) -> tuple[object, ...]:
 
 def _name_rank(symbol: sp.Basic) -> tuple[int, str]:
     name = str(symbol.base) if isinstance(symbol, sp.Indexed) else symbol.name
-    return _GREEK_RANK.get(read_name(name).base, 100 + isinstance(symbol, sp.Indexed)), re.sub(r"\d+", _padded, name)
+    return _GREEK_RANK.get(read_spelling(name).base, 100 + isinstance(symbol, sp.Indexed)), re.sub(
+        r"\d+", _padded, name
+    )
 
 
 def _padded(digits: re.Match[str]) -> str:

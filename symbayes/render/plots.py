@@ -5,9 +5,9 @@ import textwrap
 from html import escape as escape_html
 from typing import Any
 
+from symbayes.derivation.blocks import Plot
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.render import escape, formula
-from symbayes.render.blocks import Plot
 from symbayes.render.curves import Figure, Points, Series, figure
 from symbayes.render.markup import Plain
 from symbayes.render.style import COLOURS

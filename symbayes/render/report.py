@@ -6,8 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from symbayes.probability.steps import Claim, Counterexample, Relation, Status
+from symbayes.derivation.steps import Counterexample, Status
 from symbayes.render import formula
+from symbayes.terms.relations import Claim, Relation
 
 
 @dataclass(frozen=True)
@@ -90,9 +91,9 @@ class Report:
 
     def html(self, fragment: bool = False) -> str:
         """Each derivation typeset, with the verdicts beside its rows."""
-        from symbayes.render import html, marking
+        from symbayes.render import html, html_report
 
-        return html.page(self.file, [marking.section(self)], fragment)
+        return html.page(self.file, [html_report.section(self)], fragment)
 
     def __repr__(self) -> str:
         return self.text().rstrip()

@@ -8,12 +8,12 @@ from typing import Any
 import sympy as sp
 from sympy.printing.pretty.stringpict import prettyForm
 
-from symbayes.algebra.notation import Indicator, Marked, Rounded
-from symbayes.algebra.special import Chance
-from symbayes.algebra.sums import Largest, Smallest
+from symbayes.algebra.special import CDF
 from symbayes.families import Distribution
-from symbayes.probability.terms import Independent, NamedDensity, Term
 from symbayes.render.formula import latex, text
+from symbayes.terms.notation import Indicator, Marked, Rounded
+from symbayes.terms.probability import Independent, NamedDensity, Term
+from symbayes.terms.series import Largest, Smallest
 
 
 def _latex(self: sp.Basic, printer: object, exp: str | None = None) -> str:
@@ -25,5 +25,5 @@ def _pretty(self: sp.Basic, printer: object) -> prettyForm:
 
 
 _kind: Any
-for _kind in (Distribution, Term, Independent, NamedDensity, Marked, Rounded, Indicator, Chance, Largest, Smallest):
+for _kind in (Distribution, Term, Independent, NamedDensity, Marked, Rounded, Indicator, CDF, Largest, Smallest):
     _kind._latex, _kind._pretty = _latex, _pretty

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
+from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
 from symbayes.render import arrange, chains, escape
-from symbayes.render.blocks import Block, Paragraph, Plot, Table
 from symbayes.render.boxes import Box, lines
 from symbayes.render.markup import Plain, columns
 from symbayes.render.style import Style

@@ -7,29 +7,30 @@ from typing import Any
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import MP, Number
-from symbayes.algebra.inert import Inert
-from symbayes.algebra.known import Known, is_infinite, relation
-from symbayes.algebra.notation import Indicator
-from symbayes.algebra.numeric import as_float, depth, is_numerical, number
-from symbayes.algebra.products import ratio, tidy
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.floats import MP, Number
+from symbayes.algebra.simplify import ratio, tidy
 from symbayes.algebra.special import elementary
-from symbayes.algebra.sums import Entry
 from symbayes.algebra.support import Support
+from symbayes.budget import ASK, budget
+from symbayes.calculus import summaries
 from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedError, our_fault
-from symbayes.families import Beta, Dirichlet, Distribution, summaries
-from symbayes.families.naming import named, require_proper
-from symbayes.limits import ASK_SECONDS, time_limit
-from symbayes.probability import expectation
-from symbayes.probability.likelihood import estimates
-from symbayes.probability.model import Given, Model
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.terms import Covariance, Expectation, Median, Mode, Probability, Variance
-from symbayes.probability.transforms import law_of
-from symbayes.read.problem import Ask
+from symbayes.families import Beta, Dirichlet, Distribution
+from symbayes.infer import expectation
+from symbayes.infer.estimates import estimates
+from symbayes.infer.model import Given, Model
+from symbayes.infer.naming import ImproperError, named, require_proper
+from symbayes.infer.transforms import law_of
+from symbayes.numerics.integrals import as_float, depth, is_numerical, number
+from symbayes.read.model import Ask
 from symbayes.solve import invariants, validity
 from symbayes.solve.censoring import require_uncensored
 from symbayes.solve.setting import Setting, explained
+from symbayes.terms.notation import Indicator, Inert, is_infinite
+from symbayes.terms.probability import Covariance, Expectation, Median, Mode, Probability, Variance
+from symbayes.terms.relations import relation
+from symbayes.terms.series import DataElement
+from symbayes.terms.symbols import name_of
 
 _LONGEST_INTEGER_BITS = 330
 _MOST_NODES = 120
@@ -82,7 +83,7 @@ def answered(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answe
     """The answer, or the exception that says why there is none."""
     if ask.error:
         raise ModelError(ask.error)
-    with time_limit(ASK_SECONDS), explained(ask.stage):
+    with budget(ASK), explained(ask.stage):
         return _Asking(ask, setting, others).run()
 
 
@@ -90,7 +91,7 @@ def shortened(expr: sp.Basic) -> sp.Basic:
     """The expression, with a Float for each number in it that is too long to read."""
     if isinstance(expr, sp.Expr) and not expr.free_symbols and not _is_short(expr):
         return sp.Float(as_float(number(expr)), 15)
-    if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase | Entry) or _is_short(expr):
+    if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase | DataElement) or _is_short(expr):
         return expr
     return expr.func(*map(shortened, expr.args))
 
@@ -210,7 +211,7 @@ class _Asking:
                 validity.check_parameters(
                     law.variable,
                     there,
-                    Known(self.setting.facts.conditions).given(
+                    Assumptions(self.setting.facts.conditions).given(
                         *(
                             c
                             for name in self.setting.scalars
@@ -379,8 +380,8 @@ class _Asking:
 
 def _evidence(setting: Setting) -> sp.Expr:
     try:
-        found = setting.model.density(setting.model.in_order(setting.data.variables), Given())
-    except ModelError as error:
-        raise ModelError(str(error).replace("it is not defined", "the evidence is not defined")) from None
+        found = setting.model.density(setting.model.in_order(setting.data.variables), Given(), "the evidence")
+    except ImproperError as error:
+        raise ModelError(str(error)) from None
     validity.check_sufficient(found, setting.problem, "evidence")
     return found

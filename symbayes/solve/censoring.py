@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.probability.expectation import mean
-from symbayes.probability.model import Model, observing
-from symbayes.read.problem import Problem
+from symbayes.infer.expectation import mean
+from symbayes.infer.model import Model, observing
+from symbayes.read.model import Problem
+from symbayes.terms.notation import Indicator
 
 
 def uncensored(problem: Problem) -> Problem:
@@ -28,7 +28,7 @@ def uncensored(problem: Problem) -> Problem:
     for limits, body in _by_plate(problem.factors).items():
         chance = model.known.refined(mean(model, body, given))
         chances.append(sp.Product(chance, limits) if limits else chance)
-    facts = replace(problem.facts, laws=tuple(law for law in problem.facts.laws if law.name not in hidden))
+    facts = problem.facts.without(*(law for law in problem.facts.laws if law.name in hidden))
     note = f"Only a range is known for {' and '.join(map(str, hidden))}, so the likelihood is the probability of that."
     notes = (*problem.notes, note)
     return replace(problem, facts=facts, observed=observed, factors=tuple(chances), censored=tuple(hidden), notes=notes)

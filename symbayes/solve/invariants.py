@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.evaluate import MP, Number
-from symbayes.algebra.known import contradiction
-from symbayes.algebra.numeric import number
+from symbayes.algebra.assumptions import contradiction
+from symbayes.algebra.floats import MP, Number
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
+from symbayes.numerics.integrals import number
 
 _TOLERANCE = 1e-9
 _RANGES = {

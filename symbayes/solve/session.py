@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.kernel import Kernel
-from symbayes.algebra.notation import plain
-from symbayes.algebra.sums import SERIES, normalise
+from symbayes.algebra.series import normalise
+from symbayes.algebra.statistics import Kernel
+from symbayes.context.context import Context
 from symbayes.errors import ModelError
 from symbayes.families import Distribution
-from symbayes.probability.facts import Facts
-from symbayes.read.asks import with_components
-from symbayes.read.problem import Ask, Problem, make_problem, read_ask, with_data
+from symbayes.read.asks import read_ask, with_components
+from symbayes.read.model import Ask, Problem
+from symbayes.read.problem import make_problem, with_data
 from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.censoring import require_kept, uncensored
 from symbayes.solve.setting import Setting
+from symbayes.terms.notation import plain
+from symbayes.terms.series import SERIES
 
 if TYPE_CHECKING:
     from symbayes.render.derivation import Derivation
@@ -69,7 +71,7 @@ class Posterior:
         self.distribution = self.setting.posterior
 
     @property
-    def facts(self) -> Facts:
+    def facts(self) -> Context:
         """The model with its predictions. A bare likelihood is the law of `inference.DATA`."""
         return self.setting.facts
 

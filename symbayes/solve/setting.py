@@ -2,26 +2,25 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 
 import sympy as sp
 
-from symbayes.algebra.inert import Inert
-from symbayes.algebra.known import Known, relation
-from symbayes.algebra.notation import Indicator, plain
-from symbayes.algebra.numeric import as_float, is_numerical, number
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.context.facts import Law
 from symbayes.errors import LimitError, ModelError, UndecidedError
 from symbayes.families import Density, Distribution, Flat, Joint, Mass, Normal, Support
-from symbayes.families.naming import ImpossibleError, ImproperError, require_proper
 from symbayes.families.vectors import Proportions
-from symbayes.probability.expectation import mean
-from symbayes.probability.facts import Law
-from symbayes.probability.inference import DATA, with_factors
-from symbayes.probability.model import Given, Model, observing
-from symbayes.probability.network import Variable
-from symbayes.read.problem import Problem
+from symbayes.infer.expectation import mean
+from symbayes.infer.inference import DATA, with_factors
+from symbayes.infer.model import Given, Model, observing
+from symbayes.infer.naming import ImpossibleError, ImproperError, require_proper
+from symbayes.infer.network import Variable
+from symbayes.numerics.integrals import DimensionError, as_float, is_numerical, number
+from symbayes.read.model import Problem
 from symbayes.solve import validity
+from symbayes.terms.notation import Indicator, Inert, plain
+from symbayes.terms.relations import relation
 
 
 class Setting:
@@ -31,12 +30,12 @@ class Setting:
         self.problem, facts = problem, problem.facts
         if problem.predictions or problem.summaries:
             spreads = [relation(sp.Ge, table["var"], 0) for table in problem.summaries.values() if "var" in table]
-            facts = replace(facts, laws=facts.laws + problem.predictions, conditions=(*facts.conditions, *spreads))
+            facts = facts.adding(*problem.predictions, *spreads)
         self.facts = with_factors(facts, problem.factors)
         validity.check_constants(problem)
         self.model = Model(self.facts)
         if problem.observed and (counted := self._counted()):
-            self.facts = replace(self.facts, laws=tuple(counted.get(law.name, law) for law in self.facts.laws))
+            self.facts = self.facts.adding(*counted.values())
             self.model = Model(self.facts)
         self.data = observing([*problem.observed, DATA] if problem.factors else problem.observed)
         validity.check_model(problem, self.model, self.data)
@@ -56,14 +55,14 @@ class Setting:
 
     @cached_property
     def provisos(self) -> tuple[sp.Basic, ...]:
-        return self.stated(self._granted, Known())
+        return self.stated(self._granted, Assumptions())
 
-    def stated(self, provisos: list[sp.Basic], known: Known) -> tuple[sp.Basic, ...]:
+    def stated(self, provisos: list[sp.Basic], known: Assumptions) -> tuple[sp.Basic, ...]:
         """The provisos that a reader needs, which are the open ones about the problem's own symbols."""
         own = (p for p in dict.fromkeys(provisos) if p.free_symbols and not p.has(sp.Dummy, Indicator))
         return tuple(p for p in own if not self.model.free(p, self.data) and not known.holds(p))
 
-    def settled(self) -> Known:
+    def settled(self) -> Assumptions:
         """What is known once the posterior's own provisos are taken as true."""
         if self.model.known.provisos:
             self.model.known = self.model.known.given(*self.provisos)
@@ -147,9 +146,8 @@ def explained(stage: str) -> Iterator[None]:
     except ImproperError as error:
         raise ModelError(f"the {'prior' if stage == 'prior' else 'posterior'} is improper: {error}") from None
     except ImpossibleError as error:
-        raise ModelError(f"the data are impossible under this prior: prior times likelihood {str(error)[3:]}") from None
-    except LimitError as error:
-        if "dimensions" not in str(error):
-            raise
+        cause = f"prior times likelihood is zero at every value of {error.variable}"
+        raise ModelError(f"the data are impossible under this prior: {cause}") from None
+    except DimensionError as error:
         advice = "give the full conditionals, from conditional(...), to a sampler such as Stan, PyMC or JAGS"
         raise LimitError(f"{error}; {advice}") from None

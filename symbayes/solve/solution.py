@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 from sympy.printing.printer import Printer
 
-from symbayes.algebra.evaluate import MP, Number
-from symbayes.algebra.notation import Indicator
+from symbayes.algebra.floats import MP, Number
+from symbayes.budget import ASK, budget
+from symbayes.context.context import Context
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Joint
-from symbayes.limits import ASK_SECONDS, time_limit
-from symbayes.probability.expectation import attempted
-from symbayes.probability.facts import Facts
-from symbayes.read.problem import Problem
+from symbayes.infer.expectation import attempted
+from symbayes.read.model import Problem
 from symbayes.solve.answers import Answer, answer, shortened
 from symbayes.solve.session import Posterior
+from symbayes.terms.notation import Indicator
 
 if TYPE_CHECKING:
     from symbayes.render.derivation import Derivation
@@ -43,7 +43,7 @@ class Solution:
         return self.posterior.problem
 
     @property
-    def facts(self) -> Facts:
+    def facts(self) -> Context:
         return self.posterior.facts
 
     @property
@@ -106,7 +106,7 @@ def solve(problem: Problem) -> Solution:
 
 def _posterior(problem: Problem, main: Problem) -> Posterior:
     try:
-        with time_limit(ASK_SECONDS):
+        with budget(ASK):
             return Posterior(problem)
     except SymbayesError as error:
         places = [main.file, f"compare {problem.label}" if main.alternatives else "", str(error)]

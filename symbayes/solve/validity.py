@@ -6,28 +6,30 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symbayes.algebra.bounded import substitute
-from symbayes.algebra.column import Column
-from symbayes.algebra.evaluate import UndefinedError, compiled
-from symbayes.algebra.kernel import factors_of
-from symbayes.algebra.known import Known, is_infinite
-from symbayes.algebra.notation import Indicator, plain
-from symbayes.algebra.numeric import grid, quick_integrand
-from symbayes.algebra.sums import SERIES, normalise
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.floats import UndefinedError
+from symbayes.algebra.series import normalise
+from symbayes.algebra.statistics import factors_of
 from symbayes.algebra.support import Support
+from symbayes.context.facts import Law
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Density, Dirichlet, Distribution, Flat, Mixture, Multinomial
-from symbayes.probability.facts import Law
-from symbayes.probability.model import Given, Model
-from symbayes.probability.network import domain
-from symbayes.read.problem import Problem
+from symbayes.infer.model import Given, Model
+from symbayes.infer.network import domain
+from symbayes.numerics.evaluate import compiled
+from symbayes.numerics.integrals import grid, quick_integrand
+from symbayes.read.model import Problem
+from symbayes.terms.building import substitute
+from symbayes.terms.column import Column
+from symbayes.terms.notation import Indicator, is_infinite, plain
+from symbayes.terms.series import SERIES
 
 _MOST_PROBES, _MOST_ROWS = 400, 5000
 _WORDS = {">": "greater than", ">=": "at least", "<": "less than", "<=": "at most", "==": "equal to"}
 
 
 def check_constants(problem: Problem) -> None:
-    known = Known(problem.facts.conditions)
+    known = Assumptions(problem.facts.conditions)
     for law in problem.facts.laws:
         check_parameters(law.variable, law.distribution, known)
         for mixture in law.distribution.atoms(Mixture):
@@ -38,7 +40,7 @@ def check_constants(problem: Problem) -> None:
                 )
 
 
-def check_parameters(variable: sp.Basic, distribution: Distribution, known: Known, where: str = "") -> None:
+def check_parameters(variable: sp.Basic, distribution: Distribution, known: Assumptions, where: str = "") -> None:
     for place, constraint in enumerate(distribution.constraints):
         if constraint is not sp.true and known.holds(constraint) is False:
             raise ModelError(f"{variable} ~ {distribution} is invalid{where}: {_requirement(distribution, place)}")
@@ -180,7 +182,11 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
     distribution, name = law.distribution, law.name
     if isinstance(distribution, Flat | Density) and not model.parents(name) and not distribution.proper:
         raise ModelError(f"{law.variable} ~ {distribution} is improper, which a likelihood must not be")
-    known, column, support = Known(problem.facts.conditions), model.values.vector(name, [name]), distribution.support
+    known, column, support = (
+        Assumptions(problem.facts.conditions),
+        model.values.vector(name, [name]),
+        distribution.support,
+    )
     if column is None:
         _check_summaries(law, problem, model, known)
         values = [value for value in [model.values.table.get(name)] if value is not None]
@@ -211,7 +217,9 @@ def _check_chances(law: Law, model: Model, data: Given) -> None:
                 raise ModelError(f"data {law.name}: the likelihood is zero at {_shown(row)}, so that is impossible")
 
 
-def _check_draw(name: sp.Basic, values: list[sp.Expr], distribution: Dirichlet | Multinomial, known: Known) -> None:
+def _check_draw(
+    name: sp.Basic, values: list[sp.Expr], distribution: Dirichlet | Multinomial, known: Assumptions
+) -> None:
     if distribution.size.is_Integer and len(values) != distribution.size:
         raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
     if not known.grant(sp.Eq(sum(values), distribution.total)):
@@ -235,7 +243,7 @@ def _telling(column: sp.Tuple | Column, support: Support) -> list[sp.Expr]:
     return [*extremes, *sp.ordered(set(column).difference(plain_numbers))]
 
 
-def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, known: Known) -> None:
+def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, known: Assumptions) -> None:
     support = distribution.support
     if not isinstance(value, sp.Expr):
         raise ModelError(f"data {name}: it must be one value; for several, write {name}[i] in the likelihood")
@@ -247,9 +255,9 @@ def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, kno
             raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
 
 
-def _check_summaries(law: Law, problem: Problem, model: Model, known: Known) -> None:
+def _check_summaries(law: Law, problem: Problem, model: Model, known: Assumptions) -> None:
     rounded = "mean" in problem.summaries.get(law.name, {})  # then a sum of counts need not come out whole
-    inside, total = Known(model.support(law.name).conditions(law.variable, closed=True)), sp.Dummy()
+    inside, total = Assumptions(model.support(law.name).conditions(law.variable, closed=True)), sp.Dummy()
     for statistic, value in model.values.statistics.items():
         for limit in inside.limits(statistic, total) if statistic.has(law.name) else ():
             excused = rounded and isinstance(limit, sp.Contains) and isinstance(statistic, sp.Sum)

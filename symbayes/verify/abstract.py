@@ -10,11 +10,12 @@ from fractions import Fraction
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
-from symbayes.algebra.evaluate import MP, Bound, Number, UndefinedError, evaluate, whole
+from symbayes.algebra.floats import MP, Bound, Number, UndefinedError, whole
+from symbayes.context.context import Context
 from symbayes.errors import UndecidedError
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import (
+from symbayes.numerics.evaluate import evaluate
+from symbayes.terms.names import is_running
+from symbayes.terms.probability import (
     AuxiliaryDensity,
     Covariance,
     Expectation,
@@ -22,10 +23,13 @@ from symbayes.probability.terms import (
     Probability,
     Term,
     Variance,
+    parts_of,
 )
-from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract, matching, parts_of
-from symbayes.verify.points import Point, World, unknowns
-from symbayes.verify.spaces import Design, Separation, Space, is_general, random_space
+from symbayes.terms.symbols import is_variable, name_of, unknowns
+from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract, matching
+from symbayes.verify.independences import Separation
+from symbayes.verify.points import Point, Sample
+from symbayes.verify.spaces import Space, SpaceSpec, is_general, random_space
 
 _LONGEST_FAMILY = 3
 
@@ -41,13 +45,13 @@ def _is_instance(component: sp.Indexed, written: sp.Indexed) -> bool:
     return bool(written.indices[0].is_Symbol or component == written)
 
 
-def is_abstract(expr: sp.Basic, facts: Facts) -> bool:
+def is_abstract(expr: sp.Basic, facts: Context) -> bool:
     """Whether an expression needs a distribution: for a term, or for the range of an integral."""
     bare = (node for node in expr.atoms(sp.Integral) if node.function.is_number and len(node.limits[-1]) == 1)
     return expr.has(Term, AuxiliaryDensity) or any(node.variables[-1] in facts.random for node in bare)
 
 
-def random_variables(exprs: Iterable[sp.Basic], facts: Facts) -> set[sp.Basic]:
+def random_variables(exprs: Iterable[sp.Basic], facts: Context) -> set[sp.Basic]:
     """The random variables that these mention: those known to be random, and any whose probability is taken."""
     found: set[sp.Basic] = set()
     for expr in exprs:
@@ -65,7 +69,7 @@ class Abstract:
     `faithful` says whether those spaces meet all that is known, so that a failure on one is a counterexample.
     """
 
-    def __init__(self, exprs: Sequence[sp.Basic], facts: Facts) -> None:
+    def __init__(self, exprs: Sequence[sp.Basic], facts: Context) -> None:
         self.facts, self.names = facts, random_variables(exprs, facts)
         self.stated: dict[Term, sp.Basic] = {}
         self._take_in_neighbours()
@@ -103,15 +107,15 @@ class Abstract:
                 if all(set(map(name_of, side)) & self.names for side in independence.args[:2]):
                     self.names |= {name_of(part) for part in independence.given if is_variable(part)}
 
-    def world(self, point: Point) -> World:
+    def sample(self, point: Point) -> Sample:
         """The point, with a space and one of its outcomes."""
-        space = self._meeting_stated(random_space(self._design(point), point.trial), point)
+        space = self._meeting_stated(random_space(self._spec(point), point.trial), point)
         return self.at(point, space, random.Random(point.trial).randrange(len(space.rows)))
 
-    def at(self, point: Point, space: Space, row: int) -> World:
+    def at(self, point: Point, space: Space, row: int) -> Sample:
         outcome = Bound(point, space.outcomes[row])
         tied = {value: compile_abstract(variable)(outcome) for value, variable in self.ties.items()}
-        return World(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
+        return Sample(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
 
     def _components(self, name: sp.Basic, point: Point) -> list[sp.Basic]:
         if not isinstance(name, sp.IndexedBase):
@@ -133,7 +137,7 @@ class Abstract:
             raise UndefinedError("the family of variables is too long")
         return [name[k + 1] for k in range(max(sizes))]
 
-    def _design(self, point: Point) -> Design:
+    def _spec(self, point: Point) -> SpaceSpec:
         members = {name: self._components(name, point) for name in sorted(self.names, key=str)}
         chosen = self._wide_values if point.wide else self._values
         values = [(v, fixed) for name in members if (fixed := chosen(name, point)) for v in members[name]]
@@ -149,7 +153,7 @@ class Abstract:
         variables = tuple(itertools.chain(*members.values()))
         separations = (*self._stated_separations(members), *self._graph_separations(members))
         identical = self.facts.identical | {law.name for law in self.facts.laws if not law.distribution.has(sp.Indexed)}
-        return Design(variables, tuple(values), signed, separations, frozenset(identical))
+        return SpaceSpec(variables, tuple(values), signed, separations, frozenset(identical))
 
     def _values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
         """The values that a variable must have, for the sums over it and the events about it to make sense."""
@@ -222,10 +226,10 @@ class Abstract:
         """Whether the spaces have no more independence than is stated. That of an event is widened to its variable."""
         parts = (part for stated in self.facts.independences for side in stated.args for part in side)
         is_widened = any(not is_variable(part) and unknowns(part) & self.names for part in parts)
-        return not is_widened and is_general(self._design(point))
+        return not is_widened and is_general(self._spec(point))
 
     def _indices(self) -> set[sp.Basic]:
-        return {variable for value, variable in self.ties.items() if value.name in "ijk"}
+        return {variable for value, variable in self.ties.items() if is_running(value)}
 
     def _stated_separations(self, members: dict[sp.Basic, list[sp.Basic]]) -> Iterator[Separation]:
         def group(parts: Iterable[sp.Basic]) -> frozenset[sp.Basic]:
@@ -273,16 +277,16 @@ class Abstract:
         return space.memory[key]
 
     def _adjusted(self, space: Space, point: Point) -> Space:
-        separations = self._design(point).separations
+        separations = self._spec(point).separations
         for name in sorted(self.names, key=str):
             space = self._with_moments(space, point, name)
         lines = [line for term, value in self.stated.items() for line in self._lines(term, value, space, point)]
         space = space.tilted(lines)
-        worlds = [self.at(point, space, row) for row in range(len(space.rows))]
+        samples = [self.at(point, space, row) for row in range(len(space.rows))]
         gaps = (
-            compile_abstract(term - value)(world)
+            compile_abstract(term - value)(sample)
             for term, value in self.stated.items()
-            for world in (worlds if any(map(is_variable, term.given)) else worlds[:1])
+            for sample in (samples if any(map(is_variable, term.given)) else samples[:1])
         )
         if any(abs(gap) > 1e-28 for gap in gaps) or not all(map(space.separates, separations)):
             raise UndecidedError("no small probability space was found that meets all that is stated")
@@ -294,17 +298,17 @@ class Abstract:
         conditional = any(t.given and name_of(t.args[0]) == name for t in self.stated if isinstance(t, Expectation))
         if not (stated.keys() & {Expectation, Variance} or conditional) or self._values(name, point):
             return space
-        world, variable = self.at(point, space, 0), name[1] if isinstance(name, sp.IndexedBase) else name
-        mean, variance = (compile_abstract(kind(variable))(world) for kind in (Expectation, Variance))
+        sample, variable = self.at(point, space, 0), name[1] if isinstance(name, sp.IndexedBase) else name
+        mean, variance = (compile_abstract(kind(variable))(sample) for kind in (Expectation, Variance))
         factor = MP.sqrt(evaluate(stated[Variance], point) / variance) if Variance in stated else 1 + 99 * conditional
         return space.rescaled(name, evaluate(stated.get(Expectation, sp.S.Zero), point) - factor * mean, factor)
 
     def _lines(self, term: Term, value: sp.Basic, space: Space, point: Point) -> Iterator[list[Number]]:
         """Quantities that average 0 just when the term has its stated value."""
-        worlds = [self.at(point, space, row) for row in range(len(space.rows))]
+        samples = [self.at(point, space, row) for row in range(len(space.rows))]
         if isinstance(term, Probability):
             inside = matching(term.parts)
-            targets = [lambda world: int(inside(world, world)) - compile_abstract(value)(world)]
+            targets = [lambda sample: int(inside(sample, sample)) - compile_abstract(value)(sample)]
         elif isinstance(term, Expectation):
             targets = [compile_abstract(term.expr - value)]
         elif isinstance(term, Variance | Covariance):
@@ -314,6 +318,6 @@ class Abstract:
         else:
             raise UndecidedError("a stated mode or median cannot be tried on a small probability space")
         given = matching(term.given)
-        groups = {tuple(given(world, other) for other in worlds) for world in worlds}
+        groups = {tuple(given(sample, other) for other in samples) for sample in samples}
         for group, target in itertools.product(sorted(groups), targets):
-            yield [target(world) if counted else MP.zero for world, counted in zip(worlds, group, strict=True)]
+            yield [target(sample) if counted else MP.zero for sample, counted in zip(samples, group, strict=True)]

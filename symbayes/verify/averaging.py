@@ -8,18 +8,15 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.evaluate import MP, Bound, Compiled, Compiler, Number, total
-from symbayes.algebra.evaluate import Point as Values
+from symbayes.algebra.floats import MP, Bound, Compiled, Number, total
+from symbayes.algebra.floats import Point as Values
 from symbayes.errors import UndecidedError
-from symbayes.probability.rules.independence import is_variable
-from symbayes.probability.terms import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance
+from symbayes.numerics.evaluate import CalculusCompiler
+from symbayes.terms.probability import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance, parts_of
+from symbayes.terms.symbols import is_variable
 from symbayes.verify.spaces import Space
 
 SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
-
-
-def parts_of(term: Term) -> tuple[sp.Basic, ...]:
-    return (*(term.parts if isinstance(term, Probability) else ()), *term.given)
 
 
 def matching(parts: Iterable[sp.Basic]) -> Callable[[Values, Values], bool]:
@@ -41,10 +38,10 @@ def compile_abstract(expr: sp.Basic) -> Compiled:
 @functools.lru_cache(maxsize=8192)
 def _compiled_part(expr: sp.Basic) -> Compiled:
     """Neighbouring rows share most of their parts."""
-    return Compiler.compile(_AbstractCompiler(), expr)
+    return CalculusCompiler.compile(_AbstractCompiler(), expr)
 
 
-class _AbstractCompiler(Compiler):
+class _AbstractCompiler(CalculusCompiler):
     def compile(self, expr: sp.Basic) -> Compiled:
         return _compiled_part(expr)
 

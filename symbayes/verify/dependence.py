@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.evaluate import UndefinedError
+from symbayes.algebra.floats import UndefinedError
+from symbayes.context.context import Context
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.probability.facts import Facts
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
+from symbayes.infer.operators import without_antiderivatives
+from symbayes.terms.probability import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import is_abstract, random_variables
-from symbayes.verify.points import unknowns
-from symbayes.verify.rebuilding import without_antiderivatives
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Trials
 
@@ -50,7 +50,7 @@ def as_expressions(
 
 
 def _resolved(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
 ) -> tuple[sp.Basic, Relation, sp.Basic, Resolver, list[sp.Basic]]:
     left, relation, right, over = as_expressions(left, relation, right, over)
     left, right = without_antiderivatives(left, right)
@@ -59,7 +59,9 @@ def _resolved(
     return left, relation, right, resolver, [resolver.resolved(side, proportional) for side in (left, right)]
 
 
-def has_no_value(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> bool:
+def has_no_value(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
+) -> bool:
     """Whether the left side needs a distribution that is not stated, and the right side does not."""
     try:
         *_, resolver, sides = _resolved(left, relation, right, facts, over)
@@ -68,7 +70,9 @@ def has_no_value(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Fac
     return not _is_open(sides[1], resolver) and _is_open(sides[0], resolver)
 
 
-def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Mismatch:
+def mismatch(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
+) -> Mismatch:
     try:
         left, relation, right, resolver, sides = _resolved(left, relation, right, facts, over)
     except SymbayesError:
@@ -133,7 +137,7 @@ def _is_open(side: sp.Basic, resolver: Resolver) -> bool:
         outcomes = list(trials.outcomes(3))
     except SymbayesError:
         return True
-    values = [outcome.values[0][0] for outcome in outcomes if not outcome.worlds[0].outer.drawn]
+    values = [outcome.values[0][0] for outcome in outcomes if not outcome.samples[0].outer.drawn]
     return len(values) < 3 or max(values) - min(values) > 1e-20
 
 
@@ -145,15 +149,15 @@ def _matters(item: sp.Basic, side: sp.Basic, relation: Relation, resolver: Resol
         Trials(side, relation if relation is Relation.PROPORTIONAL else Relation.EQUAL, side, resolver, (side, side)),
         0,
     )
-    for world in itertools.islice(trials.worlds(), 4, 16):
+    for sample in itertools.islice(trials.samples(), 4, 16):
         try:
-            worlds = trials.test(world).worlds
-            before, after = ([trials.values(trials.moved(w, moving, 7))[0] for w in worlds] for moving in ((), [item]))
+            samples = trials.test(sample).samples
+            before, after = ([trials.values(trials.moved(w, moving, 7))[0] for w in samples] for moving in ((), [item]))
         except UndefinedError:
             continue
         except SymbayesError:
             return True
-        a, b = (before[0], after[0]) if len(worlds) == 1 else (before[0] * after[1], after[0] * before[1])
+        a, b = (before[0], after[0]) if len(samples) == 1 else (before[0] * after[1], after[0] * before[1])
         if abs(a - b) > 1e-12 * max(abs(a), abs(b)):
             return True
         if (tried := tried + 1) == (2 if trials.costly else 5):

@@ -2,16 +2,16 @@
 
 import sympy as sp
 
-from symbayes.algebra.known import Known
-from symbayes.algebra.sums import normalise
-from symbayes.algebra.support import roots
-from symbayes.probability.facts import Facts
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import roots
+from symbayes.algebra.series import normalise
+from symbayes.context.context import Context
 from symbayes.verify.resolve import resolver_for
 
 
-def solutions(expr: sp.Expr, unknown: sp.Symbol, facts: Facts) -> list[sp.Expr]:
+def solutions(expr: sp.Expr, unknown: sp.Symbol, facts: Context) -> list[sp.Expr]:
     """The values of the unknown at which the expression is 0, apart from those at which only a power of it is."""
-    known = Known(resolver_for(facts, (unknown,)).conditions)
+    known = Assumptions(resolver_for(facts, (unknown,)).conditions)
     expr = normalise(expr.doit(deep=False) if isinstance(expr, sp.Subs) else expr, known)
     if expr.is_Add and not expr.is_rational_function(unknown):
         # Powers with unknown exponents, as in the slope of a likelihood, cancel once each term is divided by one.

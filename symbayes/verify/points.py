@@ -11,17 +11,15 @@ from typing import Any, NamedTuple, TypeAlias
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.evaluate import MP, Bound, UndefinedError, compiled, to_number, whole
-from symbayes.algebra.known import is_generic
-from symbayes.algebra.sums import Largest, Smallest
+from symbayes.algebra.floats import MP, Bound, UndefinedError, to_number, whole
 from symbayes.errors import LimitError, UndecidedError
-from symbayes.probability.rules.independence import name_of
+from symbayes.numerics.evaluate import compiled
+from symbayes.terms.names import is_count, is_generic, is_often_a_probability, is_positive_by_custom
+from symbayes.terms.series import Largest, Smallest
+from symbayes.terms.symbols import free_indices, name_of, unknowns
 
 PLAIN_TRIALS = 4
 _SHARES = [Fraction(*pair) for pair in ((1, 3), (1, 4), (2, 3), (1, 5), (3, 4), (2, 5), (1, 2))]
-# Where no range is stated, these names are tried first in the range that a statistician would take for granted.
-_PROBABILITIES = frozenset(["theta", "p", "q", "pi", "w", "rho"])
-_POSITIVE_BY_CUSTOM = frozenset(["sigma", "tau", "n", "N"])
 # The powers of ten that a wide point reaches, where its value can be computed exactly and where it cannot.
 _SCALES, _MODEST_SCALES = (-30, -6, -3, -2, -1, -1, 0, 0, 0, 1, 1, 2, 2, 3, 4, 6, 9, 30), (-1, 0, 0, 1)
 _LONGEST_WIDE_SUM = 40
@@ -38,15 +36,6 @@ class Limit(NamedTuple):
     strict: bool
     value: sp.Expr
     indices: tuple[sp.Expr, ...]
-
-
-def any_real(x: sp.Basic) -> Boolean:
-    """The statement that x may be any real number, which is more than saying nothing: it may then be negative."""
-    return sp.Gt(x, -sp.oo, evaluate=False)
-
-
-def letter(symbol: sp.Basic) -> str:
-    return str(symbol).partition("_")[0].rstrip("0123456789").removesuffix("hat")
 
 
 class Ranges:
@@ -207,18 +196,18 @@ class Point(dict[Any, Any]):
             return None
 
     def _draw(self, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
-        rng, name = self.seeded(owner.name, index), letter(owner)
+        rng = self.seeded(owner.name, index)
         if owner in self.ranges.options:
             return _fraction(compiled(rng.choice(self.ranges.options[owner]))(self))
         lo, hi = self.interval(owner, index)
         if lo > hi:
             raise UndefinedError(f"no value of {owner} meets the conditions")
-        is_usual = not self.wide or (self.ranges.customary and name in _POSITIVE_BY_CUSTOM)
-        is_count = is_usual and name == "n" and owner not in self.ranges.stated
-        is_whole = owner in self.ranges.integers or owner.is_integer or is_count
+        is_usual = not self.wide or (self.ranges.customary and is_positive_by_custom(owner))
+        is_whole_by_custom = is_usual and is_count(owner) and owner not in self.ranges.stated
+        is_whole = owner in self.ranges.integers or owner.is_integer or is_whole_by_custom
         if lo == -math.inf and hi > 0 and is_usual and (not self.wide or owner not in self.ranges.stated):
             lo = Fraction(int(bool(is_whole)))
-        if name in _PROBABILITIES and not self.wide and not is_whole and owner not in self.ranges.stated:
+        if is_often_a_probability(owner) and not self.wide and not is_whole and owner not in self.ranges.stated:
             hi = Fraction(1)
         if self.wide and (far := self._far(rng, owner, lo, hi, bool(is_whole))) is not None:
             return far
@@ -278,7 +267,7 @@ class Point(dict[Any, Any]):
         return True
 
     def _meets(self, condition: Boolean) -> bool:
-        free = _free_indices(condition)
+        free = free_indices(condition)
         bases = unknowns(condition)
         rows = {key[1] for key in self.drawn if isinstance(key, tuple) and key[0] in bases} if free else {()}
         try:
@@ -329,26 +318,6 @@ class Vector:
         return int(getattr(self.point.value((self.base, self.index), self.base, self.index), name))
 
 
-@functools.lru_cache(maxsize=8192)
-def unknowns(expr: sp.Basic) -> frozenset[sp.Basic]:
-    """The free symbols and vectors of an expression, apart from those that only serve as indices."""
-    vectors = expr.atoms(sp.IndexedBase)
-    labels = {vector.label for vector in vectors}
-    whole_range = {
-        node: node.func(node.function, *((v, *(ends or (0, 1))) for v, *ends in node.limits))
-        for node in expr.atoms(sp.Integral)
-    }
-    expr = expr.xreplace(whole_range) if whole_range else expr  # an integral with no limits binds its variable too
-    free = {symbol for symbol in expr.free_symbols if isinstance(symbol, sp.Symbol)}
-    return frozenset((free - labels - set(_free_indices(expr))) | vectors)
-
-
-@functools.lru_cache(maxsize=8192)
-def _free_indices(expr: sp.Basic) -> tuple[sp.Symbol, ...]:
-    indices = [index for item in expr.atoms(sp.Indexed) for index in item.indices if index.is_Symbol]
-    return tuple(sorted({index for index in indices if index.name in "ijkt"} & expr.free_symbols, key=str))
-
-
 def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
     """What an expression takes for granted by its form: that counts and indices are whole numbers, and so on."""
     for node in sp.preorder_traversal(expr):
@@ -384,7 +353,7 @@ def _fraction(value: Any) -> Fraction:
     return Fraction(int(MP.nint(value * 10**40)), 10**40).limit_denominator(10**15)
 
 
-class World(Bound):
+class Sample(Bound):
     """A point, with the number of its trial and perhaps a finite space and one of its outcomes."""
 
     outer: Point

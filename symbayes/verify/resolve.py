@@ -2,38 +2,41 @@
 
 import functools
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.bounded import renamed_apart, substitute
-from symbayes.algebra.column import Column
-from symbayes.algebra.notation import Indicator, exact
-from symbayes.algebra.sums import SERIES, Largest, Smallest, normalise
+from symbayes.algebra.roots import isolated
+from symbayes.algebra.series import normalise
+from symbayes.context.context import Context
+from symbayes.context.facts import Conclusion, Content, Law, Value
 from symbayes.errors import UndecidedError
-from symbayes.probability.facts import Facts, Law
-from symbayes.probability.rules.independence import is_variable, name_of
-from symbayes.probability.terms import NamedDensity, Probability, Term
+from symbayes.infer import modelled, supports
+from symbayes.infer.operators import Closed, closed
 from symbayes.render.formula import text
-from symbayes.verify import modelled, supports
-from symbayes.verify.points import Ranges, implied_conditions, unknowns
-from symbayes.verify.rebuilding import Closed, closed, is_short, isolated, rebuilt, unrolled
+from symbayes.terms.building import rebuilt, renamed_apart, substitute
+from symbayes.terms.column import Column
+from symbayes.terms.names import Name
+from symbayes.terms.notation import Indicator, exact
+from symbayes.terms.probability import NamedDensity, Probability, Term
+from symbayes.terms.series import SERIES, Largest, Smallest, is_short, unrolled
+from symbayes.terms.symbols import is_variable, name_of, unknowns
+from symbayes.verify.points import Ranges, implied_conditions
 
 Names = frozenset[sp.Basic]
 
 
 @functools.lru_cache(maxsize=64)
-def resolver_for(facts: Facts, over: tuple[sp.Basic, ...] = ()) -> "Resolver":
+def resolver_for(facts: Context, over: tuple[sp.Basic, ...] = ()) -> "Resolver":
     return Resolver(facts, over)
 
 
 class Resolver:
     """The variables that a ∝ is `over` keep their names, whatever value they have been given."""
 
-    def __init__(self, facts: Facts, over: tuple[sp.Basic, ...] = ()) -> None:
+    def __init__(self, facts: Context, over: tuple[sp.Basic, ...] = ()) -> None:
         self.facts, self.over = facts, over
         variables = facts.variables
         values, lawful = dict(facts.values), {law.name for law in facts.laws}
@@ -159,7 +162,7 @@ class Resolver:
         return sp.Subs(derivative, tuple(at), tuple(at.values())) if at else derivative
 
     @functools.cached_property
-    def model(self) -> Facts:
+    def model(self) -> Context:
         """The facts with the definitions put in, so that only data and stated terms are left as values."""
 
         def law(old: Law) -> Law:
@@ -171,16 +174,22 @@ class Resolver:
         def key(old: sp.Basic) -> sp.Basic:
             return old if is_variable(old) else self.defined(old)
 
-        values = {key(k): self.defined(v) for k, v in (self.data | self.stated).items()}
-        values |= {k: v for k, v in self.definitions.items() if isinstance(v, sp.Tuple | Column)}
-        return replace(
-            self.facts,
-            laws=tuple(map(law, self.facts.laws)),
-            values=values,
-            random=self.facts.random.difference(self.definitions),
-            conditions=tuple(self.defined(condition) for condition in self.facts.conditions),
-            conclusions=tuple(replace(conclusion, law=law(conclusion.law)) for conclusion in self.facts.conclusions),
-        )
+        def put_in(content: Content) -> Content | None:
+            match content:
+                case Law():
+                    return law(content)
+                case Conclusion(concluded, given):
+                    return Conclusion(law(concluded), given)
+                case Value(subject, value) if subject in self.data or subject in self.stated:
+                    return Value(key(subject), self.defined(value))
+                case Value(subject):
+                    return content if isinstance(self.definitions.get(subject), sp.Tuple | Column) else None
+                case Name(symbol):
+                    return None if symbol in self.definitions else content
+            return self.defined(content) if isinstance(content, Boolean) else content
+
+        facts = (fact._replace(content=put_in(fact.content)) for fact in self.facts)
+        return Context((fact for fact in facts if fact.content is not None), self.facts.customary)
 
     def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
         """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
@@ -234,14 +243,8 @@ class Resolver:
     @functools.cached_property
     def _bounds_from_data(self) -> set[Boolean]:
         """What the observations' ranges say of the variables of a ∝, which a claimed support has to get right."""
-        laws = tuple(
-            law for law in self.facts.laws if not any(end.has(*self.over) for end in law.distribution.support[:2])
-        )
-        others = (
-            resolver_for(replace(self.facts, laws=laws), self.over).conditions
-            if laws != self.facts.laws
-            else self.conditions
-        )
+        bounded = (law for law in self.facts.laws if any(end.has(*self.over) for end in law.distribution.support[:2]))
+        others = resolver_for(self.facts.without(*bounded), self.over).conditions
         return {
             c
             for c in self.conditions
@@ -309,7 +312,7 @@ def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> 
     return rebuilt(expr, (_with_data(arg, data, bound) for arg in expr.args))
 
 
-def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr], model: Facts) -> Iterator[Boolean]:
+def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr], model: Context) -> Iterator[Boolean]:
     """`y[i] < theta` also says that the largest of the y is below theta."""
     if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
         for side, other, extreme in ((condition.lts, condition.gts, Largest), (condition.gts, condition.lts, Smallest)):

@@ -10,10 +10,10 @@ from fractions import Fraction
 
 import sympy as sp
 
-from symbayes.algebra.evaluate import MP, Number, to_number
+from symbayes.algebra.floats import MP, Number, to_number
+from symbayes.context.graph import reachable
 from symbayes.errors import UndecidedError
 from symbayes.verify.independences import Separation, all_follow
-from symbayes.verify.queries import reachable
 
 MOST_OUTCOMES = 600
 _MOST_ORDERS = 720
@@ -21,7 +21,7 @@ _NONE_MEETS = "no small probability space was found that meets the stated values
 
 
 @dataclass(frozen=True)
-class Design:
+class SpaceSpec:
     """What a space must be like.
 
     Its variables are Symbols and numbered components. `values` fixes the values of some; the others are drawn, and
@@ -109,16 +109,14 @@ def _tilt(weights: list[Number], lines: list[list[Number]]) -> list[Number]:
 
 
 @functools.lru_cache(maxsize=512)
-def random_space(design: Design, trial: int) -> Space:
+def random_space(spec: SpaceSpec, trial: int) -> Space:
     """The early trials give each variable two values, so that their tables are short."""
-    width = 2 if trial < 3 or len(design.variables) > 3 else 3
-    fixed = dict(design.values)
-    values = {
-        v: fixed.get(v) or _random_values(_kin(v, design), v in design.signed, width, trial) for v in design.variables
-    }
+    width = 2 if trial < 3 or len(spec.variables) > 3 else 3
+    fixed = dict(spec.values)
+    values = {v: fixed.get(v) or _random_values(_kin(v, spec), v in spec.signed, width, trial) for v in spec.variables}
     if functools.reduce(lambda size, options: size * len(options), values.values(), 1) > MOST_OUTCOMES:
         raise UndecidedError("it has too many random variables to try on a small probability space")
-    parents = _graph(design)
+    parents = _graph(spec)
 
     @functools.cache
     def chances(variable: sp.Basic, inherited: tuple[int, ...], size: int) -> list[Fraction]:
@@ -131,14 +129,14 @@ def random_space(design: Design, trial: int) -> Space:
         picked, weight = dict(zip(values, picks, strict=True)), Fraction(1)
         for variable, options in values.items():
             inherited = tuple(picked[parent] for parent in parents[variable])
-            weight *= chances(_kin(variable, design), inherited, len(options))[picked[variable]]
+            weight *= chances(_kin(variable, spec), inherited, len(options))[picked[variable]]
         rows.append(tuple(to_number(values[variable][pick]) for variable, pick in picked.items()))
         weights.append(to_number(weight))
-    return Space(design.variables, rows, weights)
+    return Space(spec.variables, rows, weights)
 
 
-def _kin(variable: sp.Basic, design: Design) -> sp.Basic:
-    return variable.base if isinstance(variable, sp.Indexed) and variable.base in design.identical else variable
+def _kin(variable: sp.Basic, spec: SpaceSpec) -> sp.Basic:
+    return variable.base if isinstance(variable, sp.Indexed) and variable.base in spec.identical else variable
 
 
 def _random_values(variable: sp.Basic, signed: bool, width: int, trial: int) -> tuple[Fraction, ...]:
@@ -149,24 +147,24 @@ def _random_values(variable: sp.Basic, signed: bool, width: int, trial: int) -> 
     return tuple(sorted(scale * k for k in rng.sample(range(5) if trial < 2 else range(-4, 6), width)))
 
 
-def is_general(design: Design) -> bool:
+def is_general(spec: SpaceSpec) -> bool:
     """Whether its spaces have no independence but those that follow from the stated ones."""
-    parents = _graph(design)
+    parents = _graph(spec)
     order = list(parents)
     markov = ((frozenset([v]), frozenset(order[:k]), frozenset(parents[v])) for k, v in enumerate(order))
-    return all_follow(tuple(markov), design.separations)
+    return all_follow(tuple(markov), spec.separations)
 
 
 @functools.lru_cache(maxsize=128)
-def _graph(design: Design) -> Mapping[sp.Basic, list[sp.Basic]]:
+def _graph(spec: SpaceSpec) -> Mapping[sp.Basic, list[sp.Basic]]:
     """Each variable's parents: all those before it but the ones it is independent of, in an order where that works."""
-    apart = {frozenset(pair) for left, right, _ in design.separations for pair in itertools.product(left, right)}
-    conditioning = [variable for *_, given in design.separations for variable in given]
+    apart = {frozenset(pair) for left, right, _ in spec.separations for pair in itertools.product(left, right)}
+    conditioning = [variable for *_, given in spec.separations for variable in given]
     bound = {variable for pair in apart for variable in pair}
-    ranked = sorted(design.variables, key=lambda variable: (-conditioning.count(variable), variable not in bound))
+    ranked = sorted(spec.variables, key=lambda variable: (-conditioning.count(variable), variable not in bound))
     for order in itertools.islice(itertools.permutations(ranked), _MOST_ORDERS):
         parents = {v: [u for u in order[:k] if frozenset((u, v)) not in apart] for k, v in enumerate(order)}
-        if all(_is_separated(separation, parents) for separation in design.separations):
+        if all(_is_separated(separation, parents) for separation in spec.separations):
             return parents
     raise UndecidedError("no small probability space was found that meets the stated independences")
 

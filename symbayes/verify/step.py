@@ -11,16 +11,22 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.known import Known, contradiction
-from symbayes.algebra.normal import equal, free_of
-from symbayes.algebra.notation import Indicator, Rounded, exact, plain
-from symbayes.errors import ModelError, SymbayesError
+from symbayes.algebra.assumptions import Assumptions, contradiction
+from symbayes.algebra.equality import equal, free_of
+from symbayes.budget import STEP, budget
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Reason, Status, Verdict, worst
+from symbayes.errors import LimitError, ModelError, SymbayesError
 from symbayes.families import Distribution
-from symbayes.limits import STEP_SECONDS, attempt
-from symbayes.probability.facts import Facts
-from symbayes.probability.rules import normal_form
-from symbayes.probability.steps import Relation, Status, Verdict, worst
-from symbayes.probability.terms import (
+from symbayes.infer import modelled
+from symbayes.infer.operators import Closed, without_antiderivatives
+from symbayes.infer.supports import claimed_support, overreach
+from symbayes.infer.totals import law_of_total
+from symbayes.kernel.diagonals import with_diagonals
+from symbayes.kernel.rules import normal_form
+from symbayes.render.formula import text
+from symbayes.terms.notation import Indicator, Rounded, exact, plain
+from symbayes.terms.probability import (
     Conditional,
     Expectation,
     NamedDensity,
@@ -29,14 +35,10 @@ from symbayes.probability.terms import (
     Variance,
     without_terms,
 )
-from symbayes.render.formula import text
-from symbayes.verify import modelled
-from symbayes.verify.diagonals import with_diagonals
-from symbayes.verify.points import implied_conditions, unknowns
-from symbayes.verify.rebuilding import Closed, without_antiderivatives
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import unknowns
+from symbayes.verify.points import implied_conditions
 from symbayes.verify.resolve import Resolver, resolver_for
-from symbayes.verify.supports import claimed_support, overreach
-from symbayes.verify.totals import law_of_total
 from symbayes.verify.trials import Pair, Trials
 
 _ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
@@ -53,19 +55,19 @@ _X = sp.Symbol("x", real=True)
 
 
 def verify(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts | None = None, over: Iterable[sp.Basic] = ()
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context | None = None, over: Iterable[sp.Basic] = ()
 ) -> Verdict:
     """Whether `left RELATION right` holds under the facts. `over` are the variables that a ∝ is about."""
     with _ONE_AT_A_TIME:
-        return _remembered(left, Relation(relation), right, facts or Facts(), tuple(over))
+        return _remembered(left, Relation(relation), right, facts or Context(), tuple(over))
 
 
 @functools.lru_cache(maxsize=1024)
 def _remembered(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
 ) -> Verdict:
     try:
-        with attempt(STEP_SECONDS):
+        with budget(STEP):
             if reason := _not_numbers(sp.Tuple(left, right, *facts.values.values())):
                 return Verdict(Status.UNCHECKED, reason)
             verdict = _verdict(plain(left), relation, plain(right), facts, over)
@@ -80,7 +82,9 @@ def _remembered(
                 )
             return verdict
     except SymbayesError as error:
-        return Verdict(Status.UNCHECKED, str(error))
+        return Verdict(
+            Status.UNCHECKED, str(error), reason=Reason.OVER_BUDGET if isinstance(error, LimitError) else None
+        )
 
 
 def _not_numbers(expr: sp.Basic) -> str:
@@ -102,7 +106,9 @@ def _contradiction(conditions: tuple[Boolean, ...]) -> Boolean | None:
     return contradiction(condition for condition in conditions if not condition.has(Term))
 
 
-def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+def _verdict(
+    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
+) -> Verdict:
     if isinstance(right, Distribution):
         return _distributed(left, right, facts, over)
     if not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr) or isinstance(left, Conditional):
@@ -144,10 +150,10 @@ def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
     for law in resolver.model.laws:
         if law.distribution.is_vector or (claimed := claimed_support(sides, law.variable, resolver.conditions)) is None:
             continue
-        if ends := overreach(claimed, law.distribution.support, Known(resolver.conditions)):
+        if ends := overreach(claimed, law.distribution.support, Assumptions(resolver.conditions)):
             end, edge = ends
             verdict = (
-                _verdict(end, Relation.EQUAL, edge, Facts(), ()) if edge.is_finite else Verdict(Status.UNCHECKED, "")
+                _verdict(end, Relation.EQUAL, edge, Context(), ()) if edge.is_finite else Verdict(Status.UNCHECKED, "")
             )
             return replace(verdict, message=f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}")
     return None
@@ -169,7 +175,7 @@ def _open_provisos(worked: list[Closed], trials: Trials) -> list[Boolean]:
     first, second = (set(side.provisos) for side in worked)
     own = unknowns(sp.Tuple(trials.both, *trials.written))
     needed = [p for p in sp.ordered(first ^ second) if unknowns(p) <= own and not isinstance(p, sp.Ne)]
-    known = Known(trials.ranges.conditions) if needed else Known()
+    known = Assumptions(trials.ranges.conditions) if needed else Assumptions()
     return [proviso for proviso in needed if not known.holds(proviso)]
 
 
@@ -190,14 +196,14 @@ def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], condi
     if left.has(sp.nan, sp.zoo) or right.has(sp.nan, sp.zoo):
         return left is right is sp.nan
     if relation is Relation.PROPORTIONAL:
-        if isinstance(left, Probability) and Known().positive(-(left / right)):
+        if isinstance(left, Probability) and Assumptions().positive(-(left / right)):
             return False
         return left != 0 and right != 0 and free_of(left / right, over, conditions)
     if relation in (Relation.AT_MOST, Relation.AT_LEAST) and equal(left, right, conditions):
         return True
     if relation in _COMPARISONS:
         return not sp.Tuple(*sides).has(Term) and bool(
-            Known(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False))
+            Assumptions(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False))
         )
     return equal(left, right, conditions)
 
@@ -258,7 +264,7 @@ def _nudged(left: sp.Basic, right: sp.Basic, resolver: Resolver, proportional: b
         )
 
 
-def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp.Basic, ...]) -> Verdict:
+def _distributed(left: sp.Basic, law: Distribution, facts: Context, over: tuple[sp.Basic, ...]) -> Verdict:
     """A variable has a distribution if its density is proportional to that one's. So has a kernel."""
     if isinstance(left, Distribution):
         return _same_distribution(left, law, facts)
@@ -287,7 +293,7 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Facts, over: tuple[sp
     return Verdict(Status.UNCHECKED, "the distribution of this quantity could not be derived")
 
 
-def _same_distribution(first: Distribution, second: Distribution, facts: Facts) -> Verdict:
+def _same_distribution(first: Distribution, second: Distribution, facts: Context) -> Verdict:
     ours, theirs = (sp.flatten(law.args) for law in (first, second))
     if (
         type(first) is type(second)
@@ -302,7 +308,7 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Facts) 
     return (verdict.holds and _same_support(first, second, facts)) or verdict
 
 
-def _same_support(first: Distribution, second: Distribution, facts: Facts) -> Verdict | None:
+def _same_support(first: Distribution, second: Distribution, facts: Context) -> Verdict | None:
     """Why two distributions with one kernel are not the same after all, if so."""
     try:
         ends = [(a, b) for a, b in zip(first.support[:2], second.support[:2], strict=True) if a != b]

@@ -10,20 +10,22 @@ from fractions import Fraction
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.evaluate import MP, Number, UndefinedError, evaluate
-from symbayes.algebra.known import Known
-from symbayes.algebra.notation import Indicator, Rounded
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.floats import MP, Number, UndefinedError
+from symbayes.derivation.steps import Counterexample, Reason, Status, Verdict
 from symbayes.errors import LimitError, UndecidedError
-from symbayes.probability.steps import Counterexample, Relation, Status, Verdict
-from symbayes.probability.terms import Probability, Term
+from symbayes.numerics.evaluate import evaluate
 from symbayes.render.formula import text
+from symbayes.terms.notation import Indicator, Rounded
+from symbayes.terms.probability import Probability, Term
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import Abstract, is_abstract
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract
-from symbayes.verify.points import PLAIN_TRIALS, Corner, Point, Ranges, World, unknowns
+from symbayes.verify.points import PLAIN_TRIALS, Corner, Point, Ranges, Sample
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
-NOWHERE = "no point was found at which to try it"
 _MOST_ROUNDING = 0.05
 _KINKS = (sp.Abs, sp.Min, sp.Max, sp.Piecewise, sp.sign, sp.floor, sp.ceiling, Indicator)
 _QUICK_ANYWHERE = (
@@ -37,10 +39,10 @@ _SIGNS = {Relation.LESS: {-1}, Relation.AT_MOST: {-1, 0}, Relation.GREATER: {1},
 
 @dataclass
 class Outcome:
-    """What one trial showed. `worlds` has a second entry for ∝, which compares two points."""
+    """What one trial showed. `samples` has a second entry for ∝, which compares two points."""
 
     agrees: bool
-    worlds: list[World]
+    samples: list[Sample]
     values: list[tuple[Number, Number]]
 
 
@@ -74,79 +76,79 @@ class Trials:
 
     def _has_unsure_root(self) -> bool:
         """Whether a root or a logarithm is taken of something that may be negative."""
-        known = Known(self.ranges.conditions)
+        known = Assumptions(self.ranges.conditions)
         powers = (p for p in self.both.atoms(sp.Pow) if not p.exp.is_Integer)
         inner = [p.base for p in powers if p.exp.is_Rational or not p.base.is_Add]
         inner += (log.args[0] for log in self.both.atoms(sp.log))
         bases = {factor.as_base_exp()[0] for arg in inner if not arg.is_Atom for factor in sp.Mul.make_args(arg)}
         return not all(map(known.positive, bases))
 
-    def worlds(self, wide: bool = False) -> Iterator[World]:
+    def samples(self, wide: bool = False) -> Iterator[Sample]:
         for trial in itertools.count():
             point = Point(self.ranges, trial, wide, plain=not self.both.has(Indicator), small=bool(self.abstract))
             try:
-                yield self.abstract.world(point) if self.abstract else World(point, {TRIAL: trial})
+                yield self.abstract.sample(point) if self.abstract else Sample(point, {TRIAL: trial})
             except UndefinedError:
-                yield World(point, {TRIAL: None})
+                yield Sample(point, {TRIAL: None})
 
-    def moved(self, world: World, variables: Sequence[sp.Basic], salt: int = 1) -> World:
-        """The same world with these variables at other values."""
-        point = world.outer.moved(variables, salt)
+    def moved(self, sample: Sample, variables: Sequence[sp.Basic], salt: int = 1) -> Sample:
+        """The same sample with these variables at other values."""
+        point = sample.outer.moved(variables, salt)
         if not self.abstract:
-            return World(point, world)
-        space, names = world[SPACE], {self.abstract.ties.get(v, v) for v in variables}
-        same = [k for k, row in enumerate(space.outcomes) if all(world[v] == row[v] for v in row if v not in names)]
-        others = [k for k in same if any(world[v] != value for v, value in space.outcomes[k].items())]
+            return Sample(point, sample)
+        space, names = sample[SPACE], {self.abstract.ties.get(v, v) for v in variables}
+        same = [k for k, row in enumerate(space.outcomes) if all(sample[v] == row[v] for v in row if v not in names)]
+        others = [k for k in same if any(sample[v] != value for v, value in space.outcomes[k].items())]
         return self.abstract.at(point, space, random.Random(point.trial).choice(others or same))
 
-    def values(self, world: World, pair: Pair | None = None) -> tuple[Number, Number]:
-        if world[TRIAL] is None:
+    def values(self, sample: Sample, pair: Pair | None = None) -> tuple[Number, Number]:
+        if sample[TRIAL] is None:
             raise UndefinedError("no value meets the conditions")
-        left, right = (compile_abstract(side)(world) for side in pair or self.both)
-        if not world.outer.admissible():
+        left, right = (compile_abstract(side)(sample) for side in pair or self.both)
+        if not sample.outer.admissible():
             raise UndefinedError("the point does not meet the conditions")
         return left, right
 
-    def test(self, world: World) -> Outcome:
-        worlds, values = [world], [self.values(world)]
+    def test(self, sample: Sample) -> Outcome:
+        samples, values = [sample], [self.values(sample)]
         if self.relation is Relation.PROPORTIONAL:
-            worlds.append(self.moved(world, self.resolver.over))
-            values.append(self.values(worlds[1]))
-            unmoved = (worlds[1].outer.drawn, worlds[1]) == (world.outer.drawn, world)
+            samples.append(self.moved(sample, self.resolver.over))
+            values.append(self.values(samples[1]))
+            unmoved = (samples[1].outer.drawn, samples[1]) == (sample.outer.drawn, sample)
             if (unmoved or not any(itertools.chain(*values))) and unknowns(self.both) & set(self.resolver.over):
                 raise UndefinedError("the two points do not tell the sides apart")
-        sign = self._sign(worlds, values)
+        sign = self._sign(samples, values)
         agrees = sign in _SIGNS.get(self.relation, {0}) and not self._is_negative_density(values[0])
-        if not agrees and not self.abstract and any(map(self._is_degenerate, worlds, values)):
+        if not agrees and not self.abstract and any(map(self._is_degenerate, samples, values)):
             raise UndefinedError("the point lies on an edge")
-        return Outcome(agrees, worlds, values)
+        return Outcome(agrees, samples, values)
 
     def _is_negative_density(self, values: tuple[Number, Number]) -> bool:
         """The constant in a ∝ that follows a density is positive."""
         is_density = self.relation is Relation.PROPORTIONAL and isinstance(self.written[0], Probability)
         return is_density and values[0] > 0 > values[1]
 
-    def _is_degenerate(self, world: World, values: tuple[Number, Number]) -> bool:
+    def _is_degenerate(self, sample: Sample, values: tuple[Number, Number]) -> bool:
         """Whether a side is 0 only on the very edge of a density's range, or only because a constant factor is."""
         if all(values):
             return False
         constants = (
             value
-            for key, value in world.outer.drawn.items()
+            for key, value in sample.outer.drawn.items()
             if isinstance(key, sp.Symbol) and key not in self.resolver.over
         )
         if self.relation is Relation.PROPORTIONAL and not all(constants):
             return True
         for edge in (edge for gate in self.both.atoms(Indicator) for edge in gate.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)):
             with suppress(UndecidedError):
-                if unknowns(edge) - self.ranges.integers and not compile_abstract(edge.lhs - edge.rhs)(world):
+                if unknowns(edge) - self.ranges.integers and not compile_abstract(edge.lhs - edge.rhs)(sample):
                     return True
         return False
 
-    def agrees_at(self, worlds: list[World], right: sp.Basic) -> bool:
+    def agrees_at(self, samples: list[Sample], right: sp.Basic) -> bool:
         """Whether another right side would have passed a trial."""
         try:
-            gap, size = self._gap([self.values(world, (self.left, right)) for world in worlds])
+            gap, size = self._gap([self.values(sample, (self.left, right)) for sample in samples])
         except UndecidedError:
             return False
         return bool(abs(gap) <= size * 1e-20)
@@ -158,7 +160,7 @@ class Trials:
             return MP.mpf(any(bool(a) != bool(b) for a, b in values)), MP.one
         return (MP.zero if left == right else left - right), max(abs(left), abs(right))
 
-    def _sign(self, worlds: list[World], values: list[tuple[Number, Number]]) -> int:
+    def _sign(self, samples: list[Sample], values: list[tuple[Number, Number]]) -> int:
         gap, size = self._gap(values)
         if MP.isinf(size):
             return int(MP.sign(gap))
@@ -166,21 +168,21 @@ class Trials:
             noise = 1e-14 if self.costly else 1e-24
             if abs(gap) <= noise * size or (abs(gap) < noise**1.2 and not all(values[0])):
                 return 0
-        elif (not self.has_failed or abs(gap) < size * 1e-9) and not (gap := self._true_gap(worlds)):
+        elif (not self.has_failed or abs(gap) < size * 1e-9) and not (gap := self._true_gap(samples)):
             return 0
         lost = any(not value and side != 0 for pair in values for value, side in zip(pair, self.both, strict=True))
         if lost and size < 1e-35 and self.both.has(sp.Function) and not self.both.has(Indicator):
             raise UndefinedError("a value is too small to be told from 0")
-        if self.relation not in (Relation.LESS, Relation.GREATER) and self._is_rounding(worlds, gap, size):
+        if self.relation not in (Relation.LESS, Relation.GREATER) and self._is_rounding(samples, gap, size):
             return 0
         if self.costly and abs(gap) < size * 1e-9:
             raise UndecidedError("the sides differ by too little for a numerical integral to tell")
         self.has_failed = True
         return int(MP.sign(gap))
 
-    def _is_rounding(self, worlds: list[World], gap: Number, size: Number) -> bool:
+    def _is_rounding(self, samples: list[Sample], gap: Number, size: Number) -> bool:
         """Whether the rounded decimals account for a gap. Where they could account for anything, they show nothing."""
-        nudges = (self._gap([self.values(world, pair) for world in worlds])[0] - gap for pair in self.nudged())
+        nudges = (self._gap([self.values(sample, pair) for sample in samples])[0] - gap for pair in self.nudged())
         if abs(gap) > MP.fsum(map(abs, nudges)) * (1 + 1e-9):
             return False
         units = sum(evaluate(decimal.unit) for decimal in sp.Tuple(*self.written).atoms(Rounded))
@@ -193,16 +195,16 @@ class Trials:
         decimals = sp.Tuple(*self.written).atoms(Rounded)
         return len(decimals) == 1 and any(decimals <= set(sp.Mul.make_args(side)) for side in self.written)
 
-    def _true_gap(self, worlds: list[World]) -> Number:
+    def _true_gap(self, samples: list[Sample]) -> Number:
         """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
         digits = max((max(abs(n.p), n.q).bit_length() // 3 for n in self.both.atoms(sp.Rational)), default=0)
         elementary = all(isinstance(f, _ELEMENTARY) for f in self.both.atoms(sp.Function))
-        deep = 300 if elementary and worlds[0][TRIAL] < 2 else 0
-        sides = (self.left - self.right, sp.S.Zero) if len(worlds) == 1 else self.both
+        deep = 300 if elementary and samples[0][TRIAL] < 2 else 0
+        sides = (self.left - self.right, sp.S.Zero) if len(samples) == 1 else self.both
         gaps = []
         for extra in (0, 40):
             with MP.workdps(MP.dps + min(2 * digits, 2000) + deep + extra):
-                gaps.append(self._gap([self.values(world, sides) for world in worlds])[0])
+                gaps.append(self._gap([self.values(sample, sides) for sample in samples])[0])
             if not gaps[-1]:
                 return MP.zero
         return gaps[1] if abs(gaps[1] - gaps[0]) < abs(gaps[1]) * 1e-6 else MP.zero
@@ -210,21 +212,21 @@ class Trials:
     def outcomes(self, wanted: int, wide: bool = False) -> Iterator[Outcome]:
         """Up to `wanted` trials that could be carried out. `problem` keeps why the last one could not be."""
         found = 0
-        for world in itertools.islice(self.worlds(wide), 2 * wanted + (0 if self.costly else 8) + PLAIN_TRIALS):
+        for sample in itertools.islice(self.samples(wide), 2 * wanted + (0 if self.costly else 8) + PLAIN_TRIALS):
             try:
-                outcome = self.test(world)
+                outcome = self.test(sample)
             except UndecidedError as problem:
                 self.problem = problem
                 if wide:  # an extreme value may be past any limit
                     continue
                 if not self.costly and not isinstance(problem, UndefinedError):
                     raise
-                if isinstance(problem, LimitError) or not (world.outer.drawn or self.abstract):
+                if isinstance(problem, LimitError) or not (sample.outer.drawn or self.abstract):
                     raise
                 continue
             yield outcome
             found += 1
-            if found == wanted or not (world.outer.drawn or self.abstract):
+            if found == wanted or not (sample.outer.drawn or self.abstract):
                 return
 
     def refutes_at_once(self) -> bool:
@@ -246,7 +248,10 @@ class Trials:
             if not outcome.agrees and not self.kinked and all(map(MP.isfinite, outcome.values[0])):
                 break
         if not outcomes:
-            return self._one_sided() or Verdict(Status.UNCHECKED, f"{NOWHERE}: {self.problem}")
+            reason = Reason.OVER_BUDGET if isinstance(self.problem, LimitError) else Reason.NO_POINT
+            return self._one_sided() or Verdict(
+                Status.UNCHECKED, f"no point was found at which to try it: {self.problem}", reason=reason
+            )
         has_passed = all(outcome.agrees for outcome in outcomes)
         if (self.kinked and not self.costly and not self.abstract) or has_passed:
             outcomes += self._wide_outcomes(outcomes)
@@ -258,21 +263,21 @@ class Trials:
         """Trials where a step that holds for small, plain numbers is likeliest to fail."""
         if self.abstract:
             return self.outcomes(self.abstract.wide_trials, wide=True) if self.abstract.wide_trials else iter(())
-        if not so_far[0].worlds[0].outer.drawn:
+        if not so_far[0].samples[0].outer.drawn:
             return iter(())
         if not any(outcome.agrees for outcome in so_far):
             return self.outcomes(10, wide=True)
-        has_counts = bool(self.ranges.integers & so_far[0].worlds[0].outer.owners)
+        has_counts = bool(self.ranges.integers & so_far[0].samples[0].outer.owners)
         return self.outcomes(5 if self.costly else 120 if self.kinked else 30 if has_counts else 12, wide=True)
 
     def _passed(self, outcomes: list[Outcome], wanted: int) -> Verdict:
-        if not outcomes[0].worlds[0].outer.drawn and not self.abstract:
+        if not outcomes[0].samples[0].outer.drawn and not self.abstract:
             return Verdict(Status.CONFIRMED, "the values of the two sides agree")
         if len(outcomes) < min(wanted // 2 + 1, 6):
             return Verdict(Status.UNCHECKED, f"it could be tried at too few points: {self.problem}")
         if self.abstract and self.relation in _SIGNS:
             return Verdict(Status.UNCHECKED, "no counterexample was found, but trials cannot show such an inequality")
-        if self.abstract and not self.abstract.is_general(outcomes[0].worlds[0].outer):
+        if self.abstract and not self.abstract.is_general(outcomes[0].samples[0].outer):
             return Verdict(Status.UNCHECKED, "it holds under more independence than is stated")
         places = "on each of {} random finite spaces" if self.abstract else "at each of {} random points"
         return Verdict(Status.CONFIRMED, "it held " + places.format(len(outcomes)))
@@ -282,11 +287,11 @@ class Trials:
         failure = (finite or failures)[0]
         example, is_partial = self._counterexample(failure), len(failures) < len(outcomes)
         where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
-        if not finite and is_partial and self.is_stated(failure.worlds[0].outer.owners):
+        if not finite and is_partial and self.is_stated(failure.samples[0].outer.owners):
             return Verdict(Status.UNCHECKED, f"it diverges on part of the stated range, as at {where}")
         if not finite and is_partial:
             return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
-        is_wide = failure.worlds[0].outer.wide
+        is_wide = failure.samples[0].outer.wide
         if self.abstract and is_wide:
             return Verdict(Status.UNCHECKED, "it fails for some distributions whose range the text may rule out")
         is_in_part = is_wide or (self.kinked and not self.abstract and self._holds_in_part(failures, outcomes))
@@ -298,9 +303,9 @@ class Trials:
         """A point on the edge of the ranges at which the step fails, in words, or nothing."""
         for trial in range(_CORNERS):
             with suppress(UndecidedError):
-                outcome = self.test(World(Corner(self.ranges, trial), {TRIAL: trial}))
+                outcome = self.test(Sample(Corner(self.ranges, trial), {TRIAL: trial}))
                 if not outcome.agrees and all(map(MP.isfinite, outcome.values[0])):
-                    return ", ".join(f"{name} = {value}" for name, value in self._place(outcome.worlds[0]).items())
+                    return ", ".join(f"{name} = {value}" for name, value in self._place(outcome.samples[0]).items())
         return ""
 
     def is_stated(self, symbols: Iterable[sp.Basic]) -> bool:
@@ -315,10 +320,10 @@ class Trials:
         is_possible = False
         failing: list[Boolean] = []
         for wide, trial in itertools.product((False, True), range(30)):
-            world = World(Point(self.ranges, trial, wide), {TRIAL: trial})
+            sample = Sample(Point(self.ranges, trial, wide), {TRIAL: trial})
             with suppress(UndecidedError):
-                false = [proviso for proviso, test in tests.items() if not test(world)]
-                if world.outer.admissible():
+                false = [proviso for proviso, test in tests.items() if not test(sample)]
+                if sample.outer.admissible():
                     is_possible, failing = is_possible or not false, failing + false
         if failing and not is_possible:
             return "its integrals or sums converge for no common value of their symbols"
@@ -330,13 +335,13 @@ class Trials:
         """Whether it holds on a whole region, and not by a coincidence of whole numbers such as n = 1."""
 
         def counts(outcome: Outcome) -> frozenset[object]:
-            drawn = outcome.worlds[0].outer.drawn.items()
+            drawn = outcome.samples[0].outer.drawn.items()
             return frozenset(
                 (key, value) for key, value in drawn if value.denominator == 1 and not isinstance(key, tuple)
             )
 
-        failing = {counts(outcome) for outcome in failures if not outcome.worlds[0].outer.plain}
-        generic = (outcome for outcome in outcomes if outcome.agrees and outcome.worlds[0].outer.is_generic)
+        failing = {counts(outcome) for outcome in failures if not outcome.samples[0].outer.plain}
+        generic = (outcome for outcome in outcomes if outcome.agrees and outcome.samples[0].outer.is_generic)
         return any(
             any(outcome.values[0]) and (counts(outcome) in failing or (not counts(outcome) and not failing))
             for outcome in generic
@@ -346,29 +351,29 @@ class Trials:
         """Whether the text has said enough about the ranges for a failure on part of them to count."""
         if self.both.has(sp.Piecewise) and not sp.Tuple(*self.written).has(sp.Piecewise):
             return False  # the model's value has cases, and the text gave the usual one
-        point = failure.worlds[0].outer
+        point = failure.samples[0].outer
         stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in point.owners)
         return stated or (sp.Tuple(*self.written).has(Indicator) and not point.wide)
 
     def _one_sided(self) -> Verdict | None:
         """The step is wrong if one side is a number throughout the stated ranges, and the other never is."""
-        defined: list[list[tuple[World, Number]]] = [[], []]
-        for world, k in itertools.product(itertools.islice(self.worlds(), 4 if self.costly else 12), (0, 1)):
+        defined: list[list[tuple[Sample, Number]]] = [[], []]
+        for sample, k in itertools.product(itertools.islice(self.samples(), 4 if self.costly else 12), (0, 1)):
             try:
-                defined[k].append((world, self.values(world, (self.both[k], self.both[k]))[0]))
+                defined[k].append((sample, self.values(sample, (self.both[k], self.both[k]))[0]))
             except UndefinedError:
                 continue
             except UndecidedError:
                 return None
         if bool(defined[0]) == bool(defined[1]) or len(found := defined[0] or defined[1]) < 3:
             return None
-        world, value = found[0]
+        sample, value = found[0]
         undefined = self.right if defined[0] else self.left
         if self.abstract or any(owner not in self.ranges.stated for owner in self._culprits(undefined)):
             return None
         left, right = (shown(value), "not a real number")[:: 1 if defined[0] else -1]
         message = f"the {'right' if defined[0] else 'left'} side is not a real number where the other is"
-        return Verdict(Status.WRONG, message, Counterexample(world.outer.shown(), left, right))
+        return Verdict(Status.WRONG, message, Counterexample(sample.outer.shown(), left, right))
 
     def _culprits(self, expr: sp.Basic) -> set[sp.Basic]:
         """The symbols under a logarithm or a root, whose ranges decide whether it is real."""
@@ -379,27 +384,27 @@ class Trials:
         if self.relation is not Relation.PROPORTIONAL or self._is_negative_density(failure.values[0]):
             left, right = shown_apart(*failure.values[0])
             return f"the left side is {left} and the right side is {right}"
-        first, second = (self._place(world) for world in failure.worlds)
+        first, second = (self._place(sample) for sample in failure.samples)
         where = ", ".join(f"{name} = {value}" for name, value in second.items() if first.get(name) != value)
         ratios = shown_apart(*(left / right if right else MP.inf for left, right in failure.values))
         return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
 
-    def _place(self, world: World) -> dict[str, str]:
+    def _place(self, sample: Sample) -> dict[str, str]:
         constants = (t for t in self.both.atoms(Term) if not t.given and not isinstance(t, Probability))
         free = unknowns(self.both.xreplace(dict.fromkeys(constants, sp.Dummy())))
         outcome = {
-            str(name): shown(value) for name, value in world.items() if name in free and not isinstance(value, list)
+            str(name): shown(value) for name, value in sample.items() if name in free and not isinstance(value, list)
         }
-        return {**world.outer.shown(), **outcome}
+        return {**sample.outer.shown(), **outcome}
 
     def _counterexample(self, failure: Outcome) -> Counterexample:
-        world = failure.worlds[0]
+        sample = failure.samples[0]
         table: tuple[tuple[str, ...], ...] = ()
         if self.abstract:
-            space = world[SPACE]
+            space = sample[SPACE]
             rows = (tuple(map(shown, (*row, weight))) for row, weight in zip(space.rows, space.weights, strict=True))
             table = ((*map(str, space.variables), "probability"), *rows)
-        return Counterexample(self._place(world), *shown_apart(*failure.values[0]), table)
+        return Counterexample(self._place(sample), *shown_apart(*failure.values[0]), table)
 
 
 def shown(value: Number, digits: int = 6) -> str:

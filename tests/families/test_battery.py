@@ -9,13 +9,15 @@ import pytest
 import sympy as sp
 from scipy import integrate as quadrature
 
-from symbayes.algebra.evaluate import compiled
-from symbayes.algebra.known import Known
-from symbayes.algebra.numeric import number
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.calculus.integration import integrate
+from symbayes.context.declaration import FAMILIES
 from symbayes.errors import ReadError
-from symbayes.families import FAMILIES, Affine, Beta, Discrete, Gamma, Mixture, Normal, Truncated, integrate, lookup
+from symbayes.families import Affine, Beta, Discrete, Gamma, Mixture, Normal, Truncated, lookup
 from symbayes.families.interop import from_stats
-from symbayes.families.naming import named
+from symbayes.infer.naming import named
+from symbayes.numerics.evaluate import compiled
+from symbayes.numerics.integrals import number
 
 x = sp.Symbol("x")
 SCALARS = [family(*family.example) for family in FAMILIES if not family.is_vector]
@@ -85,7 +87,7 @@ def test_nothing_is_higher_than_the_mode(member):
 
 @each_family
 def test_it_is_recognised_from_its_own_kernel(member):
-    found = named(7 * member.density(x), x, member.support, Known(), type(member))
+    found = named(7 * member.density(x), x, member.support, Assumptions(), type(member))
     assert (
         found == member or (member.vectors and found.args[1] == member.args[0]) or set(found.args) == set(member.args)
     )
@@ -94,7 +96,7 @@ def test_it_is_recognised_from_its_own_kernel(member):
 @pytest.mark.parametrize("family", [f for f in FAMILIES if not f.vectors], ids=lambda family: family.__name__)
 def test_it_is_recognised_with_symbols(family):
     member = family(*sp.symbols("a b c")[: len(family.keywords)])
-    found = named(member.density(x), x, member.support, Known(member.constraints), family)
+    found = named(member.density(x), x, member.support, Assumptions(member.constraints), family)
     assert type(found) is family
     assert set(found.args) == set(member.args)
 

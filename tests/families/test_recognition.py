@@ -5,9 +5,10 @@ import sympy as sp
 from sympy import Rational, exp, log, oo, sqrt
 
 import symbayes as sb
-from symbayes.algebra.notation import Indicator
-from symbayes.algebra.numeric import number
-from symbayes.families import Affine, integrate
+from symbayes.calculus.integration import integrate
+from symbayes.families import Affine
+from symbayes.numerics.integrals import number
+from symbayes.terms.notation import Indicator
 
 x = sp.Symbol("x")
 a, b = sp.symbols("a b", positive=True)

@@ -5,15 +5,16 @@ import logging
 import pytest
 import sympy as sp
 
-from symbayes.algebra.notation import exact, plain
+from symbayes.context.context import Context
+from symbayes.derivation.steps import Status
 from symbayes.errors import ModelError, ReadError
 from symbayes.families import Distribution
-from symbayes.probability.steps import Relation, Status
-from symbayes.probability.terms import Probability
 from symbayes.prove import IDENTITIES, Proof, prove
 from symbayes.prove.average import General
-from symbayes.prove.context import Context
 from symbayes.read.problem import make_problem
+from symbayes.terms.notation import exact, plain
+from symbayes.terms.probability import Probability
+from symbayes.terms.relations import Relation
 from symbayes.verify.step import verify
 
 COUNTS = ("lam ~ Gamma(a, b)", "y[i] ~ Poisson(lam)", {"y": {"n": "n", "mean": "ybar"}})

@@ -7,12 +7,12 @@ import sympy as sp
 
 from symbayes.errors import ReadError
 from symbayes.families import Beta
-from symbayes.probability.terms import Conditional, Independent
-from symbayes.probability.terms import Expectation as E
-from symbayes.probability.terms import Probability as P
-from symbayes.probability.terms import Variance as Var
 from symbayes.prove import FalseStepError, Proof
 from symbayes.solve import posterior
+from symbayes.terms.probability import Conditional, Independent
+from symbayes.terms.probability import Expectation as E
+from symbayes.terms.probability import Probability as P
+from symbayes.terms.probability import Variance as Var
 
 X, Y, theta, x, n = sp.symbols("X Y theta x n")
 

@@ -5,9 +5,9 @@ import random
 import pytest
 import sympy as sp
 
-from symbayes.algebra.evaluate import evaluate
 from symbayes.errors import LimitError, ReadError
 from symbayes.families import Gamma, Normal, Poisson
+from symbayes.numerics.evaluate import evaluate
 from symbayes.read.formula import read_latex
 from symbayes.render.formula import latex
 

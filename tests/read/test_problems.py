@@ -11,12 +11,13 @@ import pytest
 import sympy as sp
 
 from symbayes import families
-from symbayes.algebra.column import Column
-from symbayes.algebra.sums import Largest
 from symbayes.errors import LimitError, ModelError, ReadError, SymbayesError
+from symbayes.read.asks import read_ask
 from symbayes.read.data import data_from_flags
 from symbayes.read.expression import read_expression
-from symbayes.read.problem import load_problem, make_problem, read_ask, with_data
+from symbayes.read.problem import load_problem, make_problem, with_data
+from symbayes.terms.column import Column
+from symbayes.terms.series import Largest
 
 theta, lam, a, b, c, x, n, i = sp.symbols("theta lambda a b c x n i")
 y, t = sp.IndexedBase("y"), sp.IndexedBase("t")

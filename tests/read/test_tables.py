@@ -7,9 +7,9 @@ from fractions import Fraction
 import pytest
 import sympy as sp
 
-from symbayes.algebra.column import Column, polynomial_sum, tallied
 from symbayes.errors import ReadError
 from symbayes.read.table import read_column
+from symbayes.terms.column import Column, polynomial_sum, tallied
 
 
 @pytest.fixture

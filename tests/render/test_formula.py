@@ -1,9 +1,9 @@
 import pytest
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator, Labelled, Marked, Rounded
-from symbayes.probability.terms import Covariance, Expectation, Independent, Probability, Variance
 from symbayes.render.formula import latex, text
+from symbayes.terms.notation import Indicator, Labelled, Marked, Rounded
+from symbayes.terms.probability import Covariance, Expectation, Independent, Probability, Variance
 
 alpha, beta, theta, mu, nu, h, i, n, p, t, x, X, Y = sp.symbols("alpha beta theta mu nu h i n p t x X Y")
 lam, sigma2, y = sp.Symbol("lambda"), sp.Symbol("sigma2", positive=True), sp.IndexedBase("y")

@@ -6,11 +6,12 @@ import sympy as sp
 from matplotlib.figure import Figure
 from scipy import stats
 
+from symbayes.derivation.blocks import Curve, Plot, Section
 from symbayes.errors import UndecidedError
 from symbayes.families import Beta, Cauchy, Density, Discrete, Flat, Gamma, Mixture, NegativeBinomial, Normal, Poisson
 from symbayes.render import plots
 from symbayes.render.curves import figure
-from symbayes.render.derivation import Curve, Derivation, Plot, Section
+from symbayes.render.derivation import Derivation
 
 theta = sp.Symbol("theta")
 R = sp.Rational

@@ -5,9 +5,9 @@ import random
 import pytest
 import sympy as sp
 
-from symbayes.algebra.notation import Labelled, Marked, exact, plain
 from symbayes.read.formula import read_latex
 from symbayes.render.formula import latex
+from symbayes.terms.notation import Labelled, Marked, exact, plain
 
 POINT = {
     sp.Symbol(name): sp.Rational(k + 2, 7)

@@ -8,9 +8,10 @@ import subprocess
 import pytest
 import sympy as sp
 
-from symbayes.probability.steps import Counterexample, Relation, Status
+from symbayes.derivation.steps import Counterexample, Status
 from symbayes.render import diagnostics
 from symbayes.render.report import Finding, Report
+from symbayes.terms.relations import Relation
 
 a, b = sp.symbols("a b")
 HOSTILE = "<script>document.title = 'ran'</script>%0A\n::error::x"

@@ -7,11 +7,13 @@ from html import unescape
 import pytest
 import sympy as sp
 
-from symbayes.algebra.notation import Marked
-from symbayes.probability.steps import Chain, Claim, Relation, Status, Step, Verdict
-from symbayes.probability.terms import Probability
-from symbayes.render.derivation import Derivation, Display, Paragraph, Section, Statement, Table, document
+from symbayes.derivation.blocks import Display, Paragraph, Section, Statement, Table
+from symbayes.derivation.steps import Chain, Status, Step, Verdict
+from symbayes.render.derivation import Derivation, document
 from symbayes.render.markup import columns
+from symbayes.terms.notation import Marked
+from symbayes.terms.probability import Probability
+from symbayes.terms.relations import Claim, Relation
 
 theta, x, y = sp.symbols("theta x y")
 AWKWARD = r"50% of R&D_costs <b> $x$ \input{a} #1 ~ ^ -- [é] Łódź"

@@ -9,7 +9,8 @@ import sympy as sp
 from scipy import integrate, optimize, special, stats
 
 import symbayes as sb
-from symbayes.algebra.evaluate import MP, evaluate
+from symbayes.algebra.floats import MP
+from symbayes.numerics.evaluate import evaluate
 from symbayes.read.problem import make_problem
 from symbayes.solve import solve
 

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 from scipy.stats import norm
 
-from symbayes.prove.context import Context
+from symbayes.context.context import Context
 from symbayes.prove.writing import decimal, in_decimals
 from symbayes.read.problem import make_problem
 from symbayes.solve import solve

@@ -6,15 +6,16 @@ from fractions import Fraction
 import pytest
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator, Rounded
+from symbayes.context.context import Context, declared_random
+from symbayes.context.facts import Law
 from symbayes.families import Beta, Binomial, Gamma
-from symbayes.probability.facts import Facts, Law
-from symbayes.probability.terms import Conditional, Covariance, Expectation, Independent, Probability, Variance
+from symbayes.terms.notation import Indicator, Rounded
+from symbayes.terms.probability import Conditional, Covariance, Expectation, Independent, Probability, Variance
 from symbayes.verify.step import verify
 
 a, b, x, y, n, theta, X, Y, Z = sp.symbols("a b x y n theta X Y Z")
-RANDOM = Facts(random=frozenset([X, Y, Z]))
-COIN = Facts(laws=(Law(theta, Beta(a, b)), Law(y, Binomial(n, theta))))
+RANDOM = Context.of(*declared_random([X, Y, Z]))
+COIN = Context.of(Law(theta, Beta(a, b)), Law(y, Binomial(n, theta)))
 
 
 def random_expression(rng, depth=3):
@@ -43,7 +44,7 @@ def test_a_counterexample_can_be_redone_by_hand():
 
 
 def test_a_counterexample_meets_the_conditions():
-    verdict = verify(sp.Max(x, a), "=", a, Facts(conditions=(x > a, a > 10)))
+    verdict = verify(sp.Max(x, a), "=", a, Context.of(x > a, a > 10))
     point = verdict.counterexample.point
     assert Fraction(point["x"]) > Fraction(point["a"]) > 10
 
@@ -77,7 +78,7 @@ def test_the_table_of_a_refutation_gives_the_two_values():
 
 
 def test_conditional_independence_is_not_independence():
-    facts = Facts(random=RANDOM.random, independences=(Independent(X, Y, Z),))
+    facts = RANDOM.adding(Independent(X, Y, Z))
     assert verify(Covariance(X, Y, Z), "=", sp.S.Zero, facts).status == "proved"
     assert verify(Covariance(X, Y), "=", sp.S.Zero, facts).status == "wrong"
 
@@ -91,7 +92,7 @@ def test_terms_take_their_values_from_the_model():
 def test_one_kernel_on_two_ranges_is_two_distributions():
     from symbayes.families import Truncated
 
-    facts = Facts(laws=(Law(x, Truncated(Gamma(2, 1), 0, 3)),))
+    facts = Context.of(Law(x, Truncated(Gamma(2, 1), 0, 3)))
     assert verify(Conditional(x), "~", Gamma(2, 1), facts).status == "wrong"
 
 

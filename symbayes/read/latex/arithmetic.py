@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from symbayes.algebra.bounded import build
 from symbayes.errors import LimitError
 from symbayes.limits import DIGITS
+from symbayes.terms.building import build
 
 _PLACEHOLDERS = {name: sp.Dummy(name) for name in "abc"}
 _LATEX = {"+": "+", "-": "-", "*": r"\cdot ", "/": "/"}

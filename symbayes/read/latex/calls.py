@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.bounded import build
-from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import ReadError
-from symbayes.probability.terms import (
+from symbayes.read.latex import conditions, events, laws, series
+from symbayes.read.latex.arithmetic import Factor
+from symbayes.read.latex.matrices import NOT_CHECKED
+from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
+from symbayes.terms.building import build
+from symbayes.terms.probability import (
     AuxiliaryDensity,
     Conditional,
     Covariance,
@@ -21,10 +24,7 @@ from symbayes.probability.terms import (
     Probability,
     Variance,
 )
-from symbayes.read.latex import conditions, events, laws, series
-from symbayes.read.latex.arithmetic import Factor
-from symbayes.read.latex.matrices import NOT_CHECKED
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
+from symbayes.terms.series import Largest, Smallest
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader

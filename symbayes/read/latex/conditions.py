@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.notation import Indicator
 from symbayes.errors import ReadError
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, split_at_words
-from symbayes.verify.points import any_real
+from symbayes.terms.notation import Indicator
+from symbayes.terms.relations import any_real
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symbayes.errors import ReadError
-from symbayes.probability.terms import Probability
 from symbayes.read.latex import conditions, series
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, split_at_words
 from symbayes.read.latex.vocabulary import stem
+from symbayes.terms.probability import Probability
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader

@@ -9,10 +9,10 @@ import sympy as sp
 
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Components, Discrete, Distribution, Mixture, NegativeBinomial, lookup
-from symbayes.probability.terms import NamedDensity
 from symbayes.read.latex import events, series
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
 from symbayes.read.latex.signs import GREEK
+from symbayes.terms.probability import NamedDensity
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader

@@ -7,10 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import sympy as sp
 
-from symbayes.algebra.bounded import build, number
-from symbayes.algebra.notation import Rounded
 from symbayes.errors import ReadError
-from symbayes.probability.terms import Term
 from symbayes.read.latex import arithmetic, calculus, calls, conditions, events, laws, series
 from symbayes.read.latex.arithmetic import Factor
 from symbayes.read.latex.matrices import NOT_CHECKED, has_matrix_algebra, is_inner_product, is_transpose
@@ -18,6 +15,9 @@ from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at,
 from symbayes.read.latex.signs import CLOSERS
 from symbayes.read.latex.statements import as_word
 from symbayes.read.latex.vocabulary import Vocabulary, stem
+from symbayes.terms.building import build, number
+from symbayes.terms.notation import Rounded
+from symbayes.terms.probability import Term
 
 MOST_READINGS = 32
 Option = TypeVar("Option")

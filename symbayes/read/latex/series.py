@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator
-from symbayes.algebra.sums import Largest, Smallest
 from symbayes.errors import ReadError
 from symbayes.read.latex import conditions
 from symbayes.read.latex.arithmetic import Factor
 from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, walk
 from symbayes.read.latex.vocabulary import stem
+from symbayes.terms.notation import Indicator
+from symbayes.terms.series import Largest, Smallest
 
 if TYPE_CHECKING:
     from symbayes.read.latex.reader import Reader

@@ -4,12 +4,12 @@ import functools
 
 import sympy as sp
 
-from symbayes.algebra.notation import Indicator, Marked
+from symbayes.algebra.roots import where
 from symbayes.algebra.special import Phi
-from symbayes.algebra.support import Support, where
+from symbayes.algebra.support import Support
+from symbayes.derivation.blocks import Block
 from symbayes.families import Normal
 from symbayes.families.writing import beside, over, root
-from symbayes.probability.terms import Probability
 from symbayes.prove.factors import BayesRule
 from symbayes.prove.writing import (
     added,
@@ -18,8 +18,9 @@ from symbayes.prove.writing import (
     listed,
     say,
 )
-from symbayes.render.blocks import Block
 from symbayes.solve.worked.working import Working
+from symbayes.terms.notation import Indicator, Marked
+from symbayes.terms.probability import Probability
 
 
 class Chance(Working):
@@ -28,7 +29,7 @@ class Chance(Working):
         """The values of the one variable at which the event holds."""
         if self.ask.kind != "P" or self.law is None or self.law.support.points:
             return None
-        return where(self.args[0], self.variables[0], self.law.support, self.context.known)
+        return where(self.args[0], self.variables[0], self.law.support, self.sheet.known)
 
     def _p(self) -> tuple[Block, ...]:
         draft, law, event = self._draft(self.term), self.law, self.args[0]
@@ -38,7 +39,7 @@ class Chance(Working):
         elif law is not None and not self._is_nested and self.ranges and len(self.ranges) < 3:
             part, whole, x = self.ranges[0], law.support, self.variables[0]
             if law.discrete and part.lo == part.hi and len(self.ranges) == 1:
-                if law.has_moments and is_short(mass := self.context.shown(law).written(part.lo)):
+                if law.has_moments and is_short(mass := self.sheet.shown(law).written(part.lo)):
                     draft.offer(mass, f"{law.name} probability")
             elif isinstance(law, Normal) and len(self.ranges) == 1 and part != whole:
                 draft.offer(self._standardised(law, part), "standardise")
@@ -62,32 +63,32 @@ class Chance(Working):
         return self._finished(draft)
 
     def _standardised(self, law: Normal, part: Support) -> sp.Expr:
-        mean, variance = self.context.shown(law).args
+        mean, variance = self.sheet.shown(law).args
         spread = variance.base if variance.is_Pow and variance.exp == 2 and variance.base.is_number else root(variance)
         low, high = (
-            Phi(over(added(self.context.shown(end), -mean if mean.is_Atom else less(mean)), spread), evaluate=False)
+            Phi(over(added(self.sheet.shown(end), -mean if mean.is_Atom else less(mean)), spread), evaluate=False)
             for end in part[:2]
         )
         return high if part.lo.is_infinite else added(1 if part.hi.is_infinite else high, less(low))
 
     def _bayes_factor(self) -> tuple[Block, ...]:
-        events = [self.context.shown(event) for event in (self.args[0], ~self.args[0])]
-        after, before = ([Probability(event, given) for event in events] for given in (self.context.data, ()))
-        draft = self.context.draft(beside(Marked(over(*after), "posterior"), Marked(over(*reversed(before)), "prior")))
+        events = [self.sheet.shown(event) for event in (self.args[0], ~self.args[0])]
+        after, before = ([Probability(event, given) for event in events] for given in (self.sheet.data, ()))
+        draft = self.sheet.draft(beside(Marked(over(*after), "posterior"), Marked(over(*reversed(before)), "prior")))
         return self._finished(draft, say("It is the posterior odds over the prior odds."))
 
     def _evidence(self) -> tuple[Block, ...]:
-        context, draft = self.context, self._draft(self.term)
-        if context.long:  # its constant needs every observation, and the text does not list them
+        sheet, draft = self.sheet, self._draft(self.term)
+        if sheet.long:  # its constant needs every observation, and the text does not list them
             return ()
-        few = len(context.unknowns) < 3 and all(
-            context.is_scalar(x) and not context.model.support(x).points for x in context.unknowns
+        few = len(sheet.unknowns) < 3 and all(
+            sheet.is_scalar(x) and not sheet.model.support(x).points for x in sheet.unknowns
         )
         if few and self.ask.stage != "plugin":
-            update = BayesRule(context, context.unknowns, context.data)
-            draft.offer(context.over_all(update.row("term"), context.unknowns), "sum and product rules")
-            if update.is_normalised and len(context.unknowns) == 1:
-                draft.offer(context.over_all(update.row("density"), context.unknowns), "keep every constant")
+            update = BayesRule(sheet, sheet.unknowns, sheet.data)
+            draft.offer(sheet.over_all(update.row("term"), sheet.unknowns), "sum and product rules")
+            if update.is_normalised and len(sheet.unknowns) == 1:
+                draft.offer(sheet.over_all(update.row("density"), sheet.unknowns), "keep every constant")
         return self._finished(draft)
 
     @property

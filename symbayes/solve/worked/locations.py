@@ -2,17 +2,17 @@
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
 from symbayes.algebra.support import Support
+from symbayes.derivation.blocks import Block
 from symbayes.families import Normal
 from symbayes.families.writing import beside, root
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.steps import Relation
-from symbayes.probability.terms import Probability
 from symbayes.prove.summaries import score_steps
 from symbayes.prove.writing import about, added, decimal, in_decimals, is_plain, say
-from symbayes.render.blocks import Block
 from symbayes.solve.worked.working import Working
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Probability
+from symbayes.terms.relations import Relation
+from symbayes.terms.symbols import name_of
 
 
 class Location(Working):
@@ -31,25 +31,25 @@ class Location(Working):
 
     @property
     def _is_discrete(self) -> bool:
-        return all(self.context.model.support(name_of(variable)).discrete for variable in self.variables)
+        return all(self.sheet.model.support(name_of(variable)).discrete for variable in self.variables)
 
     def _tail(self, event: sp.Basic, chance: sp.Expr) -> tuple[Block, ...]:
         """The probability of an event: `chance`, or as near as a discrete distribution comes to it."""
         draft = self._draft(Probability(event, self.given))
         if self._is_discrete:
-            draft.arrive(self.context.value(exact(Probability(event, self.given))))
+            draft.arrive(self.sheet.value(exact(Probability(event, self.given))))
         else:
             draft.offer(in_decimals(chance), relation=Relation.EQUAL if exact(event) == event else Relation.APPROXIMATE)
         return draft.display()
 
     def _shown(self, end: sp.Expr, level: sp.Expr, width: sp.Expr | None = None) -> sp.Expr:
         """A quantile as it is printed. That of a Normal with symbols is so many standard deviations from the mean."""
-        law = self.context.abbreviated.get(self.args[0], self.law) if self.role == "posterior" else self.law
+        law = self.sheet.abbreviated.get(self.args[0], self.law) if self.role == "posterior" else self.law
         if not end.is_number and level.is_number and isinstance(law, Normal) and self.args[0] in self.variables:
             z = Normal(0, 1).quantile(level)
             return added(law.mean, beside(decimal(z), root(law.variance)) if z != 0 else 0)
         if not end.is_number or end.is_infinite or (end.is_Rational and is_plain(end)):
-            return self.context.shown(end)
+            return self.sheet.shown(end)
         return decimal(end, resolving=self._spread or width)
 
     def _quantile(self) -> tuple[Block, ...]:
@@ -79,10 +79,10 @@ class Location(Working):
     _median, _hdi = _quantile, _interval
 
     def _mle(self) -> tuple[Block, ...]:
-        context, expr = self.context, self.args[0]
-        if expr in context.unknowns and (steps := score_steps(context, expr, self.result)):
+        sheet, expr = self.sheet, self.args[0]
+        if expr in sheet.unknowns and (steps := score_steps(sheet, expr, self.result)):
             return steps
-        return (say("The likelihood is highest where {} is {}.", expr, about(context.brief(self.result), self.result)),)
+        return (say("The likelihood is highest where {} is {}.", expr, about(sheet.brief(self.result), self.result)),)
 
     @property
     def shade(self) -> Support | None:

@@ -5,17 +5,17 @@ from contextlib import suppress
 
 import sympy as sp
 
-from symbayes.algebra.notation import exact
+from symbayes.derivation.blocks import Block
 from symbayes.errors import SymbayesError
 from symbayes.families.writing import beside, root
-from symbayes.probability.terms import Expectation, Term, Variance
 from symbayes.prove.average import conjugate_average
-from symbayes.prove.context import Draft
 from symbayes.prove.posteriors import groups_of
 from symbayes.prove.predictive import Prediction
+from symbayes.prove.worksheet import Draft
 from symbayes.prove.writing import added, filled_in, is_plain, less, say
-from symbayes.render.blocks import Block
 from symbayes.solve.worked.working import Working
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import Expectation, Term, Variance
 
 
 class Moment(Working):
@@ -24,7 +24,7 @@ class Moment(Working):
             return self._each_component(Expectation)
         expr = self.args[0]
         if self.role == "predictive" and expr in self.variables:
-            return self._finished(Prediction(self.context, expr).mean())
+            return self._finished(Prediction(self.sheet, expr).mean())
         draft = self._draft(self.term)
         if not self._by_formula(draft, self.term, "mean"):
             self._by_rules(draft, expr)
@@ -51,10 +51,10 @@ class Moment(Working):
         return [term.as_independent(*self.variables, as_Add=False) for term in expr.as_ordered_terms()]
 
     def _weighted_average(self) -> sp.Expr | None:
-        if self.role != "posterior" or self.law is None or not self.law.has_moments or len(self.context.unknowns) > 1:
+        if self.role != "posterior" or self.law is None or not self.law.has_moments or len(self.sheet.unknowns) > 1:
             return None
-        average = conjugate_average(self.context, self.args[0], self.law, self.result)
-        return average and average.written(self.context)
+        average = conjugate_average(self.sheet, self.args[0], self.law, self.result)
+        return average and average.written(self.sheet)
 
     def _each_component(self, kind: type[Term]) -> tuple[Block, ...]:
         blocks: list[Block] = []
@@ -68,8 +68,8 @@ class Moment(Working):
     def _variance(self) -> Draft:
         expr = self.args[0]
         if self.role == "predictive" and expr in self.variables:
-            return Prediction(self.context, expr).variance()
-        term = Variance(self.context.shown(expr), self.given)
+            return Prediction(self.sheet, expr).variance()
+        term = Variance(self.sheet.shown(expr), self.given)
         draft = self._draft(term)
         if self._by_formula(draft, term, "variance") or self.result.has(sp.oo, sp.nan) or self._is_nested:
             return draft
@@ -84,7 +84,7 @@ class Moment(Working):
 
     def _are_apart(self, parts: Iterable[sp.Expr]) -> bool:
         """Whether these belong to different groups of unknowns, which are independent."""
-        groups = [unknowns for unknowns, _ in groups_of(self.context)]
+        groups = [unknowns for unknowns, _ in groups_of(self.sheet)]
         owners = [k for part in parts for k, group in enumerate(groups) if part.has(*group)]
         return not self.predicts and len(set(owners)) == len(owners) > 1
 
@@ -92,9 +92,9 @@ class Moment(Working):
         if self.answer.numerical or not draft.steps:
             return
         with suppress(SymbayesError):
-            values = {term: self.context.value(exact(term)) for term in draft.last.atoms(Term)}
+            values = {term: self.sheet.value(exact(term)) for term in draft.last.atoms(Term)}
             if all(is_plain(value) and not value.has(sp.oo, sp.nan) for value in values.values()):
-                draft.offer(filled_in(draft.last, {term: self.context.shown(value) for term, value in values.items()}))
+                draft.offer(filled_in(draft.last, {term: self.sheet.shown(value) for term, value in values.items()}))
 
     def _var(self) -> tuple[Block, ...]:
         if self.term is None:

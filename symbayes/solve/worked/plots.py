@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symbayes.algebra.notation import plain
+from symbayes.derivation.blocks import Curve, Plot
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Distribution, Support
-from symbayes.probability import inference
-from symbayes.prove.context import Context
+from symbayes.infer import inference
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import varying
-from symbayes.render.blocks import Curve, Plot
+from symbayes.terms.notation import plain
 
 if TYPE_CHECKING:
     from symbayes.solve.session import Posterior
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 def posterior_plot(posterior: "Posterior") -> Plot:
     """The prior, the likelihood and the posterior of the first unknown."""
-    context = Context(posterior.problem)
-    plots = updating_plots(context)
+    sheet = Worksheet(posterior.problem)
+    plots = updating_plots(sheet)
     if not plots:
         raise ModelError("a plot needs an unknown that is one number, and values for all the symbols")
     return plots[0]
@@ -29,28 +29,26 @@ def _is_numeric(law: Distribution | None) -> bool:
     return law is not None and not law.free_symbols and not law.is_vector and not law.has(sp.Integral)
 
 
-def updating_plots(context: Context, shade: Support | None = None) -> tuple[Plot, ...]:
+def updating_plots(sheet: Worksheet, shade: Support | None = None) -> tuple[Plot, ...]:
     plots = []
-    for x in context.unknowns[:2]:
+    for x in sheet.unknowns[:2]:
         posterior = (
-            None
-            if isinstance(x, sp.IndexedBase) or len(context.unknowns) > 2
-            else context.distribution(x, context.data)
+            None if isinstance(x, sp.IndexedBase) or len(sheet.unknowns) > 2 else sheet.distribution(x, sheet.data)
         )
         if not _is_numeric(posterior):
             continue
-        prior, curves = context.model.laws[x].distribution, []
+        prior, curves = sheet.model.laws[x].distribution, []
         if _is_numeric(prior):
             curves.append(Curve("prior", "prior", prior if prior.proper else prior.shape(x)))
-        if len(context.unknowns) == 1 and (likelihood := _likelihood(context, x)) is not None:
+        if len(sheet.unknowns) == 1 and (likelihood := _likelihood(sheet, x)) is not None:
             curves.append(Curve("likelihood", "likelihood", likelihood))
         plots.append(Plot(x, (*curves, Curve("posterior", "posterior", posterior)), shade and shade[:2], aside=True))
     return tuple(plots)
 
 
-def _likelihood(context: Context, x: sp.Basic) -> sp.Expr | None:
+def _likelihood(sheet: Worksheet, x: sp.Basic) -> sp.Expr | None:
     try:
-        found = varying(plain(context.model.likelihood(inference.observing(context.data), [x])), [x])
+        found = varying(plain(sheet.model.likelihood(inference.observing(sheet.data), [x])), [x])
     except SymbayesError:
         return None
     return found if found.free_symbols == {x} else None

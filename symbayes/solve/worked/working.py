@@ -5,19 +5,17 @@ from collections.abc import Iterable
 
 import sympy as sp
 
-from symbayes.algebra.notation import Marked, exact
-from symbayes.algebra.numeric import as_float, number
 from symbayes.algebra.support import Support
+from symbayes.derivation.blocks import Block, Paragraph
+from symbayes.derivation.steps import Words
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Normal
 from symbayes.families.writing import beside, over, root
-from symbayes.probability.rules.independence import name_of
-from symbayes.probability.steps import Words
-from symbayes.probability.terms import Covariance, Expectation, Mode, Probability, Term, Variance
-from symbayes.prove.context import Context, Draft
+from symbayes.numerics.integrals import as_float, number
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
 from symbayes.prove.tables import observed
+from symbayes.prove.worksheet import Draft, Worksheet
 from symbayes.prove.writing import (
     about,
     added,
@@ -29,9 +27,11 @@ from symbayes.prove.writing import (
     say,
     words,
 )
-from symbayes.render.blocks import Block, Paragraph
 from symbayes.render.formula import text
 from symbayes.solve.answers import Answer
+from symbayes.terms.notation import Marked, exact
+from symbayes.terms.probability import Covariance, Expectation, Mode, Probability, Term, Variance
+from symbayes.terms.symbols import name_of
 
 _NAMES = {
     "E": "mean",
@@ -55,55 +55,55 @@ _UNSTAGED = {
 _MOST_TERMS = 6
 
 
-def plugged_in(context: Context, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, ...]:
+def plugged_in(sheet: Worksheet, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, ...]:
     """The events that fix these unknowns at their posterior means, or none if they cannot all be written down."""
     events = []
     for unknown in unknowns:
         try:
-            mean = sp.nan if isinstance(unknown, sp.IndexedBase) else context.value(Expectation(unknown, context.data))
+            mean = sp.nan if isinstance(unknown, sp.IndexedBase) else sheet.value(Expectation(unknown, sheet.data))
         except SymbayesError:
             return ()
-        if not mean.is_number and isinstance(short := context.abbreviated.get(unknown), Normal):
+        if not mean.is_number and isinstance(short := sheet.abbreviated.get(unknown), Normal):
             mean = short.mean
         if mean.has(sp.oo, sp.nan) or not (mean.is_number or is_short(mean)):
             return ()
         is_long = mean.is_number and not (mean.is_Rational and is_plain(mean))
-        events.append(sp.Eq(unknown, decimal(mean, 6) if is_long else context.shown(mean), evaluate=False))
+        events.append(sp.Eq(unknown, decimal(mean, 6) if is_long else sheet.shown(mean), evaluate=False))
     return tuple(events)
 
 
-def shown_answer(context: Context, answer: Answer) -> sp.Basic | str:
+def shown_answer(sheet: Worksheet, answer: Answer) -> sp.Basic | str:
     """An answer in a few characters, for a table or a sentence."""
     if answer.error:
         return "none"
     if isinstance(found := answer.result, Distribution):
-        return context.shown(found) if found.family else "no name"
+        return sheet.shown(found) if found.family else "no name"
     if isinstance(found, sp.Tuple):
-        return sp.Tuple(*map(context.brief, found))
+        return sp.Tuple(*map(sheet.brief, found))
     return (
         decimal(found) if found.is_number and not found.has(sp.oo, -sp.oo, sp.nan) and not found.is_Integer else found
     )
 
 
 class Working:
-    def __init__(self, context: Context, answer: Answer) -> None:
-        self.context, self.answer, self.ask = context, answer, answer.ask
-        self.args = tuple(map(context.model.cleaned, self.ask.args))
-        self.variables: list[sp.Basic] = context.model.in_order(
-            set().union(*map(context.model.variables, self.args)) - set(context.data)
+    def __init__(self, sheet: Worksheet, answer: Answer) -> None:
+        self.sheet, self.answer, self.ask = sheet, answer, answer.ask
+        self.args = tuple(map(sheet.model.cleaned, self.ask.args))
+        self.variables: list[sp.Basic] = sheet.model.in_order(
+            set().union(*map(sheet.model.variables, self.args)) - set(sheet.data)
         )
         parts = {part for arg in self.args for part in arg.atoms(sp.Indexed)}
         if len(self.variables) == len(parts) == 1 and isinstance(self.variables[0], sp.IndexedBase):
             self.variables = list(parts)  # one component of a vector has a distribution of its own
-        self.predicts = bool(set(self.variables) & set(context.predictions))
+        self.predicts = bool(set(self.variables) & set(sheet.predictions))
         self.role = "predictive" if self.predicts and self.ask.stage == "posterior" else self.ask.stage
         self.is_stated = True  # whether its condition can be written down
-        self.given: tuple[sp.Basic, ...] = context.data if self.ask.stage == "posterior" else ()
-        if self.given and all(context.model.support(x).points for x in context.unknowns):
-            self.given = tuple(observed(context))
+        self.given: tuple[sp.Basic, ...] = sheet.data if self.ask.stage == "posterior" else ()
+        if self.given and all(sheet.model.support(x).points for x in sheet.unknowns):
+            self.given = tuple(observed(sheet))
         if self.ask.stage == "plugin" and not answer.error:
-            needed = context.model.ancestors(map(name_of, self.variables or context.data))
-            self.given = plugged_in(context, [unknown for unknown in context.unknowns if unknown in needed])
+            needed = sheet.model.ancestors(map(name_of, self.variables or sheet.data))
+            self.given = plugged_in(sheet, [unknown for unknown in sheet.unknowns if unknown in needed])
             self.is_stated = bool(self.given)
 
     @property
@@ -122,7 +122,7 @@ class Working:
         """What is asked for, where the notation has a term for it."""
         if not self.is_stated or self.ask.error or any(isinstance(arg, sp.IndexedBase) for arg in self.args):
             return None
-        args, given = [self.context.shown(arg) for arg in self.args], self.given
+        args, given = [self.sheet.shown(arg) for arg in self.args], self.given
         match self.ask.kind:
             case "E" | "Var" | "P" | "mode" | "Cov":
                 kinds = {"E": Expectation, "Var": Variance, "P": Probability, "mode": Mode, "Cov": Covariance}
@@ -132,7 +132,7 @@ class Working:
             case "Corr":
                 return over(Covariance(args[0], args[1], given), root(beside(*(Variance(arg, given) for arg in args))))
             case "evidence":
-                return Probability(observed(self.context), given if self.ask.stage == "plugin" else ())
+                return Probability(observed(self.sheet), given if self.ask.stage == "plugin" else ())
         return None
 
     @property
@@ -148,7 +148,7 @@ class Working:
             percent = f"{text(in_decimals(100 * args[1]))}%" if args[1].is_Rational else args[1]
             return words("the {} {} of {}", percent, name, args[0])
         link = "for" if kind == "bayes_factor" else "of"
-        return words("the {} {} {}", name, link, listed(map(self.context.shown, args)) or "the data")
+        return words("the {} {} {}", name, link, listed(map(self.sheet.shown, args)) or "the data")
 
     @property
     def question(self) -> Block:
@@ -161,10 +161,10 @@ class Working:
         """The distribution of the one variable that is asked about."""
         if len(self.variables) != 1 or not self.is_stated or isinstance(self.variables[0], sp.IndexedBase):
             return None
-        return self.context.distribution(self.variables[0], map(exact, self.given))
+        return self.sheet.distribution(self.variables[0], map(exact, self.given))
 
     def _draft(self, start: sp.Expr) -> Draft:
-        return self.context.draft(Marked(start, self.role), assume=self.answer.provisos)
+        return self.sheet.draft(Marked(start, self.role), assume=self.answer.provisos)
 
     @functools.cached_property
     def _spread(self) -> sp.Expr | None:
@@ -172,7 +172,7 @@ class Working:
         if self.law is None or self.args[0] != self.variables[0] or self.law.free_symbols:
             return None
         try:
-            variance = self.context.value(Variance(self.args[0], map(exact, self.given)))
+            variance = self.sheet.value(Variance(self.args[0], map(exact, self.given)))
             return (
                 sp.sqrt(as_float(number(variance)))
                 if not variance.has(sp.oo, sp.nan) and number(variance) < 1e300
@@ -201,14 +201,14 @@ class Working:
         """Offer the family's own formula, if the ask is about a variable that has one."""
         if self.law is None or self.args[0] not in self.variables:
             return False
-        formula = by_formula(self.context, term, self.law)
-        if formula is not None and (formula != self.context.shown(self.result) or self.ask.kind == "SD"):
+        formula = by_formula(self.sheet, term, self.law)
+        if formula is not None and (formula != self.sheet.shown(self.result) or self.ask.kind == "SD"):
             draft.offer(formula, f"{self.law.name} {name}")
         return formula is not None
 
     def _average(self, body: sp.Expr, support: Support | None = None) -> sp.Expr | None:
         """The integral or sum of `body` times the density, which is written out if it has a name."""
-        law, shown = self.law, self.context.shown
+        law, shown = self.law, self.sheet.shown
         if law is None:
             return None
         x = self.variables[0]
@@ -216,10 +216,10 @@ class Working:
             terms = {value: body.xreplace({x: value}) for value in law.support.values(_MOST_TERMS) or ()}
             chances = {value: Probability(sp.Eq(x, shown(value), evaluate=False), self.given) for value in terms}
             return added(*(beside(shown(terms[v]), chances[v]) for v in terms if terms[v] != 0)) if terms else None
-        at = self.context.fresh("u", "z") if x.is_Indexed else x
+        at = self.sheet.fresh("u", "z") if x.is_Indexed else x
         if law.has_moments and is_short(law) and is_short(density := shown(law).written(at)):
-            return self.context.over(beside(body.xreplace({x: at}), density), at, support or law.support)
-        return self.context.over(beside(body, Probability(x, self.given)), x, support or law.support)
+            return self.sheet.over(beside(body.xreplace({x: at}), density), at, support or law.support)
+        return self.sheet.over(beside(body, Probability(x, self.given)), x, support or law.support)
 
     @property
     def shade(self) -> Support | None:
@@ -238,14 +238,14 @@ class Working:
             and self.variables[0].is_Indexed
             and self.ask.kind not in ("conditional", "density")
         ):
-            margin = distributed(self.context, self.variables[0], self.given, self.law, role=self.role, boxed=False)
+            margin = distributed(self.sheet, self.variables[0], self.given, self.law, role=self.role, boxed=False)
             blocks = (say("By itself the component has {}:", described(self.law)), *margin, *blocks)
         return self._qualified(blocks)
 
     def bare_answer(self) -> tuple[Block, ...]:
         if self.answer.error:
             return (say("This cannot be answered: {}.", self.answer.error.rstrip(".")),)
-        shown = shown_answer(self.context, self.answer)
+        shown = shown_answer(self.sheet, self.answer)
         return self._qualified(
             (
                 say(

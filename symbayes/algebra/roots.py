@@ -1,0 +1,192 @@
+"""The roots of an expression, and the part of a range in which a condition holds."""
+
+import functools
+from itertools import pairwise
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.linear import affine, linear_form
+from symbayes.algebra.signs import NEGATIVE, POSITIVE, ZERO
+from symbayes.algebra.support import Support
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import ONE
+from symbayes.terms.relations import relation
+from symbayes.terms.symbols import depends
+
+_HIGHEST_DEGREE = 12
+
+
+def where(condition: Boolean, x: sp.Expr, support: Support, known: Assumptions) -> list[Support] | None:
+    """The separate ranges in which a condition holds, in order, or None if they cannot be found exactly."""
+    if support.is_empty(known):
+        return []
+    if (verdict := support.inside(x, known).holds(condition)) is not None:
+        return [support] if verdict else []
+    if isinstance(condition, sp.And):
+        pieces = [support]
+        for part in condition.args:
+            each = [where(part, x, piece, known) for piece in pieces]
+            if None in each:
+                return None
+            pieces = [piece for found in each for piece in found or ()]
+        return pieces
+    if not isinstance(condition, sp.Rel) or condition.rel_op in ("==", "!=") or not depends(condition, x):
+        return None
+    excess, strict = condition.gts - condition.lts, "=" not in condition.rel_op
+    inside = support.inside(x, known)
+    if isinstance(excess, sp.Add) and not affine(excess, x, inside):
+        excess = sp.together(excess)
+    excess = _without_signed_factors(excess, inside)
+    crossings = roots(excess, x, inside)
+    if crossings is None:
+        return None
+    outside = [r for r in crossings if NEGATIVE in (known.compare(r, support.lo), known.compare(support.hi, r))]
+    crossings = [root for root in crossings if root not in outside]
+    line = affine(excess, x, inside)
+    slope = inside.sign(line[0] if line else excess.diff(x)) if len(crossings) == 1 else 0
+    if slope in (POSITIVE, NEGATIVE) and (line or is_continuous(excess, inside)):
+        piece = (support.above if slope == POSITIVE else support.below)(crossings[0], known, strict)
+        return [] if piece.is_empty(known) else [piece]
+    return _tested(excess, x, support, crossings, known, strict)
+
+
+def is_continuous(expr: sp.Expr, known: Assumptions) -> bool:
+    return all(not known.sign(power.base) & ZERO for power in expr.atoms(sp.Pow) if not known.positive(power.exp))
+
+
+def _without_signed_factors(expr: sp.Expr, known: Assumptions) -> sp.Expr:
+    signs = [(factor, known.sign(factor)) for factor in sp.Mul.make_args(expr)]
+    return sp.Mul(*(-1 if sign == NEGATIVE else factor for factor, sign in signs if sign != POSITIVE))
+
+
+def _tested(
+    excess: sp.Expr, x: sp.Expr, support: Support, crossings: list[sp.Expr], known: Assumptions, strict: bool
+) -> list[Support] | None:
+    """The stretches between the roots in whose middle the excess is positive."""
+    cuts = sorted(crossings, key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
+    if not all(known.at_most(a, b) for a, b in pairwise(cuts)):
+        return None
+    pieces: list[Support] = []
+    for lo, hi in pairwise([-sp.oo, *cuts, sp.oo]):
+        piece = support.above(lo, known, strict).below(hi, known, strict)
+        overlap = Support(known.larger(lo, support.lo), known.smaller(hi, support.hi))
+        if piece.is_empty(known):
+            continue
+        probe = overlap if overlap.lo.is_number and overlap.hi.is_number else Support(lo, hi)
+        sign = known.sign(substitute(excess, {x: probe.middle()}))
+        if sign not in (POSITIVE, NEGATIVE, ZERO):
+            return None
+        if sign == POSITIVE or (sign == ZERO and not strict):
+            joins = pieces and pieces[-1].hi == piece.lo and not (strict and substitute(excess, {x: lo}) == 0)
+            pieces.append(piece._replace(lo=pieces.pop().lo) if joins else piece)
+        elif support.discrete and not strict and known.whole(lo) and (not pieces or pieces[-1].hi != lo):
+            return None  # a whole number at which the excess may only touch zero
+    return pieces
+
+
+def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+    """Every real point at which the expression is zero or has a pole, perhaps with others; None if not found."""
+    if not depends(expr, x) or isinstance(expr, sp.exp):
+        return []
+    if expr == x:
+        return [sp.S.Zero]
+    if expr.is_Mul:
+        return _union([roots(factor, x, known) for factor in expr.args])
+    if expr.is_Pow or isinstance(expr, sp.Abs):
+        return roots(expr.args[0], x, known)
+    form = linear_form(expr, x, known)
+    constant = form.pop(ONE, sp.S.Zero)
+    if len(form) == 1:
+        ((function, coefficient),) = form.items()
+        if (found := _preimages(function, -constant / coefficient, x, known)) is not None:
+            return found
+    if expr.is_polynomial(x):
+        return _polynomial_roots(expr, x, known)
+    if form and all(isinstance(function, sp.log) for function in form):
+        unit = next(iter(form.values()))
+        if all((coefficient / unit).is_Integer for coefficient in form.values()):
+            product = sp.Mul(*(function.args[0] ** (c / unit) for function, c in form.items()))
+            return roots(product - sp.exp(-constant / unit), x, known)
+    joined = sp.together(expr)
+    return None if joined.is_Add or not expr.is_Add or joined.as_coeff_Mul()[1].is_Add else _parts(joined, x, known)
+
+
+def _parts(product: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+    factors = [factor for factor in sp.Mul.make_args(product) if depends(factor, x)]
+    if len(factors) == 1 and factors[0].is_Add:
+        return None
+    return _union([roots(sp.expand_mul(f) if f.is_Add else f, x, known) for f in factors])
+
+
+def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+    if function == x:
+        return [value]
+    base, exponent = function.as_base_exp()
+    if isinstance(function, sp.log):
+        return roots(function.args[0] - sp.exp(value), x, known)
+    if not isinstance(function, sp.Abs | sp.Pow | sp.exp):
+        return None
+    if value == 0:
+        return roots(function, x, known)
+    odd = exponent.is_Integer and exponent.p % 2 and exponent != 1
+    if not odd and not known.exceeds(value, 0):
+        return roots(function, x, known)
+    if isinstance(function, sp.Abs):
+        return _union([roots(function.args[0] - sign * value, x, known) for sign in (-1, 1)])
+    if not depends(base, x):
+        return roots(exponent - sp.log(value) / sp.log(base), x, known)
+    if depends(exponent, x):
+        return None
+    if exponent == -1:
+        targets = [1 / value]
+    elif odd and not known.positive(value):
+        targets = [sp.sign(value) * abs(value) ** (1 / exponent)]
+    else:
+        targets = [sign * value ** (1 / exponent) for sign in ((-1, 1) if exponent.is_even else (1,))]
+    poles = [] if known.positive(exponent) or known.positive(base) else [sp.S.Zero]
+    return _union([roots(base - target, x, known) for target in targets + poles])
+
+
+def _polynomial_roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+    degrees = [power.exp for power in expr.atoms(sp.Pow) if depends(power.base, x)]
+    if not all(degree.is_Integer and degree <= _HIGHEST_DEGREE for degree in degrees):
+        return None
+    found: list[sp.Expr] = []
+    for factor, _ in sp.Poly(expr, x).factor_list()[1]:
+        coefficients = factor.all_coeffs()
+        if factor.degree() == 1:
+            found.append(-coefficients[1] / coefficients[0])
+        elif factor.degree() == 2:
+            a, b, c = coefficients
+            if known.grant(relation(sp.Ge, b**2 - 4 * a * c, 0)):
+                found += [(-b + sign * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for sign in (-1, 1)]
+        else:
+            return None
+    return found
+
+
+def _union(lists: list[list[sp.Expr] | None]) -> list[sp.Expr] | None:
+    return None if None in lists else list(dict.fromkeys(root for found in lists for root in found or ()))
+
+
+def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:
+    """The value of `target` that makes the sides equal, if undoing one operation after another finds it."""
+    marker = sp.Dummy()
+    left = left.xreplace({target: marker})
+    while left != marker:
+        if left.is_Add or left.is_Mul:
+            rest, inner = left.as_independent(marker)
+            if inner == left:
+                return None
+            left, right = inner, right - rest if left.is_Add else right / rest
+        elif isinstance(left, sp.log):
+            left, right = left.args[0], sp.exp(right)
+        elif isinstance(left, sp.exp):
+            left, right = left.args[0], sp.log(right)
+        elif left.is_Pow and left.exp in (-1, sp.S.Half, 2):
+            left, right = left.base, right ** (1 / left.exp)
+        else:
+            return None
+    return right

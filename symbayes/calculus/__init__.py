@@ -1,0 +1,1 @@
+"""Integrals, sums and summaries in closed form, by recognising the kernels of declared families."""

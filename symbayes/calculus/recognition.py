@@ -1,0 +1,220 @@
+"""Name the distribution that a kernel is proportional to. No prior or likelihood is known here, only families."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.floats import MP
+from symbayes.algebra.signs import NEGATIVE, POSITIVE
+from symbayes.algebra.simplify import Power, exponential, product
+from symbayes.algebra.statistics import Kernel, Statistic
+from symbayes.algebra.support import Support
+from symbayes.context.declaration import FAMILIES
+from symbayes.errors import UndecidedError
+from symbayes.families.built import Affine, Truncated
+from symbayes.families.distribution import Distribution
+from symbayes.numerics.evaluate import evaluate
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import ONE, ZERO, is_infinite
+from symbayes.terms.relations import relation
+from symbayes.terms.symbols import depends
+
+_HIGHEST_FACTORED_DEGREE = 200
+
+
+class Match(NamedTuple):
+    """A distribution, the kernel that is a multiple of its density, and further constant factors."""
+
+    distribution: Distribution
+    kernel: Kernel | None
+    constants: tuple[Power, ...] = ()
+
+    @property
+    def core(self) -> Distribution:
+        """The member of a family, before any truncation, shift or scaling."""
+        inner = self.distribution
+        while isinstance(inner, Affine | Truncated):
+            inner = inner.args[0]
+        return inner
+
+    @property
+    def powers(self) -> list[Power]:
+        """The factors of the kernel's integral, leaving aside truncation."""
+        if self.kernel is None:
+            return list(self.constants)
+        density = _decomposed(self.core, self.kernel)
+        return [*self.constants, *self.kernel.constants, *((base, -exponent) for base, exponent in density.constants)]
+
+    def area(self, known: Assumptions) -> sp.Expr:
+        area = product(self.powers, known)
+        inner = self.distribution.args[0] if isinstance(self.distribution, Affine) else self.distribution
+        return area * inner.kept if isinstance(inner, Truncated) else area
+
+
+def recognise(kernel: Kernel, prefer: type[Distribution] | None = None) -> Match | None:
+    """The family of a single kernel, perhaps truncated, shifted or scaled. `prefer` is tried first.
+
+    What the family requires of symbolic parameters becomes a proviso, where it cannot be proved.
+    """
+    fallback = None
+    for match, unproved in _matches(kernel, prefer):
+        if not unproved or match.distribution is match.core or not match.distribution.has(Truncated):
+            fallback = match, unproved
+            break
+        if len(kernel.statistics) > 1 or not kernel.support.is_bounded or _nearly_hold(unproved, kernel.outer):
+            fallback = fallback or (match, unproved)  # a lone power on a bounded range is proper with no proviso
+    kernel.outer.provisos += fallback[1] if fallback else []
+    return fallback[0] if fallback else None
+
+
+def _nearly_hold(conditions: list[Boolean], known: Assumptions) -> bool:
+    return all(isinstance(condition, sp.Gt) and known.at_most(condition.rhs, condition.lhs) for condition in conditions)
+
+
+def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
+    yield from _fits(kernel, prefer)
+    if factored := _factored(kernel):
+        kernel = factored
+        yield from _fits(kernel, prefer)
+    if any(statistic.kind == "factor" for statistic in kernel.statistics):
+        return
+    x, (lo, hi) = kernel.x, kernel.support[:2]
+    known = kernel.outer if kernel.support.discrete else kernel.outer.given(relation(sp.Lt, lo, hi))
+    found = []
+    for origin, scale in dict.fromkeys(_frames(kernel, known)):
+        signs = known.sign(scale)
+        if (origin, scale) == (0, 1) or signs not in (POSITIVE, NEGATIVE):
+            continue
+        z, flip = sp.Dummy("z"), ONE if signs == POSITIVE else -ONE
+        ends = [end * flip if is_infinite(end) else (end - origin) / scale for end in (lo, hi)][::flip]
+        moved = substitute(kernel.shape(), {x: origin + scale * z})
+        for match, unproved in _fits(
+            Kernel(moved, z, Support(ends[0], ends[1], kernel.support.discrete), known), prefer
+        ):
+            constants = (*kernel.constants, (scale * flip, ONE))
+            found.append((Match(Affine(match.distribution, origin, scale), match.kernel, constants), unproved))
+            if not isinstance(match.distribution, Truncated):
+                yield found[-1]
+    yield from found
+
+
+def _frames(kernel: Kernel, known: Assumptions) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    """Origins and scales at which the kernel may take a standard form."""
+    lo, hi = kernel.support[:2]
+    lines = kernel.of_kind("line")
+    for line in lines if not kernel.support.discrete else ():
+        others = [other for other in lines if other != line]
+        for other in others:
+            yield line.at, (other.at - line.at) * (1 if other.by != line.by else -1)
+        if not others:
+            far = hi if line.by == 1 else lo
+            yield from [] if is_infinite(far) else [(line.at, far - line.at)]
+            yield line.at, line.by
+    for gamma in kernel.of_kind("gamma") if kernel.support.discrete else ():
+        if gamma.by == 1 and kernel.statistics[gamma] == -1 and known.whole(gamma.at):
+            yield 1 - gamma.at, ONE
+    if kernel.support.discrete or not lines:
+        yield from ((end, side) for end, side in ((lo, ONE), (hi, -ONE)) if not is_infinite(end))
+
+
+def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
+    """The families that fit on their whole support, then truncated ones, each with its unproved constraints."""
+    known, support, narrower = kernel.outer, kernel.support, []
+    ordinary = (family for family in FAMILIES if not family.special_case and family is not prefer)
+    for family in (prefer, *ordinary) if prefer else ordinary:
+        candidate = family.match(kernel) if family.discrete == support.discrete else None
+        if candidate is None:
+            continue
+        whole = candidate.support
+        exact = same(whole.lo, support.lo) and same(whole.hi, support.hi)
+        if not exact and not (known.at_most(whole.lo, support.lo) and known.at_most(support.hi, whole.hi)):
+            continue
+        verdicts = {constraint: known.holds(constraint) for constraint in candidate.constraints}
+        if False in verdicts.values() or not all(map(_is_real, candidate.args)):
+            continue
+        unproved = [constraint for constraint, sure in verdicts.items() if not sure]
+        if not exact:
+            narrower.append((candidate, unproved))
+        elif _is_confirmed(kernel, candidate):
+            yield Match(candidate, kernel), unproved
+    for candidate, unproved in narrower:
+        if _is_confirmed(kernel, candidate):
+            yield Match(Truncated(candidate, support.lo, support.hi), kernel), unproved
+
+
+def _is_real(expr: sp.Basic) -> bool:
+    if expr._args:
+        return not (expr.is_Add or expr.is_Mul) or all(map(_is_real, expr._args))
+    return not (is_infinite(expr) or expr is sp.zoo or expr is sp.nan or expr is sp.I)
+
+
+def _decomposed(distribution: Distribution, like: Kernel) -> Kernel:
+    return Kernel(distribution.written(like.x), like.x, like.support, like.outer)
+
+
+@functools.cache
+def _general(family: Any) -> tuple[Distribution, Kernel]:
+    """A family with symbols for its parameters, and its density taken apart once for all."""
+    member, x = family(*(sp.Dummy(word) for word in family.keywords)), sp.Dummy("x")
+    return member, Kernel(member.written(x), x, member.support, Assumptions(member.constraints))
+
+
+def _is_confirmed(kernel: Kernel, candidate: Distribution) -> bool:
+    """Whether the kernel over the candidate's density is free of the variable."""
+    member, general = _general(candidate.func)
+    values = dict(zip(member.args, candidate.args, strict=True))
+    if {statistic: c.xreplace(values) for statistic, c in general.statistics.items()} == kernel.statistics:
+        return True
+    left = dict(_decomposed(candidate, kernel).statistics)
+    for statistic, coefficient in kernel.statistics.items():
+        twin = next((other for other in left if _same_statistic(statistic, other)), None)
+        if not same(coefficient, left.pop(twin) if twin else ZERO):
+            return False
+    return all(same(coefficient, ZERO) for coefficient in left.values())
+
+
+def _same_statistic(a: Statistic, b: Statistic) -> bool:
+    return a.kind == b.kind and same(a.at, b.at) and same(a.by, b.by)
+
+
+def same(a: sp.Expr, b: sp.Expr) -> bool:
+    """Whether two coefficients are equal, however each is arranged."""
+    if a == b:
+        return True
+    if (a.is_Number and b.is_Number) or is_infinite(a) or is_infinite(b):
+        return False
+    difference = a - b
+    if difference.is_number:
+        try:
+            return bool(abs(evaluate(difference)) <= MP.eps * 1e10 * abs(evaluate(a)))
+        except UndecidedError:
+            return False
+    if difference.has(sp.log) and sp.cancel(sp.together(exponential(difference) - 1)) == 0:
+        return True
+    return bool(sp.expand(sp.numer(sp.together(difference.replace(sp.Abs, lambda arg: sp.sqrt(arg**2))))) == 0)
+
+
+def _factored(kernel: Kernel) -> Kernel | None:
+    """The kernel with its polynomials factored, if that changes it."""
+    x = kernel.x
+    changed: dict[Statistic, sp.Expr] = {}
+    for statistic in kernel.of_kind("factor"):
+        base = statistic.at
+        powers = [power.exp for power in base.atoms(sp.Pow) if depends(power.base, x)]
+        modest = len(base.free_symbols) <= 4 and all(
+            p.is_Integer and abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers
+        )
+        if base.is_Add and modest and base.is_rational_function(x):
+            factors = sp.factor(base)
+            changed |= {} if factors.as_coeff_Mul()[1].is_Add else {statistic: factors}
+    if not changed:
+        return None
+    result = Kernel(kernel.shape(without=tuple(changed)), x, kernel.support, kernel.outer)
+    result.constants += kernel.constants
+    for statistic, factors in changed.items():
+        result.multiply(factors, kernel.statistics[statistic])
+    return result

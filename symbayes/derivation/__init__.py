@@ -1,0 +1,1 @@
+"""Derivations as data: verdicts, steps, and the blocks of a page."""

@@ -1,0 +1,75 @@
+"""A step and its verdict, and a chain of steps."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+
+import sympy as sp
+
+from symbayes.terms.relations import Claim, Relation
+
+
+class Status(StrEnum):
+    PROVED = "proved"
+    CONFIRMED = "confirmed"
+    WRONG = "wrong"
+    ASSUMED = "assumed"
+    UNCHECKED = "unchecked"
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Values that meet all that is known and make a step false, as text.
+
+    `table` is a finite probability space where one was needed: a header row, then a row per outcome.
+    """
+
+    point: Mapping[str, str] = field(default_factory=dict)
+    left: str = ""
+    right: str = ""
+    table: tuple[tuple[str, ...], ...] = ()
+
+
+class Reason(Enum):
+    """Why a step is unchecked, where a caller may act on that."""
+
+    OVER_BUDGET = auto()
+    NO_POINT = auto()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    message: str = ""
+    counterexample: Counterexample | None = None
+    reason: Reason | None = None
+
+    @property
+    def holds(self) -> bool:
+        return self.status in (Status.PROVED, Status.CONFIRMED)
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    """The verdict on a claim that is made of several."""
+    order = [Status.WRONG, Status.UNCHECKED, Status.ASSUMED, Status.CONFIRMED, Status.PROVED]
+    return min(verdicts, key=lambda verdict: order.index(verdict.status))
+
+
+# Prose with mathematics in it. Strings are always plain text, whatever characters they hold.
+Words = tuple[str | sp.Basic | Claim, ...]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One row of a chain: its relation to the row above, the new expression, and why."""
+
+    relation: Relation
+    expression: sp.Basic
+    reason: Words
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Chain:
+    start: sp.Basic
+    steps: tuple[Step, ...]

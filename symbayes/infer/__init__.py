@@ -1,0 +1,1 @@
+"""Inference on a network of laws. It is not trusted: it proposes, and the kernel checks."""

@@ -1,0 +1,301 @@
+"""Conditional densities on a network, by multiplying its laws and integrating out what is neither asked nor given."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+import sympy as sp
+
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.series import normalise
+from symbayes.algebra.simplify import product, ratio, tidy
+from symbayes.algebra.statistics import factors_of
+from symbayes.calculus.integration import closed_form, total
+from symbayes.context.context import Context
+from symbayes.context.declaration import FAMILIES
+from symbayes.context.facts import Law
+from symbayes.errors import ModelError, UndecidedError
+from symbayes.families import Affine, Density, Dirichlet, Distribution, Likelihood, Mixture, Truncated
+from symbayes.infer.naming import ImproperError, named
+from symbayes.infer.network import Network, Variable, Variables
+from symbayes.numerics.integrals import is_finite
+from symbayes.terms.building import substitute
+from symbayes.terms.notation import ONE, Indicator, plain
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import name_of
+
+Result = TypeVar("Result")
+_ROW = sp.Dummy("i")
+
+
+class Given(NamedTuple):
+    """What stands after the bar. `valued` variables take their observed values, and `pinned` ones those shown."""
+
+    variables: Variables = frozenset()
+    valued: Variables = frozenset()
+    pinned: tuple[tuple[Variable, sp.Expr], ...] = ()
+    event: sp.Basic = sp.true
+
+    def also(self, variables: Iterable[Variable]) -> "Given":
+        """With more variables held at symbolic values."""
+        return self._replace(variables=self.variables.union(variables))
+
+
+def observing(variables: Iterable[Variable]) -> Given:
+    held = frozenset(variables)
+    return Given(held, held)
+
+
+class Factor(NamedTuple):
+    """A density. One with a number of `rows` is a product over those of a plate, other than the rows `apart`."""
+
+    expr: sp.Expr
+    variables: Variables
+    owner: Variable | None = None
+    rows: sp.Expr | None = None
+    apart: tuple[sp.Expr, ...] = ()
+
+
+class Model(Network):
+    def __init__(self, facts: Context, known: Assumptions | None = None) -> None:
+        super().__init__(facts)
+        self.known = self.known if known is None else known.given(*self._conditions())
+        self._memory: dict[Any, tuple[Any, list[sp.Basic]]] = {}
+
+    def remembered(self, key: Any, compute: Callable[[], Result]) -> Result:
+        """A result that is worked out once. Its provisos are granted again each time."""
+        if key not in self._memory:
+            granted = len(self.known.provisos)
+            self._memory[key] = compute(), self.known.provisos[granted:]
+        else:
+            self.known.provisos += self._memory[key][1]
+        return self._memory[key][0]  # type: ignore[no-any-return]
+
+    def with_values(self, expr: sp.Basic, given: Given) -> sp.Basic:
+        expr = substitute(expr, dict(given.pinned)) if given.pinned else expr
+        return self.values.put(expr, given.valued)
+
+    def free(self, expr: sp.Basic, given: Given) -> list[Variable]:
+        """The random variables in an expression that are not given, parents first."""
+        inside = {v for v in self.variables(expr) if not self.is_within(v, given.variables)}
+        return [variable for variable in self.ancestors(inside) if variable in inside]
+
+    def is_informed(self, variable: Variable, given: Given) -> bool:
+        """Whether something that is given depends on the variable."""
+        sources = [p for v in given.variables - {variable, name_of(variable)} for p in self.parents(v)]
+        above = self.ancestors({*sources, *self.variables(given.event)})
+        return self.is_within(variable, above) or any(name_of(other) == variable for other in above)
+
+    def distribution(self, variable: Variable, given: Given) -> Distribution:
+        return self.remembered((variable, given), lambda: self._distribution(variable, given))
+
+    def _distribution(self, variable: Variable, given: Given) -> Distribution:
+        own = self.required(variable).distribution
+        if self.is_plate(variable):
+            raise UndecidedError(f"{variable} has many components; ask about one of them")
+        self._require_related(given, [variable])
+        if all(self.is_within(p, given.variables) for p in self.parents(variable)) and not self.is_informed(
+            variable, given
+        ):
+            own = self.with_values(own, given)
+            return named(own.shape(variable), variable, own.support, self.known) if isinstance(own, Density) else own
+        kernel = self.kernel([variable], given)
+        if own.is_vector:
+            match = own.updated(plain(kernel), variable, self.known) if isinstance(own, Dirichlet) else None
+            if match is None:
+                raise UndecidedError(f"the distribution of the vector {variable} has no name here")
+            return match[0]
+        found = named(kernel, variable, self.support(variable), self.known, _family(own))
+        return tidied(found) if given.variables != given.valued or self.parents(variable) else found
+
+    def kernel(self, variables: Collection[Variable], given: Given) -> sp.Expr:
+        """p(variables | given), up to a factor that may depend on what is given."""
+
+        def compute() -> sp.Expr:
+            factors, hidden = self._relevant(variables, given, exact=False)
+            return self._eliminated(factors, hidden, given, varying={*variables, *hidden})
+
+        return self.remembered(("kernel", frozenset(variables), given), compute)
+
+    def likelihood(self, observed: Given, unknowns: Collection[Variable]) -> sp.Expr:
+        """p(observed | unknowns), up to a factor that is free of the unknowns."""
+        factors, hidden = self._relevant(observed.variables, Given(frozenset(unknowns)), exact=True)
+        factors = [factor for factor in factors if factor.owner not in unknowns]
+        return self._eliminated(factors, hidden, observed, varying={*unknowns, *hidden})
+
+    def density(self, variables: Collection[Variable], given: Given, called: str = "it") -> sp.Expr:
+        """p(variables | given) with every constant, at the observed values of any that have one."""
+        factors, hidden = self._relevant(variables, given, exact=True)
+        before = set(self.ancestors({*given.variables, *self.variables(given.event)}))
+        shared = [f for f in factors if f.owner is None or self.is_within(f.owner, before)]
+        for factor in factors:
+            if (
+                factor.owner is not None
+                and factor not in shared
+                and not self.required(factor.owner).distribution.proper
+            ):
+                raise ModelError(f"{called} is not defined, because the prior of {factor.owner} is improper")
+        above = self._eliminated(factors, hidden, given._replace(valued=given.valued.union(variables)))
+        unknown = [
+            v for v in self.ancestors([*variables, *hidden]) if v in (*variables, *hidden) and self.is_within(v, before)
+        ]
+        below = self._eliminated(shared, unknown, given)
+        if not is_finite(below):
+            raise ImproperError(f"{called} is not defined, because the distribution that it is taken under is improper")
+        return ratio(above, below, self.known)
+
+    def _require_related(self, given: Given, asked: Collection[Variable]) -> None:
+        """A variable with no law can be given only as a parent, since nothing else is known of it."""
+        for variable in given.variables | self.variables(given.event):
+            if not self.law(variable) and not any(
+                name_of(variable) in map(name_of, self.parents(v)) for v in self.laws
+            ):
+                raise UndecidedError(f"the model does not say how {variable} is related to {next(iter(asked))}")
+
+    def _relevant(self, asked: Collection[Variable], given: Given, exact: bool) -> tuple[list[Factor], list[Variable]]:
+        """The factors that are linked to the asked variables by hidden ones, and those hidden variables."""
+        self._require_related(given, asked)
+        named_here = {*asked, *given.variables, *self.variables(given.event)}
+        closure = self.ancestors(named_here)
+        rows: dict[sp.Expr, tuple[sp.Expr, ...]] = {}  # of each length of plate, the rows that are taken one by one
+        for part in closure:
+            if (
+                part.is_Indexed
+                and part.base in closure
+                and self.is_plate(part.base)
+                and self.is_within(part, [part.base])
+            ):
+                count = self.laws[part.base].count
+                rows[count] = tuple(dict.fromkeys((*rows.get(count, ()), part.indices[0])))
+        if rows:
+            plates = filter(self.is_plate, closure)
+            closure = self.ancestors([*closure, *(v[k] for v in plates for k in rows.get(self.laws[v].count, ()))])
+        held = given.variables.difference(asked)
+        hidden = [v for v in closure if v not in asked and not self.is_within(v, held) and not self.is_within(v, asked)]
+        factors = [
+            self._factor(v, law, rows, exact or not self.parents(v) <= held) for v in closure if (law := self.law(v))
+        ]
+        if given.event is not sp.true:
+            factors.append(Factor(Indicator(given.event), self.variables(given.event)))
+        reached = {v for v in closure if self.is_within(v, asked)}
+        linked: list[Factor] = []
+        while fresh := [f for f in factors if f.variables & reached and not any(f is other for other in linked)]:
+            linked += fresh
+            reached |= {v for factor in fresh for v in factor.variables if v in hidden}
+        for variable in reached:
+            self.required(variable)
+        return [f for f in factors if any(f is other for other in linked)], [v for v in hidden if v in reached]
+
+    def _factor(self, variable: Variable, law: Law, rows: dict[Any, tuple[sp.Expr, ...]], exact: bool) -> Factor:
+        distribution, parents = law.distribution, self.parents(variable)
+        if distribution.is_vector and law.count is not None:
+            return Factor(self._over_draws(law), parents | {variable}, variable)
+        formula = (distribution.written if exact else distribution.shape)(law.variable)
+        if parents and distribution.has(sp.Piecewise) and not isinstance(distribution, Density | Likelihood):
+            formula = _by_cases(distribution, law.variable)
+        gates = self.gates(distribution, law.variable) if parents else []
+        if gates or law.count is not None or self.facts.values or distribution.vectors:
+            formula = sp.Mul(plain(formula), *gates)
+        if law.count is None:
+            if any(self.is_plate(parent) and self.laws[parent].count in rows for parent in parents):
+                raise UndecidedError(f"{variable} depends on a whole plate, one of whose components is asked about")
+            return Factor(formula, parents | {variable}, variable)
+        formula = substitute(formula, {law.variable.indices[0]: _ROW})
+        return Factor(formula, parents | {variable}, variable, law.count, rows.get(law.count, ()))
+
+    def _over_draws(self, law: Law) -> sp.Expr:
+        """The density of several observed vectors."""
+        if (draws := self.values.vector(law.name, [law.name])) is None:
+            raise UndecidedError(f"several draws of the vector {law.name} need their values")
+        rows = (self.required(law.name[k + 1]).distribution for k in range(len(draws)))
+        return sp.Mul(*(row.density(draw) for row, draw in zip(rows, draws, strict=True)))
+
+    def _eliminated(
+        self, factors: list[Factor], hidden: list[Variable], given: Given, varying: Collection[Variable] | None = None
+    ) -> sp.Expr:
+        """The product of the factors, integrated over the hidden variables. Those free of `varying` may be dropped."""
+        for plate in reversed([variable for variable in hidden if self.is_plate(variable)]):
+            factors = self._without_plate(factors, plate)
+        exprs = [self._multiplied_out(factor, given, varying) for factor in factors]
+        return self.integrated(exprs, [variable for variable in hidden if not self.is_plate(variable)])
+
+    def _without_plate(self, factors: list[Factor], plate: Variable) -> list[Factor]:
+        using, count, x = [f for f in factors if plate in f.variables], self.laws[plate].count, plate[_ROW]
+        expr = sp.Mul(*(factor.expr for factor in using))
+        if any(factor.rows != count for factor in using) or any(
+            p.base == plate and p != x for p in expr.atoms(sp.Indexed)
+        ):
+            raise UndecidedError(f"the components of {plate} cannot be integrated out one at a time")
+        others = frozenset().union(*(factor.variables for factor in using)) - {plate}
+        merged = Factor(total(expr, x, self.support(plate), self.known), others, None, count, using[0].apart)
+        return [*(factor for factor in factors if plate not in factor.variables), merged]
+
+    def _multiplied_out(self, factor: Factor, given: Given, varying: Collection[Variable] | None) -> sp.Expr:
+        expr = factor.expr
+        if factor.rows is not None:
+            rows = [substitute(expr, {_ROW: k}) for k in factor.apart]
+            expr = sp.Product(expr, (_ROW, 1, factor.rows)) / sp.Mul(
+                *(f for row in rows for f in factors_of(row) if not isinstance(f, Indicator))
+            )
+        if expr.has(*SERIES):
+            expr = normalise(plain(expr), self.known)
+            if varying is not None:  # statistics that only constants need may be costly, or not given
+                expr = sp.Mul(*(self._varying_part(part, varying) for part in factors_of(expr)))
+        return self.with_values(expr, given)
+
+    def _varying_part(self, factor: sp.Expr, varying: Collection[Variable]) -> sp.Expr:
+        def varies(expr: sp.Expr) -> bool:
+            return any(name_of(variable) in map(name_of, varying) for variable in self.variables(expr))
+
+        if isinstance(factor, sp.exp):
+            return sp.exp(sp.Add(*filter(varies, sp.Add.make_args(factor.args[0]))))
+        return factor if varies(factor) else ONE
+
+    def integrated(self, factors: list[sp.Expr], hidden: list[Variable]) -> sp.Expr:
+        """The integral of a product over some variables. Those that have a closed form go first."""
+        hidden = list(hidden)
+        while hidden:
+            factors = [part for factor in factors for part in factors_of(plain(factor))]
+            using = {v: [f for f in factors if v in self.variables(f)] for v in reversed(hidden)}
+            order = sorted(using, key=lambda v: self.support(v).discrete and not self.support(v).points)
+            attempts = ((v, self._integral(sp.Mul(*using[v]), v, closed_form)) for v in order)
+            variable, found = next(((v, found) for v, found in attempts if found is not None), (order[0], None))
+            found = self._integral(sp.Mul(*using[variable]), variable, total) if found is None else found
+            factors = [*(factor for factor in factors if variable not in self.variables(factor)), found]
+            hidden.remove(variable)
+            if not hidden:
+                return product([(factor, ONE) for factor in factors], self.known)
+        return sp.Mul._from_args(tuple(factors), is_commutative=True)
+
+    def _integral(self, expr: sp.Expr, variable: Variable, method: Callable[..., sp.Expr | None]) -> sp.Expr | None:
+        own, granted = self.required(variable).distribution, len(self.known.provisos)
+        if own.is_vector:
+            match = own.updated(expr, variable, self.known) if isinstance(own, Dirichlet) else None
+            if match is None and method is total:
+                raise UndecidedError(f"the vector {variable} cannot be integrated out in closed form")
+            return match[1] if match else None
+        found = method(expr, variable, self.support(variable), self.known)
+        if len(self.known.provisos) > granted and own.proper:  # then the integral converges wherever it matters
+            del self.known.provisos[granted:]
+        return found
+
+
+def _by_cases(distribution: Distribution, x: sp.Expr) -> sp.Expr:
+    """A density whose parameter is a Piecewise, as the product of each case's density to the power of its indicator."""
+    switch = next(sp.ordered(distribution.atoms(sp.Piecewise)))
+    factors, before = [], sp.true
+    for value, condition in switch.args:
+        density = substitute(distribution, {switch: value}).density(x)
+        factors += [factor ** Indicator(sp.And(before, condition)) for factor in sp.Mul.make_args(density)]
+        before = sp.And(before, ~condition)
+    return sp.Mul(*factors)
+
+
+def tidied(distribution: Distribution) -> Distribution:
+    """The distribution with its parameters simplified. Much cancels in them once a variable is integrated out."""
+    return distribution.func(*map(tidy, distribution.args)) if type(distribution) in FAMILIES else distribution
+
+
+def _family(distribution: Distribution) -> type[Distribution]:
+    if isinstance(distribution, Mixture):
+        return _family(distribution.args[1][0])
+    return _family(distribution.args[0]) if isinstance(distribution, Truncated | Affine) else type(distribution)

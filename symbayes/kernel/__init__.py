@@ -1,0 +1,1 @@
+"""The trusted kernel, which alone can make a `Theorem`."""

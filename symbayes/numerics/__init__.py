@@ -1,0 +1,1 @@
+"""Quadrature, summation and numerical search, which raise an error rather than guess."""

@@ -1,0 +1,256 @@
+"""Expressions compiled to closures over NumPy arrays, in logarithms, for the many points that quadrature needs."""
+
+import functools
+import math
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symbayes.algebra.floats import MP, compiled_formula
+from symbayes.algebra.simplify import gamma_factors
+from symbayes.algebra.special import CDF
+from symbayes.errors import UndecidedError
+from symbayes.terms.building import Held
+from symbayes.terms.notation import Indicator, Marked, Rounded
+from symbayes.terms.series import DataElement
+
+Point = Mapping[sp.Basic, Any]
+Values = Callable[[Point], Any]
+Logs = Callable[[Point], tuple[Any, Any]]  # the signs, and the logarithms of the sizes
+Nested = Callable[[sp.Expr, list[Point]], list[tuple[float, float]]]
+
+_CELLS = 2_000_000  # of a table of points by observations that is held at once
+_LARGEST_SHAPE = 2000  # past which a distribution function loses too many digits in floating point
+_PLAIN: dict[type, Callable[..., Any]] = {
+    sp.Add: lambda *terms: functools.reduce(operator.add, terms),
+    sp.Mul: lambda *factors: functools.reduce(operator.mul, factors),
+    sp.Max: lambda *args: functools.reduce(np.maximum, args),
+    sp.Min: lambda *args: functools.reduce(np.minimum, args),
+    sp.And: lambda *args: functools.reduce(np.logical_and, args),
+    sp.Or: lambda *args: functools.reduce(np.logical_or, args),
+    Indicator: lambda holds: holds * 1.0,
+    sp.erf: np.vectorize(math.erf, otypes=[float]),
+    **{sp.Pow: np.power, sp.Abs: np.abs, sp.Not: np.logical_not, sp.ceiling: np.ceil, sp.atan: np.arctan},
+    **{
+        sp.Lt: np.less,
+        sp.Le: np.less_equal,
+        sp.Gt: np.greater,
+        sp.Ge: np.greater_equal,
+        sp.Eq: np.equal,
+        sp.Ne: np.not_equal,
+    },
+    **{
+        getattr(sp, name): getattr(np, name)
+        for name in ("exp", "sin", "cos", "tan", "tanh", "sinh", "cosh", "sign", "floor")
+    },
+}
+
+
+def _log_gamma(z: float) -> float:
+    return math.lgamma(z) if 0 < z < 1e300 else math.inf if z > 0 or z == math.floor(max(z, -1e300)) else math.nan
+
+
+log_gammas = np.vectorize(lambda z: math.nan if math.isnan(z) else _log_gamma(z), otypes=[float])
+
+
+class Arrays:
+    """A compiler. `nested` gives the sign and the logarithm of an inner integral or sum at some points."""
+
+    def __init__(self, nested: Nested) -> None:
+        self.nested = nested
+
+    def logs(self, expr: sp.Expr) -> Logs:
+        if expr.is_number and not expr.has(sp.Integral):
+            value = compiled_formula(expr)({})
+            constant = (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
+            return lambda point: constant
+        if isinstance(expr, Held | Marked | Rounded):
+            return self.logs(expr.args[0])
+        if isinstance(expr, sp.exp):
+            exponent = self.values(expr.args[0])
+            return lambda point: (1.0, exponent(point))
+        if expr.is_Mul:
+            return self._product([self.logs(arg) for arg in expr.args], [isinstance(a, Indicator) for a in expr.args])
+        if expr.is_Pow:
+            return self._power(self.logs(expr.base), self.values(expr.exp))
+        if factors := gamma_factors(expr):
+            parts = [(self.values(argument), power) for argument, power in factors]
+            return lambda point: (1.0, _kept([power * log_gammas(z(point)) for z, power in parts]))
+        if isinstance(expr, CDF):
+            return self._chance(expr)
+        if expr.is_Add and not is_modest(expr):
+            return self._sum([self.logs(arg) for arg in expr.args])
+        if isinstance(expr, sp.Product) and expr.has(DataElement):
+            return self._rows(expr, self.logs(expr.function))
+        if (
+            type(expr) in _PLAIN
+            or isinstance(expr, sp.Symbol | sp.log | DataElement)
+            or (isinstance(expr, sp.Sum) and is_of_rows(expr))
+        ):
+            values = self.values(expr)
+            return lambda point: (np.sign(found := values(point)), np.log(np.abs(found)))
+        return self._one_by_one(expr)
+
+    def values(self, expr: sp.Basic) -> Values:
+        if expr.is_Symbol:
+            return operator.itemgetter(expr)
+        if expr in (sp.true, sp.false) or (expr.is_number and not expr.has(sp.Integral)):
+            constant = np.float64(compiled_formula(expr)({}))
+            return lambda point: constant
+        if isinstance(expr, DataElement):
+            column = np.array(getattr(expr.args[1], "numbers", None) or list(map(float, expr.args[1])), dtype=float)
+            rows = expr.args[0].indices[0]
+            return lambda point: column[point[rows]]
+        if isinstance(expr, sp.log):
+            logs = self.logs(expr.args[0])
+            return lambda point: np.where((found := logs(point))[0] < 0, np.nan, found[1])
+        if isinstance(expr, sp.Sum) and is_of_rows(expr):
+            term = self.values(expr.function)
+            summed = self._rows(expr, lambda point: (1.0, term(point)))
+            return lambda point: summed(point)[1]
+        if function := _PLAIN.get(type(expr)):
+            args = [self.values(arg) for arg in expr.args]
+            return lambda point: function(*[arg(point) for arg in args])
+        logs = self.logs(expr)
+        return lambda point: (found := logs(point))[0] * np.exp(found[1])
+
+    def _product(self, factors: list[Logs], gates: list[bool]) -> Logs:
+        def product(point: Point) -> tuple[Any, Any]:
+            parts = [factor(point) for factor in factors]
+            size = _kept([size for _, size in parts])
+            for gate, (_, passed) in zip(gates, parts, strict=True):
+                size = np.where(passed < 0, -np.inf, size) if gate else size
+            return functools.reduce(operator.mul, [sign for sign, _ in parts]), size
+
+        return product
+
+    def _power(self, base: Logs, exponent: Values) -> Logs:
+        def power(point: Point) -> tuple[Any, Any]:
+            (sign, size), times = base(point), exponent(point)
+            size = np.where(times == 0, 0.0, size * times) if np.ndim(times) or not times else size * times
+            if np.min(sign) >= 0:
+                return 1.0, size
+            sign = np.where(sign < 0, np.power(-1.0, times), 1.0)
+            return sign, np.where(np.isnan(sign), np.nan, size)
+
+        return power
+
+    def _sum(self, terms: list[Logs]) -> Logs:
+        def total(point: Point) -> tuple[Any, Any]:
+            parts = [term(point) for term in terms]
+            if len(parts) == 2 and np.all(parts[0][0] * parts[1][0] < 0):  # as in 1 - exp(-x), to full accuracy
+                (sign, first), (_, second) = parts
+                gap = np.where(first == second, 0.0, first - second)
+                return sign * np.sign(gap), np.maximum(first, second) + np.log(-np.expm1(-np.abs(gap)))
+            top = functools.reduce(np.maximum, [size for _, size in parts])
+            top = np.where(np.isinf(top), 0.0, top)
+            found = sum(np.where(size == -np.inf, 0.0, sign * np.exp(size - top)) for sign, size in parts)
+            return np.sign(found), top + np.log(np.abs(found))
+
+        return total
+
+    def _chance(self, expr: CDF) -> Logs:
+        args, fine = [self.values(arg) for arg in expr.args], self._one_by_one(expr)
+
+        def at(*numbers: float) -> float:
+            try:
+                return math.nan if math.isnan(sum(numbers)) else float(expr.logarithm(math, *map(float, numbers)))
+            except (UndecidedError, ArithmeticError, ValueError):
+                return math.nan
+
+        each = np.vectorize(at, otypes=[float])
+
+        def chance(point: Point) -> tuple[Any, Any]:
+            values = [arg(point) for arg in args]
+            large = any(np.min(shape) > _LARGEST_SHAPE for shape in values[:-1])
+            return fine(point) if large else (1.0, each(*values))
+
+        return chance
+
+    def _rows(self, series: sp.Expr, term: Logs) -> Logs:
+        """The signs multiplied and the second parts added over the rows of the data, which run along a new axis."""
+        (index, first, last), free = series.limits[0], series.free_symbols
+
+        def total(point: Point) -> tuple[Any, Any]:
+            spread = {symbol: np.asarray(point[symbol])[..., None] for symbol in free}
+            step = max(1, _CELLS // max([1, *(value.size for value in spread.values())]))
+            sign, size = 1.0, 0.0
+            for start in range(first - 1, last, step):
+                signs, sizes = term({**spread, index: slice(start, min(start + step, last))})
+                sign = sign * (np.prod(signs, axis=-1) if np.ndim(signs) else signs)
+                size = size + np.sum(sizes, axis=-1)
+            return sign, size
+
+        return total
+
+    def _one_by_one(self, expr: sp.Expr) -> Logs:
+        stand_ins = {entry: sp.Dummy() for entry in expr.atoms(DataElement) if entry.free_symbols <= expr.free_symbols}
+        bare, sources = expr.xreplace(stand_ins), {symbol: entry for entry, symbol in stand_ins.items()}
+        symbols = list(bare.free_symbols)
+        inputs = [self.values(sources.get(symbol, symbol)) for symbol in symbols]
+        at_each = self.nested if isinstance(bare, sp.Integral | sp.Sum) else _in_high_precision
+
+        def logs(point: Point) -> tuple[Any, Any]:
+            columns = np.broadcast_arrays(0.0, *(value(point) for value in inputs))
+            rows = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
+            distinct = list(dict.fromkeys(rows))
+            points: list[Point] = [dict(zip(symbols, row[1:], strict=True)) for row in distinct]
+            found = dict(zip(distinct, at_each(bare, points), strict=True))
+            signs, sizes = np.array([found[row] for row in rows]).T.reshape(2, *columns[0].shape)
+            return signs, sizes
+
+        return logs
+
+
+def _in_high_precision(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
+    def at(point: Point) -> tuple[float, float]:
+        with MP.workdps(20):
+            value = compiled_formula(expr)(point)
+            return (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
+
+    return [or_undefined(at, point) for point in points]
+
+
+def or_undefined(compute: Callable[..., tuple[float, float]], *args: Any) -> tuple[float, float]:
+    """A sign and a logarithm, which is nan at a point where it cannot be computed."""
+    try:
+        return compute(*args)
+    except UndecidedError as error:
+        if type(error) is UndecidedError:
+            raise
+        return 1.0, math.nan
+
+
+def _kept(logs: list[Any]) -> Any:
+    """The sum of some logarithms, or nan where they cancel so far that rounding error is all that is left."""
+    total = functools.reduce(operator.add, logs)
+    largest = functools.reduce(np.maximum, map(np.abs, logs))
+    return np.where(largest > 1e11 * (1 + np.abs(total)), np.nan, total)
+
+
+def is_modest(expr: sp.Expr) -> bool:
+    """Whether a sum's terms are safe from overflow and underflow, as those of a short polynomial are."""
+    if expr.is_Atom or isinstance(expr, DataElement | sp.log | sp.Abs | sp.sin | sp.cos):
+        return not expr.is_Rational or max(abs(expr.p), expr.q) < 10**100
+    if expr.is_Pow:
+        return bool(expr.exp.is_Rational and abs(expr.exp) <= 4) and is_modest(expr.base)
+    return (expr.is_Add or expr.is_Mul) and all(map(is_modest, expr.args))
+
+
+def is_of_rows(series: sp.Expr) -> bool:
+    return any(entry.args[0].indices[0] == series.variables[-1] for entry in series.atoms(DataElement))
+
+
+def integrand(logs: Logs, x: sp.Symbol, point: Point) -> Callable[[list[float]], tuple[list[float], list[float]]]:
+    """A compiled_formula expression as a function of a list of values of `x`."""
+
+    def at(points: list[float]) -> tuple[list[float], list[float]]:
+        with np.errstate(all="ignore"):
+            signs, sizes = logs({**point, x: np.array(points, dtype=float)})
+            flat = np.zeros(len(points))
+            return np.where(flat + signs < 0, -1.0, 1.0).tolist(), (flat + sizes).tolist()
+
+    return at

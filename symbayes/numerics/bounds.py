@@ -1,0 +1,314 @@
+"""Expressions compiled to enclosures, which bound them on each cell of a partition."""
+
+import functools
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import sympy as sp
+
+from symbayes.algebra.simplify import gamma_factors
+from symbayes.algebra.special import CDF, Phi
+from symbayes.errors import UndecidedError
+from symbayes.numerics import enclosures as en
+from symbayes.numerics.arrays import Arrays, is_modest, is_of_rows, log_gammas
+from symbayes.numerics.enclosures import Array, Enclosure, Logarithm
+from symbayes.terms.building import Held
+from symbayes.terms.notation import Indicator, Marked, Rounded
+from symbayes.terms.series import DataElement
+
+# Each symbol's enclosure, the rows that an index runs over, and under MEMORY the parts worked out so far.
+Cells = Mapping[sp.Basic, Any]
+MEMORY = sp.Dummy("memory")
+Result = TypeVar("Result")
+Values = Callable[[Cells], Enclosure]
+Logs = Callable[[Cells], Logarithm]
+
+_HELD_AT_ONCE = 100_000  # cells times rows: small enough for the processor's cache
+_HIGHEST_PLAIN_POWER = 4
+_MONOTONE = (
+    *(sp.atan, sp.asin, sp.acos, sp.tanh, sp.sinh, sp.asinh, sp.atanh, sp.erf, sp.erfi, sp.erfinv, sp.erfcinv),
+    *(sp.floor, sp.ceiling, sp.sign, sp.Heaviside, sp.polygamma, sp.harmonic, sp.LambertW),
+)
+_POSITIVE_MONOTONE = (CDF, sp.erfc, sp.besseli, sp.besselk, sp.expint, sp.lowergamma, sp.uppergamma)
+
+
+class UnboundedError(UndecidedError):
+    """Nothing is known of how a function behaves between the points at which it is evaluated."""
+
+    def __init__(self, what: object) -> None:
+        super().__init__(f"its peaks cannot be searched for, as no bound is known for {what}")
+
+
+class Bounds:
+    """A compiler."""
+
+    def __init__(self) -> None:
+        self.arrays = Arrays(not_nested)
+        # What has been integrated out in closed form leaves the same long parts many times over.
+        self.logs: Callable[[sp.Expr], Logs] = functools.cache(lambda expr: _once(self._logs(expr)))
+        self.values: Callable[[sp.Expr], Values] = functools.cache(lambda expr: _once(self._values(expr)))
+
+    def _logs(self, expr: sp.Expr) -> Logs:
+        if expr.is_number and not expr.has(sp.Integral):
+            sign, size = self.arrays.logs(expr)({})
+            return lambda cells: Logarithm(sign, en.constant(np.float64(size)))
+        if (simpler := in_other_terms(expr)) is not None:
+            return self.logs(simpler)
+        if isinstance(expr, sp.exp):
+            exponent = self.values(expr.args[0])
+            return lambda cells: Logarithm(1.0, exponent(cells))
+        if expr.is_Mul:
+            return self._product(expr.args)
+        if expr.is_Pow:
+            return self._power(self.logs(expr.base), self._argument(expr.exp))
+        if expr.is_Add and not is_modest(expr):
+            terms = [self._tight_logs(term) for term in expr.args]
+            return lambda cells: en.add_logarithms([term(cells) for term in terms])
+        if factors := gamma_factors(expr):
+            return self._gammas(factors)
+        if isinstance(expr, Indicator):
+            return self._gate(expr.args[0])
+        if isinstance(expr, sp.Product) and is_of_rows(expr):
+            return self._rows(expr, self.logs(expr.function))
+        if isinstance(expr, _POSITIVE_MONOTONE):
+            size = self._monotone(expr, lambda call: lambda point: self.arrays.logs(call)(point)[1])
+            return lambda cells: Logarithm(1.0, size(cells))
+        values = self._argument(expr)
+        return lambda cells: en.logarithm(values(cells))
+
+    def _values(self, expr: sp.Expr) -> Values:
+        if expr.is_Symbol:
+            return lambda cells: cells[expr]
+        if isinstance(expr, DataElement) or (expr.is_number and not expr.has(sp.Integral)):
+            fixed = self.arrays.values(expr)
+            return lambda cells: en.constant(fixed(cells))
+        if (simpler := in_other_terms(expr)) is not None:
+            return self.values(simpler)
+        if expr.is_Add or expr.is_Mul:
+            args = [self.values(arg) for arg in expr.args]
+            join = en.add if expr.is_Add else functools.partial(functools.reduce, en.multiply)
+            return lambda cells: join([arg(cells) for arg in args])
+        if expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp <= _HIGHEST_PLAIN_POWER:
+            base = self._argument(expr.base)
+            return lambda cells: en.whole_power(base(cells), int(expr.exp))
+        if isinstance(expr, sp.log):
+            inner = self.logs(expr.args[0])
+            return lambda cells: inner(cells).size
+        if isinstance(expr, sp.Sum) and is_of_rows(expr):
+            term = self.values(expr.function)
+            total = self._rows(expr, lambda cells: Logarithm(1.0, term(cells)))
+            return lambda cells: total(cells).size
+        return self._function(expr)
+
+    def _function(self, expr: sp.Expr) -> Values:
+        if operation := _OPERATIONS.get(type(expr)):
+            args = [self._argument(arg) for arg in expr.args]
+            return lambda cells: operation(*(arg(cells) for arg in args))
+        if isinstance(expr, _MONOTONE):
+            return self._monotone(expr, self.arrays.values)
+        if isinstance(expr, Indicator):
+            return self._condition(expr.args[0])
+        if isinstance(expr, sp.Piecewise):
+            return self._cases(expr)
+        in_logs = isinstance(expr, (sp.exp, sp.Pow, *_POSITIVE_MONOTONE)) or gamma_factors(expr)
+        if not in_logs and not (isinstance(expr, sp.Product) and is_of_rows(expr)):
+            raise UnboundedError(type(expr).__name__)
+        logs = self._tight_logs(expr)
+        return lambda cells: en.value(logs(cells))
+
+    def _argument(self, expr: sp.Expr) -> Values:
+        values = self.values(expr)
+        return (lambda cells: en.tightened(values(cells))) if _repeats_a_symbol(expr) else values
+
+    def _tight_logs(self, expr: sp.Expr) -> Logs:
+        logs = self.logs(expr)
+        if not _repeats_a_symbol(expr):
+            return logs
+        return lambda cells: (found := logs(cells))._replace(size=en.tightened(found.size))
+
+    def _product(self, factors: tuple[sp.Expr, ...]) -> Logs:
+        compiled = [self.logs(factor) for factor in factors]
+        gates = [k for k, factor in enumerate(factors) if isinstance(factor, Indicator)]
+
+        def product(cells: Cells) -> Logarithm:
+            parts = [factor(cells) for factor in compiled]
+            size = en.add([part.size for part in parts])
+            for k in gates:  # where one is shut, the other factors need not be defined
+                size = en.chosen(parts[k].size.hi == -np.inf, en.constant(-np.inf), size)
+            return Logarithm(functools.reduce(np.multiply, (part.signs for part in parts)), size)
+
+        return product
+
+    def _power(self, base: Logs, exponent: Values) -> Logs:
+        def power(cells: Cells) -> Logarithm:
+            (signs, size), times = base(cells), exponent(cells)
+            if np.min(signs) < 0:
+                signs = np.where((signs < 0) & (np.round(times.samples) % 2 == 1), -1.0, 1.0)
+            return Logarithm(signs, en.multiply(size, times))
+
+        return power
+
+    def _gammas(self, factors: list[tuple[sp.Expr, int]]) -> Logs:
+        args = [(self._argument(argument), power) for argument, power in factors]
+
+        def gammas(cells: Cells) -> Logarithm:
+            logs = ((_log_gamma(argument(cells)), power) for argument, power in args)
+            return Logarithm(1.0, en.add([size if power > 0 else en.negate(size) for size, power in logs]))
+
+        return gammas
+
+    def _monotone(self, expr: sp.Expr, compile: Callable[[sp.Expr], Callable[..., Array]]) -> Values:
+        moving = {arg: sp.Dummy() for arg in expr.args if not arg.is_number}
+        function = compile(expr.func(*(moving.get(arg, arg) for arg in expr.args)))
+        args = [self._argument(arg) for arg in moving]
+
+        def at(*values: Array) -> Array:
+            return function(dict(zip(moving.values(), np.broadcast_arrays(*values), strict=True)))
+
+        return lambda cells: en.monotone(at, [arg(cells) for arg in args])
+
+    def _condition(self, condition: sp.Basic, lenient: bool = False) -> Values:
+        """1 where it holds and 0 elsewhere. If `lenient`, a jump that the samples show is no slack."""
+        if condition in (sp.true, sp.false):
+            return lambda cells: en.constant(float(bool(condition)))
+        if isinstance(condition, sp.Not | sp.Ne):
+            opposite = self._condition(sp.Not(condition), lenient)
+            return lambda cells: (f := opposite(cells))._replace(samples=1 - f.samples, lo=1 - f.hi, hi=1 - f.lo)
+        if isinstance(condition, sp.And | sp.Or):
+            parts = [self._condition(part, lenient) for part in condition.args]
+            join = np.minimum if isinstance(condition, sp.And) else np.maximum
+            return lambda cells: _joined(join, [part(cells) for part in parts])
+        if isinstance(condition, sp.Contains):  # it leaves out some of the whole numbers
+            return lambda cells: Enclosure(1.0, 0.0, 1.0)
+        if not isinstance(condition, sp.Rel):
+            raise UnboundedError(condition)
+        excess = self._argument(condition.lhs - condition.rhs)
+        return lambda cells: _compared(excess(cells), condition.rel_op, lenient)
+
+    def _gate(self, condition: sp.Basic) -> Logs:
+        """A factor that is cut off within a cell counts there as open, so that the other factors stay smooth."""
+        holds = self._condition(condition, lenient=True)
+
+        def gate(cells: Cells) -> Logarithm:
+            found = holds(cells)
+            slack = np.where(found.slack > 0, np.inf, 0.0)
+            return Logarithm(1.0, Enclosure(np.log(found.hi), np.log(found.lo), np.log(found.hi), slack))
+
+        return gate
+
+    def _cases(self, expr: sp.Piecewise) -> Values:
+        cases = [(self.values(value), self._condition(condition)) for value, condition in reversed(expr.args)]
+
+        def piecewise(cells: Cells) -> Enclosure:
+            found = en.constant(np.nan)
+            for value, condition in cases:
+                own, holds = value(cells), condition(cells)
+                lo, hi = np.fmin(own.lo, found.lo), np.fmax(own.hi, found.hi)
+                either = Enclosure(np.where(holds.samples > 0, own.samples, found.samples), lo, hi, hi - lo)
+                found = en.chosen(holds.lo == 1, own, en.chosen(holds.hi == 0, found, either))
+            return found
+
+        return piecewise
+
+    def _rows(self, series: sp.Expr, term: Logs) -> Logs:
+        index, first, last = series.limits[0]
+
+        def total(cells: Cells) -> Logarithm:
+            count = max([1, *(np.size(cell.lo) for cell in cells.values() if isinstance(cell, Enclosure))])
+            step, signs, size = max(1, _HELD_AT_ONCE // count), 1.0, en.constant(0.0)
+            for start in range(first - 1, last, step):
+                rows = slice(start, min(start + step, int(last)))
+                found, shape = term({**cells, index: rows, MEMORY: {}}), (1, 1, 1, rows.stop - start)
+                spread = [np.broadcast_to(f, np.broadcast_shapes(np.shape(f), shape)) for f in found.size]
+                part = Enclosure(*(np.sum(field, axis=3, keepdims=True) for field in spread))
+                size = en.add([size, part])
+                signs = signs * (np.prod(found.signs, axis=-1, keepdims=True) if np.ndim(found.signs) else found.signs)
+            return Logarithm(signs, size)
+
+        return total
+
+
+_OPERATIONS: dict[type, Callable[..., Enclosure]] = {
+    sp.Abs: en.absolute,
+    sp.sin: functools.partial(en.wave, np.sin),
+    sp.cos: functools.partial(en.wave, np.cos),
+    sp.Max: lambda *args: functools.reduce(en.larger, args),
+    sp.Min: lambda *args: en.negate(functools.reduce(en.larger, map(en.negate, args))),
+}
+
+
+def _once(compute: Callable[[Cells], Result]) -> Callable[[Cells], Result]:
+    """A compiled part that is worked out once for each set of cells."""
+    key = sp.Dummy()
+
+    def remembered(cells: Cells) -> Result:
+        memory: dict[sp.Dummy, Result] = cells[MEMORY]
+        if key not in memory:
+            memory[key] = compute(cells)
+        return memory[key]
+
+    return remembered
+
+
+def not_nested(expr: sp.Expr, points: object) -> list[tuple[float, float]]:
+    raise UnboundedError("a function of an integral")
+
+
+def in_other_terms(expr: sp.Expr) -> sp.Expr | None:
+    """The same function, written with those that have bounds."""
+    if isinstance(expr, Held | Marked | Rounded):
+        return expr.args[0]
+    if isinstance(expr, sp.cosh):
+        return expr.rewrite(sp.exp, deep=False)
+    if isinstance(expr, sp.tan):
+        return sp.Mul(sp.sin(expr.args[0]), 1 / sp.cos(expr.args[0]), evaluate=False)
+    if isinstance(expr, sp.RisingFactorial | sp.FallingFactorial):
+        return expr.rewrite(sp.gamma, piecewise=False)
+    if isinstance(expr, sp.loggamma):
+        return sp.log(sp.gamma(expr.args[0]), evaluate=False)
+    if isinstance(expr, sp.Add) and len(expr.args) == 2:  # 1 + erf(z) would cancel in its tail
+        level, wave = expr.as_coeff_Add()
+        factor, function = wave.as_coeff_Mul()
+        if isinstance(function, sp.erf) and abs(factor) == abs(level):
+            return 2 * level * Phi(factor / level * sp.sqrt(2) * function.args[0])
+        if function.is_Pow and function.exp == -1 and level != 0:  # and so would 1 - 1/(1 + exp(-z))
+            return (level * function.base + factor) * function
+    return None
+
+
+@functools.lru_cache(maxsize=1024)
+def _repeats_a_symbol(expr: sp.Expr) -> bool:
+    """If no symbol comes twice, plain intervals are exact."""
+    nodes, seen = sp.preorder_traversal(expr), []
+    for node in nodes:
+        if isinstance(node, DataElement):
+            nodes.skip()
+        elif node.is_Symbol:
+            seen.append(node)
+    return len(seen) > len(set(seen))
+
+
+def _log_gamma(f: Enclosure) -> Enclosure:
+    """Γ(u) = Γ(u + 2)/(u (u + 1)), in which each factor is monotone."""
+    once, twice = (en.add([f, en.constant(float(k))]) for k in (1, 2))
+    rising = en.monotone(lambda u: log_gammas(np.maximum(u, 1.5)), [twice])
+    rising = rising._replace(lo=np.where(twice.lo < 1.5, -math.inf, rising.lo))
+    return en.add([rising, en.negate(en.logarithm(f).size), en.negate(en.logarithm(once).size)])
+
+
+def _compared(excess: Enclosure, sign: str, lenient: bool) -> Enclosure:
+    test = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal}[sign]
+    rim = 1e-9 * np.where(excess.width < np.inf, excess.width, 0.0)  # a cell may end at the jump
+    at_lo, at_hi = test(excess.lo + rim, 0), test(excess.hi - rim, 0)
+    crosses = (excess.lo + rim < 0) & (excess.hi - rim > 0)
+    lo, hi = 1.0 * (at_lo & at_hi), 1.0 * (at_lo | at_hi | crosses)
+    slack = (hi - lo) * (en.crosses_zero_unseen(excess) if lenient else 1)
+    return Enclosure(np.clip(1.0 * test(excess.samples, 0), lo, hi), lo, hi, slack)
+
+
+def _joined(join: Callable[..., Array], parts: list[Enclosure]) -> Enclosure:
+    samples, lo, hi, slack, _ = zip(*parts, strict=True)
+    least, most = functools.reduce(join, lo), functools.reduce(join, hi)
+    return Enclosure(functools.reduce(join, samples), least, most, (most - least) * functools.reduce(np.maximum, slack))

@@ -1,0 +1,312 @@
+"""The number that an answer stands for, vouched for to more than ten digits.
+
+An integral is tried in floating point first, and in 50 digits if that cannot be vouched for.
+"""
+
+import functools
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import sympy as sp
+
+from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.floats import MP, Number, UndefinedError
+from symbayes.algebra.linear import linear_form
+from symbayes.algebra.roots import roots
+from symbayes.errors import LimitError, UndecidedError
+from symbayes.numerics.clenshaw_curtis import FINE, INNER, NO_PEAKS, QUICK, AccuracyError, Integrand, Peaks, Precision
+from symbayes.numerics.evaluate import compiled, evaluate
+from symbayes.numerics.quadrature import Area, in_logs
+from symbayes.numerics.search import between
+from symbayes.numerics.summation import Series, is_summed_in_full
+from symbayes.terms.notation import ONE
+from symbayes.terms.series import DataElement
+from symbayes.terms.symbols import depends
+
+Point = Mapping[sp.Basic, Any]
+_DIGITS = (50, 90, 300, 1500)
+_MOST_NESTED = 2
+_MOST_HINTS = 120
+
+
+class DimensionError(LimitError):
+    """An integral has too many dimensions for quadrature."""
+
+
+def is_numerical(expr: sp.Basic) -> bool:
+    """Whether an expression's value rests on quadrature, a numerical search or floating-point data."""
+    return bool(expr.has(sp.Integral, sp.Float, DataElement) or any(not s.free_symbols for s in expr.atoms(sp.Sum)))
+
+
+def is_finite(expr: sp.Expr) -> bool:
+    """False if the expression is infinite or undefined. One with symbols is taken to be finite."""
+    if expr.has(sp.nan, sp.zoo) or any(factor in (sp.oo, -sp.oo) for factor in sp.Mul.make_args(expr)):
+        return False
+    try:
+        return bool(expr.free_symbols or not expr.has(sp.Integral, sp.Sum) or MP.isfinite(number(expr)))
+    except UndefinedError:
+        return False
+
+
+@functools.lru_cache(maxsize=256)
+def number(expr: sp.Expr) -> Number:
+    """The value of an expression without symbols: ±inf if it is infinite, and nan if it does not exist."""
+    if expr is sp.nan or expr.is_Rational:
+        return MP.nan if expr is sp.nan else evaluate(expr)
+    ranges = _outermost_ranges(expr)
+    if not ranges:
+        return _settled(expr)
+    marks = {part: sp.Dummy() for part in ranges}
+    formula = compiled(expr.xreplace(marks))
+    for fine in (False, True):
+        areas = {marks[part]: area(part, fine) for part in ranges}
+        values = {mark: found.total() for mark, found in areas.items()}
+        if not all(map(MP.isfinite, values.values())):
+            limit = expr.xreplace({part: _as_sympy(values[marks[part]]) for part in ranges})
+            return MP.nan if limit.has(sp.nan, sp.zoo) else evaluate(limit)
+        value = formula(values)
+        shifts = [
+            {**values, mark: values[mark] + found.size * MP.exp(found.scale) * 1e-15} for mark, found in areas.items()
+        ]
+        doubt = sum(abs(formula(shifted) - value) for shifted in shifts)
+        if doubt <= abs(value) * 1e-12:
+            return value
+        if fine or any(depth(part) > 1 or part.has(DataElement) for part in ranges):
+            break
+    doubt *= 1e-7 if fine else 10
+    if abs(value) <= doubt * 10:
+        return MP.zero
+    if doubt > abs(value) * 1e-9:
+        raise AccuracyError("too many of its digits cancel")
+    return value
+
+
+def _as_sympy(value: Number) -> sp.Expr:
+    return sp.nan if MP.isnan(value) else sp.Float(value, 30) if MP.isfinite(value) else sp.oo * int(MP.sign(value))
+
+
+def as_float(value: Number) -> sp.Expr:
+    """A number from a search as a SymPy expression, which is thereby marked as numerical."""
+    return _as_sympy(value) if value else sp.S.Zero
+
+
+def _settled(expr: sp.Expr) -> Number:
+    """The value at rising precision, until cancellation no longer changes it."""
+    if not expr.has(sp.Add):
+        return evaluate(expr)
+    previous, failure = None, None
+    for digits in _DIGITS:
+        try:
+            with MP.workdps(digits):
+                value = evaluate(expr)
+        except UndefinedError as error:  # perhaps a division by a difference that has cancelled
+            failure, previous = error, None
+            continue
+        if value and previous is not None and (value == previous or abs(value - previous) < abs(value) * 1e-20):
+            return +value
+        previous = value
+    if previous is None and failure:
+        raise failure
+    if previous:
+        raise UndecidedError("too many digits cancel for the value to be vouched for")
+    return MP.zero
+
+
+def _outermost_ranges(expr: sp.Basic) -> list[sp.Expr]:
+    if isinstance(expr, sp.Integral) or (isinstance(expr, sp.Sum) and not expr.has(DataElement)) or _is_long_sum(expr):
+        return [expr]
+    return list(dict.fromkeys(part for arg in expr.args for part in _outermost_ranges(arg)))
+
+
+def _is_long_sum(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Sum) and all(e.args[0].indices[0] != expr.variables[-1] for e in expr.atoms(DataElement))
+
+
+def depth(expr: sp.Basic) -> int:
+    """How many integrals lie one inside another."""
+    inner = max(map(depth, expr.args), default=0) if not isinstance(expr, DataElement) else 0
+    return inner + (len(expr.limits) if isinstance(expr, sp.Integral) else 0)
+
+
+@functools.lru_cache(maxsize=256)
+def area(expr: sp.Expr, fine: bool = False) -> Area | Series:
+    """An `Integral` or a `Sum` without symbols, worked out."""
+    if depth(expr) > _MOST_NESTED:
+        raise DimensionError(f"it needs an integral in {depth(expr)} dimensions, and the limit is {_MOST_NESTED}")
+    plan = _plan(expr)
+    if not fine:
+        try:
+            found = plan.run({}, QUICK)
+            if not isinstance(found, Series) or depth(expr) or plan.body.has(DataElement) or plan.agrees(found):
+                return found
+        except AccuracyError:
+            if depth(expr) > 1:
+                raise
+    return plan.run({}, FINE)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(expr: sp.Expr) -> "_Plan":
+    return _Plan(expr)
+
+
+def _nested(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
+    from symbayes.numerics.arrays import or_undefined
+
+    plan = _plan(expr)
+
+    def at(point: Point, peaks: Peaks) -> tuple[float, float]:
+        found = plan.run(point, INNER, peaks)
+        size = math.log(abs(found.value)) + found.scale if found.value else -math.inf
+        return (-1.0 if found.value < 0 else 1.0), size
+
+    return [or_undefined(at, *pair) for pair in zip(points, plan.peaks_at(points), strict=True)]
+
+
+def quick_integrand(expr: sp.Expr, x: sp.Symbol, point: Point | None = None) -> Integrand:
+    """An expression as a function of a list of floats."""
+    from symbayes.numerics import arrays
+
+    return arrays.integrand(_in_floats(expr), x, point or {})
+
+
+@functools.lru_cache(maxsize=256)
+def _in_floats(expr: sp.Expr) -> Any:
+    from symbayes.numerics import arrays
+
+    return arrays.Arrays(_nested).logs(expr)
+
+
+class _Plan:
+    """An integral or a sum with what its formula shows: where it breaks, and where it may peak."""
+
+    def __init__(self, expr: sp.Expr) -> None:
+        function, *inner, (self.x, self.lo, self.hi) = expr.args
+        self.body = expr.func(function, *inner) if inner else function
+        self.method = Series if isinstance(expr, sp.Sum) else Area
+        self.breakpoints = Breakpoints(self.body, self.x)
+
+    def agrees(self, series: Series) -> bool:
+        """Whether the largest terms are right in floating point. Unlike an integral, a sum does not show its noise."""
+        if self.body.has(sp.Sum) and abs(series.scale) < 1e3:
+            return True
+        largest = sorted(((size, k) for k, (_, size) in series.terms.items() if math.isfinite(size)), reverse=True)
+        return all(abs(MP.log(abs(evaluate(self.body, {self.x: k}))) - size) < 1e-11 for size, k in largest[:4])
+
+    def peaks_at(self, points: list[Point]) -> list[Peaks]:
+        from symbayes.numerics import peaks
+
+        return peaks.of_each(self.body, self.x, (self.lo, self.hi), self.method is Series, points)
+
+    def _peaks(self, lo: Number, hi: Number, breaks: list[Number], precision: Precision) -> Peaks:
+        from symbayes.numerics import peaks
+
+        if self.method is Series and is_summed_in_full(hi - lo, precision):
+            return NO_PEAKS
+        return peaks.of(self.body, self.x, float(lo), float(hi), self.method is Series, tuple(map(float, breaks)))
+
+    def run(self, point: Point, precision: Precision, peaks: Peaks | None = None) -> Area | Series:
+        lo, hi = (precision.number(compiled(end)(point)) for end in (self.lo, self.hi))
+        if hi < lo or (hi == lo and self.method is Area):
+            return self.method(_nothing, precision.number(0), precision.number(1), precision)
+        if precision is FINE:
+            body = compiled(self.body)
+            function = in_logs(lambda value: body({**point, self.x: value}))
+        else:
+            function = quick_integrand(self.body, self.x, point)
+        breaks = self.breakpoints.known_breaks(point)
+        peaks = self._peaks(lo, hi, breaks, precision) if peaks is None else peaks
+        breaks += self.breakpoints.hidden_breaks(point, lo, hi, peaks)
+        peaks = peaks._replace(hints=[*peaks.hints, *self.breakpoints.vertices(point)])
+        return self.method(function, lo, hi, precision, map(precision.number, breaks), peaks)
+
+
+def _nothing(points: list[Number]) -> tuple[list[float], list[float]]:
+    return [1.0] * len(points), [-math.inf] * len(points)
+
+
+class Breakpoints:
+    """The points at which an expression in `x` jumps or has a kink, and the vertices of its squares."""
+
+    def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
+        self.x, self.breaks, self.hints = x, [], []
+        self.unsolved: list[sp.Expr] = []
+        self.free, known = expr.free_symbols, Assumptions()
+        for edge in self._edges(expr):
+            found = roots(edge, x, known)
+            self.breaks += found or []
+            self.unsolved += [edge] if found is None else []
+        for part in expr.atoms(sp.Pow, sp.exp, sp.log):
+            for row in self._instances(part.args[0]) if depends(part.args[0], x) else ():
+                form = linear_form(row, x, known)
+                if form.keys() <= {ONE, x, x**2} and x**2 in form:
+                    self.hints.append(-form.get(x, 0) / (2 * form[x**2]))
+                elif form.keys() - {ONE} == {x} and not isinstance(part, sp.exp):
+                    smooth = part.is_Pow and part.exp.is_Integer and part.exp > 0
+                    (self.hints if smooth else self.breaks).append(-form.get(ONE, 0) / form[x])
+
+    def _edges(self, expr: sp.Expr) -> list[sp.Expr]:
+        """Expressions that pass through zero at each break."""
+        edges = [test.lhs - test.rhs for test in expr.atoms(sp.Rel)] + [f.args[0] for f in expr.atoms(sp.Abs, sp.sign)]
+        edges += [a - b for extreme in expr.atoms(sp.Max, sp.Min) for a in extreme.args for b in extreme.args if a != b]
+        return [row for edge in edges if depends(edge, self.x) for row in self._instances(edge, 2000)]
+
+    def _instances(self, expr: sp.Expr, at_most: int = _MOST_HINTS) -> list[sp.Expr]:
+        """The expression at some rows of the data; nothing if it holds the variable of an inner integral."""
+        entries = expr.atoms(DataElement)
+        if (
+            expr.has(sp.Sum, sp.Product, sp.Integral)
+            or expr.xreplace(dict.fromkeys(entries, ONE)).free_symbols - self.free
+        ):
+            return []
+        rows = len(next(iter(entries)).args[1]) if entries else 1
+        return [expr.xreplace({e: e.args[1][k] for e in entries}) for k in range(0, rows, rows // at_most + 1)]
+
+    def known_breaks(self, point: Point) -> list[Number]:
+        return self._values(self.breaks, point)
+
+    def vertices(self, point: Point) -> list[Number]:
+        """They place a peak that is too narrow for floating point to find."""
+        return self._values(self.hints, point)
+
+    def hidden_breaks(self, point: Point, lo: Number, hi: Number, peaks: Peaks) -> list[Number]:
+        """The breaks that have no formula. Each cell of the mesh holds at most one."""
+        near = [*peaks.hints, *peaks.mesh]
+        return [x for edge in self.unsolved for x in self._sign_changes(edge, point, float(lo), float(hi), near)]
+
+    def _values(self, exprs: list[sp.Expr], point: Point) -> list[Number]:
+        values = []
+        for expr in exprs:
+            try:
+                values.append(compiled(sp.S(expr))(point))
+            except UndefinedError:
+                continue  # a root that is not real
+        return [value for value in values if MP.isfinite(value)]
+
+    def _sign_changes(self, edge: sp.Expr, point: Point, lo: float, hi: float, hints: list[Number]) -> list[Number]:
+        points = grid(lo, hi, [float(hint) for hint in hints])
+        row = [
+            (x, s)
+            for x, s, size in zip(points, *quick_integrand(edge, self.x, point)(points), strict=True)
+            if size < math.inf
+        ]
+
+        def exact(x: Number) -> Number:
+            return compiled(edge)({**point, self.x: x})
+
+        brackets = [(MP.mpf(a), MP.mpf(b)) for (a, s), (b, t) in pairwise(row) if s != t]
+        if len(brackets) > 50:
+            raise AccuracyError("a condition changes too often")
+        return [between(exact, a, b, exact(a), exact(b), 1e-30) for a, b in brackets]
+
+
+def grid(lo: float, hi: float, centres: list[float]) -> list[float]:
+    """Many points of a range: evenly spread, and at every scale around its ends and some centres."""
+    steps = [1.15**k for k in range(-200, 250)]
+    anchors = {x for x in (lo, hi, 0.0, *centres[:10]) if math.isfinite(x)}
+    points = {anchor + side * step for anchor in anchors for side in (-1, 1) for step in steps} | set(centres)
+    if math.isfinite(hi - lo):
+        points |= {lo + (hi - lo) * k / 1000 for k in range(1000)}
+    return sorted(x for x in points if lo < x < hi)

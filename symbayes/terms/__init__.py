@@ -1,0 +1,1 @@
+"""What can be said: names, formulas, probability terms and claims. Nothing here decides anything."""
