@@ -29,11 +29,10 @@ class Bound(NamedTuple):
 
 
 class Assumptions:
-    """What is known of the ranges of symbols. `provisos` collects what has been granted without proof."""
+    """What is known of the ranges of symbols. It never changes."""
 
-    def __init__(self, conditions: Iterable[Boolean] = ()) -> None:
-        self.provisos: list[Boolean] = []
-        self.variables: frozenset[sp.Basic] = frozenset()  # the symbols that will be integrated out in their turn
+    def __init__(self, conditions: Iterable[Boolean] = (), variables: frozenset[sp.Basic] = frozenset()) -> None:
+        self.variables = variables  # the symbols that will be integrated out in their turn
         self._bounds: dict[sp.Basic, tuple[Bound, ...]] = {}
         self._whole: frozenset[sp.Basic] = frozenset()
         self._signs: dict[sp.Basic, int] = {}
@@ -41,10 +40,9 @@ class Assumptions:
             self._learn(condition)
 
     def given(self, *conditions: Boolean) -> "Assumptions":
-        """This and more. The provisos are shared."""
+        """This and more."""
         wider = Assumptions()
-        wider.provisos, wider._bounds, wider._whole = self.provisos, dict(self._bounds), self._whole
-        wider.variables = self.variables
+        wider._bounds, wider._whole, wider.variables = dict(self._bounds), self._whole, self.variables
         for condition in conditions:
             wider._learn(condition)
         return wider
@@ -123,17 +121,12 @@ class Assumptions:
             return self.whole(condition.args[0]) or None
         return None
 
-    def grant(self, *conditions: Boolean) -> bool:
-        """Whether the conditions may all hold. If so, those that are not proved become provisos."""
+    def unproved(self, *conditions: Boolean) -> list[Boolean] | None:
+        """Those of the conditions that are still open, or None if one of them is false."""
         verdicts = [self.holds(condition) for condition in conditions]
         if False in verdicts:
-            return False
-        self.provisos += [condition for condition, sure in zip(conditions, verdicts, strict=True) if not sure]
-        return True
-
-    def exceeds(self, expr: sp.Expr, bound: sp.Expr | int) -> bool:
-        """Grant that `expr > bound`."""
-        return self.grant(relation(sp.Gt, expr, bound))
+            return None
+        return [condition for condition, sure in zip(conditions, verdicts, strict=True) if not sure]
 
     def limits(self, atom: sp.Expr, value: sp.Expr) -> list[Boolean]:
         """What the known bounds of an atom, such as a sum over data, require of a value given for it."""

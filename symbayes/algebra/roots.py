@@ -1,6 +1,7 @@
 """The roots of an expression, and the part of a range in which a condition holds."""
 
 import functools
+from collections.abc import Iterable
 from itertools import pairwise
 
 import sympy as sp
@@ -11,39 +12,52 @@ from symbayes.algebra.linear import affine, linear_form
 from symbayes.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symbayes.algebra.support import Support
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import ONE
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
 
 _HIGHEST_DEGREE = 12
+Roots = Derived[list[sp.Expr]] | None
 
 
 def where(condition: Boolean, x: sp.Expr, support: Support, known: Assumptions) -> list[Support] | None:
-    """The separate ranges in which a condition holds, in order, or None if they cannot be found exactly."""
-    if support.is_empty(known):
-        return []
-    if (verdict := support.inside(x, known).holds(condition)) is not None:
-        return [support] if verdict else []
+    """The separate ranges in which a condition holds, in order, or None if they cannot be found for certain."""
+    found = solved(condition, x, support, known)
+    return None if found is None or found.conditions else found.value
+
+
+def solved(condition: Boolean, x: sp.Expr, support: Support, known: Assumptions) -> Derived[list[Support]] | None:
+    """The same ranges, where they may depend on conditions such as the sign of a discriminant."""
+    verdict = False if support.is_empty(known) else support.inside(x, known).holds(condition)
+    if verdict is not None:
+        return Derived([support] if verdict else [], Rule.GIVEN)
     if isinstance(condition, sp.And):
-        pieces = [support]
+        found = Derived([support], Rule.GIVEN)
         for part in condition.args:
-            each = [where(part, x, piece, known) for piece in pieces]
-            if None in each:
+            each = [ranges for piece in found.value if (ranges := solved(part, x, piece, known))]
+            if len(each) < len(found.value):
                 return None
-            pieces = [piece for found in each for piece in found or ()]
-        return pieces
+            found = derive([piece for ranges in each for piece in ranges.value], Rule.ROOTS, found, *each)
+        return found
     if not isinstance(condition, sp.Rel) or condition.rel_op in ("==", "!=") or not depends(condition, x):
         return None
-    excess, strict = condition.gts - condition.lts, "=" not in condition.rel_op
-    inside = support.inside(x, known)
+    excess, inside = condition.gts - condition.lts, support.inside(x, known)
     if isinstance(excess, sp.Add) and not affine(excess, x, inside):
         excess = sp.together(excess)
     excess = _without_signed_factors(excess, inside)
     crossings = roots(excess, x, inside)
     if crossings is None:
         return None
-    outside = [r for r in crossings if NEGATIVE in (known.compare(r, support.lo), known.compare(support.hi, r))]
-    crossings = [root for root in crossings if root not in outside]
+    pieces = _where_positive(excess, x, support, crossings.value, known, strict="=" not in condition.rel_op)
+    return None if pieces is None else crossings.giving(pieces)
+
+
+def _where_positive(
+    excess: sp.Expr, x: sp.Expr, support: Support, crossings: list[sp.Expr], known: Assumptions, strict: bool
+) -> list[Support] | None:
+    crossings = [r for r in crossings if NEGATIVE not in (known.compare(r, support.lo), known.compare(support.hi, r))]
+    inside = support.inside(x, known)
     line = affine(excess, x, inside)
     slope = inside.sign(line[0] if line else excess.diff(x)) if len(crossings) == 1 else 0
     if slope in (POSITIVE, NEGATIVE) and (line or is_continuous(excess, inside)):
@@ -86,12 +100,12 @@ def _tested(
     return pieces
 
 
-def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
     """Every real point at which the expression is zero or has a pole, perhaps with others; None if not found."""
     if not depends(expr, x) or isinstance(expr, sp.exp):
-        return []
+        return Derived([], Rule.ROOTS)
     if expr == x:
-        return [sp.S.Zero]
+        return Derived([sp.S.Zero], Rule.ROOTS)
     if expr.is_Mul:
         return _union([roots(factor, x, known) for factor in expr.args])
     if expr.is_Pow or isinstance(expr, sp.Abs):
@@ -113,16 +127,16 @@ def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None
     return None if joined.is_Add or not expr.is_Add or joined.as_coeff_Mul()[1].is_Add else _parts(joined, x, known)
 
 
-def _parts(product: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+def _parts(product: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
     factors = [factor for factor in sp.Mul.make_args(product) if depends(factor, x)]
     if len(factors) == 1 and factors[0].is_Add:
         return None
     return _union([roots(sp.expand_mul(f) if f.is_Add else f, x, known) for f in factors])
 
 
-def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
     if function == x:
-        return [value]
+        return Derived([value], Rule.ROOTS)
     base, exponent = function.as_base_exp()
     if isinstance(function, sp.log):
         return roots(function.args[0] - sp.exp(value), x, known)
@@ -131,12 +145,13 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions
     if value == 0:
         return roots(function, x, known)
     odd = exponent.is_Integer and exponent.p % 2 and exponent != 1
-    if not odd and not known.exceeds(value, 0):
+    needed = [] if odd else known.unproved(relation(sp.Gt, value, 0))
+    if needed is None:
         return roots(function, x, known)
     if isinstance(function, sp.Abs):
-        return _union([roots(function.args[0] - sign * value, x, known) for sign in (-1, 1)])
+        return _union([roots(function.args[0] - sign * value, x, known) for sign in (-1, 1)], needed)
     if not depends(base, x):
-        return roots(exponent - sp.log(value) / sp.log(base), x, known)
+        return _union([roots(exponent - sp.log(value) / sp.log(base), x, known)], needed)
     if depends(exponent, x):
         return None
     if exponent == -1:
@@ -146,29 +161,41 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions
     else:
         targets = [sign * value ** (1 / exponent) for sign in ((-1, 1) if exponent.is_even else (1,))]
     poles = [] if known.positive(exponent) or known.positive(base) else [sp.S.Zero]
-    return _union([roots(base - target, x, known) for target in targets + poles])
+    return _union([roots(base - target, x, known) for target in targets + poles], needed)
 
 
-def _polynomial_roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+def _polynomial_roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
     degrees = [power.exp for power in expr.atoms(sp.Pow) if depends(power.base, x)]
     if not all(degree.is_Integer and degree <= _HIGHEST_DEGREE for degree in degrees):
         return None
     found: list[sp.Expr] = []
+    needed: list[Boolean] = []
     for factor, _ in sp.Poly(expr, x).factor_list()[1]:
         coefficients = factor.all_coeffs()
         if factor.degree() == 1:
             found.append(-coefficients[1] / coefficients[0])
         elif factor.degree() == 2:
             a, b, c = coefficients
-            if known.grant(relation(sp.Ge, b**2 - 4 * a * c, 0)):
+            if (unproved := known.unproved(relation(sp.Ge, b**2 - 4 * a * c, 0))) is not None:
+                needed += unproved
                 found += [(-b + sign * sp.sqrt(b**2 - 4 * a * c)) / (2 * a) for sign in (-1, 1)]
         else:
             return None
-    return found
+    return derive(found, Rule.ROOTS, provided=needed)
 
 
-def _union(lists: list[list[sp.Expr] | None]) -> list[sp.Expr] | None:
-    return None if None in lists else list(dict.fromkeys(root for found in lists for root in found or ()))
+def _union(parts: list[Roots], provided: Iterable[Boolean] = ()) -> Roots:
+    found = [part for part in parts if part is not None]
+    if len(found) < len(parts):
+        return None
+    every = dict.fromkeys(root for part in found for root in part.value)
+    return derive(list(every), Rule.ROOTS, *found, provided=provided)
+
+
+def candidates(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> list[sp.Expr]:
+    """The roots that can be found, some of which may not be real."""
+    found = roots(expr, x, known)
+    return found.value if found else []
 
 
 def isolated(target: sp.Basic, left: sp.Expr, right: sp.Expr) -> sp.Expr | None:

@@ -75,6 +75,14 @@ class Kernel:
         if support.discrete and not support.points:
             self._drop_vanishing_ends()
 
+    @property
+    def is_zero(self) -> bool:
+        return any(base is ZERO and self.outer.positive(power) for base, power in self.constants)
+
+    def scaled(self, *factors: Power) -> sp.Expr:
+        """The constant, times more factors."""
+        return product([*self.constants, *factors], self.outer)
+
     def constant(self) -> sp.Expr:
         return product(self.constants, self.outer)
 

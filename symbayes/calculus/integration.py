@@ -1,6 +1,6 @@
 """The one integrator. It sums and integrates by recognising kernels, and splits what is not yet one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
@@ -11,14 +11,16 @@ from symbayes.algebra.series import normalise
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import exponential, product
 from symbayes.algebra.special import CDF, elementary
-from symbayes.algebra.statistics import LINEAR, Kernel, factors_of
+from symbayes.algebra.statistics import LINEAR, Kernel, Statistic, factors_of
 from symbayes.algebra.support import Support
+from symbayes.budget import spend
 from symbayes.calculus.recognition import recognise
 from symbayes.calculus.splitting import cases, divergence, summands
-from symbayes.families.built import Affine, Truncated
+from symbayes.context.declaration import Declaration
 from symbayes.numerics import inert
 from symbayes.terms.building import build, substitute
-from symbayes.terms.notation import ONE, ZERO, Indicator, is_infinite, plain
+from symbayes.terms.derived import Derived, Rule, derive
+from symbayes.terms.notation import ONE, ZERO, Indicator, Inert, is_infinite, plain
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
 
@@ -26,48 +28,49 @@ FEW_VALUES, MOST_VALUES = 40, 1500
 _STEPS_WITH_SYMBOLS, _STEPS_WITH_NUMBERS = 200, 48  # with numbers, quadrature is there to fall back on
 _MOST_TAILS = 4
 _LARGEST_TILTED_NUMBER = 500
+_WORK_OF_A_STEP = 2000
+Area = Derived[sp.Expr] | None
 
 
 def integrate(
     expr: sp.Expr, x: sp.Expr, lo: sp.Expr, hi: sp.Expr, discrete: bool = False, conditions: Iterable[Boolean] = ()
-) -> tuple[sp.Expr, tuple[Boolean, ...]] | None:
-    """The exact integral or sum from `lo` to `hi`, with what its symbols must satisfy for that to be its value."""
+) -> Area:
+    """The exact integral or sum from `lo` to `hi`."""
     known, lo, hi, sign = Assumptions(conditions), sp.S(lo), sp.S(hi), 1
     if not discrete and known.compare(lo, hi) == POSITIVE:
         lo, hi, sign = hi, lo, -1
     known = known.given(relation(sp.Le if discrete else sp.Lt, lo, hi))
     found = closed_form(normalise(plain(expr), known), x, Support(lo, hi, discrete), known)
-    return None if found is None else (sign * found, tuple(known.provisos))
+    return found and found.giving(sign * found.value)
 
 
-def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> sp.Expr | None:
+def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> Area:
     others = sp.Tuple(expr, *support[:2]).free_symbols - x.free_symbols
-    numerical, granted = others <= known.variables, len(known.provisos)
-    found = _Integrator(x, _STEPS_WITH_NUMBERS if numerical else _STEPS_WITH_SYMBOLS).attempt(
-        elementary(expr), support, known
-    )
-    if found is not None and numerical and others and len(found.atoms(CDF) - expr.atoms(CDF)) > _MOST_TAILS:
-        del known.provisos[granted:]
+    numerical = others <= known.variables
+    integrator = _Integrator(x, _STEPS_WITH_NUMBERS if numerical else _STEPS_WITH_SYMBOLS)
+    found = integrator.attempt(elementary(expr), support, known)
+    if found and numerical and others and len(found.value.atoms(CDF) - expr.atoms(CDF)) > _MOST_TAILS:
         return None  # its terms would cancel in the quadrature that it is bound for
     return found
 
 
-def total(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> sp.Expr:
+def total(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> Derived[sp.Expr]:
     """The closed form if there is one, and otherwise an expression with an `Integral` or a `Sum`."""
-    found = closed_form(expr, x, support, known)
-    if found is not None:
+    if found := closed_form(expr, x, support, known):
         return found
     kernel = Kernel(expr, x, support, known)
     if spike := next((s.at for s in kernel.of_kind("factor") if s.at.is_Add and s.at.has(sp.DiracDelta)), None):
         rest = kernel.constant() * kernel.shape() / spike
-        return sp.Add(*(total(rest * term, x, kernel.support, known) for term in spike.args))
+        parts = [total(rest * term, x, kernel.support, known) for term in spike.args]
+        return derive(sp.Add(*(part.value for part in parts)), Rule.TERMS, *parts, of=expr)
     constant, shape = kernel.completed()
     variable = x if x.is_Symbol else sp.Dummy(str(x))
     series = inert.Sum if support.discrete else inert.Integral
-    return constant * _gate(kernel, support) * series(substitute(shape, {x: variable}), (variable, *kernel.support[:2]))
+    left = series(substitute(shape, {x: variable}), (variable, *kernel.support[:2]))
+    return derive(constant * _is_not_empty(kernel, support) * left, Rule.QUADRATURE, of=expr)
 
 
-def _gate(kernel: Kernel, before: Support) -> sp.Expr:
+def _is_not_empty(kernel: Kernel, before: Support) -> sp.Expr:
     """1 where the range that the kernel's indicators have left is not empty."""
     lo, hi, discrete, _ = kernel.support
     if kernel.support == before:
@@ -81,52 +84,45 @@ class _Integrator:
     def __init__(self, x: sp.Expr, steps: int, substituted: bool = False) -> None:
         self.x, self.steps, self.substituted = x, steps, substituted
 
-    def attempt(self, expr: sp.Expr, support: Support, known: Assumptions) -> sp.Expr | None:
-        """The integral, or None with no proviso left behind."""
+    def attempt(self, expr: sp.Expr, support: Support, known: Assumptions) -> Area:
+        spend(_WORK_OF_A_STEP)
         self.steps -= 1
-        granted = len(known.provisos)
-        found = self._integral(expr, support, known) if self.steps >= 0 else None
-        if found is None:
-            del known.provisos[granted:]
-        return found
-
-    def _integral(self, expr: sp.Expr, support: Support, known: Assumptions) -> sp.Expr | None:
+        if self.steps < 0:
+            return None
         if (values := support.values(FEW_VALUES)) is not None:
             return self._enumerated(expr, values, known)
         kernel = Kernel(expr, self.x, support, known)
-        if any(base is ZERO and known.positive(power) for base, power in kernel.constants):
-            return ZERO
+        if kernel.is_zero:
+            return derive(ZERO, Rule.ALGEBRA, of=expr)
         if (values := kernel.support.values(FEW_VALUES)) is not None:
             return self._enumerated(expr, values, known)
-        rules: list[Callable[[Kernel], sp.Expr | None]] = [
-            *(self._at_points, self._elementary, self._named, self._divergent),
-            *(self._by_cases, self._by_terms, self._by_tilting, self._by_substitution),
-        ]
-        rough = sp.Tuple(expr, *kernel.support[:2]).has(sp.Float)  # then a long closed form gains nothing
-        for rule in rules[:5] if rough else rules:
-            granted = len(known.provisos)
-            if (found := rule(kernel)) is not None:
-                return found * _gate(kernel, support)
-            del known.provisos[granted:]
-        if expr.has(inert.Inert):
+        rules = [self._at_points, self._elementary, self._named, self._divergent, self._by_cases]
+        if not sp.Tuple(expr, *kernel.support[:2]).has(sp.Float):  # with floats, a long closed form gains nothing
+            rules += [self._by_terms, self._by_tilting, self._by_substitution]
+        for rule in rules:
+            if found := rule(kernel):
+                return found._replace(value=found.value * _is_not_empty(kernel, support), subject=expr)
+        if expr.has(Inert):
             return None
         values = kernel.support.values(MOST_VALUES if expr.is_rational_function(self.x) else 5 * FEW_VALUES)
         return None if values is None else self._enumerated(expr, values, known)
 
-    def _enumerated(self, expr: sp.Expr, values: Iterable[sp.Expr], known: Assumptions) -> sp.Expr:
-        return sp.Add(*(value_at(expr, {self.x: value}, known) for value in values))
+    def _enumerated(self, expr: sp.Expr, values: Iterable[sp.Expr], known: Assumptions) -> Derived[sp.Expr]:
+        return derive(sp.Add(*(value_at(expr, {self.x: value}, known) for value in values)), Rule.ENUMERATION, of=expr)
 
-    def _sum_of(self, parts: Iterable[tuple[sp.Expr, Support]], kernel: Kernel, exact: bool) -> sp.Expr | None:
-        """The integrals of the parts. Infinite parts may cancel, unless the parts are `exact` cases."""
-        results = []
+    def _sum_of(self, parts: Iterable[tuple[sp.Expr, Support]], kernel: Kernel, rule: Rule) -> Area:
+        """The integrals of the parts. Infinite terms may cancel, where infinite cases cannot."""
+        areas = []
         for part, support in parts:
             found = self.attempt(part, support, kernel.outer)
-            if found is None or (found.has(sp.oo, -sp.oo, sp.nan) and not exact and not kernel.known.nonnegative(part)):
+            if found is None:
                 return None
-            results.append(found)
-        return product([*kernel.constants, (sp.Add(*results), ONE)], kernel.outer)
+            if rule is Rule.TERMS and found.value.has(sp.oo, -sp.oo, sp.nan) and not kernel.known.nonnegative(part):
+                return None
+            areas.append(found)
+        return derive(kernel.scaled((sp.Add(*(area.value for area in areas)), ONE)), rule, *areas)
 
-    def _at_points(self, kernel: Kernel) -> sp.Expr | None:
+    def _at_points(self, kernel: Kernel) -> Area:
         """A point mass, or an equation that leaves a single term of a sum."""
         for statistic in kernel.of_kind("factor"):
             base = statistic.at
@@ -137,102 +133,123 @@ class _Integrator:
                 flat = base.has(sp.floor, sp.ceiling, sp.Max, sp.Min, sp.Abs, sp.sign, sp.Piecewise)
                 if flat or base.args[0].has(Indicator) or any(s.at.has(sp.DiracDelta) for s in kernel.statistics):
                     continue
-                return ZERO
+                return Derived(ZERO, Rule.POINT_MASS)
             if line := affine(base.args[0].lhs - base.args[0].rhs if equation else base.args[0], self.x, kernel.outer):
                 point = -line[1] / line[0]
-                tests = kernel.support.conditions(point, closed=True)
-                if False in (verdicts := [kernel.outer.holds(test) for test in tests]):
-                    return ZERO
-                gates = [Indicator(t) for t, sure in zip(tests, verdicts, strict=True) if not sure]
+                tests = kernel.outer.unproved(*kernel.support.conditions(point, closed=True))
+                if tests is None:
+                    return Derived(ZERO, Rule.POINT_MASS)
                 rest = sp.Mul(
                     kernel.constant(), kernel.shape(without=(statistic,)), ONE if equation else 1 / abs(line[0])
                 )
-                return value_at(rest, {self.x: point}, kernel.outer) * sp.Mul(*gates)
+                value = value_at(rest, {self.x: point}, kernel.outer)
+                return Derived(value * sp.Mul(*map(Indicator, tests)), Rule.POINT_MASS)
         return None
 
-    def _elementary(self, kernel: Kernel) -> sp.Expr | None:
+    def _elementary(self, kernel: Kernel) -> Area:
         """A constant, a power of a line or an exponential on a bounded range."""
-        (lo, hi, discrete, _), x = kernel.support, self.x
+        lo, hi, discrete, _ = kernel.support
         if is_infinite(lo) or is_infinite(hi) or len(kernel.statistics) > 1:
             return None
         statistic, power = next(iter(kernel.statistics.items()), (None, ZERO))
         if statistic is None:
-            area = hi - lo + int(discrete)
-        elif statistic == LINEAR:
-            step = exponential(power) - 1 if discrete else power
-            if not kernel.outer.grant(relation(sp.Ne, power, 0)):
-                return None
-            area = (exponential(power * (hi + int(discrete))) - exponential(power * lo)) / step
-        elif (
-            discrete
-            or statistic.kind not in ("line", "factor")
-            or not (line := affine(statistic.base(x), x, kernel.outer))
-        ) or (statistic.kind == "factor" and not (power.is_Integer and power > 0)):
+            return Derived(kernel.scaled((hi - lo + int(discrete), ONE)), Rule.ANTIDERIVATIVE)
+        if statistic != LINEAR:
+            return None if discrete else self._power_of_a_line(kernel, statistic, power)
+        needed = kernel.outer.unproved(relation(sp.Ne, power, 0))
+        if needed is None:
             return None
-        else:
-            ends = [line[0] * end + line[1] for end in (lo, hi)]
-            if not kernel.outer.grant(relation(sp.Gt if 0 in ends else sp.Ne, power + 1, 0)):
-                return None if 0 in ends else kernel.constant() * sp.log(ends[1] / ends[0]) / line[0]
-            raised = [end if end == 0 else build(sp.Pow, end, power + 1) for end in ends]
-            area = (raised[1] - raised[0]) / (line[0] * (power + 1))
-        return product([*kernel.constants, (area, ONE)], kernel.outer)
+        step = exponential(power) - 1 if discrete else power
+        area = (exponential(power * (hi + int(discrete))) - exponential(power * lo)) / step
+        return derive(kernel.scaled((area, ONE)), Rule.ANTIDERIVATIVE, provided=needed)
 
-    def _named(self, kernel: Kernel) -> sp.Expr | None:
+    def _power_of_a_line(self, kernel: Kernel, statistic: Statistic, power: sp.Expr) -> Area:
+        is_polynomial = statistic.kind == "factor" and power.is_Integer and power > 0
+        line = (
+            affine(statistic.base(self.x), self.x, kernel.outer) if is_polynomial or statistic.kind == "line" else None
+        )
+        if line is None:
+            return None
+        ends = [line[0] * end + line[1] for end in kernel.support[:2]]
+        needed = kernel.outer.unproved(relation(sp.Gt if 0 in ends else sp.Ne, power + 1, 0))
+        if needed is None:
+            if 0 in ends:
+                return None
+            return Derived(kernel.constant() * sp.log(ends[1] / ends[0]) / line[0], Rule.ANTIDERIVATIVE)
+        raised = [end if end == 0 else build(sp.Pow, end, power + 1) for end in ends]
+        area = (raised[1] - raised[0]) / (line[0] * (power + 1))
+        return derive(kernel.scaled((area, ONE)), Rule.ANTIDERIVATIVE, provided=needed)
+
+    def _named(self, kernel: Kernel) -> Area:
         match = recognise(kernel)
         if match is None:
             return None
-        inner = match.distribution.args[0] if isinstance(match.distribution, Affine) else match.distribution
-        if not isinstance(inner, Truncated):
-            return product(match.powers, kernel.outer)
-        known = kernel.outer.given(*inner.constraints)
-        kept = inner.args[0].mass(Support(inner.args[1], inner.args[2], inner.discrete), known)
-        if kept is None and inner.discrete and inner.args[2] == inner.args[0].support.hi:
-            first, x = inner.args[0].support.lo, self.x
-            if (missing := Support(first, inner.args[1] - 1, True).values(5 * FEW_VALUES)) is not None:
-                kept = 1 - self._enumerated(inner.args[0].written(x), missing, known)
-        return None if kept is None else product([*match.powers, (kept, ONE)], kernel.outer)
+        kept = self._mass(match.member, *match.truncation, kernel.outer) if match.truncation else ONE
+        if kept is None:
+            return None
+        return derive(product([*match.powers, (kept, ONE)], kernel.outer), Rule.NORMALISATION, match.recognition)
 
-    def _divergent(self, kernel: Kernel) -> sp.Expr | None:
+    def _mass(self, member: Declaration, lo: sp.Expr, hi: sp.Expr, known: Assumptions) -> sp.Expr | None:
+        known = known.given(*member.constraints, relation(sp.Le if member.discrete else sp.Lt, lo, hi))
+        kept = member.mass(Support(lo, hi, member.discrete), known)
+        if kept is None and member.discrete and hi == member.support.hi:
+            missing = Support(member.support.lo, lo - 1, True).values(5 * FEW_VALUES)
+            return None if missing is None else 1 - self._enumerated(member.written(self.x), missing, known).value
+        return kept
+
+    def _divergent(self, kernel: Kernel) -> Area:
         signs = kernel.outer.sign(kernel.constant()) if divergence(kernel) is not None else 0
-        return None if not signs else -sp.oo if signs == NEGATIVE else sp.oo if not signs & NEGATIVE else None
+        if signs == NEGATIVE:
+            return Derived(-sp.oo, Rule.DIVERGENCE)
+        return Derived(sp.oo, Rule.DIVERGENCE) if signs and not signs & NEGATIVE else None
 
-    def _by_cases(self, kernel: Kernel) -> sp.Expr | None:
+    def _by_cases(self, kernel: Kernel) -> Area:
         parts = cases(kernel)
-        return None if parts is None else self._sum_of(parts, kernel, exact=True)
+        found = parts and self._sum_of(parts.value, kernel, Rule.CASES)
+        return parts and found and derive(found.value, Rule.CASES, parts, *found.premises)
 
-    def _by_terms(self, kernel: Kernel) -> sp.Expr | None:
+    def _by_terms(self, kernel: Kernel) -> Area:
         terms = summands(kernel)
-        return None if terms is None else self._sum_of(((term, kernel.support) for term in terms), kernel, exact=False)
+        return None if terms is None else self._sum_of(((term, kernel.support) for term in terms), kernel, Rule.TERMS)
 
-    def _by_tilting(self, kernel: Kernel) -> sp.Expr | None:
+    def _by_tilting(self, kernel: Kernel) -> Area:
         """∫ f^k g is the k-th derivative at 0 of ∫ exp(s f) g, where f is the variable or a logarithm."""
         x, s, shape = self.x, sp.Dummy("s"), kernel.shape()
         for factor in sp.Mul.make_args(shape):
             base, order = factor.as_base_exp()
             if not (order.is_Integer and 0 < order <= 6) or not (base == x or isinstance(base, sp.log)):
                 continue
-            simple = base == x and order <= 2
-            match = recognise(Kernel(shape / factor, x, kernel.support, kernel.outer)) if simple else None
-            if match and match.distribution.has_moments and not match.distribution.has(Truncated):
-                moment = match.distribution.expect(factor, x, kernel.outer)
-                return product([*kernel.constants, *match.powers, (moment, ONE)], kernel.outer)
+            if base == x and order <= 2 and (found := self._as_moment(kernel, shape / factor, int(order))):
+                return found
             if base != x and any(abs(number) > _LARGEST_TILTED_NUMBER for number in shape.atoms(sp.Rational)):
                 continue
             self.steps -= order**2 * (1 if kernel.support == Support() else 4)  # each derivative swells the result
-            granted, tilt = len(kernel.outer.provisos), sp.exp(s * x) if base == x else base.args[0] ** s
-            found = self.attempt(shape / factor * tilt, kernel.support, kernel.outer)
-            needed = [substitute(proviso, {s: ZERO}) for proviso in kernel.outer.provisos[granted:]]
-            del kernel.outer.provisos[granted:]
-            if found is not None and not found.has(sp.oo) and kernel.outer.grant(*needed):
-                derivative = found.diff(s, order)
-                if not derivative.has(sp.Derivative, sp.Subs):
-                    value = sp.factor_terms(substitute(derivative, {s: ZERO}))
-                    return (
-                        None if value.has(sp.nan, sp.zoo) else product([*kernel.constants, (value, ONE)], kernel.outer)
-                    )
+            tilt = sp.exp(s * x) if base == x else base.args[0] ** s
+            tilted = self.attempt(shape / factor * tilt, kernel.support, kernel.outer)
+            if tilted is None or tilted.value.has(sp.oo):
+                continue
+            needed = kernel.outer.unproved(*(substitute(condition, {s: ZERO}) for condition in tilted.conditions))
+            if needed is None or (derivative := tilted.value.diff(s, order)).has(sp.Derivative, sp.Subs):
+                continue
+            value = sp.factor_terms(substitute(derivative, {s: ZERO}))
+            if value.has(sp.nan, sp.zoo):
+                return None
+            return Derived(kernel.scaled((value, ONE)), Rule.TILTING, (tilted,), tuple(needed))
         return None
 
-    def _by_substitution(self, kernel: Kernel) -> sp.Expr | None:
+    def _as_moment(self, kernel: Kernel, rest: sp.Expr, order: int) -> Area:
+        match = recognise(Kernel(rest, self.x, kernel.support, kernel.outer))
+        if match is None or match.truncation or not (moment := match.member.moment(order, kernel.outer)):
+            return None
+        if match.frame:
+            (origin, scale), mean = match.frame, match.member.moment(1, kernel.outer)
+            if mean is None or moment.value.has(sp.oo, sp.nan):
+                return None
+            cross = 2 * origin * scale * mean.value if order == 2 else ZERO
+            moment = moment.giving(origin**order + cross + scale**order * moment.value)
+        return derive(kernel.scaled(*match.powers, (moment.value, ONE)), Rule.NORMALISATION, match.recognition, moment)
+
+    def _by_substitution(self, kernel: Kernel) -> Area:
         """Put z for a power or an exponential of the variable that stands inside the kernel."""
         x, z, known, (lo, hi, discrete, _) = self.x, sp.Dummy("z"), kernel.outer, kernel.support
         inside = sp.Tuple(*(statistic.function(x) for statistic in kernel.statistics if statistic.kind != "line"))
@@ -259,7 +276,7 @@ class _Integrator:
         ):
             return None
         found = inner.attempt(moved * sp.powsimp(old.diff(z)) * flip, Support(*ends[::flip]), known)
-        return None if found is None else product([*kernel.constants, (found, ONE)], known)
+        return found and derive(kernel.scaled((found.value, ONE)), Rule.SUBSTITUTION, found)
 
 
 def _inner_functions(expr: sp.Expr, z: sp.Expr, known: Assumptions) -> list[sp.Expr]:

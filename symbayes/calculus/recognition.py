@@ -10,15 +10,14 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
-from symbayes.algebra.simplify import Power, exponential, product
+from symbayes.algebra.simplify import Power, exponential
 from symbayes.algebra.statistics import Kernel, Statistic
 from symbayes.algebra.support import Support
-from symbayes.context.declaration import FAMILIES
+from symbayes.context.declaration import FAMILIES, Declaration
 from symbayes.errors import UndecidedError
-from symbayes.families.built import Affine, Truncated
-from symbayes.families.distribution import Distribution
 from symbayes.numerics.evaluate import evaluate
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule
 from symbayes.terms.notation import ONE, ZERO, is_infinite
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
@@ -27,55 +26,50 @@ _HIGHEST_FACTORED_DEGREE = 200
 
 
 class Match(NamedTuple):
-    """A distribution, the kernel that is a multiple of its density, and further constant factors."""
+    """A member of a family, the kernel that is a multiple of its density, and further constant factors.
 
-    distribution: Distribution
+    The match needs the `conditions`. A `truncation` is a range narrower than the member's own. With a
+    `frame` (origin, scale), the variable is origin + scale times the member's.
+    """
+
+    member: Declaration
     kernel: Kernel | None
     constants: tuple[Power, ...] = ()
+    conditions: tuple[Boolean, ...] = ()
+    truncation: tuple[sp.Expr, sp.Expr] | None = None
+    frame: tuple[sp.Expr, sp.Expr] | None = None
 
     @property
-    def core(self) -> Distribution:
-        """The member of a family, before any truncation, shift or scaling."""
-        inner = self.distribution
-        while isinstance(inner, Affine | Truncated):
-            inner = inner.args[0]
-        return inner
+    def recognition(self) -> Derived[Declaration]:
+        return Derived(self.member, Rule.RECOGNITION, conditions=self.conditions)
 
     @property
     def powers(self) -> list[Power]:
         """The factors of the kernel's integral, leaving aside truncation."""
         if self.kernel is None:
             return list(self.constants)
-        density = _decomposed(self.core, self.kernel)
+        density = _decomposed(self.member, self.kernel)
         return [*self.constants, *self.kernel.constants, *((base, -exponent) for base, exponent in density.constants)]
 
-    def area(self, known: Assumptions) -> sp.Expr:
-        area = product(self.powers, known)
-        inner = self.distribution.args[0] if isinstance(self.distribution, Affine) else self.distribution
-        return area * inner.kept if isinstance(inner, Truncated) else area
 
-
-def recognise(kernel: Kernel, prefer: type[Distribution] | None = None) -> Match | None:
-    """The family of a single kernel, perhaps truncated, shifted or scaled. `prefer` is tried first.
-
-    What the family requires of symbolic parameters becomes a proviso, where it cannot be proved.
-    """
+def recognise(kernel: Kernel, prefer: type[Declaration] | None = None) -> Match | None:
+    """The family of a single kernel, perhaps truncated, shifted or scaled. `prefer` is tried first."""
+    # A lone power on a bounded range is proper with no condition.
+    is_elementary = len(kernel.statistics) <= 1 and kernel.support.is_bounded
     fallback = None
-    for match, unproved in _matches(kernel, prefer):
-        if not unproved or match.distribution is match.core or not match.distribution.has(Truncated):
-            fallback = match, unproved
-            break
-        if len(kernel.statistics) > 1 or not kernel.support.is_bounded or _nearly_hold(unproved, kernel.outer):
-            fallback = fallback or (match, unproved)  # a lone power on a bounded range is proper with no proviso
-    kernel.outer.provisos += fallback[1] if fallback else []
-    return fallback[0] if fallback else None
+    for match in _matches(kernel, prefer):
+        if not match.conditions or not match.truncation:
+            return match
+        if not is_elementary or _nearly_hold(match.conditions, kernel.outer):
+            fallback = fallback or match
+    return fallback
 
 
-def _nearly_hold(conditions: list[Boolean], known: Assumptions) -> bool:
+def _nearly_hold(conditions: tuple[Boolean, ...], known: Assumptions) -> bool:
     return all(isinstance(condition, sp.Gt) and known.at_most(condition.rhs, condition.lhs) for condition in conditions)
 
 
-def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
+def _matches(kernel: Kernel, prefer: type[Declaration] | None) -> Iterator[Match]:
     yield from _fits(kernel, prefer)
     if factored := _factored(kernel):
         kernel = factored
@@ -92,12 +86,10 @@ def _matches(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tupl
         z, flip = sp.Dummy("z"), ONE if signs == POSITIVE else -ONE
         ends = [end * flip if is_infinite(end) else (end - origin) / scale for end in (lo, hi)][::flip]
         moved = substitute(kernel.shape(), {x: origin + scale * z})
-        for match, unproved in _fits(
-            Kernel(moved, z, Support(ends[0], ends[1], kernel.support.discrete), known), prefer
-        ):
-            constants = (*kernel.constants, (scale * flip, ONE))
-            found.append((Match(Affine(match.distribution, origin, scale), match.kernel, constants), unproved))
-            if not isinstance(match.distribution, Truncated):
+        inner = Kernel(moved, z, Support(ends[0], ends[1], kernel.support.discrete), known)
+        for match in _fits(inner, prefer):
+            found.append(match._replace(constants=(*kernel.constants, (scale * flip, ONE)), frame=(origin, scale)))
+            if not match.truncation:
                 yield found[-1]
     yield from found
 
@@ -121,8 +113,8 @@ def _frames(kernel: Kernel, known: Assumptions) -> Iterator[tuple[sp.Expr, sp.Ex
         yield from ((end, side) for end, side in ((lo, ONE), (hi, -ONE)) if not is_infinite(end))
 
 
-def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[Match, list[Boolean]]]:
-    """The families that fit on their whole support, then truncated ones, each with its unproved constraints."""
+def _fits(kernel: Kernel, prefer: type[Declaration] | None) -> Iterator[Match]:
+    """The families that fit on their whole support, then truncated ones."""
     known, support, narrower = kernel.outer, kernel.support, []
     ordinary = (family for family in FAMILIES if not family.special_case and family is not prefer)
     for family in (prefer, *ordinary) if prefer else ordinary:
@@ -133,17 +125,15 @@ def _fits(kernel: Kernel, prefer: type[Distribution] | None) -> Iterator[tuple[M
         exact = same(whole.lo, support.lo) and same(whole.hi, support.hi)
         if not exact and not (known.at_most(whole.lo, support.lo) and known.at_most(support.hi, whole.hi)):
             continue
-        verdicts = {constraint: known.holds(constraint) for constraint in candidate.constraints}
-        if False in verdicts.values() or not all(map(_is_real, candidate.args)):
+        unproved = known.unproved(*candidate.constraints)
+        if unproved is None or not all(map(_is_real, candidate.args)):
             continue
-        unproved = [constraint for constraint, sure in verdicts.items() if not sure]
+        match = Match(candidate, kernel, conditions=tuple(unproved))
         if not exact:
-            narrower.append((candidate, unproved))
+            narrower.append(match._replace(truncation=support[:2]))
         elif _is_confirmed(kernel, candidate):
-            yield Match(candidate, kernel), unproved
-    for candidate, unproved in narrower:
-        if _is_confirmed(kernel, candidate):
-            yield Match(Truncated(candidate, support.lo, support.hi), kernel), unproved
+            yield match
+    yield from (match for match in narrower if _is_confirmed(kernel, match.member))
 
 
 def _is_real(expr: sp.Basic) -> bool:
@@ -152,18 +142,18 @@ def _is_real(expr: sp.Basic) -> bool:
     return not (is_infinite(expr) or expr is sp.zoo or expr is sp.nan or expr is sp.I)
 
 
-def _decomposed(distribution: Distribution, like: Kernel) -> Kernel:
+def _decomposed(distribution: Declaration, like: Kernel) -> Kernel:
     return Kernel(distribution.written(like.x), like.x, like.support, like.outer)
 
 
 @functools.cache
-def _general(family: Any) -> tuple[Distribution, Kernel]:
+def _general(family: Any) -> tuple[Declaration, Kernel]:
     """A family with symbols for its parameters, and its density taken apart once for all."""
     member, x = family(*(sp.Dummy(word) for word in family.keywords)), sp.Dummy("x")
     return member, Kernel(member.written(x), x, member.support, Assumptions(member.constraints))
 
 
-def _is_confirmed(kernel: Kernel, candidate: Distribution) -> bool:
+def _is_confirmed(kernel: Kernel, candidate: Declaration) -> bool:
     """Whether the kernel over the candidate's density is free of the variable."""
     member, general = _general(candidate.func)
     values = dict(zip(member.args, candidate.args, strict=True))

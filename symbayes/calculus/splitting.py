@@ -7,10 +7,11 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import affine
-from symbayes.algebra.roots import where
+from symbayes.algebra.roots import solved
 from symbayes.algebra.statistics import Kernel, Statistic
 from symbayes.algebra.support import Support
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule
 from symbayes.terms.notation import ONE, ZERO, Indicator, is_infinite
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
@@ -19,7 +20,7 @@ _MOST_KINKS = 12
 _MOST_TERMS = 30
 
 
-def cases(kernel: Kernel) -> list[tuple[sp.Expr, Support]] | None:
+def cases(kernel: Kernel) -> Derived[list[tuple[sp.Expr, Support]]] | None:
     """The kernel on each side of a kink or a jump. The parts do not overlap."""
     x, support, shape = kernel.x, kernel.support, kernel.shape()
     kinks = [k for k in sp.ordered(shape.atoms(sp.Abs, sp.Max, sp.Min, sp.Piecewise, sp.sign)) if depends(k, x)]
@@ -28,31 +29,34 @@ def cases(kernel: Kernel) -> list[tuple[sp.Expr, Support]] | None:
     if kinks:
         condition, inside, outside = _sides(kinks[0])
         verdict = kernel.known.holds(condition)
-        sides = (
-            [(inside, condition), (outside, ~condition)]
-            if verdict is None
-            else [(inside if verdict else outside, True)]
-        )
-        return [(substitute(shape, {kinks[0]: value}) * Indicator(test), support) for value, test in sides]
+        sides = [(inside, condition), (outside, ~condition)]
+        if verdict is not None:
+            sides = [(inside if verdict else outside, True)]
+        parts = [(substitute(shape, {kinks[0]: value}) * Indicator(test), support) for value, test in sides]
+        return Derived(parts, Rule.ALGEBRA)
     for statistic in kernel.of_kind("factor"):
-        if not isinstance(statistic.at, Indicator):
-            continue
-        condition, rest = statistic.at.args[0], kernel.shape(without=(statistic,))
-        if isinstance(condition, sp.Not) and not isinstance(opened := condition.to_nnf(False), sp.Not):
-            return [(rest * Indicator(opened), support)]
-        if isinstance(condition, sp.Or):
-            first, others = condition.args[0], sp.Or(*condition.args[1:])
-            return [(rest * Indicator(first), support), (rest * Indicator(~first) * Indicator(others), support)]
-        if isinstance(condition, sp.Ne):
-            return [(rest * Indicator(relation(kind, *condition.args)), support) for kind in (sp.Lt, sp.Gt)]
-        pieces = where(
-            condition, x, Support(discrete=support.discrete) if _is_vague(support) else support, kernel.outer
-        )
-        if pieces is not None:
-            return [(rest * sp.Mul(*map(Indicator, _ends(piece, x))), support) for piece in pieces]
-        if (gates := _by_slope(condition, x, kernel.outer)) is not None:
-            return [(rest * gate, support) for gate in gates]
+        if isinstance(statistic.at, Indicator) and (found := _simpler_indicators(statistic.at.args[0], kernel)):
+            rest = kernel.shape(without=(statistic,))
+            return found.giving([(rest * indicator, support) for indicator in found.value])
     return None
+
+
+def _simpler_indicators(condition: Boolean, kernel: Kernel) -> Derived[list[sp.Expr]] | None:
+    """Products of indicators that add up to that of a condition."""
+    x, support = kernel.x, kernel.support
+    if isinstance(condition, sp.Not) and not isinstance(opened := condition.to_nnf(False), sp.Not):
+        return Derived([Indicator(opened)], Rule.ALGEBRA)
+    if isinstance(condition, sp.Or):
+        first, others = condition.args[0], sp.Or(*condition.args[1:])
+        return Derived([Indicator(first), Indicator(~first) * Indicator(others)], Rule.ALGEBRA)
+    if isinstance(condition, sp.Ne):
+        return Derived([Indicator(relation(kind, *condition.args)) for kind in (sp.Lt, sp.Gt)], Rule.ALGEBRA)
+    if pieces := solved(
+        condition, x, Support(discrete=support.discrete) if _is_vague(support) else support, kernel.outer
+    ):
+        return pieces.giving([sp.Mul(*map(Indicator, _ends(piece, x))) for piece in pieces.value])
+    by_slope = _by_slope(condition, x, kernel.outer)
+    return None if by_slope is None else Derived(by_slope, Rule.ALGEBRA)
 
 
 def _by_slope(condition: Boolean, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:

@@ -12,74 +12,72 @@ from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.support import Support
 from symbayes.calculus.integration import value_at
+from symbayes.context.declaration import Declaration
 from symbayes.errors import ModelError, UndecidedError
-from symbayes.families.built import Discrete, Mixture
-from symbayes.families.distribution import Distribution
 from symbayes.numerics import inert
 from symbayes.numerics.evaluate import evaluate
 from symbayes.numerics.integrals import area, as_float, is_numerical, number
-from symbayes.numerics.maximum import PeakSearch, argmax, greatest
+from symbayes.numerics.maximum import PeakSearch, argmax
 from symbayes.numerics.quadrature import Area
 from symbayes.numerics.search import between, crossing, highest
-from symbayes.terms.notation import Indicator, is_infinite, plain
+from symbayes.terms.derived import Derived, Rule, derive
+from symbayes.terms.notation import is_infinite, plain
 from symbayes.terms.relations import relation
 
 _X = sp.Dummy("x")
 _MOST_LISTED = 400
 
 
-def _shape(distribution: Distribution) -> sp.Expr:
+def _shape(distribution: Declaration) -> sp.Expr:
     """The density in `_X` without its constant factors, which would be worked out again at every point."""
     formula = plain(distribution.shape(_X))
     return formula if distribution.support.points else formula.as_independent(_X, as_Add=False)[1]
 
 
-def variance(expect: Callable[[sp.Expr], sp.Expr], function: sp.Expr, mean: sp.Expr) -> sp.Expr:
+def variance(
+    expect: Callable[[sp.Expr], Derived[sp.Expr]], function: sp.Expr, mean: Derived[sp.Expr]
+) -> Derived[sp.Expr]:
     """The variance from a way to take means. A numerical one is taken about the mean, so that nothing cancels."""
     centre = sp.S.Zero
-    if not mean.free_symbols:
-        value = number(mean)
+    if not mean.value.free_symbols:
+        value = number(mean.value)
         if not MP.isfinite(value):
-            return sp.nan if MP.isnan(value) else sp.oo
-        centre = sp.Rational(MP.nstr(value, 14)) if is_numerical(mean) else centre
-    elif mean.has(sp.oo) and not mean.has(sp.Integral, sp.Sum):
-        return sp.oo
+            return derive(sp.nan if MP.isnan(value) else sp.oo, Rule.DIVERGENCE, mean, of=function)
+        centre = sp.Rational(MP.nstr(value, 14)) if is_numerical(mean.value) else centre
+    elif mean.value.has(sp.oo) and not mean.value.has(sp.Integral, sp.Sum):
+        return derive(sp.oo, Rule.DIVERGENCE, mean, of=function)
     second = expect((function - centre) ** 2)
-    return second if is_infinite(second) else tidy(second - (mean - centre) ** 2)
+    spread = second.value if is_infinite(second.value) else tidy(second.value - (mean.value - centre) ** 2)
+    return derive(spread, Rule.DEFINITION, mean, second, of=function)
 
 
-def modes(distribution: Distribution, known: Assumptions) -> list[sp.Expr]:
-    """The highest points: one, unless there is a tie."""
-    if isinstance(distribution, Discrete):
-        return sorted(
-            (distribution.args[0][k] for k in greatest(list(distribution.args[1]), known)), key=sp.default_sort_key
-        )
-    if (
-        isinstance(distribution, Mixture)
-        and not distribution.discrete
-        and any(p.discrete for p in distribution.args[1])
-    ):
+def modes(distribution: Declaration, known: Assumptions) -> Derived[list[sp.Expr]]:
+    """The highest points, by search: one, unless there is a tie."""
+    if not distribution.discrete and any(part.discrete for _, part in distribution.parts):
         raise UndecidedError("a mixture of point masses and a density has no mode")
-    return argmax(_shape(distribution), _X, distribution.support, known)
-
-
-def mode(distribution: Distribution, known: Assumptions) -> sp.Expr:
     try:
-        return modes(distribution, known)[0]
+        return argmax(_shape(distribution), _X, distribution.support, known)
     except ModelError:
         raise ModelError(f"every value of {distribution} is equally probable, so it has no single mode") from None
+
+
+def mode(distribution: Declaration, known: Assumptions) -> Derived[sp.Expr]:
+    if declared := distribution.declared(distribution.find_mode, known):
+        return declared
+    found = modes(distribution, known)
+    return found.giving(found.value[0])
 
 
 class _Cumulative:
     """The distribution function of a distribution without symbols, and a rough centre and spread."""
 
-    def __init__(self, distribution: Distribution, known: Assumptions) -> None:
+    def __init__(self, distribution: Declaration, known: Assumptions) -> None:
         if distribution.free_symbols:
             raise UndecidedError(f"it has no closed form for {distribution.name}; give the symbols values")
         self.distribution, self.known = distribution, known
         self.lo, self.hi = (evaluate(end) for end in distribution.support[:2])
         self.table: Area | None = None
-        if not distribution.discrete and distribution.below(_X) is None and not isinstance(distribution, Mixture):
+        if not distribution.discrete and distribution.below(_X) is None and not distribution.parts:
             found = area(inert.Integral(_shape(distribution), (_X, *distribution.support[:2])))
             self.table = found if isinstance(found, Area) else None
 
@@ -93,29 +91,32 @@ class _Cumulative:
                 return max(share, MP.zero)
         return self._tail(self.distribution, x, upper)
 
-    def _tail(self, distribution: Distribution, x: Number, upper: bool) -> Number:
-        if isinstance(distribution, Mixture):
+    def _tail(self, distribution: Declaration, x: Number, upper: bool) -> Number:
+        if distribution.parts:
             return sum(number(weight) * self._tail(part, x, upper) for weight, part in distribution.parts)
         support, bound = distribution.support, sp.Integer(int(x)) if MP.isint(x) else sp.Float(x, MP.dps)
+        if support.points:
+            points = (point for point in support.points if (number(point) > x) == upper)
+            return number(sp.Add(*(value_at(distribution.written(point), {}, self.known) for point in points)))
         part = support.above(bound, self.known, strict=True) if upper else support.below(bound, self.known)
-        if part.is_empty(self.known) and not support.points:
+        if part.is_empty(self.known):
             return MP.zero
-        found = None if support.points else distribution.mass(part, self.known)
-        if found is None and not support.points:
+        found = distribution.mass(part, self.known)
+        if found is None:
             series, shape = inert.Sum if support.discrete else inert.Integral, _shape(distribution)
             found = series(shape, (_X, *part[:2])) / series(shape, (_X, *support[:2]))
-        elif found is None:
-            found = distribution.integrated(Indicator(relation(sp.Gt if upper else sp.Le, _X, bound)), _X, self.known)
         return number(found)
 
     @functools.cached_property
     def start(self) -> tuple[Number, Number]:
-        if self.distribution.has_moments:
-            centre, spread = number(self.distribution.mean), MP.sqrt(number(self.distribution.variance))
+        law = self.distribution
+        mean, variance = (law.declared(formula, self.known) for formula in (law.find_mean, law.find_variance))
+        if mean and variance:
+            centre, spread = number(mean.value), MP.sqrt(number(variance.value))
             if MP.isfinite(centre) and MP.isfinite(spread) and spread:
                 return centre, spread
         inside = [MP.mpf(peak) for peak in self.table.peaks if self.lo < peak < self.hi] if self.table else []
-        centre = inside[0] if inside else evaluate(Support(*self.distribution.support[:2]).middle())
+        centre = inside[0] if inside else evaluate(Support(*law.support[:2]).middle())
         return centre, (abs(centre) or 1) / MP.mpf(100 if inside else 4)
 
     def quantile(self, q: Number) -> Number:
@@ -151,9 +152,14 @@ def searched_quantile(
     return MP.mpf(high)
 
 
-def quantile(distribution: Distribution, q: sp.Expr, known: Assumptions) -> sp.Expr:
-    if not known.grant(relation(sp.Ge, q, 0), relation(sp.Le, q, 1)):
+def quantile(distribution: Declaration, q: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
+    needed = known.unproved(relation(sp.Ge, q, 0), relation(sp.Le, q, 1))
+    if needed is None:
         raise ModelError(f"a quantile's level must be between 0 and 1, not {q}")
+    return derive(_quantile(distribution, q, known), Rule.QUANTILE, provided=needed, of=distribution)
+
+
+def _quantile(distribution: Declaration, q: sp.Expr, known: Assumptions) -> sp.Expr:
     if q in (0, 1) and not distribution.support.points:
         return distribution.support[q]
     if (closed := distribution.inverse(q)) is not None:
@@ -175,7 +181,7 @@ def quantile(distribution: Distribution, q: sp.Expr, known: Assumptions) -> sp.E
     return sp.Integer(int(found)) if distribution.discrete else as_float(found)
 
 
-def _listing(distribution: Distribution, known: Assumptions, at_most: int) -> list[tuple[sp.Expr, sp.Expr]] | None:
+def _listing(distribution: Declaration, known: Assumptions, at_most: int) -> list[tuple[sp.Expr, sp.Expr]] | None:
     """Each value with its probability, in order, if there are few."""
     values = distribution.support.values(at_most)
     if values is None:
@@ -185,33 +191,33 @@ def _listing(distribution: Distribution, known: Assumptions, at_most: int) -> li
     return [(value, value_at(distribution.written(value), {}, known)) for value in values]
 
 
-def highest_density(distribution: Distribution, level: sp.Expr, known: Assumptions) -> list[tuple[sp.Expr, sp.Expr]]:
+def highest_density(
+    distribution: Declaration, level: sp.Expr, known: Assumptions
+) -> Derived[list[tuple[sp.Expr, sp.Expr]]]:
     """The intervals that hold the given probability and in which the density is highest."""
     if distribution.discrete:
-        return _most_probable(distribution, level, known)
-    ends = [(1 - level) / 2, (1 + level) / 2]
+        return derive(_most_probable(distribution, level, known), Rule.ENUMERATION, of=distribution)
     lo, hi = distribution.support[:2]
-    if is_infinite(lo) and is_infinite(hi) and type(distribution).find_mode is not Distribution.find_mode:
-        centre = distribution.find_mode(known)
-        if tidy(distribution.density(centre + _X) - distribution.density(centre - _X)) == 0:
-            return [(quantile(distribution, ends[0], known), quantile(distribution, ends[1], known))]
-    if distribution.free_symbols:
-        top = mode(distribution, known)
-        if top in (lo, hi):
-            return [
-                (lo, quantile(distribution, level, known))
-                if top == lo
-                else (quantile(distribution, 1 - level, known), hi)
-            ]
+
+    def leaving_below(share: sp.Expr, top: Derived[sp.Expr]) -> Derived[list[tuple[sp.Expr, sp.Expr]]]:
+        first, last = (quantile(distribution, q, known) for q in (share, share + level))
+        return derive([(first.value, last.value)], Rule.QUANTILE, top, first, last)
+
+    top = mode(distribution, known)  # which refuses a flat density
+    if is_infinite(lo) and is_infinite(hi) and distribution.has_mode:
+        right, left = (plain(distribution.written(top.value + side * _X)) for side in (1, -1))
+        if tidy(right - left) == 0:
+            return leaving_below((1 - level) / 2, top)
+    if distribution.free_symbols and top.value in (lo, hi):
+        return leaving_below(sp.S.Zero if top.value == lo else 1 - level, top)
     cumulative = _Cumulative(distribution, known)
-    mode(distribution, known)  # which refuses a flat density
     search = PeakSearch(_shape(distribution), _X, distribution.support, weighted=True)
     peaks = sorted(search.peaks)
     if len(peaks) == 1 and peaks[0][0] in (search.lo, search.hi):
-        first = peaks[0][0] == search.lo
-        return [(lo, quantile(distribution, level, known)) if first else (quantile(distribution, 1 - level, known), hi)]
+        return leaving_below(sp.S.Zero if peaks[0][0] == search.lo else 1 - level, top)
     found = _level_set(cumulative, search, peaks, evaluate(level))
-    return [(lo if a == search.lo else as_float(a), hi if b == search.hi else as_float(b)) for a, b in found]
+    ends = [(lo if a == search.lo else as_float(a), hi if b == search.hi else as_float(b)) for a, b in found]
+    return derive(ends, Rule.QUADRATURE, of=distribution)
 
 
 def _level_set(
@@ -251,7 +257,7 @@ def _level_set(
     return region(first + depth - 50)
 
 
-def _most_probable(distribution: Distribution, level: sp.Expr, known: Assumptions) -> list[tuple[sp.Expr, sp.Expr]]:
+def _most_probable(distribution: Declaration, level: sp.Expr, known: Assumptions) -> list[tuple[sp.Expr, sp.Expr]]:
     """The fewest values that hold at least the probability, as runs of neighbours."""
     cumulative, wanted = _Cumulative(distribution, known), evaluate(level)
     table = _listing(distribution, known, _MOST_LISTED)
@@ -272,7 +278,7 @@ def _most_probable(distribution: Distribution, level: sp.Expr, known: Assumption
         if held < wanted - 1e-30:
             chosen.add(value)
             held += chances[value]
-    if table is None and type(distribution).find_mode is Distribution.find_mode:
+    if table is None and not distribution.has_mode:
         least = MP.log(min(chances[value] for value in chosen) / whole)
         peaks = PeakSearch(_shape(distribution), _X, distribution.support).peaks
         if any(height > least and not first <= place <= last for place, height in peaks):

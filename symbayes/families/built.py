@@ -13,11 +13,13 @@ from symbayes.algebra.signs import NEGATIVE
 from symbayes.algebra.simplify import ratio
 from symbayes.algebra.special import complement
 from symbayes.algebra.support import Support, listed
+from symbayes.context.declaration import Case
 from symbayes.errors import ReadError, UndecidedError
 from symbayes.families.distribution import Distribution
 from symbayes.families.formulas import Jeffreys
 from symbayes.families.writing import beside, over
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, is_infinite
 from symbayes.terms.relations import relation
 
@@ -41,7 +43,7 @@ class Discrete(Distribution):
     """
 
     keywords = ("values", "probabilities")
-    discrete = True
+    discrete = is_explicit = True
     in_scipy = staticmethod(lambda stats, values, chances: stats.rv_discrete(values=(values, chances))())
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
@@ -71,8 +73,9 @@ class Discrete(Distribution):
             return sp.Add(*(chance for value, chance in self.table if value == x))
         return sp.Add(*(chance * Indicator(relation(sp.Eq, x, value)) for value, chance in self.table))
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
-        return sp.Add(*(substitute(function, {x: value}) * chance for value, chance in self.table if chance != 0))
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
+        terms = (substitute(function, {x: value}) * chance for value, chance in self.table if chance != 0)
+        return derive(sp.Add(*terms), Rule.ENUMERATION, of=function)
 
     def _sympystr(self, printer: Printer) -> str:
         return "Discrete({" + ", ".join(f"{printer._print(v)}: {printer._print(p)}" for v, p in self.table) + "})"
@@ -126,9 +129,9 @@ class Truncated(Distribution):
         """The probability of the range before truncation."""
         x, known = sp.Dummy("x"), Assumptions(self.constraints)
         found = self.args[0].mass(self.support, known)
-        return self.args[0].integrated(self._gate(x), x, known) if found is None else found
+        return self.args[0].integrated(self._indicator(x), x, known).value if found is None else found
 
-    def _gate(self, x: sp.Expr) -> sp.Expr:
+    def _indicator(self, x: sp.Expr) -> sp.Expr:
         ends = ((sp.Ge, self.args[1]), (sp.Le, self.args[2]))
         return sp.Mul(*(Indicator(relation(kind, x, end)) for kind, end in ends if not is_infinite(end)))
 
@@ -146,8 +149,9 @@ class Truncated(Distribution):
         found = self.args[0].mass(part, known)
         return None if found is None else found / self.kept
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
-        return ratio(self.args[0].integrated(function * self._gate(x), x, known), self.kept, known)
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
+        inside = self.args[0].integrated(function * self._indicator(x), x, known)
+        return derive(ratio(inside.value, self.kept, known), Rule.DEFINITION, inside, of=function)
 
 
 class Affine(Distribution):
@@ -194,15 +198,28 @@ class Affine(Distribution):
     def written(self, x: sp.Expr) -> sp.Expr:
         return beside(over(1, self._size), self.args[0].written(self._inner(x)))
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
-        return self._outer(self.args[0].find_mean(known))
+    @property
+    def is_explicit(self) -> bool:
+        return bool(self.args[0].is_explicit)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    @property
+    def has_moments(self) -> bool:
+        return bool(self.args[0].has_moments)
+
+    def find_mean(self, known: Case) -> sp.Expr | None:
+        inner = self.args[0].find_mean(known)
+        return None if inner is None else self._outer(inner)
+
+    def find_variance(self, known: Case) -> sp.Expr | None:
         inner = self.args[0].find_variance(known)
-        return inner if is_infinite(inner) else self.args[2] ** 2 * inner
+        return inner if inner is None or is_infinite(inner) else self.args[2] ** 2 * inner
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
-        return self._outer(self.args[0].find_mode(known))
+    def find_mode(self, known: Case) -> sp.Expr | None:
+        inner = self.args[0].find_mode(known)
+        return None if inner is None else self._outer(inner)
+
+    def to_stats(self, name: str | sp.Symbol = "X") -> sp.Expr:
+        return self.args[1] + self.args[2] * self.args[0].to_stats(name)
 
     def below(self, x: sp.Expr) -> sp.Expr | None:
         found = self.args[0].below(self._inner(x) - int(self._reversed and self.discrete))
@@ -232,8 +249,12 @@ class Mixture(Distribution):
         return made
 
     @property
-    def parts(self) -> list[tuple[sp.Expr, Distribution]]:
+    def parts(self) -> list[tuple[sp.Expr, Distribution]]:  # type: ignore[override]
         return list(zip(*self.args, strict=True))
+
+    @property
+    def is_explicit(self) -> bool:
+        return all(part.is_explicit for part in self.args[1])
 
     @property
     def discrete(self) -> bool:  # type: ignore[override]
@@ -274,5 +295,7 @@ class Mixture(Distribution):
             part.written(x), *(Indicator(relation(kind, x, end)) for kind, end, outer in ends if end != outer)
         )
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
-        return sp.Add(*(weight * part.expect(function, x, known) for weight, part in self.parts if weight != 0))
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
+        means = [(weight, part.expect(function, x, known)) for weight, part in self.parts if weight != 0]
+        value = sp.Add(*(weight * mean.value for weight, mean in means))
+        return derive(value, Rule.ITERATION, *(mean for _, mean in means), of=function)

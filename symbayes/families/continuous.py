@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
 from symbayes.algebra.statistics import LINEAR, LOG, RECIPROCAL, Kernel, Statistic
 from symbayes.algebra.support import Support
+from symbayes.context.declaration import Case
 from symbayes.families.distribution import Alternative, Distribution
 from symbayes.families.writing import beside, decay, gamma, minus, over, power, times
 from symbayes.terms.building import build
@@ -43,18 +43,18 @@ class Beta(Distribution):
         found = kernel.read(LOG, Statistic("line", ONE, -ONE))
         return cls(found[0] + 1, found[1] + 1) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         a, b = self.args
         return a / (a + b)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         a, b = self.args
         return a * b / (a + b) ** 2 / (a + b + 1)
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr | None:
         a, b = self.args
-        inside = known.grant(relation(sp.Gt, a, 1), relation(sp.Gt, b, 1))
-        return (a - 1) / (a + b - 2) if inside else super().find_mode(known)
+        inside = known.assumes(relation(sp.Gt, a, 1), relation(sp.Gt, b, 1))
+        return (a - 1) / (a + b - 2) if inside else None
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return IncompleteBeta(*self.args, x)
@@ -93,10 +93,10 @@ class Uniform(Distribution):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return sum(self.args) / 2
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return (self.args[1] - self.args[0]) ** 2 / 12
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -139,17 +139,17 @@ class Gamma(Distribution):
         found = kernel.read(LOG, LINEAR)
         return cls(found[0] + 1, -found[1]) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         a, b = self.standard
         return a / b
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         a, b = self.standard
         return a / b**2
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         a, b = self.standard
-        return (a - 1) / b if known.grant(relation(sp.Ge, a, 1)) else ZERO
+        return (a - 1) / b if known.assumes(relation(sp.Ge, a, 1)) else ZERO
 
     def below(self, x: sp.Expr) -> sp.Expr:
         a, b = self.standard
@@ -241,15 +241,15 @@ class InverseGamma(Distribution):
         found = kernel.read(LOG, RECIPROCAL)
         return cls(-found[0] - 1, -found[1]) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         a, b = self.standard
         return b / (a - 1) if known.exceeds(a, 1) else sp.oo
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         a, b = self.standard
         return b**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         a, b = self.standard
         return b / (a + 1)
 

@@ -10,6 +10,7 @@ from symbayes.algebra.simplify import exponential, tidy
 from symbayes.algebra.special import IncompleteBeta, UpperGamma, beta
 from symbayes.algebra.statistics import LINEAR, Kernel
 from symbayes.algebra.support import Support, listed
+from symbayes.context.declaration import Case
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
 from symbayes.terms.building import build
@@ -67,10 +68,10 @@ class Bernoulli(Count):
         (p,) = self.args
         return beside(power(p, x), power(minus(1, p), minus(1, x)))
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0]
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return self.args[0] * (1 - self.args[0])
 
 
@@ -101,7 +102,7 @@ class Poisson(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rate) if (read := _Factorials(kernel)).has(0, 0, 0, 0) else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     find_variance = find_mean
@@ -138,10 +139,10 @@ class Binomial(Count):
         read = _Factorials(kernel)
         return cls(read.under_falling[0] - 1, tidy(read.rate / (1 + read.rate))) if read.has(0, 0, 0, 1) else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0] * self.args[1]
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         n, p = self.args
         return n * p * (1 - p)
 
@@ -173,13 +174,13 @@ class Geometric(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(tidy(1 - exponential(found[0]))) if (found := kernel.read(LINEAR)) else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return 1 / self.args[0]
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return (1 - self.args[0]) / self.args[0] ** 2
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return ONE
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -210,11 +211,11 @@ class NegativeBinomial(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rising[0], sp.factor(1 - read.rate)) if (read := _Factorials(kernel)).has(1, 0, 0, 0) else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         r, p = self.args
         return tidy(r * (1 - p) / p)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         r, p = self.args
         return tidy(r * (1 - p) / p**2)
 
@@ -251,10 +252,10 @@ class DiscreteUniform(Count):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return sum(self.args) / 2
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return ((self.args[1] - self.args[0] + 1) ** 2 - 1) / 12
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -293,11 +294,11 @@ class BetaBinomial(Count):
             return None
         return cls(n, read.rising[0], read.falling[0] - n)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         n, a, b = self.args
         return n * a / (a + b)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         n, a, b = self.args
         return n * a * b * (a + b + n) / (a + b) ** 2 / (a + b + 1)
 
@@ -326,11 +327,11 @@ class BetaNegativeBinomial(Count):
         r, b = sorted(read.rising, key=sp.default_sort_key)  # the two can be exchanged
         return cls(r, read.under_rising[0] - r - b, b)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         r, a, b = self.args
         return r * b / (a - 1) if known.exceeds(a, 1) else sp.oo
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         r, a, b = self.args
         return r * b * (r + a - 1) * (a + b - 1) / (a - 2) / (a - 1) ** 2 if known.exceeds(a, 2) else sp.oo
 
@@ -371,10 +372,10 @@ class Hypergeometric(Count):
         drawn, marked = sorted((at - 1 for at in read.under_falling), key=sp.default_sort_key)
         return cls(read.under_rising[0] - 1 + marked + drawn, marked, drawn)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         size, marked, drawn = self.args
         return drawn * marked / size
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         size, marked, drawn = self.args
         return drawn * marked * (size - marked) * (size - drawn) / size**2 / (size - 1) if size != 1 else ZERO

@@ -1,26 +1,25 @@
-"""What every distribution has, and the defaults that spare a declaration from stating it all."""
+"""What every distribution offers beyond its declaration: its constructor, its summaries and its exports."""
 
+import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import sympy as sp
-from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import linear_form
 from symbayes.algebra.simplify import product
-from symbayes.algebra.special import complement
 from symbayes.algebra.statistics import Kernel
-from symbayes.algebra.support import Support
+from symbayes.calculus import summaries
+from symbayes.calculus.integration import total
 from symbayes.context.declaration import FAMILIES, Declaration
 from symbayes.errors import ModelError, ReadError
-from symbayes.terms.notation import ONE, Indicator, is_infinite, plain
+from symbayes.numerics.integrals import number
+from symbayes.terms.derived import Derived, Rule, derive
+from symbayes.terms.notation import ONE, ZERO, Indicator, is_infinite, plain
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
-
-if TYPE_CHECKING:
-    from types import ModuleType
 
 _CASED = {"dunif": "Uniform"}  # R's d is for density, where that of DUnif is for discrete
 _BY_NAME: dict[str, type["Distribution"]] = {}
@@ -52,23 +51,13 @@ class Distribution(Declaration):
     (Gamma(2, 1/4), 8, 4)
     """
 
-    keywords: ClassVar[tuple[str, ...]] = ()
     alternatives: ClassVar[Mapping[str, Alternative]] = {}
     defaults: ClassVar[Mapping[str, int]] = {}
     aliases: ClassVar[tuple[str, ...]] = ()
-    positive: ClassVar[tuple[str, ...]] = ()  # the parameters that must be above 0,
-    chances: ClassVar[tuple[str, ...]] = ()  # from 0 to 1,
-    counts: ClassVar[tuple[str, ...]] = ()  # or whole numbers from 0
-    vectors: ClassVar[tuple[str, ...]] = ()
-    is_vector: ClassVar[bool] = False
-    discrete: ClassVar[bool] = False
     special_case: ClassVar[bool] = False  # of another family, so named only when the prior has this name
     example: ClassVar[tuple[Any, ...]] = ()  # unequal parameters, at which the tests try the family
     in_stats: ClassVar[tuple[str, ...]] = ()  # the name in sympy.stats, then our keywords in its order
     in_scipy: ClassVar[Callable[..., Any] | None] = None  # from scipy.stats and the parameters as floats
-
-    proper = True
-    spelled: Mapping[str, sp.Expr] = {}  # the alternative keywords that this one was made with
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -102,45 +91,10 @@ class Distribution(Declaration):
         words = ([word, *(a for a, way in cls.alternatives.items() if way.keyword == word)] for word in cls.keywords)
         return f"{cls.__name__}({', '.join('/'.join(each) for each in words)})"
 
-    # What a family declares.
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        """The density or mass function on the support, unevaluated and in a textbook's order."""
-        raise NotImplementedError
-
-    @property
-    def support(self) -> Support:
-        return Support()
-
     @classmethod
     def match(cls, kernel: Kernel) -> "Distribution | None":
         """The member that the kernel's coefficients suggest. The caller confirms it against the density."""
         return None
-
-    def find_mean(self, known: Assumptions) -> sp.Expr:
-        x = sp.Dummy("x")
-        return self.integrated(x, x, known)
-
-    def find_variance(self, known: Assumptions) -> sp.Expr:
-        x = sp.Dummy("x")
-        return _summaries().variance(lambda g: self.integrated(g, x, known), x, self.find_mean(known))
-
-    def find_mode(self, known: Assumptions) -> sp.Expr:
-        return _summaries().mode(self, known)
-
-    def below(self, x: sp.Expr) -> sp.Expr | None:
-        """P(X <= x) for x in the support, if it has a closed form."""
-        return None
-
-    def inverse(self, q: sp.Expr) -> sp.Expr | None:
-        """The quantile, if it has a closed form."""
-        return None
-
-    # What follows from that.
-
-    @property
-    def name(self) -> str:
-        return type(self).__name__
 
     @property
     def family(self) -> str | None:
@@ -151,100 +105,118 @@ class Distribution(Declaration):
     def latex_name(self) -> str:
         return rf"\mathrm{{{self.name}}}"
 
-    @property
-    def parameters(self) -> dict[str, sp.Basic]:
-        return dict(zip(self.keywords, self.args, strict=True))
-
-    @property
-    def constraints(self) -> tuple[Boolean, ...]:
-        """What the parameters must satisfy."""
-        given = self.parameters
-        found = [relation(sp.Gt, given[word], 0) for word in self.positive]
-        found += [relation(sp.Ge, given[word], 0) for word in self.chances + self.counts]
-        found += [relation(sp.Le, given[word], 1) for word in self.chances]
-        found += [sp.Contains(given[word], sp.S.Integers) for word in self.counts]
-        return (*found, *(relation(sp.Gt, value, 0) for value in self.spelled.values()))
-
     def density(self, x: sp.Expr) -> sp.Expr:
         """The density or mass function, for `x` in the support."""
         found = plain(self.written(_parameter(x)))
         return product([(found, ONE)], Assumptions()) if found.is_number and found.has(sp.beta) else found
 
-    def shape(self, x: sp.Expr) -> sp.Expr:
-        """The density without any constant that is costly to find."""
-        return self.written(x)
-
-    @property
-    def has_moments(self) -> bool:
-        """Whether the mean and the variance are declared, and need no integral."""
-        return type(self).find_variance is not Distribution.find_variance
-
     @property
     def mean(self) -> sp.Expr:
-        return self.find_mean(Assumptions())
+        return self.mean_under(Assumptions()).value
 
     @property
     def variance(self) -> sp.Expr:
-        return self.find_variance(Assumptions(self.constraints))
+        return self.variance_under(Assumptions(self.constraints)).value
 
     @property
     def mode(self) -> sp.Expr:
-        return self.find_mode(Assumptions(self.constraints))
+        return self.mode_under(Assumptions(self.constraints)).value
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         """P(X <= x). A symbolic `x` is taken to be in the support."""
         x, known = _parameter(x), Assumptions(self.constraints)
         known = known if x.is_number else known.given(*self.support.conditions(x))
         y = sp.Dummy("x")
-        return self.expect(Indicator(relation(sp.Le, y, x)), y, known)
+        return self.expect(Indicator(relation(sp.Le, y, x)), y, known).value
 
-    def quantile(self, q: sp.Expr, known: Assumptions | None = None) -> sp.Expr:
+    def quantile(self, q: sp.Expr) -> sp.Expr:
         """The smallest value at which the distribution function reaches `q`; a Float if it has no closed form."""
-        return _summaries().quantile(self, _parameter(q), known or Assumptions(self.constraints))
+        return summaries.quantile(self, _parameter(q), Assumptions(self.constraints)).value
 
-    def mass(self, part: Support, known: Assumptions) -> sp.Expr | None:
-        """The probability of a range within the support, from the tail that keeps its accuracy."""
-        lo, hi = self.support[:2]
-        before = part.lo - 1 if self.discrete and not is_infinite(part.lo) else part.lo
-        upper = ONE if known.at_most(hi, part.hi) else self.below(part.hi)
-        lower = sp.S.Zero if known.at_most(part.lo, lo) else self.below(before)
-        if upper is None or lower is None:
-            return None
-        if upper is ONE or (lower.is_number and known.positive(lower - sp.S.Half)):
-            return complement(lower) - complement(upper)
-        return upper - lower
+    def mean_under(self, known: Assumptions) -> Derived[sp.Expr]:
+        if found := self.declared(self.find_mean, known):
+            return found
+        x = sp.Dummy("x")
+        return self.integrated(x, x, known)
 
-    def expect(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
+    def variance_under(self, known: Assumptions) -> Derived[sp.Expr]:
+        if found := self.declared(self.find_variance, known):
+            return found
+        x = sp.Dummy("x")
+        return summaries.variance(lambda function: self.integrated(function, x, known), x, self.mean_under(known))
+
+    def mode_under(self, known: Assumptions) -> Derived[sp.Expr]:
+        return summaries.mode(self, known)
+
+    def expect(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
         """The mean of a function of `x`, which has this distribution."""
         if not depends(function, x):
-            return function
-        if function.is_polynomial(x) and (form := linear_form(function, x, known)).keys() <= {ONE, x, x**2}:
-            if x**2 not in form:
-                return form.get(ONE, 0) + (form[x] * self.find_mean(known) if x in form else 0)
-            if self.has_moments:
-                mean, variance = self.find_mean(known), self.find_variance(known)
-                if variance is sp.nan or is_infinite(variance):
-                    return form[x**2] * sp.oo
-                return form[x**2] * variance + function.xreplace({x: mean})
-        return self.integrated(function, x, known)
+            return Derived(function, Rule.GIVEN)
+        form = linear_form(function, x, known) if function.is_polynomial(x) else {function: ONE}
+        if not form.keys() <= {ONE, x, x**2} or (x**2 in form and not self.has_moments):
+            return self.integrated(function, x, known)
+        if not form.keys() - {ONE}:
+            return Derived(form.get(ONE, ZERO), Rule.ALGEBRA)
+        mean = self.mean_under(known)
+        if x**2 not in form:
+            return derive(form.get(ONE, ZERO) + form[x] * mean.value, Rule.LINEARITY, mean, of=function)
+        variance = self.variance_under(known)
+        if variance.value is sp.nan or is_infinite(variance.value):
+            return derive(form[x**2] * sp.oo, Rule.DIVERGENCE, mean, variance, of=function)
+        value = form[x**2] * variance.value + function.xreplace({x: mean.value})
+        return derive(value, Rule.LINEARITY, mean, variance, of=function)
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
         """`expect` by the integrator."""
-        from symbayes.calculus.integration import total  # the integrator is built on the families
-
         return total(sp.Mul(function, self.written(x), evaluate=False), x, self.support, known)
 
     def to_scipy(self) -> Any:
         """The frozen SciPy distribution."""
-        from symbayes.families.interop import to_scipy
+        try:
+            from scipy import stats
+        except ImportError:
+            raise ModelError("SciPy is not installed; run pip install scipy") from None
+        if self.free_symbols:
+            raise ModelError(f"SciPy needs numbers, and {self} has symbols")
+        if self.in_scipy is not None:
+            frozen = self.in_scipy(stats, *map(_floats, self.args))
+            if self.is_vector or _is_on_the_support(frozen, self):
+                return frozen
+        if self.is_vector or not isinstance(self.support.lo, sp.Expr):
+            raise ModelError(f"SciPy has no {self.name} distribution")
+        x, known = sp.Dummy("x"), self.support
+        formula = plain(self.written(x))
 
-        return to_scipy(self)
+        def each(function: Any) -> Any:
+            import numpy as np
+
+            return staticmethod(np.vectorize(lambda value: float(number(function(sp.Rational(value)))), otypes=[float]))
+
+        methods = {"_pmf" if known.discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
+        methods |= {"_cdf": each(self.cdf), "_ppf": each(self.quantile)}
+        # SciPy would sum or integrate for these, and cut a heavy tail short.
+        methods["_munp"] = staticmethod(
+            lambda order: float(number(self.expect(x ** int(order), x, Assumptions()).value))
+        )
+        kind = type(self.name, (stats.rv_discrete if known.discrete else stats.rv_continuous,), methods)
+        return kind(a=_floats(known.lo), b=_floats(known.hi), shapes="")()
 
     def to_stats(self, name: str | sp.Symbol = "X") -> sp.Expr:
         """A `sympy.stats` random variable."""
-        from symbayes.families.interop import to_stats
+        from sympy import stats
 
-        return to_stats(self, name)
+        symbol = sp.Symbol(name) if isinstance(name, str) else name
+        given, (maker, *words) = self.parameters, self.in_stats or ("",)
+        others = {word: way.back(given[way.keyword]) for word, way in self.alternatives.items()}
+        if maker and all(given[word] == value for word, value in self.defaults.items()):
+            args = [(given | others)[word] for word in words]
+            return getattr(stats, maker)(symbol, *(list(arg) if isinstance(arg, sp.Tuple) else arg for arg in args))
+        support = self.support
+        if (values := support.values(1000)) is not None:
+            return stats.FiniteRV(symbol, {value: self.density(value) for value in values})
+        if support.discrete:
+            return stats.DiscreteRV(symbol, self.density(symbol), sp.Range(support.lo, support.hi + 1))
+        return stats.ContinuousRV(symbol, self.density(symbol), sp.Interval(support.lo, support.hi))
 
     def _sympystr(self, printer: Printer) -> str:
         return f"{type(self).__name__}({', '.join(_shown(arg, printer._print, '[{}]') for arg in self.args)})"
@@ -272,7 +244,13 @@ def _parameter(value: Any) -> sp.Basic:
     return sp.sympify(value, strict=True)
 
 
-def _summaries() -> "ModuleType":
-    from symbayes.calculus import summaries
+def _is_on_the_support(frozen: Any, distribution: Distribution) -> bool:
+    """SciPy's von Mises is on the turn around its own centre, and some of its counts take only whole parameters."""
+    lo, hi = map(_floats, distribution.support[:2])
+    if distribution.discrete:
+        return not math.isnan(frozen.pmf(lo))
+    return bool(abs(frozen.cdf(lo)) < 1e-14 and abs(frozen.cdf(hi) - 1) < 1e-14)
 
-    return summaries
+
+def _floats(parameter: sp.Basic) -> Any:
+    return [_floats(part) for part in parameter] if isinstance(parameter, sp.Tuple) else float(number(parameter))

@@ -9,10 +9,13 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.simplify import ratio
 from symbayes.algebra.support import Support
+from symbayes.calculus.integration import total
 from symbayes.errors import UndecidedError
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import over
+from symbayes.numerics.integrals import is_finite
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import ONE, is_infinite
 from symbayes.terms.relations import relation
 
@@ -46,28 +49,18 @@ class Density(Distribution):
     def constraints(self) -> tuple[Boolean, ...]:
         return (relation(sp.Le if self.discrete else sp.Lt, *self.args[2:]),)
 
-    @property
+    @functools.cached_property
     def proper(self) -> bool:  # type: ignore[override]
-        return bool(self._normaliser[1])
+        return is_finite(self.area)
 
     @property
     def area(self) -> sp.Expr:
-        """The integral of the formula."""
-        return self._normaliser[0]
-
-    @property
-    def provisos(self) -> tuple[Boolean, ...]:
-        """What the formula's symbols must satisfy for its integral to be `area`."""
-        return self._normaliser[2]
+        return self.normaliser.value
 
     @functools.cached_property
-    def _normaliser(self) -> tuple[sp.Expr, bool, tuple[Boolean, ...]]:
-        from symbayes.calculus.integration import total
-        from symbayes.numerics.integrals import is_finite
-
-        known = Assumptions(self.constraints)
-        area = total(self.args[0], self.args[1], self.support, known)
-        return area, is_finite(area), tuple(known.provisos)
+    def normaliser(self) -> Derived[sp.Expr]:
+        """The integral of the formula."""
+        return total(self.args[0], self.args[1], self.support, Assumptions(self.constraints))
 
     def shape(self, x: sp.Expr) -> sp.Expr:
         return self.args[0] if x == self.args[1] else substitute(self.args[0], {self.args[1]: x})
@@ -75,11 +68,9 @@ class Density(Distribution):
     def written(self, x: sp.Expr) -> sp.Expr:
         return over(self.shape(x), self.area) if self.proper else self.shape(x)
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
-        from symbayes.calculus.integration import total
-
-        whole = total(self.shape(x), x, self.support, known)
-        return ratio(total(function * self.shape(x), x, self.support, known), whole, known)
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
+        whole, weighted = (total(weight * self.shape(x), x, self.support, known) for weight in (ONE, function))
+        return derive(ratio(weighted.value, whole.value, known), Rule.DEFINITION, whole, weighted, of=function)
 
 
 class Mass(Density):
@@ -134,6 +125,7 @@ class Likelihood(Distribution):
     """A likelihood given as a bare expression: the density of data that are not named."""
 
     keywords = ("expression",)
+    is_explicit = True
     family = None
 
     def written(self, x: sp.Expr) -> sp.Expr:

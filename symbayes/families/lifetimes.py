@@ -2,10 +2,10 @@
 
 import sympy as sp
 
-from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.special import IncompleteBeta, Phi, besselk, beta
 from symbayes.algebra.statistics import LINEAR, LOG, RECIPROCAL, SQUARE, Kernel, Statistic
 from symbayes.algebra.support import Support
+from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, decay, minus, over, power, root, times
@@ -40,15 +40,15 @@ class Pareto(Distribution):
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(kernel.support.lo, -found[0] - 1) if (found := kernel.read(LOG)) else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         m, a = self.args
         return a * m / (a - 1) if known.exceeds(a, 1) else sp.oo
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         m, a = self.args
         return a * m**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -83,17 +83,17 @@ class BetaPrime(Distribution):
         found = kernel.read(LOG, Statistic("line", -ONE))
         return cls(found[0] + 1, -found[0] - found[1] - 1) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         a, b = self.args
         return a / (b - 1) if known.exceeds(b, 1) else sp.oo
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         a, b = self.args
         return a * (a + b - 1) / (b - 2) / (b - 1) ** 2 if known.exceeds(b, 2) else sp.oo
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         a, b = self.args
-        return (a - 1) / (b + 1) if known.grant(relation(sp.Ge, a, 1)) else ZERO
+        return (a - 1) / (b + 1) if known.assumes(relation(sp.Ge, a, 1)) else ZERO
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return IncompleteBeta(*self.args, x / (1 + x))
@@ -123,14 +123,14 @@ class Lomax(Distribution):
         found = kernel.read(lines[0]) if lines else None
         return cls(-found[0] - 1, -lines[0].at) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         a, b = self.args
         return b / (a - 1) if known.exceeds(a, 1) else sp.oo
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return Pareto(*reversed(self.args)).find_variance(known)
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return ZERO
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -164,13 +164,13 @@ class Rayleigh(Distribution):
         fits = found and found[0] == 1 and not kernel.outer.nonnegative(found[1])
         return cls(kernel.outer.refined(sp.sqrt(-1 / (2 * found[1])))) if found and fits else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0] * sp.sqrt(sp.pi / 2)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return (4 - sp.pi) / 2 * self.args[0] ** 2
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -206,15 +206,15 @@ class Weibull(Distribution):
             return None
         return cls(powers[0].at, kernel.outer.refined((-found[1]) ** (-1 / powers[0].at)))
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         k, scale = self.args
         return scale * build(sp.gamma, 1 + 1 / k)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         k, scale = self.args
         return scale**2 * (build(sp.gamma, 1 + 2 / k) - build(sp.gamma, 1 + 1 / k) ** 2)
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         k, scale = self.args
         return scale * ((k - 1) / k) ** (1 / k) if known.exceeds(k, 1) else ZERO
 
@@ -254,13 +254,13 @@ class InverseGaussian(Distribution):
             return None
         return cls(kernel.outer.refined(sp.sqrt(found[2] / found[1])), -2 * found[2])
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0]
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return self.args[0] ** 3 / self.args[1]
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         mean, shape = self.args
         return mean * (sp.sqrt(1 + (3 * mean / (2 * shape)) ** 2) - 3 * mean / (2 * shape))
 
@@ -295,13 +295,13 @@ class GeneralizedInverseGaussian(Distribution):
         found = kernel.read(LOG, LINEAR, RECIPROCAL)
         return cls(found[0] + 1, -2 * found[1], -2 * found[2]) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return sp.sqrt(self.args[2] / self.args[1]) * self._bessel(1) / self._bessel(0)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return self.args[2] / self.args[1] * self._bessel(2) / self._bessel(0) - self.find_mean(known) ** 2
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         p, a, b = self.args
         return (p - 1 + sp.sqrt((p - 1) ** 2 + a * b)) / a
 

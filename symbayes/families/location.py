@@ -2,10 +2,10 @@
 
 import sympy as sp
 
-from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.special import Phi, StudentCDF
 from symbayes.algebra.statistics import LINEAR, LOG, SQUARE, Kernel, Statistic
 from symbayes.algebra.support import Support
+from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
 from symbayes.families.distribution import Alternative, Distribution
 from symbayes.families.writing import beside, decay, gamma, minus, over, power, root, times
@@ -45,12 +45,12 @@ class Normal(Distribution):
         var = 1 / (-2 * found[1])
         return cls(found[0] * var, var)
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     find_mode = find_mean
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return self.args[1]
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -87,14 +87,14 @@ class LogNormal(Distribution):
         found = kernel.read(LOG, Statistic("term", sp.log(kernel.x) ** 2)) if kernel.of_kind("term") else None
         return cls((found[0] + 1) / (-2 * found[1]), 1 / (-2 * found[1])) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return sp.exp(self.args[0] + self.args[1] / 2)
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         mu, var = self.args
         return (sp.exp(var) - 1) * sp.exp(2 * mu + var)
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return sp.exp(self.args[0] - self.args[1])
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -128,12 +128,12 @@ class Cauchy(Distribution):
         fits = quadratics and kernel.read(quadratics[0]) == [-1]
         return cls(quadratics[0].at, kernel.outer.refined(sp.sqrt(quadratics[0].by))) if fits else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return sp.nan
 
     find_variance = find_mean
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -173,14 +173,14 @@ class StudentT(Distribution):
             return None
         return cls(df, quadratics[0].at, kernel.outer.refined(sp.sqrt(quadratics[0].by / df)))
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[1] if known.exceeds(self.args[0], 1) else sp.nan
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         df, _, scale = self.args
         return scale**2 * df / (df - 2) if known.exceeds(df, 2) else sp.oo if known.exceeds(df, 1) else sp.nan
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         return self.args[1]
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -216,12 +216,12 @@ class Laplace(Distribution):
         found = kernel.read(distances[0]) if distances else None
         return cls(distances[0].at, -1 / found[0]) if found else None
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.args[0]
 
     find_mode = find_mean
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return 2 * self.args[1] ** 2
 
     def below(self, x: sp.Expr) -> sp.Expr:
@@ -261,8 +261,8 @@ class VonMises(Distribution):
                 return cls(wave.args[0], kappa)
         return cls(sp.atan2(found[1], found[0], evaluate=0 in found), sp.sqrt(found[0] ** 2 + found[1] ** 2))
 
-    def find_mode(self, known: Assumptions) -> sp.Expr:
+    def find_mode(self, known: Case) -> sp.Expr:
         mu = self.args[0]
-        if isinstance(mu, sp.atan2) or known.grant(relation(sp.Le, abs(mu), sp.pi)):
+        if isinstance(mu, sp.atan2) or known.assumes(relation(sp.Le, abs(mu), sp.pi)):
             return mu
         return sp.atan2(sp.sin(mu), sp.cos(mu))

@@ -11,12 +11,14 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import normalise
 from symbayes.algebra.statistics import LOG, Kernel
 from symbayes.algebra.support import Support, listed
+from symbayes.context.declaration import Case
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families.continuous import HALF_LINE, Beta
 from symbayes.families.discrete import Binomial
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, factorial, gamma, over, power, times
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import ONE, ZERO, Indicator, plain
 from symbayes.terms.relations import relation
 
@@ -86,10 +88,10 @@ class Proportions(Distribution):
     def marginal(self, k: sp.Expr) -> Distribution:
         return self.split(sp.IndexedBase("x"), [k])[1][0][1]
 
-    def find_mean(self, known: Assumptions) -> sp.Basic:
+    def find_mean(self, known: Case) -> sp.Basic:
         return self.vector(lambda k: self.marginal(k).find_mean(known))
 
-    def find_variance(self, known: Assumptions) -> sp.Basic:
+    def find_variance(self, known: Case) -> sp.Basic:
         return self.vector(lambda k: self.marginal(k).find_variance(known))
 
 
@@ -114,17 +116,19 @@ class Categorical(Proportions):
     def written(self, x: sp.Expr) -> sp.Expr:
         return self.multiplied(lambda k: power(self.part(k), Indicator(relation(sp.Eq, x, k))))
 
-    def find_mean(self, known: Assumptions) -> sp.Expr:
+    def find_mean(self, known: Case) -> sp.Expr:
         return self.added(lambda k: k * self.part(k))
 
-    def find_variance(self, known: Assumptions) -> sp.Expr:
+    def find_variance(self, known: Case) -> sp.Expr:
         return self.added(lambda k: k**2 * self.part(k)) - self.find_mean(known) ** 2
 
-    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> sp.Expr:
+    def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
         event = function.args[0] if isinstance(function, Indicator) and not self.size.is_Integer else None
-        if isinstance(event, sp.Eq) and event.lhs == x and known.grant(*self.support.conditions(event.rhs)):
-            return self.part(event.rhs)
-        return self.added(lambda k: substitute(function, {x: k}) * self.part(k))
+        if isinstance(event, sp.Eq) and event.lhs == x:
+            needed = known.unproved(*self.support.conditions(event.rhs))
+            if needed is not None:
+                return derive(self.part(event.rhs), Rule.POINT_MASS, provided=needed, of=function)
+        return derive(self.added(lambda k: substitute(function, {x: k}) * self.part(k)), Rule.ENUMERATION, of=function)
 
 
 class Multinomial(Proportions):
@@ -232,8 +236,8 @@ class Dirichlet(Proportions):
             parts[x[k]] = (1 - shares[j - 1][0] if j else ONE) * sp.Mul(*(share for share, _ in shares[j:]))
         return parts, list(reversed(shares))
 
-    def find_mode(self, known: Assumptions) -> sp.Basic:
+    def find_mode(self, known: Case) -> sp.Basic:
         excess = self.added(self.part) - self.size
-        if not known.grant(*self.each(lambda k: relation(sp.Ge, self.part(k), 1)), relation(sp.Gt, excess, 0)):
+        if not known.assumes(*self.each(lambda k: relation(sp.Ge, self.part(k), 1)), relation(sp.Gt, excess, 0)):
             raise UndecidedError(f"{self} has no single highest point")
         return self.vector(lambda k: (self.part(k) - 1) / excess)

@@ -19,6 +19,7 @@ from symbayes.numerics.evaluate import evaluate
 from symbayes.numerics.integrals import as_float
 from symbayes.numerics.maximum import argmax
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, is_infinite, plain
 
 _MOST_SWEEPS, _MOST_STARTS = 8, 4
@@ -26,7 +27,7 @@ _REACH = 1000  # how many times further out than a peak a higher one is looked f
 Point = dict[sp.Basic, sp.Basic]
 
 
-def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
+def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.Expr]]:
     """The value of an expression in the unknowns where the likelihood is highest in all; several if they tie."""
     above = [v for v in model.ancestors(observed.variables) if v not in observed.variables]
     unknowns = [v for v in above if not model.is_plate(v)]
@@ -37,7 +38,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
         unknowns = [v for v in unknowns if v in wanted or not wanted.intersection(model.ancestors([v]))]
     if stray := wanted.difference(unknowns):
         raise ModelError(f"{min(stray, key=str)} is not a parameter of the likelihood")
-    likelihood = plain(model.likelihood(observed, unknowns))
+    joint = model.likelihood(observed, unknowns)
+    likelihood = plain(joint.value)
     linked = _linked(model, likelihood, wanted).intersection(unknowns)
     places: dict[sp.Basic, sp.Basic] = {}
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
@@ -51,8 +53,10 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> list[sp.Expr]:
     for variable, support in ranges.items():
         known = support.inside(variable, known)
     if len(ranges) == 1 and ranges[only := next(iter(ranges))].discrete:
-        return [substitute(expr, places | {only: place}) for place in argmax(likelihood, only, ranges[only], known)]
-    return [tidy(substitute(expr, places | _highest(likelihood, ranges, known, wanted)))]
+        best = argmax(likelihood, only, ranges[only], known)
+        return derive([substitute(expr, places | {only: place}) for place in best.value], Rule.MAXIMUM, joint, best)
+    peak = _highest(likelihood, ranges, known, wanted)
+    return derive([tidy(substitute(expr, places | peak.value))], Rule.MAXIMUM, joint, peak)
 
 
 def _linked(model: Model, likelihood: sp.Expr, wanted: Collection[Variable]) -> set[Variable]:
@@ -75,8 +79,10 @@ def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.E
 
 def _narrowed(support: Support, variable: Variable, likelihood: sp.Expr, model: Model) -> Support:
     """The part of a range that the data allow, whatever the other unknowns are."""
-    gates = [f for f in factors_of(likelihood) if isinstance(f, Indicator) and not set(model.variables(f)) - {variable}]
-    return Kernel(sp.Mul(*gates), variable, support, model.known).support if gates else support
+    indicators = [
+        f for f in factors_of(likelihood) if isinstance(f, Indicator) and not set(model.variables(f)) - {variable}
+    ]
+    return Kernel(sp.Mul(*indicators), variable, support, model.known).support if indicators else support
 
 
 def _range(model: Model, variable: Variable) -> Support:
@@ -99,28 +105,29 @@ def _range(model: Model, variable: Variable) -> Support:
 
 def _highest(
     likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions, wanted: Collection[Variable]
-) -> dict[sp.Basic, sp.Basic]:
+) -> Derived[Point]:
     """Maximise in one unknown at a time where that has a closed form, and search otherwise."""
     failure: Exception | None = None
     for variable in ranges:
         try:
-            places = argmax(likelihood, variable, ranges[variable], known)
+            best = argmax(likelihood, variable, ranges[variable], known)
         except UndecidedError as error:
             failure = error
             continue
+        places = best.value
         if len(places) > 1 and not ranges[variable].discrete:
             raise ModelError(f"the likelihood is equally high at {variable} = {' and '.join(map(str, places))}")
         others = {other: support for other, support in ranges.items() if other != variable}
         if not others or (set(wanted) == {variable} and not places[0].has(*others)):
-            return {variable: places[0]}
+            return best.giving({variable: places[0]})
         if not is_infinite(places[0]) and places[0] != 0:  # else the likelihood has no value there to go on from
             rest = _highest(substitute(likelihood, {variable: places[0]}), others, known, others)
-            return rest | {variable: substitute(places[0], rest)}
+            return derive(rest.value | {variable: substitute(places[0], rest.value)}, Rule.MAXIMUM, best, rest)
     if len(ranges) > 1 and likelihood.free_symbols <= set(ranges) and not any(s.discrete for s in ranges.values()):
-        return _searched(likelihood, ranges, known)
+        return Derived(_searched(likelihood, ranges, known), Rule.MAXIMUM)
     if failure:
         raise failure
-    return {}
+    return Derived({}, Rule.GIVEN)
 
 
 def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions) -> dict[sp.Basic, sp.Basic]:
@@ -158,7 +165,7 @@ def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Suppor
     for _ in range(_MOST_SWEEPS):
         for variable, support in ranges.items():
             held = substitute(likelihood, {other: value for other, value in point.items() if other != variable})
-            place = argmax(held, variable, support, known)[0]
+            place = argmax(held, variable, support, known).value[0]
             if place in support[:2]:
                 raise UndecidedError("the likelihood has no peak inside the range of its unknowns")
             point[variable] = sp.Rational(MP.nstr(evaluate(place), 8))

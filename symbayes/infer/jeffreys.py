@@ -1,5 +1,6 @@
 """Jeffreys' prior: the square root of the Fisher information, with any other unknown held fixed."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy as sp
@@ -9,13 +10,15 @@ from symbayes.algebra.series import normalise
 from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
 from symbayes.calculus.recognition import recognise
-from symbayes.context.facts import Law
+from symbayes.context.context import Context
+from symbayes.context.facts import DERIVED, Law
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Density, Distribution, Flat, Likelihood
-from symbayes.infer.naming import allowed
+from symbayes.families.formulas import Jeffreys
+from symbayes.infer.naming import allowed, distribution_of
 from symbayes.infer.network import Network, Variable
 from symbayes.terms.building import substitute
-from symbayes.terms.names import is_prediction
+from symbayes.terms.names import Name, Sort, is_prediction
 from symbayes.terms.notation import plain
 
 
@@ -38,7 +41,7 @@ class Fisher(NamedTuple):
     prior: Distribution
 
 
-def fisher(variable: Variable, network: Network) -> Fisher:
+def _fisher(variable: Variable, network: Network) -> Fisher:
     users = [law for name, law in network.laws.items() if variable in network.parents(name)]
     users = [law for law in users if not is_prediction(law.name)] or users
     if not users or not variable.is_Symbol or any(isinstance(law.distribution, Likelihood) for law in users):
@@ -76,7 +79,7 @@ def _prior(root: Kernel, support: Support) -> Distribution:
     if not root.statistics:
         return Flat(support.lo, support.hi)
     match = recognise(root)
-    return match.distribution if match else Density(root.shape(), root.x, support.lo, support.hi)
+    return distribution_of(match) if match else Density(root.shape(), root.x, support.lo, support.hi)
 
 
 def _information(law: Law, variable: sp.Symbol, support: Support, known: Assumptions) -> Information:
@@ -90,8 +93,21 @@ def _information(law: Law, variable: sp.Symbol, support: Support, known: Assumpt
     if distribution.is_vector:
         found = -substitute(curvature, {draw[k + 1]: part for k, part in enumerate(distribution.mean)})
     elif curvature.has(sp.DiracDelta, sp.Derivative):  # a kink: the mean square of the score is the definition
-        found = distribution.expect(substitute(score, {real: variable}) ** 2, y, known)
+        found = distribution.expect(substitute(score, {real: variable}) ** 2, y, known).value
     else:
-        found = distribution.expect(-curvature, y, known)
+        found = distribution.expect(-curvature, y, known).value
     logarithm, curvature = (substitute(part, {y: law.variable}) for part in (logarithm, curvature))
     return Information(law, logarithm, curvature, known.refined(sp.factor(found)))
+
+
+def with_jeffreys(facts: Context) -> Context:
+    """The facts with each `Jeffreys()` worked out."""
+    underived = [law for law in facts.laws if isinstance(law.distribution, Jeffreys)]
+    priors = (replace(law, distribution=jeffreys(law.name, facts).prior) for law in underived)
+    return facts.adding(*priors, source=DERIVED)
+
+
+def jeffreys(variable: sp.Symbol, facts: Context) -> Fisher:
+    """How Jeffreys' prior for a variable follows from the laws that depend on it."""
+    others = facts.without(*(law for law in facts.laws if law.name == variable))
+    return _fisher(variable, Network(others.adding(Name(variable, Sort.RANDOM))))

@@ -1,7 +1,7 @@
 """Conditional densities on a network, by multiplying its laws and integrating out what is neither asked nor given."""
 
-from collections.abc import Callable, Collection, Iterable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -9,21 +9,22 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import normalise
 from symbayes.algebra.simplify import product, ratio, tidy
 from symbayes.algebra.statistics import factors_of
-from symbayes.calculus.integration import closed_form, total
+from symbayes.calculus.integration import Area, closed_form, total
 from symbayes.context.context import Context
 from symbayes.context.declaration import FAMILIES
 from symbayes.context.facts import Law
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Affine, Density, Dirichlet, Distribution, Likelihood, Mixture, Truncated
+from symbayes.infer.jeffreys import with_jeffreys
 from symbayes.infer.naming import ImproperError, named
 from symbayes.infer.network import Network, Variable, Variables
 from symbayes.numerics.integrals import is_finite
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Result, Rule, derive
 from symbayes.terms.notation import ONE, Indicator, plain
 from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import name_of
 
-Result = TypeVar("Result")
 _ROW = sp.Dummy("i")
 
 
@@ -57,18 +58,14 @@ class Factor(NamedTuple):
 
 class Model(Network):
     def __init__(self, facts: Context, known: Assumptions | None = None) -> None:
-        super().__init__(facts)
+        super().__init__(with_jeffreys(facts))
         self.known = self.known if known is None else known.given(*self._conditions())
-        self._memory: dict[Any, tuple[Any, list[sp.Basic]]] = {}
+        self._memory: dict[Hashable, Derived[Any]] = {}
 
-    def remembered(self, key: Any, compute: Callable[[], Result]) -> Result:
-        """A result that is worked out once. Its provisos are granted again each time."""
+    def remembered(self, key: Hashable, compute: Callable[[], Derived[Result]]) -> Derived[Result]:
         if key not in self._memory:
-            granted = len(self.known.provisos)
-            self._memory[key] = compute(), self.known.provisos[granted:]
-        else:
-            self.known.provisos += self._memory[key][1]
-        return self._memory[key][0]  # type: ignore[no-any-return]
+            self._memory[key] = compute()
+        return self._memory[key]
 
     def with_values(self, expr: sp.Basic, given: Given) -> sp.Basic:
         expr = substitute(expr, dict(given.pinned)) if given.pinned else expr
@@ -85,10 +82,10 @@ class Model(Network):
         above = self.ancestors({*sources, *self.variables(given.event)})
         return self.is_within(variable, above) or any(name_of(other) == variable for other in above)
 
-    def distribution(self, variable: Variable, given: Given) -> Distribution:
+    def distribution(self, variable: Variable, given: Given) -> Derived[Distribution]:
         return self.remembered((variable, given), lambda: self._distribution(variable, given))
 
-    def _distribution(self, variable: Variable, given: Given) -> Distribution:
+    def _distribution(self, variable: Variable, given: Given) -> Derived[Distribution]:
         own = self.required(variable).distribution
         if self.is_plate(variable):
             raise UndecidedError(f"{variable} has many components; ask about one of them")
@@ -97,32 +94,35 @@ class Model(Network):
             variable, given
         ):
             own = self.with_values(own, given)
-            return named(own.shape(variable), variable, own.support, self.known) if isinstance(own, Density) else own
+            if isinstance(own, Density):
+                return named(own.shape(variable), variable, own.support, self.known)
+            return derive(own, Rule.GIVEN, of=variable)
         kernel = self.kernel([variable], given)
         if own.is_vector:
-            match = own.updated(plain(kernel), variable, self.known) if isinstance(own, Dirichlet) else None
+            match = own.updated(plain(kernel.value), variable, self.known) if isinstance(own, Dirichlet) else None
             if match is None:
                 raise UndecidedError(f"the distribution of the vector {variable} has no name here")
-            return match[0]
-        found = named(kernel, variable, self.support(variable), self.known, _family(own))
-        return tidied(found) if given.variables != given.valued or self.parents(variable) else found
+            return derive(match[0], Rule.RECOGNITION, kernel, of=variable)
+        found = named(kernel.value, variable, self.support(variable), self.known, _family(own))
+        is_plain = given.variables == given.valued and not self.parents(variable)
+        return derive(found.value if is_plain else tidied(found.value), Rule.BAYES, kernel, found, of=variable)
 
-    def kernel(self, variables: Collection[Variable], given: Given) -> sp.Expr:
+    def kernel(self, variables: Collection[Variable], given: Given) -> Derived[sp.Expr]:
         """p(variables | given), up to a factor that may depend on what is given."""
 
-        def compute() -> sp.Expr:
+        def compute() -> Derived[sp.Expr]:
             factors, hidden = self._relevant(variables, given, exact=False)
             return self._eliminated(factors, hidden, given, varying={*variables, *hidden})
 
         return self.remembered(("kernel", frozenset(variables), given), compute)
 
-    def likelihood(self, observed: Given, unknowns: Collection[Variable]) -> sp.Expr:
+    def likelihood(self, observed: Given, unknowns: Collection[Variable]) -> Derived[sp.Expr]:
         """p(observed | unknowns), up to a factor that is free of the unknowns."""
         factors, hidden = self._relevant(observed.variables, Given(frozenset(unknowns)), exact=True)
         factors = [factor for factor in factors if factor.owner not in unknowns]
         return self._eliminated(factors, hidden, observed, varying={*unknowns, *hidden})
 
-    def density(self, variables: Collection[Variable], given: Given, called: str = "it") -> sp.Expr:
+    def density(self, variables: Collection[Variable], given: Given, called: str = "it") -> Derived[sp.Expr]:
         """p(variables | given) with every constant, at the observed values of any that have one."""
         factors, hidden = self._relevant(variables, given, exact=True)
         before = set(self.ancestors({*given.variables, *self.variables(given.event)}))
@@ -139,9 +139,9 @@ class Model(Network):
             v for v in self.ancestors([*variables, *hidden]) if v in (*variables, *hidden) and self.is_within(v, before)
         ]
         below = self._eliminated(shared, unknown, given)
-        if not is_finite(below):
+        if not is_finite(below.value):
             raise ImproperError(f"{called} is not defined, because the distribution that it is taken under is improper")
-        return ratio(above, below, self.known)
+        return derive(ratio(above.value, below.value, self.known), Rule.BAYES, above, below)
 
     def _require_related(self, given: Given, asked: Collection[Variable]) -> None:
         """A variable with no law can be given only as a parent, since nothing else is known of it."""
@@ -192,9 +192,9 @@ class Model(Network):
         formula = (distribution.written if exact else distribution.shape)(law.variable)
         if parents and distribution.has(sp.Piecewise) and not isinstance(distribution, Density | Likelihood):
             formula = _by_cases(distribution, law.variable)
-        gates = self.gates(distribution, law.variable) if parents else []
-        if gates or law.count is not None or self.facts.values or distribution.vectors:
-            formula = sp.Mul(plain(formula), *gates)
+        indicators = self.bounds_of(distribution, law.variable) if parents else []
+        if indicators or law.count is not None or self.facts.values or distribution.vectors:
+            formula = sp.Mul(plain(formula), *indicators)
         if law.count is None:
             if any(self.is_plate(parent) and self.laws[parent].count in rows for parent in parents):
                 raise UndecidedError(f"{variable} depends on a whole plate, one of whose components is asked about")
@@ -211,14 +211,17 @@ class Model(Network):
 
     def _eliminated(
         self, factors: list[Factor], hidden: list[Variable], given: Given, varying: Collection[Variable] | None = None
-    ) -> sp.Expr:
+    ) -> Derived[sp.Expr]:
         """The product of the factors, integrated over the hidden variables. Those free of `varying` may be dropped."""
+        sums = []
         for plate in reversed([variable for variable in hidden if self.is_plate(variable)]):
-            factors = self._without_plate(factors, plate)
+            sums.append(self._without_plate(factors, plate))
+            factors = sums[-1].value
         exprs = [self._multiplied_out(factor, given, varying) for factor in factors]
-        return self.integrated(exprs, [variable for variable in hidden if not self.is_plate(variable)])
+        found = self.integrated(exprs, [variable for variable in hidden if not self.is_plate(variable)])
+        return derive(found.value, Rule.SUM, *sums, found) if sums else found
 
-    def _without_plate(self, factors: list[Factor], plate: Variable) -> list[Factor]:
+    def _without_plate(self, factors: list[Factor], plate: Variable) -> Derived[list[Factor]]:
         using, count, x = [f for f in factors if plate in f.variables], self.laws[plate].count, plate[_ROW]
         expr = sp.Mul(*(factor.expr for factor in using))
         if any(factor.rows != count for factor in using) or any(
@@ -226,8 +229,9 @@ class Model(Network):
         ):
             raise UndecidedError(f"the components of {plate} cannot be integrated out one at a time")
         others = frozenset().union(*(factor.variables for factor in using)) - {plate}
-        merged = Factor(total(expr, x, self.support(plate), self.known), others, None, count, using[0].apart)
-        return [*(factor for factor in factors if plate not in factor.variables), merged]
+        row = total(expr, x, self.support(plate), self.known)
+        merged = Factor(row.value, others, None, count, using[0].apart)
+        return row.giving([*(factor for factor in factors if plate not in factor.variables), merged])
 
     def _multiplied_out(self, factor: Factor, given: Given, varying: Collection[Variable] | None) -> sp.Expr:
         expr = factor.expr
@@ -250,32 +254,33 @@ class Model(Network):
             return sp.exp(sp.Add(*filter(varies, sp.Add.make_args(factor.args[0]))))
         return factor if varies(factor) else ONE
 
-    def integrated(self, factors: list[sp.Expr], hidden: list[Variable]) -> sp.Expr:
+    def integrated(self, factors: list[sp.Expr], hidden: list[Variable]) -> Derived[sp.Expr]:
         """The integral of a product over some variables. Those that have a closed form go first."""
-        hidden = list(hidden)
+        if not hidden:
+            return Derived(sp.Mul._from_args(tuple(factors), is_commutative=True), Rule.PRODUCT)
+        hidden, integrals = list(hidden), []
         while hidden:
             factors = [part for factor in factors for part in factors_of(plain(factor))]
-            using = {v: [f for f in factors if v in self.variables(f)] for v in reversed(hidden)}
+            using = {v: sp.Mul(*(f for f in factors if v in self.variables(f))) for v in reversed(hidden)}
             order = sorted(using, key=lambda v: self.support(v).discrete and not self.support(v).points)
-            attempts = ((v, self._integral(sp.Mul(*using[v]), v, closed_form)) for v in order)
-            variable, found = next(((v, found) for v, found in attempts if found is not None), (order[0], None))
-            found = self._integral(sp.Mul(*using[variable]), variable, total) if found is None else found
-            factors = [*(factor for factor in factors if variable not in self.variables(factor)), found]
+            attempts = ((v, self._integral(using[v], v, closed_form)) for v in order)
+            variable, found = next(((v, found) for v, found in attempts if found), (order[0], None))
+            found = found or self._integral(using[variable], variable, total)
+            if found is None:
+                raise UndecidedError(f"the vector {variable} cannot be integrated out in closed form")
+            factors = [*(factor for factor in factors if variable not in self.variables(factor)), found.value]
             hidden.remove(variable)
-            if not hidden:
-                return product([(factor, ONE) for factor in factors], self.known)
-        return sp.Mul._from_args(tuple(factors), is_commutative=True)
+            integrals.append(found)
+        return derive(product([(factor, ONE) for factor in factors], self.known), Rule.SUM, *integrals)
 
-    def _integral(self, expr: sp.Expr, variable: Variable, method: Callable[..., sp.Expr | None]) -> sp.Expr | None:
-        own, granted = self.required(variable).distribution, len(self.known.provisos)
+    def _integral(self, expr: sp.Expr, variable: Variable, method: Callable[..., Area]) -> Area:
+        own = self.required(variable).distribution
         if own.is_vector:
             match = own.updated(expr, variable, self.known) if isinstance(own, Dirichlet) else None
-            if match is None and method is total:
-                raise UndecidedError(f"the vector {variable} cannot be integrated out in closed form")
-            return match[1] if match else None
+            return match and derive(match[1], Rule.NORMALISATION, of=expr)
         found = method(expr, variable, self.support(variable), self.known)
-        if len(self.known.provisos) > granted and own.proper:  # then the integral converges wherever it matters
-            del self.known.provisos[granted:]
+        if found and found.conditions and own.proper:  # then the integral converges wherever it matters
+            return found.discharging(found.conditions)
         return found
 
 

@@ -130,8 +130,8 @@ def _determined(term: Term, model: Context) -> sp.Basic:
     ):
         raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = prepared(term, model)
-    value, provisos = inference.provided_value(term, model)
-    value *= _gates(term, model)
+    found = inference.derived(term, model)
+    value, provisos = found.value * _gates(term, model), found.conditions
     if not (model.customary or isinstance(term, Probability)):
         provisos = ()  # in a proof, every moment is taken to be finite
     return substitute(Provided(value, sp.Tuple(*provisos)) if provisos else value, moves)

@@ -3,13 +3,14 @@
 import functools
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import cast
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import affine, linear_form
-from symbayes.algebra.roots import roots, where
+from symbayes.algebra.roots import candidates, where
 from symbayes.algebra.series import normalise
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import product, ratio, tidy
@@ -19,12 +20,13 @@ from symbayes.calculus.integration import FEW_VALUES, total, value_at
 from symbayes.calculus.recognition import Match, recognise
 from symbayes.calculus.splitting import summands
 from symbayes.errors import ModelError, ReadError, UndecidedError
-from symbayes.families.built import Discrete, Mixture, Truncated
+from symbayes.families.built import Affine, Discrete, Mixture, Truncated
 from symbayes.families.discrete import Bernoulli
 from symbayes.families.distribution import Distribution
 from symbayes.families.formulas import Density, Flat, Mass
 from symbayes.numerics.integrals import is_finite, number
 from symbayes.terms.building import Held, substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import ONE, ZERO, Indicator, plain
 from symbayes.terms.symbols import depends
 
@@ -73,30 +75,35 @@ def identify(
         ends = (support.inf, support.sup) if isinstance(support, sp.Interval) else support
         lo, hi = (sp.nsimplify(sp.sympify(end, strict=True), rational=True) for end in ends)
         support = Support(lo, hi, _is_count(kernel, x))
-    return require_proper(named(kernel, x, support, known))
+    return require_proper(named(kernel, x, support, known).value)
 
 
 def named(
     expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions, prefer: type[Distribution] | None = None
-) -> Distribution:
+) -> Derived[Distribution]:
     """`identify` on a known support. A density with no name is not yet known to be proper."""
     if support.points:
-        return _table(expr, x, support.points, known)
+        return derive(_table(expr, x, support.points, known), Rule.ENUMERATION, of=expr)
     kernel = Kernel(expr, x, support, known)
-    if kernel.support.is_empty(known) or any(base is ZERO and known.positive(p) for base, p in kernel.constants):
+    if kernel.support.is_empty(known) or kernel.is_zero:
         raise ImpossibleError(x)
-    granted, match = len(known.provisos), recognise(kernel, prefer)
-    if match and isinstance(match.distribution.args[0], Truncated):
+    match = recognise(kernel, prefer)
+    if match and match.truncation and match.frame:
         match = None  # a name such as "shifted truncated Beta negative Binomial" helps nobody
-        del known.provisos[granted:]
-    values = kernel.support.values(FEW_VALUES if match else _LONGEST_TABLE)
-    if values is not None and not (match and match.distribution.match(kernel) and len(values) > 2):
-        return _table(expr, x, values, known)
-    if match:
-        return match.distribution
+    found = match and distribution_of(match)
+    values = kernel.support.values(FEW_VALUES if found else _LONGEST_TABLE)
+    if values is not None and not (found and found.match(kernel) and len(values) > 2):
+        return derive(_table(expr, x, values, known), Rule.ENUMERATION, of=expr)
+    if match and found:
+        return Derived(found, Rule.RECOGNITION, (), match.conditions, expr)
     if not kernel.statistics and not support.discrete:
-        return Flat(*kernel.support[:2])
-    return _mixture(kernel, prefer) or _unnamed(kernel)
+        return derive(Flat(*kernel.support[:2]), Rule.RECOGNITION, of=expr)
+    return _mixture(kernel, prefer) or derive(_unnamed(kernel), Rule.GIVEN, of=expr)
+
+
+def distribution_of(match: Match) -> Distribution:
+    found = Truncated(match.member, *match.truncation) if match.truncation else match.member
+    return cast(Distribution, Affine(found, *match.frame) if match.frame else found)
 
 
 def _table(expr: sp.Expr, x: sp.Expr, values: Iterable[sp.Expr], known: Assumptions) -> Distribution:
@@ -120,27 +127,24 @@ def _table(expr: sp.Expr, x: sp.Expr, values: Iterable[sp.Expr], known: Assumpti
     return Discrete({value: weight / whole for value, weight in weights.items()})
 
 
-def _mixture(kernel: Kernel, prefer: type[Distribution] | None) -> Distribution | None:
-    known, granted = kernel.outer, len(kernel.outer.provisos)
-    matches = _components(kernel, prefer)
-    areas = [match.area(known) for match in matches or ()]
-    if not matches or not all(known.nonnegative(area) or _is_weight(area, known) for area in areas):
-        del known.provisos[granted:]
-        return None
+def _mixture(kernel: Kernel, prefer: type[Distribution] | None) -> Derived[Distribution] | None:
+    matches, known = _components(kernel, prefer) or [], kernel.outer
+    proper = known.given(*(condition for match in matches for condition in match.conditions))
     weights: dict[Distribution, sp.Expr] = {}
-    for match, area in zip(matches, areas, strict=True):
-        weights[match.distribution] = weights.get(match.distribution, ZERO) + area
+    for match in matches:
+        area, part = product(match.powers, known), distribution_of(match)
+        area *= Truncated(match.member, *match.truncation).kept if match.truncation else ONE
+        if not proper.nonnegative(area):
+            return None
+        weights[part] = weights.get(part, ZERO) + area
     weights = {part: weight for part, weight in weights.items() if weight != 0}
-    if len(weights) < 2:
-        return next(iter(weights), None)
-    first = next(iter(weights.values()))
-    relative = [ratio(weight, first, known) for weight in weights.values()] if first.is_number else weights.values()
-    return Mixture([tidy(weight / sp.Add(*relative)) for weight in relative], list(weights))
-
-
-def _is_weight(area: sp.Expr, known: Assumptions) -> bool:
-    """Whether an area with symbols is positive wherever those are."""
-    return not area.is_number and known.given(*known.provisos).nonnegative(area)
+    if not weights:
+        return None
+    found, first = next(iter(weights.items()))
+    if len(weights) > 1:
+        relative = [ratio(weight, first, known) for weight in weights.values()] if first.is_number else weights.values()
+        found = Mixture([tidy(weight / sp.Add(*relative)) for weight in relative], list(weights))
+    return derive(found, Rule.TERMS, *(match.recognition for match in matches))
 
 
 def _components(kernel: Kernel, prefer: type[Distribution] | None) -> list[Match] | None:
@@ -160,9 +164,9 @@ def _components(kernel: Kernel, prefer: type[Distribution] | None) -> list[Match
 
 def _point_mass(kernel: Kernel) -> Match | None:
     spikes = [s.at for s in kernel.of_kind("factor") if isinstance(s.at, sp.DiracDelta)]
-    if not spikes or not (points := roots(spikes[0].args[0], kernel.x, kernel.outer)):
+    if not spikes or not (points := candidates(spikes[0].args[0], kernel.x, kernel.outer)):
         return None
-    area = total(kernel.shape(), kernel.x, kernel.support, kernel.outer)
+    area = total(kernel.shape(), kernel.x, kernel.support, kernel.outer).value
     return Match(Discrete({points[0]: 1}), None, (*kernel.constants, (area, ONE)))
 
 
@@ -210,9 +214,9 @@ def natural_support(kernel: sp.Expr, x: sp.Expr, conditions: Iterable[Boolean] =
     conditions = tuple(conditions)
     known = Assumptions(c for c in conditions if not depends(c, x))
     factors = [f for f in factors_of(normalise(kernel, conditions)) if depends(f, x) or f.is_Number]
-    gates = [factor.args[0] for factor in factors if isinstance(factor, Indicator)]
+    bounds = [factor.args[0] for factor in factors if isinstance(factor, Indicator)]
     factors = [factor for factor in factors if not isinstance(factor, Indicator)]
-    pieces = allowed((*conditions, *gates), x, known)
+    pieces = allowed((*conditions, *bounds), x, known)
     if len(pieces) == 2 and pieces[0].hi == pieces[1].lo == 0:  # a square must be positive: its root is a scale
         pieces = pieces[1:]
     if len(pieces) != 1:
@@ -223,7 +227,7 @@ def natural_support(kernel: sp.Expr, x: sp.Expr, conditions: Iterable[Boolean] =
             sp.Mul(*factors), x, Support(ZERO, sp.oo, True).above(stated.lo, known).below(stated.hi, known), known
         ).support
     written, plain_reading = _as_written(factors, x, stated, known)
-    if plain_reading or (written == stated != Support() and (conditions or gates)):
+    if plain_reading or (written == stated != Support() and (conditions or bounds)):
         return written
     found = _sensible_ranges(sp.Mul(*factors), x, stated, known)
     if len(found) == 1:
@@ -269,7 +273,7 @@ def _sensible_ranges(kernel: sp.Expr, x: sp.Expr, stated: Support, known: Assump
     """The stretches between the kernel's zeros and poles on which it is positive and has a finite integral."""
     bases = [p.base for p in kernel.atoms(sp.Pow) if not (p.exp.is_Integer and p.exp > 0)]
     bases += [part.args[0] for part in kernel.atoms(sp.log)]
-    cuts = {root for base in (kernel, *bases) for root in roots(base, x, known) or () if _is_singular(base, x, root)}
+    cuts = {root for base in (kernel, *bases) for root in candidates(base, x, known) if _is_singular(base, x, root)}
     for extra in (set(), {ZERO}):
         inner = [c for c in cuts | extra if known.compare(c, stated.lo) == known.compare(stated.hi, c) == POSITIVE]
         inner.sort(key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
@@ -292,6 +296,6 @@ def _makes_sense(kernel: sp.Expr, x: sp.Expr, piece: Support, known: Assumptions
     if any(known.sign(plain(substitute(part, middle))) == NEGATIVE for part in (*fractional, kernel)):
         return False
     try:
-        return is_finite(total(kernel, x, piece, known))
+        return is_finite(total(kernel, x, piece, known).value)
     except UndecidedError:
         return False

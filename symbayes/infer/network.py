@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import replace
 from typing import TypeAlias
 
 import sympy as sp
@@ -14,7 +13,7 @@ from symbayes.algebra.support import Support
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.errors import UndecidedError
-from symbayes.families import Density, Distribution, Jeffreys, Likelihood
+from symbayes.families import Density, Distribution, Likelihood
 from symbayes.families.vectors import CATEGORY, Proportions
 from symbayes.infer.naming import allowed
 from symbayes.infer.values import MOST_ROWS, Values
@@ -38,13 +37,7 @@ class Network:
         if facts.values or any(law.distribution.vectors for law in facts.laws):
             for name, law in self.laws.items():
                 self.laws[name] = self._settled(law)
-        if underived := [name for name, law in self.laws.items() if isinstance(law.distribution, Jeffreys)]:
-            from symbayes.infer.jeffreys import fisher  # it asks questions of a network
-
-            self.laws |= {name: replace(self.laws[name], distribution=fisher(name, self).prior) for name in underived}
-            self._parents, self._supports = {}, {}
-        self.known = Assumptions(self._conditions())
-        self.known.variables = self.random
+        self.known = Assumptions(self._conditions(), self.random)
 
     def _settled(self, law: Law) -> Law:
         """The law with constants put in, and with its vectors written out where their length is known."""
@@ -210,7 +203,7 @@ class Network:
         ranges = Assumptions(c for v in inside if self.law(v) for c in self.support(v).conditions(v))
         return sp.oo if side else sp.S.Zero if ranges.nonnegative(end) else -sp.oo
 
-    def gates(self, distribution: Distribution, x: sp.Expr) -> list[sp.Expr]:
+    def bounds_of(self, distribution: Distribution, x: sp.Expr) -> list[sp.Expr]:
         """Indicators for those ends of a support that depend on random variables."""
         found = []
         for end, kind, several in zip(distribution.support[:2], (sp.Ge, sp.Le), (sp.Max, sp.Min), strict=True):
@@ -248,4 +241,4 @@ def _requirements(distribution: Distribution) -> list[Boolean]:
     support = distribution.support
     heights = [distribution.density(x) for x in (*support[:2], support.middle()) if not is_infinite(x)]
     signs = [relation(sp.Ge, height, 0) for height in heights if not height.has(sp.zoo, sp.nan, sp.oo)]
-    return [*distribution.constraints, *distribution.provisos, *signs]
+    return [*distribution.constraints, *distribution.normaliser.conditions, *signs]

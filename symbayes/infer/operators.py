@@ -99,5 +99,5 @@ def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> Cl
                 step = integrate(body, variable, ends[0], ends[1], discrete, others)
         if step is None:
             return Closed(expr.func(body, *expr.limits[k:]) if k else expr, found.provisos)
-        found = Closed(step[0], found.provisos + step[1])
+        found = Closed(step.value, found.provisos + step.conditions)
     return found

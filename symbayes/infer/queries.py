@@ -1,6 +1,5 @@
 """A term of a document as a question that the model can answer, with the laws and the data that bear on it."""
 
-import functools
 from collections.abc import Callable
 
 import sympy as sp
@@ -52,7 +51,7 @@ def prepared(term: Term, model: Context) -> tuple[Term, Context, dict[sp.Basic, 
         if value.is_number and variable in given and variable in names
     }
     model = model.without_values(lambda key: isinstance(key, Term)).without(*model.conclusions, *model.independences)
-    model = shared(model.adding(*values_of(numbers), scope=Scope.STEP))
+    model = model.adding(*values_of(numbers), scope=Scope.STEP)
     if statistics:
         _require_sufficient(statistics, asked & names, given, model)
     return term.func(*term.args[:-1], given), model, moves
@@ -63,7 +62,7 @@ def _require_sufficient(statistics: list[sp.Expr], asked: Names, given: list[sp.
     data = unknowns(sp.Tuple(*statistics)) & model.variables
     sums = normalise(sp.Tuple(*statistics)).atoms(sp.Sum)
     for variable in asked:
-        law = inference.distribution(variable, given, shared(without_data(model, data)))
+        law = inference.distribution(variable, given, without_data(model, data))
         if normalise(sp.Tuple(*law.args)).xreplace(dict.fromkeys(sums, sp.Dummy())).has(*data):
             raise UndecidedError("the statistic after the bar is not known to be sufficient")
 
@@ -113,9 +112,3 @@ def _setting(term: Term, model: Context) -> tuple[Term, Context]:
 
 def without_data(model: Context, hidden: Names | set[sp.Basic]) -> Context:
     return model.without_values(lambda key: not isinstance(key, Term) and unknowns(key) & hidden)
-
-
-@functools.lru_cache(maxsize=16)
-def shared(facts: Context) -> Context:
-    """One object for equal facts, since what has been inferred is remembered by identity."""
-    return facts

@@ -14,7 +14,6 @@ from symbayes.errors import SymbayesError
 from symbayes.families import Support
 from symbayes.infer import inference
 from symbayes.infer.naming import natural_support
-from symbayes.infer.queries import shared
 from symbayes.terms.notation import Indicator, is_infinite
 from symbayes.terms.probability import NamedDensity, Probability, Term
 from symbayes.terms.relations import any_real, relation
@@ -57,9 +56,9 @@ def _support_of(variable: sp.Basic, body: sp.Basic, model: Context) -> tuple[Sup
         if law.name == name_of(owner):
             support = law.distribution.support
             if unknowns(sp.Tuple(*support[:2])) & model.variables and law in model.laws:  # it must hold every case
-                support = inference.model_of(
-                    shared(model.without(*values_of(model.values), *model.conclusions))
-                ).support(law.variable)
+                support = inference.model_of(model.without(*values_of(model.values), *model.conclusions)).support(
+                    law.variable
+                )
             return support, any(part.has(variable) for part in parts if is_variable(part) or isinstance(part, sp.Eq))
     return None, False
 

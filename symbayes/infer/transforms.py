@@ -1,7 +1,7 @@
 """The distribution of a function of random variables, by change of variables."""
 
 import itertools
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import sympy as sp
 
@@ -15,10 +15,12 @@ from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.errors import UndecidedError
 from symbayes.families import Discrete, Distribution
+from symbayes.families.vectors import Proportions
 from symbayes.infer.model import Given, Model, tidied
 from symbayes.infer.naming import named
 from symbayes.infer.network import Variable
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, plain
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
@@ -36,11 +38,10 @@ class Branch(NamedTuple):
 
 def branches(function: sp.Expr, old: sp.Expr, new: sp.Symbol, support: Support, known: Assumptions) -> list[Branch]:
     """The ways in which `old` follows from `new`."""
-    granted, x = len(known.provisos), sp.Dummy("x")
+    x = sp.Dummy("x")
     found = roots(substitute(function, {old: x}) - new, x, support.inside(x, known))
-    needed = known.provisos[granted:]
-    del known.provisos[granted:]
-    inverses = [tidy(root) for root in found or () if depends(root, new)]
+    solutions, needed = (found.value, found.conditions) if found else ([], ())
+    inverses = [tidy(root) for root in solutions if depends(root, new)]
     if not inverses or (support.discrete and (len(inverses) > 1 or inverses[0].diff(new) not in (1, -1))):
         raise UndecidedError(f"{function} cannot be solved for {old}, so its distribution is not known")
     real, inside = sp.Dummy(real=True), known.given(*needed)
@@ -55,44 +56,55 @@ def branches(function: sp.Expr, old: sp.Expr, new: sp.Symbol, support: Support, 
     return result
 
 
-def as_scalars(model: Model, expr: sp.Expr, vector: Variable, distribution: Distribution) -> tuple[Model, sp.Expr]:
+def as_scalars(
+    model: Model, expr: sp.Expr, vector: Variable, distribution: Derived[Distribution]
+) -> Derived[tuple[Model, sp.Expr]]:
     """An expression in some components of a vector, rewritten in the variables of a small model of scalars."""
     indices = sorted(
         {part.indices[0] for part in expr.atoms(sp.Indexed) if part.base == vector}, key=sp.default_sort_key
     )
     if not indices:
         raise UndecidedError(f"{vector} is a vector; ask about a component, such as {vector}[1]")
-    if sum(not index.is_number for index in indices) and len(indices) > 1:
-        model.known.grant(*(sp.Ne(a, b) for a, b in itertools.combinations(indices, 2)))
-    parts, laws = distribution.split(vector, indices)
+    distinct = model.known.unproved(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2))) or ()
+    parts, laws = cast(Proportions, distribution.value).split(vector, indices)
     expr = substitute(expr, parts).replace(
         lambda e: e.is_Relational, lambda e: relation(e.func, tidy(e.lhs - e.rhs), 0)
     )
-    return Model(Context.of(*(Law(*law) for law in laws)), model.known), tidy(expr)
+    scalars = Model(Context.of(*(Law(*law) for law in laws)), model.known)
+    return derive((scalars, tidy(expr)), Rule.SUBSTITUTION, distribution, provided=distinct)
 
 
-def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = None) -> Distribution:
+def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = None) -> Derived[Distribution]:
     """The distribution of an expression. If it has no name, its density is written in the symbol `name`."""
     return model.remembered(("law", expr, given, name), lambda: _law_of(model, expr, given, name or sp.Dummy("z")))
 
 
-def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Distribution:
+def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Derived[Distribution]:
     is_variable = expr in model.laws or (expr.is_Indexed and model.is_plate(expr.base))
     if is_variable and (isinstance(expr, sp.IndexedBase) or not model.is_within(expr, given.variables)):
         return model.distribution(expr, given)
     expr = model.with_values(expr, given)
     free = model.free(expr, given)
     if not free:
-        return Discrete({expr: 1})
+        return Derived(Discrete({expr: 1}), Rule.GIVEN)
     if vectors := [variable for variable in free if isinstance(variable, sp.IndexedBase)]:
         if len(free) > 1 or model.is_plate(vectors[0]):
             raise UndecidedError(f"the distribution of {expr} is not known")
-        inner, expr = as_scalars(model, expr, free[0], model.distribution(free[0], given))
-        return law_of(inner, expr, Given(), z)
-    kernel, supports = plain(model.kernel(free, given)), [model.support(variable) for variable in free]
-    values = [support.values(_MOST_OUTCOMES) for support in supports]
+        scalars = as_scalars(model, expr, free[0], model.distribution(free[0], given))
+        found = law_of(*scalars.value, Given(), z)
+        return derive(found.value, Rule.SUBSTITUTION, scalars, found, of=expr)
+    joint = model.kernel(free, given)
+    values = [model.support(variable).values(_MOST_OUTCOMES) for variable in free]
     if None not in values and sp.prod(len(each or ()) for each in values) <= _MOST_OUTCOMES:
-        return _tabulated(expr, kernel, free, values, model.known)
+        table = _tabulated(expr, plain(joint.value), free, values, model.known)
+        return derive(table, Rule.ENUMERATION, joint, of=expr)
+    return _by_change_of_variables(model, expr, free, joint, z)
+
+
+def _by_change_of_variables(
+    model: Model, expr: sp.Expr, free: list[Variable], joint: Derived[sp.Expr], z: sp.Symbol
+) -> Derived[Distribution]:
+    kernel, supports = plain(joint.value), [model.support(variable) for variable in free]
     discrete = all(support.discrete for support in supports)
     usable = [
         v for v, support in zip(free, supports, strict=True) if support.discrete == discrete and not support.points
@@ -112,8 +124,10 @@ def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Distribu
     else:
         terms = [term * Indicator(branch.condition) for term, branch in zip(terms, options, strict=True)]
     inner = Model(model.facts, support.inside(z, model.known)) if others else model
-    density = sp.Add(*(inner.integrated([term], others) for term in terms))
-    return tidied(named(support.inside(z, model.known).refined(density), z, support, model.known))
+    parts = [inner.integrated([term], others) for term in terms]
+    density = support.inside(z, model.known).refined(sp.Add(*(part.value for part in parts)))
+    found = named(density, z, support, model.known)
+    return derive(tidied(found.value), Rule.SUBSTITUTION, joint, *parts, found, of=expr)
 
 
 def _tabulated(

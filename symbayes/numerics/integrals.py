@@ -236,7 +236,7 @@ class Breakpoints:
         self.free, known = expr.free_symbols, Assumptions()
         for edge in self._edges(expr):
             found = roots(edge, x, known)
-            self.breaks += found or []
+            self.breaks += found.value if found else []
             self.unsolved += [edge] if found is None else []
         for part in expr.atoms(sp.Pow, sp.exp, sp.log):
             for row in self._instances(part.args[0]) if depends(part.args[0], x) else ():

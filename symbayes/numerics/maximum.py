@@ -7,7 +7,7 @@ import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP, Number, UndefinedError
-from symbayes.algebra.roots import roots
+from symbayes.algebra.roots import Roots, roots
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.statistics import Kernel
@@ -17,6 +17,7 @@ from symbayes.numerics.evaluate import compiled, evaluate
 from symbayes.numerics.integrals import Breakpoints, as_float, grid, number, quick_integrand
 from symbayes.numerics.search import between, highest
 from symbayes.terms.building import substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import ZERO
 from symbayes.terms.relations import relation
 from symbayes.terms.series import DataElement
@@ -131,7 +132,7 @@ class PeakSearch:
         return between(slope, place - step, place + step, left, right, 1e-11) if left > 0 > right else place
 
 
-def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> list[sp.Expr]:
+def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> Derived[list[sp.Expr]]:
     """The places at which an expression is highest, in order: one, unless there is a tie. An end counts."""
     if (values := support.values(0)) is not None:
         return _among(expr, x, values, known)
@@ -145,17 +146,23 @@ def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> l
         return _among(shape, z, values, known)
     slope = None if support.discrete else _slope(kernel)
     if slope is not None and (signs := kernel.known.sign(slope)) in (POSITIVE, NEGATIVE):
-        return [support.hi if signs == POSITIVE else support.lo]
-    level = [] if slope is None else roots(sp.expand_mul(sp.numer(slope)), x, kernel.known) or []
+        return derive([support.hi if signs == POSITIVE else support.lo], Rule.MAXIMUM, of=expr)
+    turns = None if slope is None else roots(sp.expand_mul(sp.numer(slope)), x, kernel.known)
+    level = turns.value if turns else []
     level = [root for root in level if known.compare(root, support.lo) & known.compare(support.hi, root) & POSITIVE]
     if (shape.free_symbols - {z}) or support.lo.free_symbols or support.hi.free_symbols:
-        return [_symbolic(kernel, slope, level)]
+        return _symbolic(kernel, slope, turns and turns.giving(level))
     smooth = all(statistic.kind in ("line", "power", "quadratic") for statistic in kernel.statistics)
     turn = (
         {x: level[0]} if smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2] else None
     )
     if turn and slope is not None and known.sign(substitute(slope.diff(x), turn)) == NEGATIVE:
-        return level  # the only turn is a peak
+        return derive(level, Rule.MAXIMUM, of=expr)  # the only turn is a peak
+    return derive(_searched(shape, z, support, level), Rule.MAXIMUM, of=expr)
+
+
+def _searched(shape: sp.Expr, z: sp.Symbol, support: Support, level: list[sp.Expr]) -> list[sp.Expr]:
+    """The highest points by search, each in its exact form if it is an end, a kink or one of the `level` points."""
     search = PeakSearch(shape, z, support)
     if not search.peaks:
         raise UndecidedError("no highest point was found")
@@ -176,9 +183,9 @@ def _agrees(a: Number, b: Number) -> bool:
     return bool(a == b or abs(a - b) < 1e-16 * abs(b) < MP.inf)
 
 
-def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Assumptions) -> list[sp.Expr]:
+def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Assumptions) -> Derived[list[sp.Expr]]:
     heights = [substitute(expr, {x: value}) for value in values]
-    return [values[k] for k in greatest(heights, known)]
+    return derive([values[k] for k in greatest(heights, known)], Rule.MAXIMUM, of=expr)
 
 
 def greatest(heights: list[sp.Expr], known: Assumptions) -> list[int]:
@@ -203,15 +210,21 @@ def _slope(kernel: Kernel) -> sp.Expr | None:
     return None if slope.has(sp.Derivative, sp.polygamma) else sp.together(substitute(slope, {z: x}))
 
 
-def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: list[sp.Expr]) -> sp.Expr:
+def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: Roots) -> Derived[list[sp.Expr]]:
     """The only level point, if the kernel may fall away from it."""
     x, known, (lo, hi, _, _) = kernel.x, kernel.outer, kernel.support
-    if slope is not None and len(level) == 1 and not depends(root := tidy(known.refined(level[0])), x):
+    if (
+        slope is not None
+        and level
+        and len(level.value) == 1
+        and not depends(root := tidy(known.refined(level.value[0])), x)
+    ):
         # At an end where a factor vanishes the formula needs a proviso; at any other, the peak stops at the end.
         singular = {ZERO, *(line.at for line in kernel.of_kind("line"))} if kernel.of_kind("line") else set()
         tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if end in singular]
         bend = kernel.known.sign(sp.factor(substitute(slope.diff(x), {x: root})))
-        if bend & NEGATIVE and known.grant(*tests):
+        if bend & NEGATIVE and (needed := known.unproved(*tests)) is not None:
             root = root if hi in singular else known.smaller(root, hi)
-            return root if lo in singular else known.larger(root, lo)
+            root = root if lo in singular else known.larger(root, lo)
+            return derive([root], Rule.MAXIMUM, level, provided=needed)
     raise UndecidedError(f"the highest point in {x} has no closed form while there are symbols; give them values")

@@ -186,7 +186,7 @@ def conjugate_average(sheet: Worksheet, target: sp.Expr, posterior: Distribution
     """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
     x, problem = sheet.unknowns[0], sheet.problem
     if target not in (x, 1 / x) or any(
-        sheet.model.gates(law.distribution, law.variable) for law in problem.likelihoods
+        sheet.model.bounds_of(law.distribution, law.variable) for law in problem.likelihoods
     ):
         return None
     try:
@@ -237,8 +237,7 @@ def weighted_average(problem: Problem) -> tuple[Section, ...]:
 
 
 def _provisos(sheet: Worksheet, average: Average) -> tuple:
-    sheet.value(Expectation(average.target))
-    needed = list(dict.fromkeys(sheet.model.known.provisos))
+    needed = list(inference.derived(Expectation(average.target), sheet.model.facts).conditions)
     return (", provided that ", *listed(needed)) if needed else ()
 
 

@@ -40,7 +40,7 @@ def factor(sheet: Worksheet, variable: sp.Basic, about: Sequence[sp.Basic], fenc
     value = sheet.facts.values.get(x, x) if stated.is_vector else sheet.with_data(x)
     at = sheet.shown(value) if isinstance(value, sp.Expr | sp.Tuple) else x
     formula = stated.written(at) if parents or has_constant(sheet, x) else stated.shape(at)
-    gates = sheet.model.gates(law.distribution, at) if parents else []
+    gates = sheet.model.bounds_of(law.distribution, at) if parents else []
     gates += fences(sheet, x, law.distribution.support) if fenced else []
     density = beside(varying(formula, [x]) if sheet.uses_jeffreys(x) else formula, *gates)
     if law.count is None:

@@ -107,7 +107,7 @@ def law_in_words(sheet: Worksheet, law: Law, role: str) -> Words:
             if isinstance(stated, Density)
             else varying(stated.shape(x), [x])
         )
-        formula = beside(formula, *sheet.model.gates(stated, x))
+        formula = beside(formula, *sheet.model.bounds_of(stated, x))
         claim = Claim(density, Relation.EQUAL if normalised else Relation.PROPORTIONAL, Marked(formula, role))
         return (claim, *extent(x, sheet.model.support(x), sheet.shown))
     claim = Claim(Marked(Conditional(x, parents), role), Relation.DISTRIBUTED, Marked(sheet.shown(stated), role))

@@ -39,7 +39,7 @@ def as_member(sheet: Worksheet, x: sp.Basic, family: type[Distribution]) -> Dist
     prior = sheet.model.required(x).distribution
     if not prior.proper or prior.vectors or isinstance(prior, family):
         return prior
-    found = named(plain(prior.shape(x)), x, prior.support, sheet.known, prefer=family)
+    found = named(plain(prior.shape(x)), x, prior.support, sheet.known, prefer=family).value
     return found if type(found) is family else prior
 
 
@@ -204,4 +204,6 @@ class Update(BayesRule):
         joint = component.density(x) * product_of(self.likelihoods)
         if (value := closed_form(joint, x, support, sheet.known)) is None:
             return None
-        return _Fit(sheet.over(body, x, support), value, named(joint, x, support, sheet.known, type(component)))
+        return _Fit(
+            sheet.over(body, x, support), value.value, named(joint, x, support, sheet.known, type(component)).value
+        )

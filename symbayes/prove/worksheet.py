@@ -77,8 +77,8 @@ class Worksheet:
         """The sums over long lists through which they enter the likelihood, if they are all that it needs."""
         found = {}
         for law in (self.laws[name] for name in self.data if self.laws[name].count is not None):
-            gates = self.model.gates(law.distribution, law.variable)
-            each = sp.Mul(law.distribution.density(law.variable), *gates)
+            indicators = self.model.bounds_of(law.distribution, law.variable)
+            each = sp.Mul(law.distribution.density(law.variable), *indicators)
             joint = sp.expand_power_exp(normalise(sp.Product(each, (*law.variable.indices, 1, law.count)), self.known))
             for series in sorted(varying(joint, self.unknowns).atoms(*SERIES), key=sp.default_sort_key):
                 if series.has(*self.unknowns):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP, Number
@@ -18,6 +19,7 @@ from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedErro
 from symbayes.families import Beta, Dirichlet, Distribution
 from symbayes.infer import expectation
 from symbayes.infer.estimates import estimates
+from symbayes.infer.expectation import Quantity
 from symbayes.infer.model import Given, Model
 from symbayes.infer.naming import ImproperError, named, require_proper
 from symbayes.infer.transforms import law_of
@@ -26,6 +28,7 @@ from symbayes.read.model import Ask
 from symbayes.solve import invariants, validity
 from symbayes.solve.censoring import require_uncensored
 from symbayes.solve.setting import Setting, explained
+from symbayes.terms.derived import Derived, Result, Rule, derive
 from symbayes.terms.notation import Indicator, Inert, is_infinite
 from symbayes.terms.probability import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.terms.relations import relation
@@ -43,8 +46,8 @@ class Answer:
     `expression` is the result as it was found, perhaps with an Integral or a Float; a Tuple for an interval. `exact` is
     the same where it is a closed form short enough to read, and `value` its number, or pair, unless symbols remain.
     `term` is what was asked, where there is a Term for it, and `distribution` that of the quantity asked about, where
-    one was used. `provisos` are the conditions on symbols under which the formula holds. `note` says why a moment is
-    oo or nan, or what else a reader should know.
+    one was used. `derived` has the reasons, and `provisos` the conditions on symbols under which the formula holds.
+    `note` says why a moment is oo or nan, or what else a reader should know.
     """
 
     ask: Ask
@@ -54,6 +57,7 @@ class Answer:
     numerical: bool = False
     term: sp.Basic | None = None
     distribution: Distribution | None = None
+    derived: Derived[Any] | None = field(default=None, repr=False, compare=False)
     provisos: tuple[sp.Basic, ...] = ()
     note: str = ""
     error: str = ""
@@ -113,26 +117,22 @@ class _Asking:
     details: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.model, self.known = self.setting.model, self.setting.settled()
+        self.model, self.known = self.setting.model, self.setting.settled
 
     def run(self) -> Answer:
-        granted = len(self.known.provisos)
-        try:
-            self.given = self.setting.given(self.ask.stage)
-            self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
-            self._check_predictions()
-            require_uncensored(self.setting.problem, self.ask.args)
-            self._tell_components_apart()
-            if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
-                self._check_real(self.ask.args[0])
-            method: Callable[..., sp.Basic] = getattr(self, f"_{self.ask.kind.lower()}")
-            found = method(*(self.model.cleaned(arg) for arg in self.ask.args))
-            provisos = self.known.provisos[granted:]
-        finally:
-            del self.known.provisos[granted:]
+        self.given = self.setting.given(self.ask.stage)
+        self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
+        self._check_predictions()
+        require_uncensored(self.setting.problem, self.ask.args)
+        if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
+            self._check_real(self.ask.args[0])
+        method: Callable[..., Derived[Any]] = getattr(self, f"_{self.ask.kind.lower()}")
+        derived = method(*(self.model.cleaned(arg) for arg in self.ask.args))
+        found, provisos = derived.value, (*self._distinct_components(), *derived.conditions)
         invariants.require_consistent(provisos)
         validity.check_sufficient(found, self.setting.problem, "evidence" if self.ask.kind == "evidence" else "answer")
-        result = Answer(self.ask, found, provisos=self.setting.stated(provisos, self.known), **self.details)
+        provisos = self.setting.stated(provisos, self.known)
+        result = Answer(self.ask, found, derived=derived, provisos=provisos, **self.details)
         if isinstance(found, Distribution):
             return replace(result, exact=shortened(found), distribution=found)
         return self._finished(
@@ -179,11 +179,11 @@ class _Asking:
             return f"The {moment} is infinite: the integral for it diverges."
         return f"The {moment} is infinite: the tail is so heavy that the integral for it diverges."
 
-    def _tell_components_apart(self) -> None:
+    def _distinct_components(self) -> list[Boolean]:
         """θ[i] and θ[j] are worked with as two components, which they are only if i ≠ j."""
         variables = {v for arg in self.ask.args for v in self.model.variables(arg) if v.is_Indexed}
         indices = sorted({variable.indices[0] for variable in variables}, key=sp.default_sort_key)
-        self.known.grant(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2)))
+        return self.known.unproved(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2))) or []
 
     def _support(self) -> Support | None:
         """The range of the quantity that is asked about, if it is one variable."""
@@ -199,7 +199,7 @@ class _Asking:
                 or not self.model.free(inner, self.given)
             ):
                 continue
-            chance = expectation.mean(self.model, Indicator(relation(sp.Lt, inner, 0)), self.given)
+            chance = expectation.mean(self.model, Indicator(relation(sp.Lt, inner, 0)), self.given).value
             if not chance.free_symbols and number(chance) > 0:
                 raise ModelError(f"{part} is not defined, because {inner} can be negative")
 
@@ -221,113 +221,115 @@ class _Asking:
                     " at the posterior mean" if self.ask.stage == "plugin" else "",
                 )
 
-    def _law(self, expr: sp.Expr) -> Distribution:
-        found = require_proper(law_of(self.model, expr, self.given))
-        self.details["distribution"] = found
+    def _law(self, expr: sp.Expr) -> Derived[Distribution]:
+        found = law_of(self.model, expr, self.given)
+        self.details["distribution"] = require_proper(found.value)
         return found
+
+    def _of_law(
+        self, expr: sp.Expr, summary: Callable[[Distribution, Assumptions], Derived[Result]]
+    ) -> Derived[Result]:
+        law = self._law(expr)
+        found = summary(law.value, self.known)
+        return derive(found.value, Rule.DEFINITION, law, found, of=expr)
 
     def _noted(self, expr: sp.Basic, term: sp.Basic | None = None) -> None:
         """Keep the term, and the distribution of its only variable, for the worked solution."""
         self.details |= {} if term is None else {"term": term}
         free = self.model.free(expr, self.given)
         if len(free) == 1 and not self.model.is_plate(name_of(free[0])):
-            granted = len(self.known.provisos)
             unknown = free[0] in self.setting.problem.unknowns and len(self.setting.problem.unknowns) == 1
             found = (Model.distribution if unknown else expectation.named_law)(self.model, free[0], self.given)
-            self.details["distribution"] = found
-            del self.known.provisos[granted:]
+            self.details["distribution"] = found and found.value
 
-    def _e(self, expr: sp.Expr) -> sp.Basic:
+    def _e(self, expr: sp.Expr) -> Quantity:
         self._noted(expr, Expectation(expr, self.parts))
         if isinstance(expr, sp.IndexedBase):
-            return self._law(expr).find_mean(self.known)
+            return self._of_law(expr, Distribution.mean_under)
         return expectation.mean(self.model, expr, self.given)
 
-    def _var(self, expr: sp.Expr) -> sp.Basic:
+    def _var(self, expr: sp.Expr) -> Quantity:
         self._noted(expr, Variance(expr, self.parts))
         if isinstance(expr, sp.IndexedBase):
-            return self._law(expr).find_variance(self.known)
+            return self._of_law(expr, Distribution.variance_under)
         return expectation.variance(self.model, expr, self.given)
 
-    def _sd(self, expr: sp.Expr) -> sp.Basic:
-        found = self._var(expr)
-        self.details["term"] = sp.sqrt(self.details["term"])
-        return sp.Tuple(*map(sp.sqrt, found)) if isinstance(found, sp.Tuple) else sp.sqrt(self._tidied(found))
+    def _sd(self, expr: sp.Expr) -> Quantity:
+        variance = self._var(expr)
+        self.details["term"], found = sp.sqrt(self.details["term"]), variance.value
+        root = sp.Tuple(*map(sp.sqrt, found)) if isinstance(found, sp.Tuple) else sp.sqrt(self._tidied(found))
+        return derive(root, Rule.DEFINITION, variance, of=expr)
 
-    def _cov(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
+    def _cov(self, left: sp.Expr, right: sp.Expr) -> Quantity:
         self.details["term"] = Covariance(left, right, self.parts)
         return expectation.covariance(self.model, left, right, self.given)
 
-    def _corr(self, left: sp.Expr, right: sp.Expr) -> sp.Expr:
-        spread = sp.Mul(*(expectation.variance(self.model, side, self.given) for side in (left, right)))
-        return (
-            sp.nan
-            if is_infinite(spread)
-            else expectation.covariance(self.model, left, right, self.given) / sp.sqrt(spread)
-        )
+    def _corr(self, left: sp.Expr, right: sp.Expr) -> Quantity:
+        variances = [expectation.variance(self.model, side, self.given) for side in (left, right)]
+        if is_infinite(spread := variances[0].value * variances[1].value):
+            return derive(sp.nan, Rule.DIVERGENCE, *variances)
+        covariance = expectation.covariance(self.model, left, right, self.given)
+        return derive(covariance.value / sp.sqrt(spread), Rule.DEFINITION, *variances, covariance)
 
-    def _p(self, event: sp.Basic) -> sp.Expr:
+    def _p(self, event: sp.Basic) -> Quantity:
         self._noted(event, Probability(event, self.parts))
         chance = expectation.probability(self.model, event, self.given, anywhere=True)
-        if depth(chance) == 1 and not chance.free_symbols:
-            rest = expectation.attempted(self.model, lambda: self._chance_in_numbers(~event))
-            invariants.require_whole(chance, 1 - chance if rest is None else rest)
+        if depth(chance.value) == 1 and not chance.value.free_symbols:
+            rest = expectation.attempted(lambda: number(expectation.probability(self.model, ~event, self.given).value))
+            invariants.require_whole(chance.value, 1 - chance.value if rest is None else as_float(rest))
         return chance
 
-    def _chance_in_numbers(self, event: sp.Basic) -> sp.Expr:
-        return as_float(number(expectation.probability(self.model, event, self.given)))
-
-    def _mode(self, expr: sp.Expr) -> sp.Basic:
-        self.details["term"], found = Mode(expr, self.parts), self._law(expr)
-        if type(found).find_mode is not Distribution.find_mode and not isinstance(found, Beta):
-            return found.find_mode(self.known)
-        if found.free_symbols:
-            return found.find_mode(self.known)
-        summaries.mode(found, self.known)  # which refuses a flat density
-        first, *others = summaries.modes(found, self.known)
+    def _mode(self, expr: sp.Expr) -> Quantity:
+        self.details["term"], law = Mode(expr, self.parts), self._law(expr).value
+        if law.free_symbols or law.declared(law.find_mode, self.known):
+            return self._of_law(expr, Distribution.mode_under)
+        modes = self._of_law(expr, summaries.modes)
+        first, *others = modes.value
         if others:
-            places = ", ".join(str(shortened(other)) for other in others[:5]) + " and more" * (len(others) > 5)
+            places = ", ".join(str(shortened(other)) for other in others[:5]) + (" and more" if others[5:] else "")
             self.details["note"] = f"It is the smallest of several modes; the others are at {places}."
-        return first
+        return modes.giving(first)
 
-    def _median(self, expr: sp.Expr) -> sp.Expr:
+    def _median(self, expr: sp.Expr) -> Quantity:
         self.details["term"] = Median(expr, self.parts)
         return self._quantile(expr, sp.S.Half)
 
-    def _quantile(self, expr: sp.Expr, q: sp.Expr) -> sp.Expr:
+    def _quantile(self, expr: sp.Expr, q: sp.Expr) -> Quantity:
         self._noted(expr)
         return expectation.quantile(self.model, expr, q, self.given)
 
-    def _interval(self, expr: sp.Expr, level: sp.Expr) -> sp.Tuple:
-        return sp.Tuple(self._quantile(expr, (1 - level) / 2), self._quantile(expr, (1 + level) / 2))
+    def _interval(self, expr: sp.Expr, level: sp.Expr) -> Quantity:
+        ends = [self._quantile(expr, (1 + side * level) / 2) for side in (-1, 1)]
+        return derive(sp.Tuple(*(end.value for end in ends)), Rule.DEFINITION, *ends, of=expr)
 
-    def _hdi(self, expr: sp.Expr, level: sp.Expr) -> sp.Tuple:
-        pieces = summaries.highest_density(self._law(expr), level, self.known)
-        if len(pieces) > 1:
-            shown = " and ".join(f"[{MP.nstr(number(a), 10)}, {MP.nstr(number(b), 10)}]" for a, b in pieces[:6])
+    def _hdi(self, expr: sp.Expr, level: sp.Expr) -> Quantity:
+        region = self._of_law(expr, lambda law, known: summaries.highest_density(law, level, known))
+        if len(region.value) > 1:
+            shown = " and ".join(f"[{MP.nstr(number(a), 10)}, {MP.nstr(number(b), 10)}]" for a, b in region.value[:6])
             raise ModelError(
                 f"the highest-density region is not one interval, as there are several peaks; it is {shown}"
             )
-        return sp.Tuple(*pieces[0])
+        return region.giving(sp.Tuple(*region.value[0]))
 
-    def _mle(self, expr: sp.Expr) -> sp.Expr:
+    def _mle(self, expr: sp.Expr) -> Quantity:
         if self.ask.stage == "prior":
             raise ModelError("there is no likelihood before the data")
-        found, *others = estimates(self.model, expr, self.setting.data)
+        best = estimates(self.model, expr, self.setting.data)
+        found, *others = best.value
         if others:
             self.details["note"] = f"The likelihood is just as high at {', '.join(map(str, others[:5]))}."
         if is_infinite(found):
             self.details["note"] = "The likelihood rises without ever reaching a highest point."
-        return found
+        return best.giving(found)
 
-    def _evidence(self) -> sp.Expr:
+    def _evidence(self) -> Quantity:
         data = self.model.in_order(self.setting.data.variables)
         self.details["term"] = Probability(data)
         if self.ask.stage == "plugin":
             return self.model.density(data, self.given._replace(variables=self.given.variables.difference(data)))
         return _evidence(self.setting)
 
-    def _bayes_factor(self, *args: sp.Basic) -> sp.Expr:
+    def _bayes_factor(self, *args: sp.Basic) -> Quantity:
         if len(args) == 2:
             settings = [self.others[str(label)] for label in args]
             if len({setting.problem.unscaled for setting in settings}) > 1:
@@ -336,52 +338,54 @@ class _Asking:
                     "state each likelihood as a distribution"
                 )
             first, second = map(_evidence, settings)
-            return ratio(first, second, self.known)
+            return derive(ratio(first.value, second.value, self.known), Rule.DEFINITION, first, second)
         with explained("prior"):
             before = [expectation.probability(self.model, event, Given()) for event in (args[0], ~args[0])]
-        if 0 in before:
+        if any(chance.value == 0 for chance in before):
             raise ModelError("the prior gives one of the two hypotheses no probability; compare two models instead")
         after = [expectation.probability(self.model, event, self.setting.data) for event in (args[0], ~args[0])]
-        return sp.oo if after[1] == 0 else ratio(after[0] * before[1], after[1] * before[0], self.known)
+        above, below = after[0].value * before[1].value, after[1].value * before[0].value
+        return derive(sp.oo if below == 0 else ratio(above, below, self.known), Rule.DEFINITION, *before, *after)
 
-    def _density(self, expr: sp.Expr) -> Distribution:
+    def _density(self, expr: sp.Expr) -> Derived[Distribution]:
         taken = {
             str(symbol) for law in self.model.laws.values() for symbol in (law.name, *law.distribution.free_symbols)
         }
         name = sp.Symbol(next(letter for letter in ("phi", "psi", "z", "u", "w", "zeta") if letter not in taken))
         found = law_of(self.model, expr, self.given, name)
-        if expectation.attempted(self.model, lambda: found.proper) is False:
+        if expectation.attempted(lambda: found.value.proper) is False:
             self.details["note"] = "It is improper: its integral is infinite."
         return found
 
-    def _conditional(self, variable: sp.Expr) -> Distribution:
+    def _conditional(self, variable: sp.Expr) -> Derived[Distribution]:
         found = self.setting.conditional(variable, self.ask.stage)
-        if found.family is None and variable.is_Symbol and self.known.positive(variable):
+        if found.value.family is None and variable.is_Symbol and self.known.positive(variable):
             others = self.given.also(set(self.setting.problem.unknowns) - {variable})
-            square = expectation.attempted(self.model, lambda: law_of(self.model, variable**2, others))
+            square = expectation.attempted(lambda: law_of(self.model, variable**2, others).value)
             if square is not None and square.family is not None:
                 self.details["note"] = f"It has no name, but that of {variable**2} is {square}."
         return found
 
-    def _pseudocounts(self, variable: sp.Expr) -> sp.Tuple:
+    def _pseudocounts(self, variable: sp.Expr) -> Quantity:
         """The successes and failures that would turn a flat prior into this one."""
-        prior = law_of(self.model, variable, Given())
-        found = prior if prior.is_vector else named(prior.shape(variable), variable, prior.support, self.known)
+        law = law_of(self.model, variable, Given())
+        prior = law.value
+        found = prior if prior.is_vector else named(prior.shape(variable), variable, prior.support, self.known).value
         if not isinstance(found, Beta | Dirichlet):
             raise ModelError(f"pseudocounts are those of a Beta or Dirichlet prior, and that of {variable} is {prior}")
         self.details["distribution"] = found
         weights = found.each(found.part) if isinstance(found, Dirichlet) else found.args
-        if not self.known.grant(*(sp.Ge(weight, 1) for weight in weights)):
+        if (needed := self.known.unproved(*(sp.Ge(weight, 1) for weight in weights))) is None:
             raise ModelError(
                 f"{found} has a parameter below 1, so its pseudocounts would be negative and have no meaning"
             )
-        return sp.Tuple(*(weight - 1 for weight in weights))
+        return derive(sp.Tuple(*(weight - 1 for weight in weights)), Rule.DEFINITION, law, provided=needed)
 
 
-def _evidence(setting: Setting) -> sp.Expr:
+def _evidence(setting: Setting) -> Quantity:
     try:
         found = setting.model.density(setting.model.in_order(setting.data.variables), Given(), "the evidence")
     except ImproperError as error:
         raise ModelError(str(error)) from None
-    validity.check_sufficient(found, setting.problem, "evidence")
+    validity.check_sufficient(found.value, setting.problem, "evidence")
     return found

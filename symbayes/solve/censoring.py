@@ -26,7 +26,7 @@ def uncensored(problem: Problem) -> Problem:
     observed = tuple(name for name in problem.observed if name not in hidden)
     given, chances = observing(observed).also(problem.unknowns), []
     for limits, body in _by_plate(problem.factors).items():
-        chance = model.known.refined(mean(model, body, given))
+        chance = model.known.refined(mean(model, body, given).value)
         chances.append(sp.Product(chance, limits) if limits else chance)
     facts = problem.facts.without(*(law for law in problem.facts.laws if law.name in hidden))
     note = f"Only a range is known for {' and '.join(map(str, hidden))}, so the likelihood is the probability of that."

@@ -84,7 +84,7 @@ class Posterior:
     def kernel(self) -> sp.Expr:
         """The posterior density without the factors that are free of the unknowns."""
         model, unknowns = self.setting.model, self.problem.unknowns
-        found = plain(model.kernel(unknowns, self.setting.data))
+        found = plain(model.kernel(unknowns, self.setting.data).value)
         if len(unknowns) == 1 and unknowns[0] in self.setting.scalars and not self.distribution.is_vector:
             return Kernel(found, unknowns[0], model.support(unknowns[0]), model.known).shape()
         return sp.Mul(*(factor for factor in sp.Mul.make_args(found) if factor.has(*unknowns)))
@@ -93,7 +93,7 @@ class Posterior:
     def statistics(self) -> dict[sp.Expr, sp.Expr]:
         """The sums, products and extremes of the data through which they enter the posterior, with their values."""
         model, data = self.setting.model, self.setting.data
-        found = plain(model.kernel(self.problem.unknowns, data._replace(valued=frozenset())))
+        found = plain(model.kernel(self.problem.unknowns, data._replace(valued=frozenset())).value)
         runs = [run for run in sp.ordered(found.atoms(*SERIES)) if not model.free(run, data)]
         runs = [sp.Sum(sp.log(run.function), *run.limits) if isinstance(run, sp.Product) else run for run in runs]
         return {run: shortened(model.with_values(normalise(run), data)) for run in runs}
@@ -101,7 +101,7 @@ class Posterior:
     @cached_property
     def conditionals(self) -> dict[sp.Basic, Distribution]:
         """The full conditional of each unknown; for a plate, that of a general component."""
-        return {law.variable: self.setting.conditional(law.variable) for law in self.problem.priors}
+        return {law.variable: self.setting.conditional(law.variable).value for law in self.problem.priors}
 
     @property
     def mean(self) -> sp.Basic:

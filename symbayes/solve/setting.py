@@ -1,6 +1,6 @@
 """A problem as a model to ask questions of, and the posterior distribution that it gives."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -19,6 +19,7 @@ from symbayes.infer.network import Variable
 from symbayes.numerics.integrals import DimensionError, as_float, is_numerical, number
 from symbayes.read.model import Problem
 from symbayes.solve import validity
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, Inert, plain
 from symbayes.terms.relations import relation
 
@@ -39,8 +40,8 @@ class Setting:
             self.model = Model(self.facts)
         self.data = observing([*problem.observed, DATA] if problem.factors else problem.observed)
         validity.check_model(problem, self.model, self.data)
-        self.posterior = self._posterior()
-        self._granted = list(self.model.known.provisos)
+        self.derived = self._posterior()
+        self.posterior = self.derived.value
 
     def _counted(self) -> dict[Variable, Law]:
         """A flat prior or a formula is on the whole numbers if the likelihood allows the unknown no other value."""
@@ -55,18 +56,18 @@ class Setting:
 
     @cached_property
     def provisos(self) -> tuple[sp.Basic, ...]:
-        return self.stated(self._granted, Assumptions())
+        return self.stated(self.derived.conditions, Assumptions())
 
-    def stated(self, provisos: list[sp.Basic], known: Assumptions) -> tuple[sp.Basic, ...]:
+    def stated(self, provisos: Iterable[sp.Basic], known: Assumptions) -> tuple[sp.Basic, ...]:
         """The provisos that a reader needs, which are the open ones about the problem's own symbols."""
         own = (p for p in dict.fromkeys(provisos) if p.free_symbols and not p.has(sp.Dummy, Indicator))
         return tuple(p for p in own if not self.model.free(p, self.data) and not known.holds(p))
 
+    @cached_property
     def settled(self) -> Assumptions:
-        """What is known once the posterior's own provisos are taken as true."""
-        if self.model.known.provisos:
+        """What is known once the posterior's own provisos are taken as true, as they are for each ask."""
+        if self.provisos:
             self.model.known = self.model.known.given(*self.provisos)
-            self.model.known.provisos.clear()
         return self.model.known
 
     def given(self, stage: str) -> Given:
@@ -80,7 +81,7 @@ class Setting:
             own = self.model.laws[unknown].distribution
             parts = own.each(unknown.__getitem__) if own.is_vector and isinstance(own, Proportions) else [unknown]
             for part in parts:
-                found = mean(self.model, part, self.data)
+                found = mean(self.model, part, self.data).value
                 means[part] = as_float(number(found)) if is_numerical(found) and not found.free_symbols else found
                 if means[part] in (sp.oo, -sp.oo, sp.nan):
                     raise ModelError(f"the posterior mean of {part} is not finite, so it cannot be plugged in")
@@ -91,43 +92,43 @@ class Setting:
         """The unknowns that are not plates."""
         return [unknown for unknown in self.problem.unknowns if not self.model.is_plate(unknown)]
 
-    def _posterior(self) -> Distribution:
+    def _posterior(self) -> Derived[Distribution]:
         unknowns = self.problem.unknowns
         with explained("posterior"):
             if self.problem.summaries:
-                validity.check_sufficient(self.model.kernel(unknowns, self.data), self.problem, "posterior")
+                validity.check_sufficient(self.model.kernel(unknowns, self.data).value, self.problem, "posterior")
             if len(unknowns) > 1 or not self.scalars:
                 return self._joint()
-            found = self.model.distribution(unknowns[0], self.data)
+            law = self.model.distribution(unknowns[0], self.data)
+            found = law.value
             validity.check_signs(self.problem, found, self.model)
+            require_proper(found)
             unsure = isinstance(found, Density) and found.free_symbols and found.area.has(Inert)
             if unsure and not self.model.laws[unknowns[0]].distribution.proper:
-                self.model.known.provisos.append(relation(sp.Lt, found.area, sp.oo))
-            return require_proper(found)
+                return law._replace(conditions=(*law.conditions, relation(sp.Lt, found.area, sp.oo)))
+            return law
 
-    def _joint(self) -> Joint:
+    def _joint(self) -> Derived[Distribution]:
         """Take off the unknowns one at a time, each given the rest, starting with those that have a name."""
         model, left = self.model, self.scalars
-        chain: list[tuple[Variable, Distribution]] = []
+        chain: dict[Variable, Derived[Distribution]] = {}
         try:
             while left:
                 options = {v: model.distribution(v, self.data.also(set(left) - {v})) for v in reversed(left)}
-                last = max(options, key=lambda v: (isinstance(options[v], Normal), options[v].family is not None))
-                chain.insert(0, (last, options[last]))
+                last = max(options, key=lambda v: (isinstance(law := options[v].value, Normal), law.family is not None))
+                chain = {last: options[last], **chain}
                 left = [variable for variable in left if variable != last]
             proper = all(law.distribution.proper for law in self.problem.priors)
-            for _, part in chain:
+            for part in (law.value for law in chain.values()):
                 if not proper or part.family is not None or not (part.free_symbols or part.has(Inert)):
                     require_proper(part)
         except UndecidedError:
-            return Joint(self.problem.unknowns, ())
-        return (
-            Joint(*zip(*chain, strict=True))
-            if len(chain) == len(self.problem.unknowns)
-            else Joint(self.problem.unknowns, ())
-        )
+            return derive(Joint(self.problem.unknowns, ()), Rule.GIVEN, *chain.values())
+        if len(chain) < len(self.problem.unknowns):
+            return derive(Joint(self.problem.unknowns, ()), Rule.GIVEN, *chain.values())
+        return derive(Joint(list(chain), [law.value for law in chain.values()]), Rule.PRODUCT, *chain.values())
 
-    def conditional(self, variable: Variable, stage: str = "posterior") -> Distribution:
+    def conditional(self, variable: Variable, stage: str = "posterior") -> Derived[Distribution]:
         """The distribution of an unknown, or of one component of it, given all the others."""
         variable = self.model.laws[variable].variable if variable in self.model.laws else variable
         others = [unknown for unknown in self.problem.unknowns if unknown != variable]

@@ -68,7 +68,7 @@ class Solution:
         if self.posterior.provisos:
             described["provided"] = list(map(_text, self.posterior.provisos))
         if isinstance(self.posterior.distribution, Joint) and self.posterior.distribution.family is None:
-            conditionals = attempted(self.posterior.setting.model, lambda: self.posterior.conditionals) or {}
+            conditionals = attempted(lambda: self.posterior.conditionals) or {}
             described["conditionals"] = {str(name): _distribution(found) for name, found in conditionals.items()}
         record: dict[str, Any] = {"error": self.error, "posterior": described}
         record["answers"] = [_answer(found) for found in self.answers]

@@ -135,7 +135,7 @@ def _violation(test: sp.Basic, law: Law, row: dict, place: int, model: Model, da
     unknowns = model.free(test, data)
     if any(not variable.is_Symbol or isinstance(variable, sp.IndexedBase) for variable in unknowns):
         return None
-    tied = [c for v in unknowns for gate in model.gates(model.required(v).distribution, v) for c in gate.args]
+    tied = [c for v in unknowns for gate in model.bounds_of(model.required(v).distribution, v) for c in gate.args]
     for values in itertools.islice(itertools.product(*(_probes(model.support(v)) for v in unknowns)), _MOST_PROBES):
         point = dict(zip(unknowns, values, strict=True))
         try:
@@ -222,7 +222,7 @@ def _check_draw(
 ) -> None:
     if distribution.size.is_Integer and len(values) != distribution.size:
         raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
-    if not known.grant(sp.Eq(sum(values), distribution.total)):
+    if known.holds(sp.Eq(sum(values), distribution.total)) is False:
         raise ModelError(f"data {name}: the values must add up to {distribution.total}, not to {sum(values)}")
     for value in values:
         _check_value(name, value, distribution, known)

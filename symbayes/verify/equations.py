@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
-from symbayes.algebra.roots import roots
+from symbayes.algebra.roots import candidates
 from symbayes.algebra.series import normalise
 from symbayes.context.context import Context
 from symbayes.verify.resolve import resolver_for
@@ -20,5 +20,5 @@ def solutions(expr: sp.Expr, unknown: sp.Symbol, facts: Context) -> list[sp.Expr
         expr = divided if divided.is_rational_function(unknown) else expr
     numerator = sp.together(expr).as_numer_denom()[0]
     factors = [factor for factor in sp.Mul.make_args(sp.factor_terms(numerator)) if factor.as_base_exp()[0].is_Add]
-    found = (root for factor in factors or [numerator] for root in roots(factor, unknown, known) or ())
+    found = (root for factor in factors or [numerator] for root in candidates(factor, unknown, known))
     return list(dict.fromkeys(found))

@@ -87,7 +87,7 @@ def test_nothing_is_higher_than_the_mode(member):
 
 @each_family
 def test_it_is_recognised_from_its_own_kernel(member):
-    found = named(7 * member.density(x), x, member.support, Assumptions(), type(member))
+    found = named(7 * member.density(x), x, member.support, Assumptions(), type(member)).value
     assert (
         found == member or (member.vectors and found.args[1] == member.args[0]) or set(found.args) == set(member.args)
     )
@@ -96,7 +96,7 @@ def test_it_is_recognised_from_its_own_kernel(member):
 @pytest.mark.parametrize("family", [f for f in FAMILIES if not f.vectors], ids=lambda family: family.__name__)
 def test_it_is_recognised_with_symbols(family):
     member = family(*sp.symbols("a b c")[: len(family.keywords)])
-    found = named(member.density(x), x, member.support, Assumptions(member.constraints), family)
+    found = named(member.density(x), x, member.support, Assumptions(member.constraints), family).value
     assert type(found) is family
     assert set(found.args) == set(member.args)
 

@@ -66,7 +66,7 @@ def test_a_kernel_with_no_name_or_no_single_range():
     ids=str,
 )
 def test_an_integral(integrand, lo, hi, expected):
-    found, _ = integrate(integrand, x, lo, hi)
+    found = integrate(integrand, x, lo, hi).value
     assert found == expected or abs(number((found / expected).subs({a: 2.5, b: 3})) - 1) < 1e-14
 
 

@@ -48,7 +48,7 @@ def updating_plots(sheet: Worksheet, shade: Support | None = None) -> tuple[Plot
 
 def _likelihood(sheet: Worksheet, x: sp.Basic) -> sp.Expr | None:
     try:
-        found = varying(plain(sheet.model.likelihood(inference.observing(sheet.data), [x])), [x])
+        found = varying(plain(sheet.model.likelihood(inference.observing(sheet.data), [x]).value), [x])
     except SymbayesError:
         return None
     return found if found.free_symbols == {x} else None
