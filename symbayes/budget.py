@@ -1,13 +1,16 @@
 """Limits on work. They count operations, so that a busy machine changes no result."""
 
 import ctypes
+import functools
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from symbayes.errors import LimitError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Allowance(NamedTuple):
@@ -18,6 +21,7 @@ class Allowance(NamedTuple):
 
 
 HINT = Allowance(600_000, 10)
+CERTIFICATE = Allowance(500_000, 10)
 STEP = Allowance(3_000_000, 30)
 STATEMENT = Allowance(3 * STEP.work, 2 * STEP.seconds)
 ASK = Allowance(20_000_000, 180)
@@ -33,6 +37,23 @@ class _Spent(BaseException):
 
 
 _meter = _Meter()
+_caches: list[Any] = []
+
+
+def remembered(size: int) -> Callable[[Function], Function]:
+    """A cache for a function that spends work."""
+
+    def cached(function: Function) -> Function:
+        _caches.append(functools.lru_cache(maxsize=size)(function))
+        return cast(Function, _caches[-1])
+
+    return cached
+
+
+def forget() -> None:
+    """Empty those caches, so that the work for a file does not depend on which files its process had before."""
+    for cache in _caches:
+        cache.cache_clear()
 
 
 def spend(work: int = 1) -> None:
@@ -66,26 +87,25 @@ def cpu_limit(seconds: float) -> Iterator[None]:
     A single huge integer operation cannot be interrupted, so sizes are limited where numbers are built.
     """
     thread, deadline = ctypes.c_ulong(threading.get_ident()), time.process_time() + seconds
-    running, finished = threading.Lock(), threading.Event()
+    finished, interrupting = threading.Event(), threading.Lock()
 
     class Expired(BaseException):
         """One class per limit, so that nested limits each catch their own."""
 
     def watch() -> None:
-        while (left := deadline - time.process_time()) > 0:
-            if finished.wait(max(left, 0.05)):
-                return
-        if running.acquire(blocking=False):
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
+        # It interrupts again and again, since a nested limit that expires at the same moment takes its place.
+        while not finished.wait(max(deadline - time.process_time(), 0.2)):
+            with interrupting:
+                if not finished.is_set() and time.process_time() >= deadline:
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Expired))
 
-    watcher = threading.Thread(target=watch, daemon=True)
     try:
         try:
-            watcher.start()
+            threading.Thread(target=watch, daemon=True).start()
             yield
         finally:
-            if not running.acquire(blocking=False):
-                watcher.join()  # lets an interruption that is on its way arrive here
-            finished.set()
+            with interrupting:
+                finished.set()
     except Expired:
+        finished.set()
         raise LimitError(f"it took more than the limit of {seconds:g} seconds of CPU time") from None

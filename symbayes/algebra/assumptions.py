@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.signs import ALLOWED, ANY, NEGATIVE, POSITIVE, ZERO, Side, beyond, measured, multiplied
 from symbayes.algebra.special import CDF
+from symbayes.budget import spend
 from symbayes.terms.building import Held, build
 from symbayes.terms.names import is_generic
 from symbayes.terms.notation import Indicator, Inert, Rounded, is_infinite
@@ -64,6 +65,7 @@ class Assumptions:
             return POSITIVE if expr.p > 0 else NEGATIVE if expr.p else ZERO
         if expr in self._signs:
             return self._signs[expr]
+        spend(5)
         signs = self._of_sum(expr, depth) if expr.is_Add else self._of_factor(expr, depth)
         if depth == _DEPTH or signs in (POSITIVE, NEGATIVE):
             self._signs[expr] = signs

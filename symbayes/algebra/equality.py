@@ -205,7 +205,8 @@ class _Algebra(Powers):
             renamed = self._bound_variable(expr, *ends)
             body, variable = _moved(body, {variable: renamed}), renamed
         finite = [self.form(end) for end in ends if not end.is_infinite]
-        key = (expr.func, variable, *(end if end.is_infinite else self.function("end", self.form(end)) for end in ends))
+        kind = next(kind for kind in (sp.Integral, sp.Sum, sp.Product) if isinstance(expr, kind))
+        key = (kind, variable, *(end if end.is_infinite else self.function("end", self.form(end)) for end in ends))
 
         def whole(part: Form) -> Form:
             if part == ONE and len(finite) == 2 and not isinstance(expr, sp.Product):

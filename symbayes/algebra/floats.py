@@ -9,6 +9,7 @@ import mpmath
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
+from symbayes.budget import spend
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.terms.building import Held
 from symbayes.terms.notation import Indicator, Marked, Rounded
@@ -60,6 +61,7 @@ class Bound(dict[sp.Basic, Any]):
 
 def total(terms: list[Number]) -> Number:
     """The sum, or exactly 0 where all that is left is rounding error."""
+    spend(len(terms))
     result = MP.fsum(terms)
     if result and MP.isfinite(result) and MP.mag(result) < max(map(MP.mag, terms)) - MP.prec + 24:
         return MP.zero
@@ -128,6 +130,7 @@ _FUNCTIONS: dict[type, Callable[..., Number]] = {
     sp.Heaviside: lambda x, at_zero: MP.mpf(x > 0) if x else at_zero,
     sp.KroneckerDelta: lambda a, b: MP.mpf(a == b),
 }
+_ELEMENTARY = (sp.exp, sp.log, sp.Abs, sp.Min, sp.Max, sp.sin, sp.cos)
 _NAMED_ALIKE = (
     "log loggamma beta binomial erf erfc erfi erfinv floor sign sin cos tan asin acos atan atan2 sinh cosh tanh "
     "asinh atanh besseli besselk zeta harmonic expint"
@@ -158,7 +161,13 @@ class Compiler:
         function = getattr(type(expr), "numeric", None) or _FUNCTIONS.get(type(expr))
         if function:
             args = [self.compile(arg) for arg in expr.args]
-            return lambda point: _real(function(*(arg(point) for arg in args)))
+            work = 3 if type(expr) in _ELEMENTARY else 40
+
+            def call(point: Point) -> Number:
+                spend(work)
+                return _real(function(*(arg(point) for arg in args)))
+
+            return call
         if isinstance(expr, Held | Marked | Rounded | sp.UnevaluatedExpr):
             return self.compile(expr.args[0])
         for kind in type(expr).__mro__:
@@ -208,11 +217,12 @@ class Compiler:
 
     def on_Mul(self, expr: sp.Mul) -> Compiled:
         # Indicators go first: where one is 0, the other factors need not be defined.
-        gates = [self.compile(arg) for arg in expr.args if isinstance(arg, Indicator)]
+        indicators = [self.compile(arg) for arg in expr.args if isinstance(arg, Indicator)]
         factors = [self.compile(arg) for arg in expr.args if not isinstance(arg, Indicator)]
 
         def product(point: Point) -> Number:
-            if gates and not all(gate(point) for gate in gates):
+            spend(len(factors))
+            if indicators and not all(gate(point) for gate in indicators):
                 return MP.zero
             return functools.reduce(operator.mul, [factor(point) for factor in factors], MP.one)
 

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from symbayes.budget import spend
 from symbayes.limits import DIGITS
 
 _WORK = 60_000  # multiplications of monomials: about half a second
@@ -86,6 +87,7 @@ class Arithmetic:
 
     def product(self, powers: Iterable[tuple[Form, int]]) -> Form:
         """The product of whole powers."""
+        spend(2)
         self._work += 1
         if self._work > _WORK:
             raise GiveUp

@@ -1,6 +1,5 @@
 """Sums and products over indexed data, brought to a form that shows the sufficient statistics."""
 
-import functools
 from collections.abc import Iterable
 from itertools import count
 
@@ -10,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import linear_form
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
+from symbayes.budget import remembered
 from symbayes.terms.building import build, substitute
 from symbayes.terms.notation import ONE, Indicator, Inert, is_infinite
 from symbayes.terms.series import SERIES, Largest, Smallest
@@ -23,15 +23,15 @@ def normalise(expr: sp.Basic, conditions: Iterable[Boolean] | Assumptions = ()) 
     """
     if not expr.has(*SERIES) or isinstance(expr, Inert):
         return expr
-    return _normalised(expr, conditions if isinstance(conditions, Assumptions) else _known(tuple(conditions)))
+    return _normalised(expr, conditions if isinstance(conditions, Assumptions) else assumptions_of(tuple(conditions)))
 
 
-@functools.lru_cache(maxsize=64)
-def _known(conditions: tuple[Boolean, ...]) -> Assumptions:
+@remembered(64)
+def assumptions_of(conditions: tuple[Boolean, ...]) -> Assumptions:
     return Assumptions(conditions)
 
 
-@functools.lru_cache(maxsize=1024)
+@remembered(1024)
 def _normalised(expr: sp.Basic, known: Assumptions) -> sp.Basic:
     if not isinstance(expr, SERIES) or len(expr.limits[-1]) != 3:
         return build(expr.func, *(normalise(arg, known) for arg in expr.args))

@@ -3,7 +3,6 @@
 They work in floats, with `math`, or in our high precision, with `MP`, and give logarithms, which do not underflow.
 """
 
-import functools
 import math
 from collections.abc import Callable, Iterator
 from decimal import Context, Decimal, localcontext
@@ -11,6 +10,7 @@ from itertools import count, islice
 from typing import Any
 
 from symbayes.algebra.floats import MP, Number, UndefinedError
+from symbayes.budget import remembered, spend
 from symbayes.errors import LimitError
 
 GUARD_DIGITS = 25  # the logarithms of Gamma functions cancel in their leading digits
@@ -52,7 +52,7 @@ def _log_gamma(z: Number) -> Number:
     return math.lgamma(z) if isinstance(z, float) else _fine_log_gamma(z, MP.prec)
 
 
-@functools.lru_cache(maxsize=64)
+@remembered(64)
 def _fine_log_gamma(z: Number, precision: int) -> Number:
     return MP.loggamma(z)
 
@@ -90,6 +90,7 @@ def _lentz(pairs: Iterator[tuple[Number, Number]], close: Number, tiny: Number) 
     above: Number = 1
     below = 0 * close
     for pair in islice(pairs, _MOST_CONVERGENTS):
+        spend(1)
         before = value
         for numerator in pair:
             below = 1 / (1 + numerator * below or tiny)

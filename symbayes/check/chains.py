@@ -13,10 +13,10 @@ from symbayes.check.naming import definition
 from symbayes.check.passages import Entry
 from symbayes.check.proportional import in_the_new_variable, variables_of
 from symbayes.check.question import Question, assumed, unchecked
+from symbayes.context.ranges import value_conditions
 from symbayes.derivation.steps import Status, Verdict
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.infer.supports import value_conditions
 from symbayes.read.latex.conditions import Counting
 from symbayes.read.latex.reader import Side
 from symbayes.terms.names import Scope

@@ -9,10 +9,10 @@ from symbayes.check import model
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.model import is_conclusion
 from symbayes.context.facts import Conclusion, Law
+from symbayes.context.ranges import conditions_of
 from symbayes.errors import SymbayesError
 from symbayes.families import Density, Distribution, Flat, Likelihood, Support, Uniform
 from symbayes.infer.naming import identify, natural_support
-from symbayes.infer.supports import conditions_of
 from symbayes.read.latex.signs import GREEK
 from symbayes.terms.names import letter
 from symbayes.terms.notation import Indicator, exact

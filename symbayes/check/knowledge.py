@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
-from symbayes.algebra.roots import isolated
+from symbayes.algebra.isolation import isolated
 from symbayes.algebra.series import normalise
 from symbayes.context.context import Context, declared_random
 from symbayes.context.facts import GIVEN, Conclusion, Content, Fact, Identical, Law, Origin, Source, Value

@@ -47,6 +47,8 @@ class Declaration(sp.Basic):
     proper = True
     spelled: Mapping[str, sp.Expr] = {}  # the alternative keywords that this one was made with
 
+    size: sp.Expr  # of a vector, and what its components add up to
+    total: sp.Expr
     parts: Sequence[tuple[sp.Expr, "Declaration"]] = ()  # those of a mixture, with their weights
 
     def written(self, x: sp.Expr) -> sp.Expr:

@@ -6,6 +6,8 @@ from enum import Enum, StrEnum, auto
 
 import sympy as sp
 
+from symbayes.context.context import Context
+from symbayes.kernel.theorem import Theorem
 from symbayes.terms.relations import Claim, Relation
 
 
@@ -31,18 +33,27 @@ class Counterexample:
 
 
 class Reason(Enum):
-    """Why a step is unchecked, where a caller may act on that."""
+    """Why a step is no more than it is, where a caller may act on that."""
 
     OVER_BUDGET = auto()
     NO_POINT = auto()
+    NO_CERTIFICATE = auto()
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A step is `proved` just when there is a `theorem` for it. `facts` are those that the verdict rests on."""
+
     status: Status
     message: str = ""
     counterexample: Counterexample | None = None
     reason: Reason | None = None
+    theorem: Theorem | None = None
+    facts: Context = field(default_factory=Context)
+
+    def __post_init__(self) -> None:
+        if self.status is Status.PROVED and not isinstance(self.theorem, Theorem):
+            raise TypeError("a step is proved only by a Theorem")
 
     @property
     def holds(self) -> bool:
@@ -52,7 +63,7 @@ class Verdict:
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
     """The verdict on a claim that is made of several."""
     order = [Status.WRONG, Status.UNCHECKED, Status.ASSUMED, Status.CONFIRMED, Status.PROVED]
-    return min(verdicts, key=lambda verdict: order.index(verdict.status))
+    return min(verdicts, key=lambda verdict: (order.index(verdict.status), verdict.reason is Reason.NO_CERTIFICATE))
 
 
 # Prose with mathematics in it. Strings are always plain text, whatever characters they hold.

@@ -199,10 +199,6 @@ class Affine(Distribution):
         return beside(over(1, self._size), self.args[0].written(self._inner(x)))
 
     @property
-    def is_explicit(self) -> bool:
-        return bool(self.args[0].is_explicit)
-
-    @property
     def has_moments(self) -> bool:
         return bool(self.args[0].has_moments)
 

@@ -1,6 +1,5 @@
 """Any probability term, worked out on the laws in some facts. Solving, proving and checking all ask here."""
 
-import functools
 from collections.abc import Iterable
 
 import sympy as sp
@@ -8,6 +7,7 @@ import sympy as sp
 from symbayes.algebra.series import normalise
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.special import elementary
+from symbayes.budget import remembered
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.errors import SymbayesError, UndecidedError
@@ -30,7 +30,7 @@ from symbayes.terms.symbols import is_variable, name_of
 DATA = sp.Symbol("data")  # what a likelihood that is given as a bare expression is the density of
 
 
-@functools.lru_cache(maxsize=32)
+@remembered(32)
 def model_of(facts: Context) -> Model:
     """The model of some facts, which remembers what has been worked out on it."""
     return Model(facts)

@@ -7,12 +7,14 @@ from symbayes.algebra.series import normalise
 from symbayes.context.context import Context
 from symbayes.context.facts import Law, Value
 from symbayes.context.graph import ancestors
+from symbayes.context.ranges import conditions_of
+from symbayes.context.stated import stated_value
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Dirichlet, Distribution
 from symbayes.infer import inference
 from symbayes.infer.operators import Provided, closed
-from symbayes.infer.queries import prepared, unpinned, without_data
-from symbayes.infer.supports import conditions_of, ranged
+from symbayes.infer.queries import prepared, without_data
+from symbayes.infer.supports import ranged
 from symbayes.terms.building import rebuilt, substitute
 from symbayes.terms.notation import Indicator
 from symbayes.terms.probability import Covariance, Expectation, Mode, NamedDensity, Probability, Term, Variance
@@ -48,7 +50,7 @@ def _over_simplex(integral: sp.Integral, vector: sp.IndexedBase, model: Context)
     laws += (density.args[1] for density in integral.atoms(NamedDensity) if density.args[0] == vector)
     known = Assumptions([*model.conditions, *(c for law in laws for c in conditions_of(Law(vector, law)))])
     if laws and isinstance(laws[0], Dirichlet) and len(integral.limits) == 1:
-        body = normalise(closed(_valued(integral.function, model), model.conditions).expr, known)
+        body = normalise(closed(_valued(integral.function, model), model.conditions).value, known)
         if not body.has(Term) and (found := laws[0].updated(body, vector, known)):
             return found[1]
     raise UndecidedError(f"the integral over the vector {vector} has no form that is known")
@@ -59,24 +61,16 @@ def _named_density(x: sp.Basic, law: Distribution) -> sp.Expr:
         raise UndecidedError(f"{law.name} is not a distribution of {x}")
     if law.is_vector:
         return law.density(x)
-    gates = [c for c in law.support.conditions(x, closed=True) if len(unknowns(c)) > 1 and isinstance(c, sp.Rel)]
-    return law.density(x) * sp.Mul(*map(Indicator, gates))
+    bounds = [c for c in law.support.conditions(x, closed=True) if len(unknowns(c)) > 1 and isinstance(c, sp.Rel)]
+    return law.density(x) * sp.Mul(*map(Indicator, bounds))
 
 
 def _term(term: Term, model: Context) -> sp.Basic:
     if not isinstance(term, Probability):
         # Inside an average, a variable is observed only if the average is given it.
         averaged = model.variables - set(map(name_of, term.given))
-        term = rebuilt(
-            term,
-            (
-                *(
-                    closed(_valued(body, without_data(model, averaged)), model.conditions).expr
-                    for body in term.args[:-1]
-                ),
-                term.given,
-            ),
-        )
+        bodies = (_valued(body, without_data(model, averaged)) for body in term.args[:-1])
+        term = rebuilt(term, (*(closed(body, model.conditions).value for body in bodies), term.given))
         fixed = {part.lhs if isinstance(part, sp.Eq) else part for part in term.given}
         if (
             isinstance(term, Expectation | Variance)
@@ -94,26 +88,20 @@ def _term(term: Term, model: Context) -> sp.Basic:
 
 
 def _stated(term: Term, model: Context) -> sp.Basic | None:
-    """The value that was stated for this term, or for its general form."""
-    general, moves = unpinned(term, lambda variable, value: True) if isinstance(term, Probability) else (term, {})
+    """The value that was stated for this term, for its general form, or for each of several observations."""
+    if found := stated_value(term, model):
+        return found[1]
+    if not isinstance(term, Probability) or len(term.parts) != 1:
+        return None
+    (wanted,) = term.parts
     for key, value in model.values.items():
-        if type(key) is type(term) and _arrangement(key) == _arrangement(term):
-            return value
-    for key, value in model.values.items():
-        if type(key) is type(general) and _arrangement(key) == _arrangement(general):
-            return substitute(value, moves)
-        if isinstance(key, Probability) and isinstance(term, Probability) and set(key.given) == set(term.given):
-            (part, *others), (wanted, *more) = key.parts, term.parts
-            if isinstance(part, sp.Indexed) and part.indices[0].is_Symbol and not others + more:
-                if wanted == part.base:  # observations, each with the stated density
-                    return sp.Product(value, (part.indices[0], 1, sp.Symbol("n")))
-                if isinstance(wanted, sp.Indexed) and wanted.base == part.base:
-                    return substitute(value, {part.indices[0]: wanted.indices[0]})
+        if not isinstance(key, Probability) or len(key.parts) != 1 or set(key.given) != set(term.given):
+            continue
+        if isinstance(part := key.parts[0], sp.Indexed) and part.indices[0].is_Symbol and name_of(wanted) == part.base:
+            if wanted == part.base:
+                return sp.Product(value, (part.indices[0], 1, sp.Symbol("n")))
+            return substitute(value, {part.indices[0]: wanted.indices[0]})
     return None
-
-
-def _arrangement(term: Term) -> tuple[object, ...]:
-    return tuple(frozenset(arg) if isinstance(arg, sp.Tuple) else arg for arg in term.args)
 
 
 def _determined(term: Term, model: Context) -> sp.Basic:
@@ -131,13 +119,13 @@ def _determined(term: Term, model: Context) -> sp.Basic:
         raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = prepared(term, model)
     found = inference.derived(term, model)
-    value, provisos = found.value * _gates(term, model), found.conditions
+    value, provisos = found.value * _bounds(term, model), found.conditions
     if not (model.customary or isinstance(term, Probability)):
         provisos = ()  # in a proof, every moment is taken to be finite
     return substitute(Provided(value, sp.Tuple(*provisos)) if provisos else value, moves)
 
 
-def _gates(term: Term, model: Context) -> sp.Expr:
+def _bounds(term: Term, model: Context) -> sp.Expr:
     """The indicator that the variables of a density lie within ends that are constants with no value."""
     laws = (
         law
@@ -167,7 +155,7 @@ def _kernel(term: sp.Basic, model: Context, over: tuple[sp.Basic, ...]) -> sp.Ba
         return None
     try:
         asked, facts, moves = prepared(term, model)
-        return substitute(inference.kernel(asked.parts, asked.given, facts) * _gates(asked, facts), moves)
+        return substitute(inference.kernel(asked.parts, asked.given, facts) * _bounds(asked, facts), moves)
     except UndecidedError:
         pass
     if term.given:  # Bayes' rule, on a likelihood that was stated as a formula
@@ -178,12 +166,12 @@ def _kernel(term: sp.Basic, model: Context, over: tuple[sp.Basic, ...]) -> sp.Ba
 
 def _given_the_rest(term: Term, model: Context) -> sp.Basic:
     """Average over the variables that have laws, and leave the average over the others."""
-    lawful = {law.name for law in model.laws}
+    modelled = {law.name for law in model.laws}
     inside = unknowns(sp.Tuple(*term.args[:-1]))
     if (
         not isinstance(term, Expectation | Variance | Covariance)
-        or not inside & lawful
-        or unknowns(term.given) & lawful
+        or not inside & modelled
+        or unknowns(term.given) & modelled
     ):
         return term
     rest = sorted((ancestors(inside, model) | inside) & model.random, key=str)

@@ -1,39 +1,21 @@
 """Work out the parts of an expression that have closed forms: short sums, derivatives, integrals and limits."""
 
 from contextlib import suppress
-from typing import NamedTuple
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.series import normalise
+from symbayes.algebra.derivatives import differentiated
 from symbayes.calculus.integration import integrate
 from symbayes.errors import SymbayesError
-from symbayes.terms.building import rebuilt, renamed_apart, substitute
+from symbayes.terms.building import rebuilt, substitute
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import is_infinite
-from symbayes.terms.probability import AuxiliaryDensity, NamedDensity, Term
+from symbayes.terms.probability import AuxiliaryDensity, Term
 from symbayes.terms.series import SERIES, is_short
 
 _OPERATORS = (sp.Derivative, sp.Subs, sp.Integral, sp.Sum, sp.Limit)
-
-
-def without_antiderivatives(left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    """An integral with no limits is an antiderivative if its variable is left over: then the slopes must agree."""
-    both = sp.Tuple(left, right)
-    open_ended = [node for node in both.atoms(sp.Integral) if len(node.limits[-1]) == 1]
-    outside = both.xreplace(dict.fromkeys(open_ended, sp.Dummy()))
-    for variable in sorted({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str):
-        if not both.has(Term, NamedDensity, AuxiliaryDensity):
-            return left.diff(variable), right.diff(variable)
-    return left, right
-
-
-class Closed(NamedTuple):
-    """An expression with its operators worked out, and what its symbols must satisfy for that to be right."""
-
-    expr: sp.Basic
-    provisos: tuple[Boolean, ...] = ()
 
 
 class Provided(sp.Expr):
@@ -42,36 +24,28 @@ class Provided(sp.Expr):
     is_commutative = True
 
 
-def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> Closed:
+def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> Derived[sp.Basic]:
     if not expr.has(*_OPERATORS, Provided) or isinstance(expr, sp.Tuple):
-        return Closed(expr)
+        return Derived(expr, Rule.GIVEN)
     if isinstance(expr, Provided):
-        value, provisos = closed(expr.args[0], conditions)
-        return Closed(value, (*provisos, *expr.args[1]))
+        found = closed(expr.args[0], conditions)
+        return derive(found.value, Rule.GIVEN, found, provided=expr.args[1])
     parts = [closed(arg, conditions) for arg in expr.args]
-    expr, inner = rebuilt(expr, (part.expr for part in parts)), sum((part.provisos for part in parts), ())
+    expr = rebuilt(expr, (part.value for part in parts))
+    found = derive(expr, Rule.ALGEBRA, *parts)
     if not isinstance(expr, _OPERATORS) or expr.has(Term, AppliedUndef, AuxiliaryDensity):
-        return Closed(expr, inner)
+        return found
     if isinstance(expr, sp.Derivative):
-        return Closed(_derivative(expr, conditions), inner)
-    if isinstance(expr, sp.Subs):
-        moves = dict(zip(expr.variables, expr.point, strict=True))
-        if expr.expr.has(sp.Derivative, sp.Integral):
-            return Closed(expr, inner)
-        return Closed(substitute(expr.expr, moves), tuple(substitute(proviso, moves) for proviso in inner))
+        return found.giving(differentiated(expr, conditions))
     if isinstance(expr, sp.Limit):
-        return Closed(_limit(expr), inner)
-    found, own = _integral(expr, conditions)
-    return Closed(found, inner + own)
-
-
-def _derivative(expr: sp.Derivative, conditions: tuple[Boolean, ...]) -> sp.Expr:
-    if expr.has(sp.Abs, sp.Min, sp.Max, sp.floor):
-        return expr
-    body = normalise(expr.expr, conditions) if expr.has(sp.Product) else expr.expr
-    indices = {index for variable in expr.variables if variable.is_Indexed for index in variable.indices}
-    found = renamed_apart(body, indices).diff(*expr.variable_count)
-    return expr if found.has(sp.Derivative) else found
+        return found.giving(_limit(expr))
+    if not isinstance(expr, sp.Subs):
+        return _integral(expr, conditions, found)
+    if expr.expr.has(sp.Derivative, sp.Integral):
+        return found
+    moves = dict(zip(expr.variables, expr.point, strict=True))
+    needed = tuple(substitute(condition, moves) for condition in found.conditions)
+    return Derived(substitute(expr.expr, moves), Rule.SUBSTITUTION, (found,), needed)
 
 
 def _limit(expr: sp.Limit) -> sp.Expr:
@@ -88,16 +62,18 @@ def _limit(expr: sp.Limit) -> sp.Expr:
     return expr if found.has(sp.sign, sp.zoo, sp.nan) else found
 
 
-def _integral(expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...]) -> Closed:
-    found, discrete = Closed(expr.function), isinstance(expr, sp.Sum)
+def _integral(
+    expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...], inner: Derived[sp.Basic]
+) -> Derived[sp.Basic]:
+    found, discrete = inner.giving(expr.function), isinstance(expr, sp.Sum)
     for k, (variable, *ends) in enumerate(expr.limits):
-        body, step = found.expr, None
+        body, step = found.value, None
         endless = len(ends) == 2 and (not discrete or is_infinite(ends[1] - ends[0]) or not body.has(sp.Indexed))
         if endless and not (discrete and is_short([(variable, *ends)])):
             others = [condition for condition in conditions if not condition.has(variable)]
             with suppress(SymbayesError):
                 step = integrate(body, variable, ends[0], ends[1], discrete, others)
         if step is None:
-            return Closed(expr.func(body, *expr.limits[k:]) if k else expr, found.provisos)
-        found = Closed(step.value, found.provisos + step.conditions)
+            return found.giving(expr.func(body, *expr.limits[k:]) if k else expr)
+        found = derive(step.value, Rule.SUM, found, step)
     return found

@@ -1,13 +1,12 @@
 """A term of a document as a question that the model can answer, with the laws and the data that bear on it."""
 
-from collections.abc import Callable
-
 import sympy as sp
 
 from symbayes.algebra.series import normalise
 from symbayes.context.context import Context, declared_random, values_of
 from symbayes.context.facts import Law
 from symbayes.context.graph import ancestors
+from symbayes.context.stated import unpinned
 from symbayes.errors import UndecidedError
 from symbayes.infer import inference
 from symbayes.terms.names import Scope
@@ -43,8 +42,8 @@ def prepared(term: Term, model: Context) -> tuple[Term, Context, dict[sp.Basic, 
     asked = unknowns(sp.Tuple(*term.args[:-1]))
     if (not asked & (names | set(map(name_of, given))) and asked & model.variables) or term.atoms(Term) != {term}:
         raise UndecidedError("no distribution is stated for " + ", ".join(sorted(map(str, asked & model.variables))))
-    if strangers := unknowns(sp.Tuple(*term.given)) - described:
-        raise UndecidedError(f"the model does not mention {', '.join(sorted(map(str, strangers)))}")
+    if unrelated := unknowns(sp.Tuple(*term.given)) - described:
+        raise UndecidedError(f"the model does not mention {', '.join(sorted(map(str, unrelated)))}")
     numbers = {
         variable: value
         for variable, value in moves.items()
@@ -65,20 +64,6 @@ def _require_sufficient(statistics: list[sp.Expr], asked: Names, given: list[sp.
         law = inference.distribution(variable, given, without_data(model, data))
         if normalise(sp.Tuple(*law.args)).xreplace(dict.fromkeys(sums, sp.Dummy())).has(*data):
             raise UndecidedError("the statistic after the bar is not known to be sufficient")
-
-
-def unpinned(term: Term, chosen: Callable[[sp.Basic, sp.Basic], bool]) -> tuple[Term, dict[sp.Basic, sp.Basic]]:
-    """The term with events such as X = 2 as plain variables, and the values to put in afterwards."""
-    moves: dict[sp.Basic, sp.Basic] = {}
-
-    def loosened(part: sp.Basic) -> sp.Basic:
-        if isinstance(part, sp.Eq) and is_variable(part.lhs) and part.lhs not in moves and chosen(*part.args):
-            moves[part.lhs] = part.rhs
-            return part.lhs
-        return part
-
-    args = [sp.Tuple(*map(loosened, arg)) if isinstance(arg, sp.Tuple) else arg for arg in term.args]
-    return term.func(*args), moves
 
 
 def _setting(term: Term, model: Context) -> tuple[Term, Context]:

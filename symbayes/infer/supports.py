@@ -1,6 +1,6 @@
 """The ranges that a model gives: to its variables and parameters, and to the sums and integrals over them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -10,16 +10,14 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.roots import where
 from symbayes.context.context import Context, values_of
 from symbayes.context.facts import Law
+from symbayes.context.ranges import conditions_of
 from symbayes.errors import SymbayesError
 from symbayes.families import Support
 from symbayes.infer import inference
 from symbayes.infer.naming import natural_support
 from symbayes.terms.notation import Indicator, is_infinite
 from symbayes.terms.probability import NamedDensity, Probability, Term
-from symbayes.terms.relations import any_real, relation
 from symbayes.terms.symbols import is_variable, name_of, unknowns
-
-INDEX = sp.Symbol("i")
 
 
 def ranged(series: ExprWithLimits, model: Context) -> sp.Basic:
@@ -73,41 +71,6 @@ def _natural(body: sp.Expr, variable: sp.Symbol, model: Context, discrete: bool)
         return None
 
 
-def conditions_of(law: Law) -> Iterator[Boolean]:
-    """What a law requires of its variable and of its parameters."""
-    distribution = law.distribution
-    variable = (
-        law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
-    )
-    yield from distribution.support.conditions(variable)
-    if distribution.support == Support():
-        yield any_real(variable)
-    for condition in (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq)):
-        yield condition
-        if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
-            # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
-            yield from (
-                relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args))
-            )
-    if law.count is not None and not law.count.is_number:
-        yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))
-
-
-def value_conditions(written: sp.Basic, model: Context) -> Iterator[Boolean]:
-    """A formula for P(X = k), for P(X ≤ x) or for a named density is meant where k or x is a possible value."""
-    supports = {law.name: law.distribution.support for law in (*model.laws, *(c.law for c in model.conclusions))}
-    bounded = unknowns(sp.Tuple(*model.conditions))
-    for event in (event for term in written.atoms(Term) for event in term.atoms(sp.Rel)):
-        for variable, value in (event.args, event.args[::-1]):
-            if name_of(variable) not in supports or unknowns(value) & supports.keys():
-                continue
-            is_ranged = not supports[name_of(variable)].discrete and unknowns(value) & bounded and not value.is_Symbol
-            if not is_ranged:
-                yield from supports[name_of(variable)].conditions(value)
-    for x, law in (density.args for density in written.atoms(NamedDensity)):
-        yield from conditions_of(Law(x, law)) if is_variable(x) or not law.is_vector else ()
-
-
 def fixed_totals(laws: Iterable[Law]) -> dict[sp.Basic, tuple[sp.Expr, sp.Expr]]:
     """The length and the sum of each vector whose law fixes them."""
     vectors = {law.name: law.distribution for law in laws if law.distribution.is_vector}
@@ -127,10 +90,10 @@ def claimed_support(
     left, right = sides
     if isinstance(right, NamedDensity) and right.args[0] == variable and not left.has(Term, NamedDensity):
         return right.args[1].support
-    gates = [f.args[0] for f in sp.Mul.make_args(right) if isinstance(f, Indicator) and f.has(variable)]
-    if not gates or not isinstance(left, Probability) or left.parts != (variable,) or right.has(Term, NamedDensity):
+    bounds = [f.args[0] for f in sp.Mul.make_args(right) if isinstance(f, Indicator) and f.has(variable)]
+    if not bounds or not isinstance(left, Probability) or left.parts != (variable,) or right.has(Term, NamedDensity):
         return None
-    pieces = where(sp.And(*gates), variable, Support(), Assumptions(c for c in conditions if not c.has(variable)))
+    pieces = where(sp.And(*bounds), variable, Support(), Assumptions(c for c in conditions if not c.has(variable)))
     if not pieces:
         return None
     # An end that the indicators leave open is not claimed at all.

@@ -12,6 +12,7 @@ import sympy as sp
 from symbayes.algebra.floats import MP, compiled_formula
 from symbayes.algebra.simplify import gamma_factors
 from symbayes.algebra.special import CDF
+from symbayes.budget import spend
 from symbayes.errors import UndecidedError
 from symbayes.terms.building import Held
 from symbayes.terms.notation import Indicator, Marked, Rounded
@@ -117,12 +118,12 @@ class Arrays:
         logs = self.logs(expr)
         return lambda point: (found := logs(point))[0] * np.exp(found[1])
 
-    def _product(self, factors: list[Logs], gates: list[bool]) -> Logs:
+    def _product(self, factors: list[Logs], indicators: list[bool]) -> Logs:
         def product(point: Point) -> tuple[Any, Any]:
             parts = [factor(point) for factor in factors]
             size = _kept([size for _, size in parts])
-            for gate, (_, passed) in zip(gates, parts, strict=True):
-                size = np.where(passed < 0, -np.inf, size) if gate else size
+            for indicator, (_, passed) in zip(indicators, parts, strict=True):
+                size = np.where(passed < 0, -np.inf, size) if indicator else size
             return functools.reduce(operator.mul, [sign for sign, _ in parts]), size
 
         return product
@@ -245,9 +246,10 @@ def is_of_rows(series: sp.Expr) -> bool:
 
 
 def integrand(logs: Logs, x: sp.Symbol, point: Point) -> Callable[[list[float]], tuple[list[float], list[float]]]:
-    """A compiled_formula expression as a function of a list of values of `x`."""
+    """A compiled expression as a function of a list of values of `x`."""
 
     def at(points: list[float]) -> tuple[list[float], list[float]]:
+        spend(40 + len(points) // 4)
         with np.errstate(all="ignore"):
             signs, sizes = logs({**point, x: np.array(points, dtype=float)})
             flat = np.zeros(len(points))

@@ -130,12 +130,12 @@ class Bounds:
 
     def _product(self, factors: tuple[sp.Expr, ...]) -> Logs:
         compiled = [self.logs(factor) for factor in factors]
-        gates = [k for k, factor in enumerate(factors) if isinstance(factor, Indicator)]
+        indicators = [k for k, factor in enumerate(factors) if isinstance(factor, Indicator)]
 
         def product(cells: Cells) -> Logarithm:
             parts = [factor(cells) for factor in compiled]
             size = en.add([part.size for part in parts])
-            for k in gates:  # where one is shut, the other factors need not be defined
+            for k in indicators:  # where one is shut, the other factors need not be defined
                 size = en.chosen(parts[k].size.hi == -np.inf, en.constant(-np.inf), size)
             return Logarithm(functools.reduce(np.multiply, (part.signs for part in parts)), size)
 
@@ -191,12 +191,12 @@ class Bounds:
         """A factor that is cut off within a cell counts there as open, so that the other factors stay smooth."""
         holds = self._condition(condition, lenient=True)
 
-        def gate(cells: Cells) -> Logarithm:
+        def indicator(cells: Cells) -> Logarithm:
             found = holds(cells)
             slack = np.where(found.slack > 0, np.inf, 0.0)
             return Logarithm(1.0, Enclosure(np.log(found.hi), np.log(found.lo), np.log(found.hi), slack))
 
-        return gate
+        return indicator
 
     def _cases(self, expr: sp.Piecewise) -> Values:
         cases = [(self.values(value), self._condition(condition)) for value, condition in reversed(expr.args)]

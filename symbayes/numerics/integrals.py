@@ -3,7 +3,6 @@
 An integral is tried in floating point first, and in 50 digits if that cannot be vouched for.
 """
 
-import functools
 import math
 from collections.abc import Mapping
 from itertools import pairwise
@@ -15,6 +14,7 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP, Number, UndefinedError
 from symbayes.algebra.linear import linear_form
 from symbayes.algebra.roots import roots
+from symbayes.budget import remembered
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.numerics.clenshaw_curtis import FINE, INNER, NO_PEAKS, QUICK, AccuracyError, Integrand, Peaks, Precision
 from symbayes.numerics.evaluate import compiled, evaluate
@@ -50,7 +50,7 @@ def is_finite(expr: sp.Expr) -> bool:
         return False
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def number(expr: sp.Expr) -> Number:
     """The value of an expression without symbols: ±inf if it is infinite, and nan if it does not exist."""
     if expr is sp.nan or expr.is_Rational:
@@ -130,7 +130,7 @@ def depth(expr: sp.Basic) -> int:
     return inner + (len(expr.limits) if isinstance(expr, sp.Integral) else 0)
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def area(expr: sp.Expr, fine: bool = False) -> Area | Series:
     """An `Integral` or a `Sum` without symbols, worked out."""
     if depth(expr) > _MOST_NESTED:
@@ -147,7 +147,7 @@ def area(expr: sp.Expr, fine: bool = False) -> Area | Series:
     return plan.run({}, FINE)
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def _plan(expr: sp.Expr) -> "_Plan":
     return _Plan(expr)
 
@@ -172,7 +172,7 @@ def quick_integrand(expr: sp.Expr, x: sp.Symbol, point: Point | None = None) -> 
     return arrays.integrand(_in_floats(expr), x, point or {})
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def _in_floats(expr: sp.Expr) -> Any:
     from symbayes.numerics import arrays
 

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import sympy as sp
 
+from symbayes.budget import spend
 from symbayes.numerics import enclosures as en
 from symbayes.numerics.bounds import MEMORY, Bounds
 from symbayes.numerics.enclosures import GRID, Array, Enclosure
 
+_WORK_OF_A_ROUND = 1000
 DEPTH = 60  # a cell with less than e^-60 of the mass is negligible, even to a high moment
 MOST_CELLS = 200_000
 TOO_MANY = "it has too many peaks for all of them to be found"
@@ -92,6 +94,7 @@ class Search:
         searches = len(ranges.lo)
         cells = self._sampled(*self._first_cells(ranges, breaks), ranges)
         while True:
+            spend(_WORK_OF_A_ROUND)
             depths = self._depths(cells, searches)
             is_crowded = np.bincount(cells.owner, minlength=searches) > MOST_CELLS // min(searches, 100)
             is_faint = (depths > self.faint) & (cells.ceiling < cells.top + 10)

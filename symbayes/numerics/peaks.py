@@ -10,6 +10,7 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import to_number
 from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
+from symbayes.budget import remembered
 from symbayes.errors import UndecidedError
 from symbayes.numerics.arrays import Arrays, is_of_rows
 from symbayes.numerics.bounds import not_nested
@@ -38,7 +39,7 @@ def of(
     return _of(_without_moments(expr) if weighted else expr, Axis(x, discrete), lo, hi, breaks, weighted)
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def _of(expr: sp.Expr, axis: Axis, lo: float, hi: float, breaks: tuple[float, ...], weighted: bool) -> Peaks:
     if not lo < hi or _has_one_peak(expr, axis.variable, lo, hi):
         return NO_PEAKS
@@ -98,7 +99,7 @@ def if_bounded(series: sp.Expr, point: Mapping, lo: float, hi: float) -> Peaks:
         return NO_PEAKS
 
 
-@functools.lru_cache(maxsize=256)
+@remembered(256)
 def _has_one_peak(expr: sp.Expr, x: sp.Symbol, lo: float | sp.Expr, hi: float | sp.Expr) -> bool:
     return is_log_concave(expr, x, _exactly(lo), _exactly(hi))
 

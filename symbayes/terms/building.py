@@ -7,6 +7,7 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.printing.printer import Printer
 
+from symbayes.budget import spend
 from symbayes.errors import LimitError
 from symbayes.limits import DIGITS
 
@@ -20,6 +21,7 @@ _MOST_DIGITS_UNDER_A_ROOT, _DEEPEST_ROOT = 300, 200  # SymPy factors what is und
 
 def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
     """`function(*args)`, left unevaluated where the exact value would be too long to write down."""
+    spend(10)
     if function is sp.Pow or function in _FAST_GROWING:
         _require_modest(args[-1])
     if function is sp.exp or (function is sp.Pow and args[0] is sp.E):  # SymPy turns exp(k log x) into a power

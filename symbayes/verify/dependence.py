@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symbayes.algebra.derivatives import without_antiderivatives
 from symbayes.algebra.floats import UndefinedError
 from symbayes.context.context import Context
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
-from symbayes.infer.operators import without_antiderivatives
 from symbayes.terms.probability import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
 from symbayes.terms.relations import Relation
 from symbayes.terms.symbols import unknowns

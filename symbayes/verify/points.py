@@ -4,7 +4,7 @@ import functools
 import math
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,7 +15,6 @@ from symbayes.algebra.floats import MP, Bound, UndefinedError, to_number, whole
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.numerics.evaluate import compiled
 from symbayes.terms.names import is_count, is_generic, is_often_a_probability, is_positive_by_custom
-from symbayes.terms.series import Largest, Smallest
 from symbayes.terms.symbols import free_indices, name_of, unknowns
 
 PLAIN_TRIALS = 4
@@ -316,32 +315,6 @@ class Vector:
     def __getattr__(self, name: str) -> int:
         """A component is a number once its numerator or denominator is asked for."""
         return int(getattr(self.point.value((self.base, self.index), self.base, self.index), name))
-
-
-def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
-    """What an expression takes for granted by its form: that counts and indices are whole numbers, and so on."""
-    for node in sp.preorder_traversal(expr):
-        counts: list[sp.Basic] = []
-        if isinstance(node, sp.Indexed):
-            counts += node.indices
-        elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
-            counts += (end for limits in node.args[1:] for end in limits[1:])
-            spans = (limits[2] - limits[1] for limits in node.args[1:] if len(limits) == 3)
-            yield from (
-                sp.Ge(span, 0, evaluate=False)
-                for span in spans
-                if span.free_symbols and span.free_symbols <= expr.free_symbols and not span.has(sp.oo)
-            )
-        elif isinstance(node, sp.factorial | sp.binomial):
-            counts += node.args
-            inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]
-            yield from (sp.Ge(x, 0, evaluate=False) for x in (inner, node.args[-1]) if not x.is_number)
-        elif isinstance(node, sp.Derivative):
-            counts += (order for _, order in node.variable_count)
-        for count in counts:
-            items = (term.as_coeff_Mul()[1] for term in sp.Add.make_args(count))
-            wholes = (item for item in items if isinstance(item, sp.Symbol | sp.Indexed))
-            yield from (sp.Contains(item, sp.S.Integers, evaluate=False) for item in wholes)
 
 
 def _tiny(rng: random.Random) -> Fraction:

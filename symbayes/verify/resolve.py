@@ -1,271 +1,66 @@
-"""Put in what is known: definitions, then the values that the model gives its terms, then the data."""
+"""A side of a step as the solver works it out: with the definitions, the model's values and the data put in."""
 
-import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import sympy as sp
-from sympy.concrete.expr_with_limits import ExprWithLimits
-from sympy.core.function import AppliedUndef
-from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.roots import isolated
-from symbayes.algebra.series import normalise
+from symbayes.budget import remembered
 from symbayes.context.context import Context
-from symbayes.context.facts import Conclusion, Content, Law, Value
-from symbayes.errors import UndecidedError
+from symbayes.context.facts import Law
+from symbayes.context.ranges import implied_conditions
 from symbayes.infer import modelled, supports
-from symbayes.infer.operators import Closed, closed
-from symbayes.render.formula import text
-from symbayes.terms.building import rebuilt, renamed_apart, substitute
+from symbayes.infer.operators import closed
+from symbayes.kernel.premises import premises
+from symbayes.kernel.substitution import Substitution
 from symbayes.terms.column import Column
-from symbayes.terms.names import Name
-from symbayes.terms.notation import Indicator, exact
-from symbayes.terms.probability import NamedDensity, Probability, Term
-from symbayes.terms.series import SERIES, Largest, Smallest, is_short, unrolled
-from symbayes.terms.symbols import is_variable, name_of, unknowns
-from symbayes.verify.points import Ranges, implied_conditions
-
-Names = frozenset[sp.Basic]
+from symbayes.terms.derived import Derived
+from symbayes.terms.notation import exact
+from symbayes.terms.probability import NamedDensity, Probability
+from symbayes.terms.series import SERIES
+from symbayes.terms.symbols import unknowns
+from symbayes.verify.points import Ranges
 
 
-@functools.lru_cache(maxsize=64)
+@remembered(64)
 def resolver_for(facts: Context, over: tuple[sp.Basic, ...] = ()) -> "Resolver":
     return Resolver(facts, over)
 
 
-class Resolver:
-    """The variables that a ∝ is `over` keep their names, whatever value they have been given."""
-
+class Resolver(Substitution):
     def __init__(self, facts: Context, over: tuple[sp.Basic, ...] = ()) -> None:
-        self.facts, self.over = facts, over
-        variables = facts.variables
-        values, lawful = dict(facts.values), {law.name for law in facts.laws}
-        parameters = frozenset().union(*(unknowns(law.distribution) for law in facts.laws))
-        self.parameters = parameters
-        self.derived: dict[sp.Basic, sp.Basic] = {}  # variables of the ∝ that are functions of others
-        for name in values.keys() & {*over, *lawful}:
-            value = values.pop(name) if name in over else values[name]
-            if name in over and unknowns(value) & lawful:
-                self.derived[name] = value
-            elif len(inside := unknowns(value)) == 1 and inside <= parameters - lawful - values.keys():
-                (other,) = inside
-                inverse = isolated(other, value, name) if other.is_Symbol and not value.has(Term) else None
-                if inverse is not None:  # from τ = 1/σ², σ² = 1/τ
-                    values.pop(name, None)
-                    values[other], variables = inverse, variables - {other}
-        self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
-        self.data = {k: v for k, v in values.items() if name_of(k) in variables or isinstance(k, SERIES)}
-        self.definitions = {k: v for k, v in values.items() if k not in self.stated and k not in self.data}
-        self._resolved: dict[tuple[sp.Basic, bool], Closed] = {}
-
-    def defined(self, expr: sp.Basic, numbers: bool = True, bound: Names = frozenset()) -> sp.Basic:
-        """The expression with each defined name replaced. Without `numbers`, those that stand for numbers stay."""
-        if not self.definitions or (not expr.args and expr not in self.definitions):
-            return expr
-        for key in (expr, getattr(expr, "base", None) if isinstance(expr, sp.Indexed) else expr.func):
-            if key in self.definitions and key not in bound and (numbers or self.definitions[key].free_symbols):
-                found = self._unfolded(expr, key, numbers, bound)
-                if found is not None:
-                    return found
-        if isinstance(expr, sp.IndexedBase) or not expr.args:
-            return expr
-        if isinstance(expr, sp.Indexed):
-            return expr.base[tuple(self.defined(index, numbers, bound) for index in expr.indices)]
-        if isinstance(expr, sp.Lambda):
-            return sp.Lambda(expr.variables, self.defined(expr.expr, numbers, bound | set(expr.variables)))
-        if isinstance(expr, sp.Derivative):
-            return self._derivative(expr, numbers, bound)
-        if isinstance(expr, ExprWithLimits):
-            if not expr.has(Term) and (clash := self._captured(expr)) is not None:
-                return self.defined(expr.xreplace({clash: sp.Symbol(f"{clash}′")}), numbers, bound)
-            if isinstance(expr, sp.Integral) and not expr.has(Term):
-                for variable in expr.variables:
-                    self._require_free(variable, expr.function)
-            inner = bound | set(expr.variables)
-            limits = [(v, *(self.defined(end, numbers, bound) for end in ends)) for v, *ends in expr.limits]
-            if (
-                isinstance(expr, SERIES)
-                and is_short(limits)
-                and any(isinstance(self.definitions.get(v), sp.Tuple) for v in unknowns(expr))
-            ):
-                return self.defined(unrolled(expr.func, expr.function, limits), numbers, bound)
-            return expr.func(self.defined(expr.function, numbers, inner), *limits)
-        if isinstance(expr, sp.Subs | sp.Limit):
-            variables = set(expr.variables if isinstance(expr, sp.Subs) else [expr.args[1]])
-            body = self.defined(expr.args[0], numbers, bound | variables)
-            return expr.func(body, expr.args[1], self.defined(expr.args[2], numbers, bound), *expr.args[3:])
-        if isinstance(expr, Term):
-            parts = (*expr.given, *(expr.parts if isinstance(expr, Probability) else ()))
-            bound = bound | {part for part in parts if part in self.definitions and not self._is_derived(part)}
-        return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
-
-    def _require_free(self, variable: sp.Basic, body: sp.Basic) -> None:
-        """With φ = log θ, a θ cannot be held fixed while φ moves."""
-        behind = unknowns(self.definitions.get(variable, sp.S.Zero))
-        if behind and behind <= unknowns(body):
-            raise UndecidedError(
-                f"{text(variable)} is defined by the other symbols, which cannot stay fixed as it moves"
-            )
-
-    def _captured(self, series: ExprWithLimits) -> sp.Basic | None:
-        """A bound variable that the definition of a limit also uses, as in a sum over x up to Z, with Z = X + Y."""
-        ends = [self.definitions.get(name, name) for _, *pair in series.limits for name in unknowns(sp.Tuple(*pair))]
-        clashes = (
-            v for v in series.variables if v in self.facts.variables and any(end != v and end.has(v) for end in ends)
-        )
-        return next(clashes, None)
-
-    def _is_derived(self, name: sp.Basic) -> bool:
-        """Whether a name stands for a function of random variables, or of the parameters of their laws."""
-        return bool(unknowns(self.defined(name)) & (self.facts.variables | self.parameters))
-
-    def _unfolded(self, expr: sp.Basic, key: sp.Basic, numbers: bool, bound: Names) -> sp.Basic | None:
-        value = self.definitions[key]
-        if key == expr:
-            whole_vector = isinstance(value, sp.Lambda | Column) and isinstance(expr, sp.IndexedBase)
-            return None if whole_vector else self.defined(value, numbers, bound | {key})
-        arguments = [
-            self.defined(arg, numbers, bound) for arg in (expr.indices if isinstance(expr, sp.Indexed) else expr.args)
-        ]
-        if isinstance(value, sp.Tuple | Column):
-            position = arguments[0]
-            return (
-                self.defined(value[position - 1], numbers, bound)
-                if position.is_Integer and 0 < position <= len(value)
-                else None
-            )
-        if not isinstance(value, sp.Lambda) or len(value.variables) != len(arguments):
-            return None
-        moves = {old: new for old, new in zip(value.variables, arguments, strict=True) if old != new}
-        body = self.defined(value.expr, numbers, bound | {key} | set(value.variables))
-        if moves and isinstance(expr, AppliedUndef) and body.has(Term, sp.Derivative):
-            return sp.Subs(body, tuple(moves), tuple(moves.values()))
-        if not body.has(Term):
-            body = renamed_apart(body, sp.Tuple(*moves.values()).free_symbols)
-        return substitute(body, moves) if not body.has(*SERIES) else body.subs(moves, simultaneous=True)
-
-    def _derivative(self, expr: sp.Derivative, numbers: bool, bound: Names) -> sp.Basic:
-        variables = set(expr.variables)
-        body = self.defined(expr.expr, numbers, bound | variables)
-        at = {v: self.defined(v, numbers, bound) for v in variables if v.is_Symbol}
-        at = {v: value for v, value in at.items() if value != v}
-        if body.is_Symbol and body not in variables:  # dτ/dv, where the text defines v by τ
-            (variable, order), *_ = expr.variable_count
-            if order != 1 or not at.get(variable, sp.S.Zero).has(body):
-                raise UndecidedError(f"nothing says how {body} depends on {variable}")
-            return 1 / sp.diff(at[variable], body)
-        if not all(variable._diff_wrt for variable in variables):
-            raise UndecidedError("a derivative is taken with respect to a number")
-        for variable in at:
-            self._require_free(variable, expr.expr)
-        derivative = sp.Derivative(body, *expr.variable_count)
-        return sp.Subs(derivative, tuple(at), tuple(at.values())) if at else derivative
-
-    @functools.cached_property
-    def model(self) -> Context:
-        """The facts with the definitions put in, so that only data and stated terms are left as values."""
-
-        def law(old: Law) -> Law:
-            count = None if old.count is None else self.defined(old.count)
-            # The n of a Multinomial may be defined as the sum of its own counts.
-            circular = frozenset(name for name in unknowns(old.distribution) if self.defined(name).has(old.name))
-            return Law(old.variable, self.defined(exact(old.distribution), bound=circular), count)
-
-        def key(old: sp.Basic) -> sp.Basic:
-            return old if is_variable(old) else self.defined(old)
-
-        def put_in(content: Content) -> Content | None:
-            match content:
-                case Law():
-                    return law(content)
-                case Conclusion(concluded, given):
-                    return Conclusion(law(concluded), given)
-                case Value(subject, value) if subject in self.data or subject in self.stated:
-                    return Value(key(subject), self.defined(value))
-                case Value(subject):
-                    return content if isinstance(self.definitions.get(subject), sp.Tuple | Column) else None
-                case Name(symbol):
-                    return None if symbol in self.definitions else content
-            return self.defined(content) if isinstance(content, Boolean) else content
-
-        facts = (fact._replace(content=put_in(fact.content)) for fact in self.facts)
-        return Context((fact for fact in facts if fact.content is not None), self.facts.customary)
+        super().__init__(facts, over)
+        self._resolved: dict[tuple[sp.Basic, bool], Derived[sp.Basic]] = {}
 
     def resolved(self, expr: sp.Basic, proportional: bool = False) -> sp.Basic:
         """All that can be put in. If only `proportional`, a density may lose its normalising constant."""
-        return self.worked_out(expr, proportional).expr
+        return self.worked_out(expr, proportional).value
 
-    def worked_out(self, expr: sp.Basic, proportional: bool) -> Closed:
+    def worked_out(self, expr: sp.Basic, proportional: bool) -> Derived[sp.Basic]:
         if (expr, proportional) not in self._resolved:
             moved = {
                 term: self._of_derived(term)
                 for term in expr.atoms(Probability)
-                if self.derived and term not in self.stated
+                if self.transformed and term not in self.stated
             }
             values = modelled.with_values(
                 self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ()
             )
-            found, provisos = closed(self.observed(self.defined(values)), self.conditions)
-            self._resolved[expr, proportional] = Closed(self.observed(found), tuple(map(self.observed, provisos)))
+            found = closed(self.observed(self.defined(values)), self.conditions)
+            self._resolved[expr, proportional] = found._replace(
+                value=self.observed(found.value), conditions=tuple(map(self.observed, found.conditions))
+            )
         return self._resolved[expr, proportional]
 
     def _of_derived(self, term: Probability) -> Probability:
         parts = (
-            sp.Eq(self.derived[part], part, evaluate=False) if part in self.derived else part for part in term.parts
+            sp.Eq(self.transformed[part], part, evaluate=False) if part in self.transformed else part
+            for part in term.parts
         )
         return Probability(parts, term.given)
 
-    def observed(self, expr: sp.Basic) -> sp.Basic:
-        """The expression with the data in place of each observed variable that stands free."""
-        data = {key: value for key, value in self.model.values.items() if not isinstance(key, Term)}
-        if not data or not expr.has(*(unknowns(sp.Tuple(*data)))):
-            return expr
-        statistics = {normalise(key, self._supports): value for key, value in data.items() if isinstance(key, SERIES)}
-        if statistics or any(isinstance(value, Column) for value in data.values()):
-            expr = normalise(expr, self._supports)
-        return _with_data(expr, data | statistics, frozenset(self.over))
-
-    @functools.cached_property
-    def _supports(self) -> tuple[Boolean, ...]:
-        laws = (*self.model.laws, *(conclusion.law for conclusion in self.model.conclusions))
-        return (*self.model.conditions, *(condition for law in laws for condition in supports.conditions_of(law)))
-
-    @functools.cached_property
-    def conditions(self) -> tuple[Boolean, ...]:
-        """The stated ranges and those that the laws require, as they stand once the data are in."""
-        counts = {law.name: law.count for law in self.model.laws if law.count is not None}
-        found = []
-        for condition in (part for whole in self._supports for part in sp.And.make_args(whole)):
-            found += [condition, *_over_components(condition, counts, self.model)]
-        observed = (self.observed(self.defined(condition)) for condition in found if not condition.has(Term))
-        return tuple(dict.fromkeys(condition for condition in observed if condition.free_symbols))
-
-    @functools.cached_property
-    def _bounds_from_data(self) -> set[Boolean]:
-        """What the observations' ranges say of the variables of a ∝, which a claimed support has to get right."""
-        bounded = (law for law in self.facts.laws if any(end.has(*self.over) for end in law.distribution.support[:2]))
-        others = resolver_for(self.facts.without(*bounded), self.over).conditions
-        return {
-            c
-            for c in self.conditions
-            if c not in others and c.has(*self.over) and isinstance(c, sp.Rel) and 0 not in c.args
-        }
-
     def ranges(self, resolved: sp.Tuple, sides: Iterable[sp.Basic]) -> Ranges:
         written = sp.Tuple(*(self.defined(exact(side)) for side in sides))
-        conditions = list(self.conditions)
-        if written.has(Indicator):  # an indicator is there to be tried on both sides of its edge
-            edges = unknowns(sp.Tuple(*written.atoms(Indicator)))
-            tested = (c for c in conditions if len(unknowns(c)) > 1 and unknowns(c) - self.model.variables <= edges)
-            loosened = {c for c in tested if c not in self.model.conditions and not c.has(sp.Contains)}
-            if self.over and written.has(*self.over) and edges & set(self.over):
-                loosened |= self._bounds_from_data
-            conditions = [c for c in conditions if c not in loosened]
-            concluded = {c for conclusion in self.model.conclusions for c in supports.conditions_of(conclusion.law)}
-            lawful = {c for law in self.model.laws for c in supports.conditions_of(law)}
-            conditions = [c for c in conditions if c not in concluded - lawful or 0 in c.args]
-        conditions += map(self.observed, supports.value_conditions(written, self.model))
-        conditions += (*implied_conditions(resolved), *implied_conditions(written))
+        conditions = [*premises(self, written), *implied_conditions(resolved)]
         fixed = {k: list(v) for k, v in self.model.values.items() if isinstance(v, sp.Tuple) and not v.free_symbols}
         fixed |= {k: v for k, v in self.model.values.items() if isinstance(v, Column)}
         totals = {}
@@ -290,36 +85,3 @@ class Resolver:
         ranges = Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks, self.facts.customary)
         ranges.lengths = unknowns(sp.Tuple(*(limit[1:] for run in resolved.atoms(*SERIES) for limit in run.limits)))
         return ranges
-
-
-def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> sp.Basic:
-    if isinstance(expr, Term | sp.IndexedBase) or (not expr.args and expr not in data):
-        return expr
-    if expr in data and not unknowns(expr) & bound:
-        return data[expr]
-    if isinstance(expr, sp.Indexed) and isinstance(vector := data.get(expr.base), sp.Tuple | Column):
-        position = _with_data(expr.indices[0], data, bound)
-        return vector[position - 1] if position.is_Integer and 0 < position <= len(vector) else expr
-    if isinstance(expr, ExprWithLimits):
-        limits = [(v, *(_with_data(end, data, bound) for end in ends)) for v, *ends in expr.limits]
-        vectors = {v: data[v] for v in unknowns(expr) if isinstance(data.get(v), sp.Tuple | Column)}
-        if vectors and is_short(limits) and isinstance(expr, SERIES):
-            return _with_data(unrolled(expr.func, expr.function, limits), data, bound)
-        return expr.func(_with_data(expr.function, data, bound | set(expr.variables)), *limits)
-    if isinstance(expr, sp.Derivative | sp.Subs | sp.Limit):
-        moving = set(expr.variables if not isinstance(expr, sp.Limit) else [expr.args[1]])
-        return expr.func(_with_data(expr.args[0], data, bound | moving), *expr.args[1:])
-    return rebuilt(expr, (_with_data(arg, data, bound) for arg in expr.args))
-
-
-def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr], model: Context) -> Iterator[Boolean]:
-    """`y[i] < theta` also says that the largest of the y is below theta."""
-    if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
-        for side, other, extreme in ((condition.lts, condition.gts, Largest), (condition.gts, condition.lts, Smallest)):
-            if (
-                isinstance(side, sp.Indexed)
-                and side.base in counts
-                and other.free_symbols
-                and not other.has(sp.Indexed)
-            ):
-                yield condition.xreplace({side: extreme(side, (side.indices[0], 1, counts[side.base]))})

@@ -11,6 +11,7 @@ from fractions import Fraction
 import sympy as sp
 
 from symbayes.algebra.floats import MP, Number, to_number
+from symbayes.budget import remembered
 from symbayes.context.graph import reachable
 from symbayes.errors import UndecidedError
 from symbayes.verify.independences import Separation, all_follow
@@ -108,7 +109,7 @@ def _tilt(weights: list[Number], lines: list[list[Number]]) -> list[Number]:
     raise UndecidedError(_NONE_MEETS)
 
 
-@functools.lru_cache(maxsize=512)
+@remembered(512)
 def random_space(spec: SpaceSpec, trial: int) -> Space:
     """The early trials give each variable two values, so that their tables are short."""
     width = 2 if trial < 3 or len(spec.variables) > 3 else 3
@@ -155,7 +156,7 @@ def is_general(spec: SpaceSpec) -> bool:
     return all_follow(tuple(markov), spec.separations)
 
 
-@functools.lru_cache(maxsize=128)
+@remembered(128)
 def _graph(spec: SpaceSpec) -> Mapping[sp.Basic, list[sp.Basic]]:
     """Each variable's parents: all those before it but the ones it is independent of, in an order where that works."""
     apart = {frozenset(pair) for left, right, _ in spec.separations for pair in itertools.product(left, right)}

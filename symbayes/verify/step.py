@@ -1,8 +1,8 @@
-"""The verdict on one step. Only this module says `proved`."""
+"""The verdict on one step. The solver and the trials decide it, and only the kernel can make it `proved`."""
 
 import functools
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -12,20 +12,23 @@ from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions, contradiction
-from symbayes.algebra.equality import equal, free_of
-from symbayes.budget import STEP, budget
+from symbayes.algebra.derivatives import without_antiderivatives
+from symbayes.budget import CERTIFICATE, STEP, budget, remembered
 from symbayes.context.context import Context
+from symbayes.context.ranges import implied_conditions
+from symbayes.context.relevance import bearing_on
 from symbayes.derivation.steps import Reason, Status, Verdict, worst
 from symbayes.errors import LimitError, ModelError, SymbayesError
 from symbayes.families import Distribution
 from symbayes.infer import modelled
-from symbayes.infer.operators import Closed, without_antiderivatives
+from symbayes.infer.certificates import propose
 from symbayes.infer.supports import claimed_support, overreach
 from symbayes.infer.totals import law_of_total
 from symbayes.kernel.diagonals import with_diagonals
-from symbayes.kernel.rules import normal_form
+from symbayes.kernel.prove import holds_exactly, prove, rules_that_show
 from symbayes.render.formula import text
-from symbayes.terms.notation import Indicator, Rounded, exact, plain
+from symbayes.terms.derived import Derived
+from symbayes.terms.notation import Rounded, exact, plain
 from symbayes.terms.probability import (
     Conditional,
     Expectation,
@@ -35,14 +38,12 @@ from symbayes.terms.probability import (
     Variance,
     without_terms,
 )
-from symbayes.terms.relations import Relation
+from symbayes.terms.relations import Claim, Relation
 from symbayes.terms.symbols import unknowns
-from symbayes.verify.points import implied_conditions
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Pair, Trials
 
 _ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
-_COMPARISONS = {Relation.LESS: sp.Lt, Relation.AT_MOST: sp.Le, Relation.GREATER: sp.Gt, Relation.AT_LEAST: sp.Ge}
 _NOT_SCALAR = (
     "sympy.matrices",
     "sympy.vector",
@@ -51,6 +52,7 @@ _NOT_SCALAR = (
     "sympy.tensor.array",
     "sympy.tensor.tensor",
 )
+_EXACT = Verdict(Status.CONFIRMED, "the solver finds the two sides equal", reason=Reason.NO_CERTIFICATE)
 _X = sp.Symbol("x", real=True)
 
 
@@ -62,7 +64,7 @@ def verify(
         return _remembered(left, Relation(relation), right, facts or Context(), tuple(over))
 
 
-@functools.lru_cache(maxsize=1024)
+@remembered(1024)
 def _remembered(
     left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
 ) -> Verdict:
@@ -71,16 +73,13 @@ def _remembered(
             if reason := _not_numbers(sp.Tuple(left, right, *facts.values.values())):
                 return Verdict(Status.UNCHECKED, reason)
             verdict = _verdict(plain(left), relation, plain(right), facts, over)
-            if (
-                verdict.holds
-                and (clash := _contradiction((*facts.conditions, *implied_conditions(sp.Tuple(left, right)))))
-                is not None
-                and (clash is sp.false or clash.has(*unknowns(sp.Tuple(left, right))))
-            ):
+            if verdict.holds and (clash := _clash(sp.Tuple(left, right), facts)) is not None:
                 return Verdict(
                     Status.UNCHECKED, f"the stated ranges contradict {text(clash)}, so they would prove anything"
                 )
-            return verdict
+            if verdict.reason is Reason.NO_CERTIFICATE:
+                verdict = _certified(Claim(left, relation, right), facts, over) or verdict
+            return verdict if verdict.theorem else replace(verdict, facts=bearing_on(sp.Tuple(left, right), facts))
     except SymbayesError as error:
         return Verdict(
             Status.UNCHECKED, str(error), reason=Reason.OVER_BUDGET if isinstance(error, LimitError) else None
@@ -101,7 +100,29 @@ def _not_numbers(expr: sp.Basic) -> str:
     return ""
 
 
-@functools.lru_cache(maxsize=64)
+def _certified(claim: Claim, facts: Context, over: tuple[sp.Basic, ...]) -> Verdict | None:
+    try:
+        with budget(CERTIFICATE):
+            theorem = prove(claim, facts, over, propose)
+    except SymbayesError:
+        return None
+    if theorem is None:
+        return None
+    message = "by " + (", ".join(theorem.rules) or "algebra") + _provided(theorem.conditions)
+    return Verdict(Status.PROVED, message, theorem=theorem, facts=theorem.facts)
+
+
+def _provided(conditions: Sequence[Boolean]) -> str:
+    return f", provided {' and '.join(map(text, conditions))}" if conditions else ""
+
+
+def _clash(sides: sp.Tuple, facts: Context) -> Boolean | None:
+    """A range of the step's own symbols that the others show to be false."""
+    clash = _contradiction((*facts.conditions, *implied_conditions(sides)))
+    return clash if clash is not None and (clash is sp.false or clash.has(*unknowns(sides))) else None
+
+
+@remembered(64)
 def _contradiction(conditions: tuple[Boolean, ...]) -> Boolean | None:
     return contradiction(condition for condition in conditions if not condition.has(Term))
 
@@ -121,11 +142,10 @@ def _verdict(
     resolver = resolver_for(facts, over if proportional else ())
     left, right = (with_diagonals(side, facts) for side in without_antiderivatives(left, right))
     defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
-    by_rules_first = all(side.has(Term) for side in defined)
-    if by_rules_first and (reason := _by_rules(defined, relation, resolver)):
-        return Verdict(Status.PROVED, reason)
+    if all(side.has(Term) for side in defined) and rules_that_show(defined, relation, resolver) is not None:
+        return _EXACT
     worked = [resolver.worked_out(side, proportional) for side in (left, right)]
-    sides = (worked[0].expr, worked[1].expr)
+    sides = (worked[0].value, worked[1].value)
     trials = Trials(
         sides[0],
         relation,
@@ -134,7 +154,7 @@ def _verdict(
         (left, right),
         functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
     )
-    verdict = _tried(trials, defined, by_rules_first)
+    verdict = _tried(trials, defined)
     if verdict.holds and (doubt := _beyond_the_support(defined, resolver) or _at_a_corner(verdict, defined, trials)):
         return doubt
     provisos = _open_provisos(worked, trials)
@@ -142,7 +162,7 @@ def _verdict(
         return verdict
     if reason := trials.unmet(provisos):
         return Verdict(Status.UNCHECKED, reason)
-    return replace(verdict, message=f"{verdict.message}, provided {' and '.join(map(text, provisos))}")
+    return replace(verdict, message=verdict.message + _provided(provisos))
 
 
 def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
@@ -155,13 +175,15 @@ def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
             verdict = (
                 _verdict(end, Relation.EQUAL, edge, Context(), ()) if edge.is_finite else Verdict(Status.UNCHECKED, "")
             )
-            return replace(verdict, message=f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}")
+            return replace(
+                verdict, reason=None, message=f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}"
+            )
     return None
 
 
 def _at_a_corner(verdict: Verdict, defined: Pair, trials: Trials) -> Verdict | None:
     """Random points miss the single values at which a strict inequality or a limit may give way."""
-    is_strict = trials.relation in (Relation.LESS, Relation.GREATER) and verdict.status is Status.CONFIRMED
+    is_strict = trials.relation in (Relation.LESS, Relation.GREATER) and verdict.reason is not Reason.NO_CERTIFICATE
     if trials.abstract or sp.Tuple(*defined).has(Term) or not (is_strict or sp.Tuple(*defined).has(sp.Limit)):
         return None
     written = Trials(defined[0], trials.relation, defined[1], trials.resolver, trials.written)
@@ -170,51 +192,26 @@ def _at_a_corner(verdict: Verdict, defined: Pair, trials: Trials) -> Verdict | N
     return Verdict(Status.UNCHECKED, f"it holds at most points, but not at {where}") if where else None
 
 
-def _open_provisos(worked: list[Closed], trials: Trials) -> list[Boolean]:
+def _open_provisos(worked: list[Derived[sp.Basic]], trials: Trials) -> list[Boolean]:
     """What the integrals need of the step's own symbols. Both sides of a step that keeps an integral need the same."""
-    first, second = (set(side.provisos) for side in worked)
+    first, second = (set(side.conditions) for side in worked)
     own = unknowns(sp.Tuple(trials.both, *trials.written))
     needed = [p for p in sp.ordered(first ^ second) if unknowns(p) <= own and not isinstance(p, sp.Ne)]
     known = Assumptions(trials.ranges.conditions) if needed else Assumptions()
     return [proviso for proviso in needed if not known.holds(proviso)]
 
 
-def _tried(trials: Trials, defined: Pair, by_rules_first: bool) -> Verdict:
+def _tried(trials: Trials, defined: Pair) -> Verdict:
     sides, relation, resolver = (trials.left, trials.right), trials.relation, trials.resolver
-    if not trials.refutes_at_once() and _is_exact(sides, relation, resolver.over, trials.ranges.conditions):
-        return Verdict(Status.PROVED, "by the model" if sp.Tuple(*defined).has(Term) else "by algebra")
+    if sides == (sp.nan, sp.nan):
+        return Verdict(Status.CONFIRMED, "neither side exists")
+    if not trials.refutes_at_once() and holds_exactly(sides, relation, resolver.over, tuple(trials.ranges.conditions)):
+        return _EXACT
     if not trials.abstract:
         return trials.verdict()
-    for pair in dict.fromkeys([defined, sides]):
-        if not (by_rules_first and pair == defined) and (reason := _by_rules(pair, relation, resolver)):
-            return Verdict(Status.PROVED, reason)
+    if any(rules_that_show(pair, relation, resolver) is not None for pair in (defined, sides)):
+        return _EXACT
     return _on_spaces(trials, defined)
-
-
-def _is_exact(sides: Pair, relation: Relation, over: tuple[sp.Basic, ...], conditions: Iterable[Boolean]) -> bool:
-    left, right = sides
-    if left.has(sp.nan, sp.zoo) or right.has(sp.nan, sp.zoo):
-        return left is right is sp.nan
-    if relation is Relation.PROPORTIONAL:
-        if isinstance(left, Probability) and Assumptions().positive(-(left / right)):
-            return False
-        return left != 0 and right != 0 and free_of(left / right, over, conditions)
-    if relation in (Relation.AT_MOST, Relation.AT_LEAST) and equal(left, right, conditions):
-        return True
-    if relation in _COMPARISONS:
-        return not sp.Tuple(*sides).has(Term) and bool(
-            Assumptions(conditions).holds(_COMPARISONS[relation](left, right, evaluate=False))
-        )
-    return equal(left, right, conditions)
-
-
-def _by_rules(sides: Pair, relation: Relation, resolver: Resolver) -> str:
-    """The rules of probability that prove the step, in words, or nothing."""
-    (left, first), (right, second) = (normal_form(side, resolver.model) for side in sides)
-    conditions = [c for c in resolver.conditions if len(unknowns(c)) < 2 or not sp.Tuple(*sides).has(Indicator)]
-    if not _is_exact((left, right), relation, resolver.over, conditions):
-        return ""
-    return "by " + (", ".join(dict.fromkeys(first + second)) or "algebra")
 
 
 def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
@@ -302,7 +299,7 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Context
     ):
         return worst(_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
     if first == second:
-        return Verdict(Status.PROVED, "by algebra")
+        return _EXACT
     x = sp.IndexedBase(_X) if first.is_vector else _X
     verdict = _verdict(NamedDensity(x, first), Relation.PROPORTIONAL, NamedDensity(x, second), facts, (x,))
     return (verdict.holds and _same_support(first, second, facts)) or verdict

@@ -139,7 +139,9 @@ class Trials:
         )
         if self.relation is Relation.PROPORTIONAL and not all(constants):
             return True
-        for edge in (edge for gate in self.both.atoms(Indicator) for edge in gate.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)):
+        for edge in (
+            edge for indicator in self.both.atoms(Indicator) for edge in indicator.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)
+        ):
             with suppress(UndecidedError):
                 if unknowns(edge) - self.ranges.integers and not compile_abstract(edge.lhs - edge.rhs)(sample):
                     return True

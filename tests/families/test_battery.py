@@ -61,6 +61,34 @@ def test_the_moments_match_quadrature(member):
     assert value(member.variance) == pytest.approx(brute_force(member, lambda t: (t - mean) ** 2), rel=1e-6)
 
 
+def rescaled(family, factor):
+    """Another member than the example, so that a formula cannot be right by a coincidence of its numbers."""
+    args = dict(zip(family.keywords, family.example, strict=True))
+    for word, example in args.items():
+        if word in family.vectors:
+            args[word] = example[::-1]
+        elif word in family.chances:
+            args[word] = round(example / factor, 3)
+        else:
+            args[word] = round(example * factor, None if family.discrete and isinstance(example, int) else 3)
+    return family(**args)
+
+
+@pytest.mark.parametrize("factor", [1.3, 2.1])
+@pytest.mark.parametrize("family", [f for f in FAMILIES if not f.is_vector], ids=lambda family: family.__name__)
+def test_the_axioms_match_quadrature(family, factor):
+    """The kernel trusts these: the density, its two moments, and the distribution function."""
+    member = rescaled(family, factor)
+    assert brute_force(member, lambda t: 1) == pytest.approx(1, rel=1e-7)
+    for order in (1, 2):
+        moment = member.moment(order, Assumptions())
+        if moment is not None and moment.value.is_finite is not False and moment.value is not sp.nan:
+            assert value(moment.value) == pytest.approx(brute_force(member, lambda t, k=order: t**k), rel=1e-6)
+    place = member.quantile(0.45)
+    if (below := member.below(place)) is not None:
+        assert value(below) == pytest.approx(brute_force(member, lambda t: 1, hi=value(place)), rel=1e-7)
+
+
 @each
 def test_quantiles_and_the_cdf_match_quadrature(member):
     place = member.quantile(0.35)

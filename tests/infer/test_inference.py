@@ -7,8 +7,9 @@ from symbayes.context.context import Context, declared_random
 from symbayes.context.facts import Law, Value
 from symbayes.errors import UndecidedError
 from symbayes.families import Beta, Binomial, Flat, Gamma, Normal, Poisson
-from symbayes.infer.inference import distribution, kernel, value
+from symbayes.infer.inference import derived, distribution, kernel, value
 from symbayes.numerics.evaluate import evaluate
+from symbayes.terms.derived import Rule
 from symbayes.terms.probability import Covariance, Expectation, Probability, Variance
 
 a, b, n, i, k, rate, new, X, Y = sp.symbols("a b n i k rate y_new X Y")
@@ -67,3 +68,11 @@ def test_the_distribution_of_a_function():
     gammas = Context.of(Law(X, Gamma(a, k)), Law(Y, Gamma(b, k)))
     assert (distribution(X + Y, (), gammas), distribution(X / (X + Y), (), gammas)) == (Gamma(a + b, k), Beta(a, b))
     assert distribution(X + Y, (), Context.of(Law(X, Poisson(a)), Law(Y, Poisson(b)))) == Poisson(a + b)
+
+
+def test_a_result_comes_with_its_reasons_and_its_conditions():
+    found = derived(Expectation(1 / rate), COUNTS)
+    assert (found.value, found.conditions) == (b / (a - 1), (a - 1 > 0,))
+    recognised = [step.value for step in found.steps() if step.rule is Rule.RECOGNITION]
+    assert Gamma(a - 1, b) in recognised
+    assert derived(Expectation(rate), COUNTS).conditions == ()

@@ -13,13 +13,17 @@
 | the moments of the stated distribution    | E[X | parents] and E[X² | parents] from the law of X       |
 """
 
+import functools
+
 import sympy as sp
 
+from symbayes.budget import remembered
 from symbayes.context.context import Context
 from symbayes.errors import LimitError
 from symbayes.kernel.rules.moments import Rewriter
 
 
+@remembered(512)
 def normal_form(expr: sp.Basic, facts: Context) -> tuple[sp.Basic, tuple[str, ...]]:
     """An expression equal to `expr` wherever its moments exist, and the names of the rules that were used."""
     rewriter = Rewriter(facts, expr)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.errors import LimitError
 from symbayes.kernel.rules.joints import INDEX, OTHER_INDEX, Joints
 from symbayes.terms.building import build
@@ -237,14 +238,14 @@ class Rewriter(Joints):
                 continue
             others = [other for other in factors if other != factor]
             screened = self.separated([variable], self.variables(*others, *given), self.parents(variable))
-            if not (screened and law.distribution.has_moments):
+            declared = (
+                law.distribution.moment(int(power), Assumptions(law.distribution.constraints)) if screened else None
+            )
+            # The rules take each moment to be finite, which is all that its conditions say.
+            if declared is None or not isinstance(moment := declared.value, sp.Expr):
                 continue
-            moments = [law.distribution.mean, law.distribution.variance if power == 2 else sp.S.Zero]
-            if not all(
-                isinstance(m, sp.Expr) and not m.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.Piecewise) for m in moments
-            ):
+            if moment.has(sp.oo, -sp.oo, sp.nan, sp.zoo, sp.Piecewise) or not law.distribution.is_explicit:
                 continue
-            moment = moments[0] ** power + moments[1]
             if law.count is not None:
                 moment = moment.subs(law.variable.indices[0], variable.indices[0])
             self.use("the moments of the stated distribution")
