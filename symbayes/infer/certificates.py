@@ -2,6 +2,7 @@
 
 import sympy as sp
 
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import assumptions_of
 from symbayes.algebra.simplify import product
 from symbayes.algebra.statistics import Kernel
@@ -17,26 +18,23 @@ _MOST_PARTS = 30
 def propose(body: sp.Expr, x: sp.Basic, domain: Domain, conditions: Conditions) -> list[Part] | None:
     known = assumptions_of(conditions)
     if isinstance(domain, Support):
-        return _parts(Kernel(body, x, domain, known))
+        return _parts(body, x, domain, known)
     match = domain.updated(body, x, known) if isinstance(domain, Dirichlet) else None
     return [Part(match[1], match[0])] if match else None
 
 
-def _parts(kernel: Kernel, depth: int = 3) -> list[Part] | None:
+def _parts(body: sp.Expr, x: sp.Basic, support: Support, known: Assumptions, depth: int = 3) -> list[Part] | None:
     """A density by itself is tried before one of its moments, so that as few axioms as possible are used."""
-    x, shape = kernel.x, kernel.shape()
+    whole = Kernel(body, x, support, known)
     for order in (0, 1, 2):
-        rest = Kernel(shape / x**order, x, kernel.support, kernel.outer) if order else kernel
-        match = recognise(rest)
-        if match and not match.frame and not (order and match.truncation):
-            return [
-                Part(product([*(kernel.constants if order else ()), *match.powers], kernel.outer), match.member, order)
-            ]
-    terms = summands(kernel) if depth else None
+        match = recognise(Kernel(body / x**order, x, support, known) if order else whole)
+        if match and not match.frame and match.truncation in ((None,) if order else (None, support[:2])):
+            return [Part(product(match.powers, known), match.member, order)]
+    terms = summands(whole) if depth else None
     found: list[Part] = []
     for term in terms or ():
-        parts = _parts(Kernel(term, x, kernel.support, kernel.outer), depth - 1)
+        parts = _parts(term, x, support, known, depth - 1)
         if parts is None or len(found) > _MOST_PARTS:
             return None
-        found += (part._replace(constant=kernel.constant() * part.constant) for part in parts)
+        found += (part._replace(constant=whole.constant() * part.constant) for part in parts)
     return found or None

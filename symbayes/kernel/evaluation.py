@@ -152,9 +152,12 @@ class Evaluation:
     def _term(self, term: Term, frame: Frame) -> Worked:
         if stated := stated_value(term, frame.facts):
             return self.value(stated[1], frame._replace(facts=frame.facts.without(stated[0])))
+        return self._by_definition(term, frame)
+
+    def _by_definition(self, term: Term, frame: Frame) -> Worked:
         if isinstance(term, Variance | Covariance):
             left, right = term.args[0], term.args[-2]
-            both, a, b = (self._term(Expectation(body, term.given), frame) for body in (left * right, left, right))
+            both, a, b = (self._by_definition(Expectation(x, term.given), frame) for x in (left * right, left, right))
             return derive(both.value - a.value * b.value, Rule.DEFINITION, both, a, b)
         if not isinstance(term, Probability | Expectation):
             raise GiveUp
@@ -213,16 +216,18 @@ class Evaluation:
         law = joint.law(variable)
         # What is known of a variable says nothing of the value at which it is pinned.
         unpinned = frame._replace(conditions=tuple(c for c in frame.conditions if not c.has(*map(name_of, pinned))))
-        density = self._density(law.distribution, law.variable, unpinned)
+        moving = [name_of(v) for v in joint.hidden | joint.asked]
+        # For a variable that the evidence depends on, a constant factor is in the denominator too.
+        constant_cancels = variable in joint.evidence and not unknowns(law.distribution).intersection(moving)
+        density = self._density(law.distribution, law.variable, unpinned, constant_cancels)
         found = density.value
         if law.count is not None:
             found = normalise(sp.Product(found, (law.variable.indices[0], 1, law.count)), unpinned.conditions)
         if variable in joint.given:  # a factor that is free of all the other variables cancels
-            moving = [name_of(v) for v in joint.hidden | joint.asked]
             found = sp.Mul(*(factor for factor in sp.Mul.make_args(found) if factor.has(*moving)))
         return density.giving(found)
 
-    def _density(self, law: Declaration, x: sp.Basic, frame: Frame) -> Worked:
+    def _density(self, law: Declaration, x: sp.Basic, frame: Frame, unnormalised: bool = False) -> Worked:
         """The declared density, or a formula over its own integral. It is 0 outside the support."""
         has_plain_parts = all(part.is_explicit for inner in law.atoms(Declaration) for _, part in inner.parts)
         if law.is_vector != isinstance(x, sp.Tuple | sp.IndexedBase) or not has_plain_parts:
@@ -232,8 +237,8 @@ class Evaluation:
         if law.is_vector:
             raise GiveUp
         in_range = _settled(_indicator(law.support.conditions(x, closed=True)), frame)
-        if law.is_explicit:
-            return Derived(plain(law.written(x)) * in_range, Rule.DECLARED)
+        if law.is_explicit or unnormalised:
+            return Derived(plain(law.shape(x)) * in_range, Rule.DECLARED)
         t = sp.Dummy("t")
         area = integral(plain(law.shape(t)), t, law.support, frame.conditions, self.propose)
         return area.giving(plain(law.shape(x)) * in_range / area.value)

@@ -16,9 +16,11 @@ from symbayes.budget import remembered
 from symbayes.context.declaration import FAMILIES, Declaration
 from symbayes.terms.building import substitute
 from symbayes.terms.derived import Derived, Rule, derive
+from symbayes.terms.names import is_running
 from symbayes.terms.notation import ONE, Indicator, Inert, plain
 from symbayes.terms.probability import Term
 from symbayes.terms.relations import relation
+from symbayes.terms.symbols import free_indices
 
 _MOST_VALUES = 60
 Conditions = tuple[Boolean, ...]
@@ -48,7 +50,9 @@ class _UnevaluatedSum(Inert, sp.Sum):
 
 def within(conditions: Conditions, x: sp.Basic, support: Support) -> Conditions:
     """What is known while `x` runs over a range: that, and whatever does not mention `x`."""
-    return (*(c for c in conditions if not c.has(x)), *support.conditions(x))
+    # A condition on y[i] holds for every component, whatever range i has.
+    kept = (c for c in conditions if not c.has(x) or (is_running(x) and x in free_indices(c)))
+    return (*kept, *support.conditions(x))
 
 
 def narrowed(body: sp.Expr, x: sp.Basic, support: Support, known: Assumptions) -> tuple[sp.Expr, Support]:

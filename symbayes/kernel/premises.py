@@ -1,11 +1,15 @@
 """The conditions under which a step is judged."""
 
+from collections.abc import Iterator
+
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.context.ranges import conditions_of, implied_conditions, value_conditions
 from symbayes.kernel.substitution import Substitution
 from symbayes.terms.notation import Indicator
+from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import unknowns
 
 
@@ -36,3 +40,12 @@ def _bounds_from_data(known: Substitution) -> set[Boolean]:
     bounded = [law for law in facts.laws if any(end.has(*over) for end in law.distribution.support[:2])]
     others = Substitution(facts.without(*bounded), over).conditions if bounded else known.conditions
     return {c for c in known.conditions if c not in others and c.has(*over) and c.is_Relational and 0 not in c.args}
+
+
+def ranges_of_statistics(known: Substitution) -> Iterator[Boolean]:
+    """A name for the sum of some counts is a count too."""
+    for law in known.model.laws:
+        each = Assumptions(law.distribution.support.conditions(law.variable, closed=True))
+        for statistic, value in known.model.values.items():
+            if isinstance(statistic, SERIES) and statistic.has(law.name) and value.free_symbols:
+                yield from each.limits(statistic, value)

@@ -22,7 +22,7 @@ from symbayes.errors import ModelError, UndecidedError
 from symbayes.kernel.diagonals import with_diagonals
 from symbayes.kernel.evaluation import Evaluation, Frame
 from symbayes.kernel.integrals import Conditions, Proposer, narrowed, same_range, within
-from symbayes.kernel.premises import premises
+from symbayes.kernel.premises import premises, ranges_of_statistics
 from symbayes.kernel.rules import normal_form
 from symbayes.kernel.substitution import Substitution
 from symbayes.kernel.theorem import SEAL, Theorem
@@ -119,7 +119,7 @@ def _proofs(
     first, second = (known.defined(exact(with_diagonals(side, facts))) for side in without_antiderivatives(left, right))
     if first.has(Term) and second.has(Term) and (rules := rules_that_show((first, second), sign, known)) is not None:
         yield (), rules
-    frame = Frame(tuple(premises(known, sp.Tuple(first, second))), known.model)
+    frame = Frame((*premises(known, sp.Tuple(first, second)), *ranges_of_statistics(known)), known.model)
     evaluation = Evaluation(known, propose)
     a, b = (
         (evaluation.up_to_a_constant if is_proportional else evaluation.value)(side, frame) for side in (first, second)
@@ -162,7 +162,7 @@ def _distributed(
     density, named = (known.defined(exact(side)) for side in (density, NamedDensity(x, law)))
     has_own_range = isinstance(left, Conditional | Declaration) and not law.is_vector
     whole = Support(discrete=law.discrete)
-    conditions = tuple(premises(known, sp.Tuple(density, named)))
+    conditions = (*premises(known, sp.Tuple(density, named)), *ranges_of_statistics(known))
     # With nothing known of the variable's range, each density carries the indicators of its own.
     frame = Frame(within(conditions, x, whole) if has_own_range else conditions, known.model)
     own = (
@@ -174,14 +174,15 @@ def _distributed(
         raise GiveUp
     evaluation = Evaluation(known, propose)
     values = [evaluation.up_to_a_constant(side, frame) for side in (density, named)]
-    needed = _open(frame, known, *values)
-    conditions = frame.conditions + needed
-    (first, ours), (second, theirs) = (
-        narrowed(known.observed(v.value), x, whole, assumptions_of(conditions)) for v in values
-    )
-    if not same_range(ours, theirs, conditions) or sp.Tuple(first, second).has(Term, NamedDensity):
+    outside = assumptions_of(frame.conditions)
+    (first, ours), (second, theirs) = (narrowed(known.observed(value.value), x, whole, outside) for value in values)
+    if not same_range(ours, theirs, frame.conditions) or sp.Tuple(first, second).has(Term, NamedDensity):
         raise GiveUp
-    if not holds_exactly((first, second), Relation.PROPORTIONAL, (x,), conditions + ours.conditions(x)):
+    frame = frame._replace(conditions=frame.conditions + ours.conditions(x))
+    needed = _open(frame, known, *values)
+    if sp.Tuple(*needed).has(x) or not holds_exactly(
+        (first, second), Relation.PROPORTIONAL, (x,), frame.conditions + needed
+    ):
         raise GiveUp
     return needed
 

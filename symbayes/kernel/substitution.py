@@ -216,12 +216,13 @@ def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> 
         return expr
     if expr in data and not unknowns(expr) & bound:
         return data[expr]
-    if isinstance(expr, sp.Indexed) and isinstance(vector := data.get(expr.base), sp.Tuple | Column):
+    vector = data.get(expr.base) if isinstance(expr, sp.Indexed) and expr.base not in bound else None
+    if isinstance(vector, sp.Tuple | Column):
         position = _with_data(expr.indices[0], data, bound)
         return vector[position - 1] if position.is_Integer and 0 < position <= len(vector) else expr
     if isinstance(expr, ExprWithLimits):
         limits = [(v, *(_with_data(end, data, bound) for end in ends)) for v, *ends in expr.limits]
-        vectors = {v: data[v] for v in unknowns(expr) if isinstance(data.get(v), sp.Tuple | Column)}
+        vectors = {v: data[v] for v in unknowns(expr) - bound if isinstance(data.get(v), sp.Tuple | Column)}
         if vectors and is_short(limits) and isinstance(expr, SERIES):
             return _with_data(unrolled(expr.func, expr.function, limits), data, bound)
         return expr.func(_with_data(expr.function, data, bound | set(expr.variables)), *limits)

@@ -73,7 +73,14 @@ def break_rule(monkeypatch, rule):
     """Outside the kernel, whatever is derived by this rule comes out wrong."""
 
     def broken(make):
-        return lambda value, by, *rest, **more: make(spoiled(value) if by is rule else value, by, *rest, **more)
+        class Broken:
+            def __new__(cls, value, by, *rest, **more):
+                return make(spoiled(value) if by is rule else value, by, *rest, **more)
+
+            def __class_getitem__(cls, kind):  # as in the annotation of an inner function
+                return make[kind]
+
+        return Broken
 
     for name, module in list(sys.modules.items()):
         for maker in ("derive", "Derived"):

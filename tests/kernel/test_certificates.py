@@ -8,6 +8,7 @@ from symbayes.context.context import Context, declared_random
 from symbayes.context.facts import Conclusion, Law, Value
 from symbayes.derivation.steps import Status, Verdict
 from symbayes.families import (
+    Bernoulli,
     Beta,
     Binomial,
     Dirichlet,
@@ -44,6 +45,7 @@ DICE = Context.of(
 )
 STATED = Context.of(Conclusion(Law(t, Gamma(5, 2)), frozenset([x])), Law(new, Poisson(t)), *declared_random([t, x]))
 CUT = Context.of(Law(t, Truncated(Exponential(1), 0, 2)))
+FLIPS = Context.of(Law(t, Beta(1, 2)), Law(y[i], Bernoulli(t), sp.S(3)), Value(y, sp.Tuple(0, 1, 1)))
 NONE = Context()
 
 
@@ -59,7 +61,7 @@ CASES = [
     (Conditional(t, x), COIN, Beta(a + x, b + n - x), Beta(a + x, b + n)),
     (Var(t, y), COUNTS, (a + S) / (b + n) ** 2, (a + S) / (b + n) ** 3),
     (E(new, y), COUNTS, (a + S) / (b + n), a / b),
-    (E(y[n + 1], y), COUNTS, (a + S) / (b + n), a / b),
+    (E(y[2]), FLIPS, Rational(1, 3), 1),
     (E(y[1] * y[2]), COUNTS, a * (a + 1) / b**2, a**2 / b**2),
     (P(sp.Eq(new, 0)), COUNTS, (b / (b + 1)) ** a, exp(-a / b)),
     (P(sp.Eq(new, -1), t), COUNTS, 0, exp(-t) / t),

@@ -13,8 +13,6 @@
 | the moments of the stated distribution    | E[X | parents] and E[X² | parents] from the law of X       |
 """
 
-import functools
-
 import sympy as sp
 
 from symbayes.budget import remembered
