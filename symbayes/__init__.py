@@ -39,7 +39,7 @@ class _Lazy(ModuleType):
         if name == "__all__":
             return sorted({*_HOMES, *_families()})
         if name in _HOMES:
-            import_module("symbayes.render.session")
+            import_module("symbayes.render.sympy_printers")
             return getattr(import_module(f"symbayes.{_HOMES[name]}"), name)
         if name[:1].isupper() and name in _families():
             return _families()[name]
@@ -55,7 +55,7 @@ class _Lazy(ModuleType):
 
 
 def _families() -> dict[str, type]:
-    import_module("symbayes.render.session")
+    import_module("symbayes.render.sympy_printers")
     return {family.__name__: family for family in import_module("symbayes.context.declaration").FAMILIES}
 
 

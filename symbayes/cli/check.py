@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from symbayes.limits import FILE_BYTES
 from symbayes.read.files import document_from_text, read_document
 from symbayes.read.markup.source import DOCUMENT_SUFFIXES
 from symbayes.render import diagnostics, html_report
-from symbayes.render.diagnostics import Tally
+from symbayes.render.findings import Tally
 from symbayes.render.report import Report
 
 
@@ -29,39 +30,31 @@ class _Checked(NamedTuple):
     included: tuple[Path, ...] = ()
 
 
-@dataclass(frozen=True)
-class _Checker:
-    """Checks and prints a file, both of which a worker can do."""
+def _check(arguments: argparse.Namespace, model: Context | None, piped: bytes, to: Destination, name: str) -> _Checked:
+    """Check a file and print its report, both of which a worker can do."""
+    if os.path.isdir(name):
+        raise ReadError(f"{name}: the folder has no document ({', '.join(sorted(DOCUMENT_SUFFIXES))})")
+    if name == "-":
+        document = document_from_text(piped.decode("utf-8", "replace"), "<stdin>", arguments.macros)
+    else:
+        document = read_document(name, arguments.macros)
+    report = replace(check_document(document, model), file=document.name)
+    return _Checked(report.tally, _printed(report, arguments, to), document.included)
 
-    arguments: argparse.Namespace
-    model: Context | None
-    format: str
-    colour: bool
-    piped: bytes
 
-    def check(self, name: str) -> _Checked:
-        macros = self.arguments.macros
-        if os.path.isdir(name):
-            raise ReadError(f"{name}: the folder has no document ({', '.join(sorted(DOCUMENT_SUFFIXES))})")
-        document = (
-            document_from_text(self.piped.decode("utf-8", "replace"), "<stdin>", macros)
-            if name == "-"
-            else read_document(name, macros)
-        )
-        report = replace(check_document(document, self.model), file=document.name)
-        return self._printed(report)._replace(included=document.included)
+def _failure(arguments: argparse.Namespace, to: Destination, name: str, error: str) -> _Checked:
+    report = Report("<stdin>" if name == "-" else name, error=error)
+    return _Checked(report.tally, _printed(report, arguments, to))
 
-    def failure(self, name: str, error: str) -> _Checked:
-        return self._printed(Report("<stdin>" if name == "-" else name, error=error))
 
-    def _printed(self, report: Report) -> _Checked:
-        printers = {
-            "text": lambda: "" if report.is_unread else diagnostics.text(report, self.colour, self.arguments.all),
-            "json": lambda: json.dumps(report.json()) + "\n",
-            "github": lambda: diagnostics.annotations(report, self.arguments.strict),
-            "html": lambda: html_report.section(report),
-        }
-        return _Checked(Tally(report.file, report.counts, report.error), printers[self.format]())
+def _printed(report: Report, arguments: argparse.Namespace, to: Destination) -> str:
+    if to.format == "json":
+        return json.dumps(report.json()) + "\n"
+    if to.format == "github":
+        return diagnostics.annotations(report.tally, report.steps, arguments.strict)
+    if to.format == "html":
+        return html_report.section(report.tally, report.steps)
+    return "" if report.tally.is_unread else report.text(to.colour, arguments.all)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -73,9 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
     model, model_files = _model(arguments.model) if arguments.model else (None, ())
     destination = Destination(arguments, [*names, *arguments.macros, *model_files])
     piped = sys.stdin.buffer.read(4 * FILE_BYTES + 1) if "-" in names else b""
-    checker = _Checker(arguments, model, destination.format, destination.colour, piped)
+    work, failure = partial(_check, arguments, model, piped, destination), partial(_failure, arguments, destination)
+    has_overview = destination.format == "text" and len(names) > 1
     tallies, sections = [], []
-    with closing(each(checker.check, checker.failure, names, arguments.jobs)) as results:
+    with closing(each(work, failure, names, arguments.jobs)) as results:
         for tally, written, included in results:
             destination.protect(included)
             tallies.append(tally)
@@ -86,14 +80,14 @@ def run(arguments: argparse.Namespace) -> int:
             if destination.format == "html":
                 sections.append(written)
             elif written:
-                destination.write(written + "\n" * (destination.format == "text" and len(names) > 1))
+                destination.write(written + "\n" if has_overview else written)
     if sections:
-        destination.write(html_report.page(tallies, sections))
-    elif destination.format == "text" and len(names) > 1:
-        destination.write(diagnostics.table(tallies, destination.colour))
+        destination.write(html_report.linked_page(tallies, sections))
+    elif has_overview:
+        destination.write(diagnostics.overview_table(tallies, destination.colour))
     destination.close()
     if destination.path and is_terminal(sys.stdout):
-        print(diagnostics.table(tallies, colour=False), end="")
+        print(diagnostics.overview_table(tallies, colour=False), end="")
     if any(tally.error for tally in tallies):
         return UNUSABLE
     return MISTAKEN if any(t.counts["wrong"] or (arguments.strict and t.counts["unchecked"]) for t in tallies) else DONE
@@ -114,9 +108,6 @@ def _documents(path: str) -> Iterator[str]:
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__")))
         for name in sorted(files):
             file = Path(folder, name)
-            if (
-                file.suffix.lower() in DOCUMENT_SUFFIXES
-                and not name.startswith(".")
-                and (file.is_file() or not file.exists())
-            ):
+            is_document = file.suffix.lower() in DOCUMENT_SUFFIXES and not name.startswith(".")
+            if is_document and (file.is_file() or not file.exists()):
                 yield str(file)

@@ -8,7 +8,7 @@ import sympy as sp
 from symbayes.cli import documents
 from symbayes.cli.output import DONE, Destination
 from symbayes.context.declaration import FAMILIES
-from symbayes.derivation.blocks import Block, Paragraph, Section, Statement, Table
+from symbayes.derivation.blocks import Paragraph, Section, Statement, Table
 from symbayes.derivation.steps import Words
 from symbayes.errors import ReadError
 from symbayes.families import Distribution, lookup
@@ -27,7 +27,7 @@ _NOTES = (
 def run(arguments: argparse.Namespace) -> int:
     destination = Destination(arguments, ())
     if arguments.names:
-        sections = [_card(_named(name)) for name in arguments.names]
+        sections = [_card(_family(name)) for name in arguments.names]
     else:
         families = sorted(FAMILIES, key=lambda family: (not family.discrete, family.__name__))
         rows = tuple(((family.signature(),), _support(_general(family))) for family in families)
@@ -38,13 +38,12 @@ def run(arguments: argparse.Namespace) -> int:
     return DONE
 
 
-def _named(name: str) -> type[Distribution]:
+def _family(name: str) -> type[Distribution]:
     if (family := lookup(name)) and family in FAMILIES:
         return family
     near = get_close_matches(name.capitalize(), [family.__name__ for family in FAMILIES], n=1)
-    raise ReadError(
-        f"{name} is not a family; " + (f"did you mean {near[0]}?" if near else "symbayes families lists them")
-    )
+    hint = f"did you mean {near[0]}?" if near else "symbayes families lists them"
+    raise ReadError(f"{name} is not a family; {hint}")
 
 
 def _general(family: type[Distribution]) -> Distribution:
@@ -57,18 +56,15 @@ def _support(general: Distribution) -> Words:
     lo, hi = general.support[:2]
     if not general.discrete:
         return (sp.Tuple(lo, hi),)
-    shown = [lo, hi] if hi == lo + 1 else [lo, lo + 1, "…"] if hi is sp.oo else [lo, "…", hi]
-    return tuple(word for value in shown for word in (", ", value))[1:]
+    if hi == lo + 1:
+        return (lo, ", ", hi)
+    return (lo, ", ", lo + 1, ", ", "…") if hi is sp.oo else (lo, ", ", "…", ", ", hi)
 
 
 def _card(family: type[Distribution]) -> Section:
     general, x = _general(family), (sp.IndexedBase if family.is_vector else sp.Symbol)("x")
     needs = [word for constraint in general.constraints for word in (", ", constraint)]
-    blocks: list[Block] = [
-        Paragraph(("For ", x, " in ", *_support(general), " with ", *needs[1:], ", and where the moments exist:"))
-    ]
+    opening = Paragraph(("For ", x, " in ", *_support(general), " with ", *needs[1:], ", and where the moments exist:"))
     formulas = {Probability(x): general.written(x), Expectation(x): general.mean, Variance(x): general.variance}
-    blocks += [
-        Statement(Claim(left, Relation.EQUAL, right)) for left, right in formulas.items() if not right.has(sp.Integral)
-    ]
-    return Section(family.signature(), tuple(blocks))
+    claims = (Claim(left, Relation.EQUAL, right) for left, right in formulas.items() if not right.has(sp.Integral))
+    return Section(family.signature(), (opening, *map(Statement, claims)))

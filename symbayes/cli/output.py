@@ -39,9 +39,8 @@ class Destination:
         self.path = Path(arguments.output) if arguments.output not in (None, "-") else None
         self.format: str = arguments.format or self._format_by_extension(arguments.formats)
         self.on_terminal = self.path is None and is_terminal(sys.stdout)
-        self.colour = arguments.colour and (
-            self.format != "text" or (self.on_terminal and not os.environ.get("NO_COLOR"))
-        )
+        shows_ansi = self.on_terminal and not os.environ.get("NO_COLOR")
+        self.colour = arguments.colour and (self.format != "text" or shows_ansi)
         self._parts: list[str] = []
         if self.path is None and self.format == "pdf":
             raise SymbayesError("a PDF needs a file to go in: add -o FILE.pdf")
@@ -77,9 +76,9 @@ class Destination:
             return
         whole = "".join(self._parts)
         if self.format == "pdf":
-            from symbayes.render.pdf import typeset
+            from symbayes.render.pdf import as_pdf
 
-            _replace(self.path, typeset(whole))
+            _replace(self.path, as_pdf(whole))
         else:
             _replace(self.path, whole.encode("utf-8", "replace"))
 

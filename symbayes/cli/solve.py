@@ -6,31 +6,31 @@ import re
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from symbayes.cli import documents
 from symbayes.cli.output import DONE, UNUSABLE, Destination, complain
 from symbayes.cli.workers import each
 from symbayes.errors import SymbayesError
 from symbayes.read.data import data_from_flags
 from symbayes.read.model import Problem
 from symbayes.read.problem import load_problem, make_problem
-from symbayes.render.derivation import Derivation
 from symbayes.solve import solve
 
+if TYPE_CHECKING:
+    from symbayes.render.derivation import Derivation
+
 _FLAGS = "<flags>"
+_OPTIONAL_PARTS = ("ask", "assume", "param", "support")
 
 
 class _Solved(NamedTuple):
     record: dict[str, Any]
-    derivation: Derivation | None = None
+    derivation: "Derivation | None" = None
     sources: tuple[str, ...] = ()
 
 
 def run(arguments: argparse.Namespace) -> int:
-    flags = [
-        flag for flag in ("prior", "likelihood", "data", "ask", "assume", "param", "support") if vars(arguments)[flag]
-    ]
+    flags = [flag for flag in ("prior", "likelihood", "data", *_OPTIONAL_PARTS) if vars(arguments)[flag]]
     if arguments.files and flags:
         raise SymbayesError(f"--{flags[0]} states a problem in flags, so it cannot go with a problem file")
     if not arguments.files and not arguments.prior:
@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
             elif derivation:
                 derivations.append(derivation)
     if derivations:
+        from symbayes.cli import documents  # JSON starts sooner without the printers
+
         if len(names) == 1 and arguments.title:
             derivations, arguments.title = [replace(derivations[0], title=arguments.title)], ""
         documents.write(derivations, arguments, destination)
@@ -60,14 +62,12 @@ def run(arguments: argparse.Namespace) -> int:
 def _solve(arguments: argparse.Namespace, is_json: bool, name: str) -> _Solved:
     problem = load_problem(name) if arguments.files else _from_flags(arguments)
     solution = solve(problem)
-    record = {"file": name, "error": None} | solution.json() | {"file": name}
+    record = {"file": name} | solution.json()
     if not is_json or arguments.steps:
         record["error"] = record["error"] or solution.derivation.fault
-    if not is_json:
-        return _Solved(record, solution.derivation, problem.sources)
-    if arguments.steps:
+    if is_json and arguments.steps:
         record["steps"] = solution.derivation.json()["steps"]
-    return _Solved(record, sources=problem.sources)
+    return _Solved(record, None if is_json else solution.derivation, problem.sources)
 
 
 def _line(record: dict[str, Any]) -> str:
@@ -80,5 +80,5 @@ def _failure(name: str, error: str) -> _Solved:
 
 
 def _from_flags(arguments: argparse.Namespace) -> Problem:
-    named_parts = {key: vars(arguments)[key] for key in ("param", "support", "ask", "assume") if vars(arguments)[key]}
+    named_parts = {key: vars(arguments)[key] for key in _OPTIONAL_PARTS if vars(arguments)[key]}
     return make_problem(arguments.prior, arguments.likelihood, data_from_flags(arguments.data), **named_parts)

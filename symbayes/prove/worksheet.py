@@ -23,7 +23,7 @@ from symbayes.prove.proof import Proof, Word, facts_of
 from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short, varying
 from symbayes.read.model import Problem
 from symbayes.render.formula import text
-from symbayes.render.order import terms
+from symbayes.render.order import addends
 from symbayes.terms.column import Column
 from symbayes.terms.notation import Rounded, exact, plain
 from symbayes.terms.relations import Relation
@@ -189,7 +189,7 @@ class Worksheet:
         if args == list(expr.args):
             return expr
         if expr.is_Add:
-            args = [self.shown(term) for term in terms(expr)]
+            args = [self.shown(term) for term in addends(expr)]
         if expr.is_Add or expr.is_Mul:
             return expr.func._from_args(tuple(args), is_commutative=True)
         return expr.func(*args, evaluate=False) if isinstance(expr, sp.Function | sp.Pow | sp.Rel) else expr.func(*args)

@@ -99,8 +99,8 @@ def filled_in(formula: sp.Expr, values: Mapping[sp.Basic, sp.Basic]) -> sp.Expr:
     if formula in values or not formula.has(*values):
         return values.get(formula, formula)
     if formula.is_Add:
-        terms = (filled_in(term, values) for term in order.terms(formula))
-        return added(*(part for term in terms for part in (order.terms(term) if term.is_Add else [term])))
+        terms = (filled_in(term, values) for term in order.addends(formula))
+        return added(*(part for term in terms for part in (order.addends(term) if term.is_Add else [term])))
     if formula.is_Mul or (formula.is_Pow and formula.exp.is_negative and formula.exp.is_Number):
         if (rest := order.without_sign(formula)) is not None:
             return less(filled_in(rest, values))

@@ -1,5 +1,6 @@
 """Lay out numbers, symbols, sums, products and powers."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
@@ -7,7 +8,7 @@ from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 import sympy as sp
 
 from symbayes.render import order
-from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
+from symbayes.render.boxes import GLUE, Box, Edge, Level, Separator, glued, row, separated
 from symbayes.render.markup import Markup
 from symbayes.terms.names import GREEK, read_spelling
 from symbayes.terms.notation import Labelled, Marked, Rounded
@@ -22,14 +23,14 @@ def _written(integer: int) -> str:
     return str(Decimal(integer))  # str of an int stops at 4300 digits
 
 
-class Arithmetic:
+class ArithmeticLayout:
     """Lays out each node by the method named after its class, as SymPy's printers do.
 
     If `abridged`, a number too long for a page is rounded, and `roundings` counts it.
     """
 
     def __init__(self, markup: Markup, abridged: bool = False) -> None:
-        self.markup = markup
+        self.markup, self.infix = markup, markup.infix
         self.abridged = abridged
         self.roundings = 0
         self.in_script = False
@@ -40,12 +41,9 @@ class Arithmetic:
                 return method(expr)
         raise TypeError(f"{expr!r} is not a formula")
 
-    def listed(self, items: Iterable[object]) -> Box:
+    def commas(self, items: Iterable[object]) -> Box:
         boxes = [item if isinstance(item, Box) else self(item) for item in items]
-        return joined(self.markup.operator(","), boxes, Level.RELATION)
-
-    def infix(self, left: Box, sign: str, right: Box, level: Level = Level.RELATION) -> Box:
-        return row([(GLUE, left), (self.markup.operator(sign), right)], level)
+        return separated(self.markup.operator(","), boxes, Level.RELATION)
 
     @contextmanager
     def script(self) -> Iterator[None]:
@@ -60,9 +58,8 @@ class Arithmetic:
             return self(expr)
 
     def negative(self, body: Box) -> Box:
-        return glued(self.markup.sign("−"), self.markup.bracket(body, Level.OPEN), level=Level.SUM)._replace(
-            first="minus"
-        )
+        signed = glued(self.markup.sign("−"), self.markup.bracket(body, Level.OPEN), level=Level.SUM)
+        return signed._replace(first="minus")
 
     def quotient(self, top: Box, bottom: Box) -> Box:
         if self.in_script and not (top.tall or bottom.tall):
@@ -72,12 +69,12 @@ class Arithmetic:
     def product(self, factors: list[Box]) -> Box:
         if len(factors) < 2:
             return factors[0] if factors else self.markup.sign("1")
-        parts: list[tuple[Joint, Box]] = []
+        parts: list[tuple[Separator, Box]] = []
         for k, factor in enumerate(factors):
             is_last = k == len(factors) - 1
             is_led_by_minus = k == 0 and factor.first == "minus" and factor.last == "digit" and " " not in factor.markup
             if factor.level == Level.OPEN and not is_last:
-                factor = self.markup.fence("[" if factor.tall else "(", factor, "]" if factor.tall else ")")
+                factor = self.markup.enclose(factor, "[]" if factor.tall else "()")
             elif factor.level != Level.OPEN and not is_led_by_minus:
                 factor = self.markup.bracket(factor, Level.PRODUCT)
             parts.append((self.markup.operator(self._times(parts[-1][1], factor)) if parts else GLUE, factor))
@@ -103,25 +100,24 @@ class Arithmetic:
             box = markup.accent(mark, box) if mark in ("bar", "hat", "tilde") else box
         below = [*map(self._letters, name.subscripts), *map(self.small, indices)]
         if below:
-            box = markup.script(box, below=joined(Joint(",", 0.3), below, Level.ATOM))
+            box = markup.script(box, below=separated(Separator(",", 0.3), below, Level.ATOM))
         for mark in name.marks:
             if mark == "prime":
                 box = glued(markup.bracket(box, Level.ATOM), markup.sign("′"), level=Level.POWER)
             elif mark in ("star", "square"):
                 box = markup.script(markup.bracket(box, Level.ATOM), above=markup.sign("*" if mark == "star" else "2"))
-        last = "function" if name.base in _FUNCTION_LETTERS else box.last or "symbol"
+        last: Edge = "function" if name.base in _FUNCTION_LETTERS else box.last or "symbol"
         return box._replace(split=None, last=last)
 
     def _letters(self, letters: str) -> Box:
-        if letters in GREEK or (letters.isascii() and ((len(letters) == 1 and letters.isalpha()) or letters.isdigit())):
+        if letters in GREEK or re.fullmatch("[A-Za-z]|[0-9]+", letters):
             return self.markup.sign(GREEK.get(letters, letters))
         return self.markup.name(letters)
 
     def _IndexedBase(self, base: sp.IndexedBase) -> Box:
         return self(base.label)
 
-    def _Idx(self, index: sp.Idx) -> Box:
-        return self(index.label)
+    _Idx = _IndexedBase
 
     def _Indexed(self, component: sp.Indexed) -> Box:
         return self._Symbol(component.base.label, component.indices)
@@ -179,13 +175,13 @@ class Arithmetic:
     def _Add(self, total: sp.Add) -> Box:
         if self.in_script and (gathered := order.over_one_denominator(total)) is not None:
             return self(gathered)
-        parts: list[tuple[Joint, Box]] = []
-        for term in order.terms(total):
+        parts: list[tuple[Separator, Box]] = []
+        for term in order.addends(total):
             rest = order.without_sign(term) if parts else None
             box = self(term if rest is None else rest)
             # A colour or a brace already shows that a sum is one term.
             is_set_off = rest is None and isinstance(term, Marked) and not (parts and box.first == "minus")
-            if not (is_set_off or (not parts and not term.is_Add)):
+            if (parts or term.is_Add) and not is_set_off:
                 box = self.markup.bracket(box, Level.OPEN)
             parts.append((self.markup.operator("+" if rest is None else "−") if parts else GLUE, box))
         return row(parts, Level.SUM)
@@ -211,15 +207,14 @@ class Arithmetic:
         """A power stays on the side of the bar where it has been put."""
         return self._power(factor.base, factor.exp) if factor.is_Pow else self(factor)
 
-    def _Pow(self, power: sp.Pow) -> Box:
-        return self._Mul(power)
+    _Pow = _Mul
 
     def _power(self, base: sp.Basic, exponent: sp.Basic) -> Box:
         markup, box = self.markup, self(base)
         if exponent is sp.S.Half:
             return markup.root(box)
         # E[X]² is too easily taken for E[X²].
-        closed = markup.fence("(", box, ")") if isinstance(base, Expectation) else markup.bracket(box, Level.ATOM)
+        closed = markup.enclose(box) if isinstance(base, Expectation) else markup.bracket(box, Level.ATOM)
         above = self.small(exponent)
         power = markup.script(closed, above=above)
         if markup.stacks_fractions and above.width > 28:
@@ -240,5 +235,5 @@ class Arithmetic:
 
     def call(self, name: str | Box, arguments: Iterable[object], brackets: str = "()") -> Box:
         head = self._letters(name) if isinstance(name, str) else name
-        inside = self.markup.fence(brackets[0], self.listed(arguments), brackets[1])
+        inside = self.markup.enclose(self.commas(arguments), brackets)
         return glued(head, inside)._replace(first="word", last="call")

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from symbayes.derivation.blocks import Block, Display, Plot, Section, Table
 from symbayes.derivation.steps import Chain, Step, Words
-from symbayes.render.boxes import GLUE, Box, Joint, Level, row
+from symbayes.render.boxes import GLUE, Box, Level, Separator, row
 from symbayes.render.formula import Layout
 from symbayes.render.markup import Markup
 from symbayes.render.style import Style
@@ -14,31 +15,48 @@ from symbayes.terms.notation import Rounded
 from symbayes.terms.relations import Relation
 
 
-def shown(sections: Sequence[Section], style: Style) -> Iterator[tuple[str, list[Block]]]:
-    """Each heading with the blocks that the style leaves under it."""
-    for section in sections:
-        blocks = [*section.question, *(section.blocks if style.solutions else ())]
-        blocks = [block for block in blocks if style.plots or not isinstance(block, Plot)]
-        if style.brief:
-            blocks = [_ends_of(block) if isinstance(block, Display) else block for block in blocks if not block.aside]
-        if blocks:
+class Division(NamedTuple):
+    """The title (depth 1), a derivation's (2), or a section with its blocks (3). Several derivations are numbered."""
+
+    depth: int
+    heading: str
+    blocks: Sequence[Block] = ()
+    number: int = 0
+
+    @property
+    def numbered(self) -> str:
+        return f"{self.number}. {self.heading}" if self.number else self.heading
+
+
+def outline(title: str, derivations: Sequence[tuple[str, Sequence[Section]]], style: Style) -> Iterator[Division]:
+    """What the style leaves of the derivations, each of which is given as its title and its sections."""
+    if title:
+        yield Division(1, title)
+    for number, (name, sections) in enumerate(derivations, int(len(derivations) > 1)):
+        if name or number:
+            yield Division(2, name, number=number)
+        for section in sections:
+            blocks = [*section.question, *(section.blocks if style.solutions else ())]
+            blocks = [block for block in blocks if style.plots or not isinstance(block, Plot)]
+            if style.brief:
+                blocks = [_ends_of(b) if isinstance(b, Display) else b for b in blocks if not b.aside]
             heading = section.heading.strip()
-            yield heading + "." * (heading[-1:] not in ".?!:)"), blocks
+            if blocks:
+                yield Division(3, heading if heading[-1:] in ".?!:)" else heading + ".", blocks)
 
 
 def sentence(words: Words, markup: Markup) -> Box:
     """Prose that may be broken at its spaces."""
-    parts: list[tuple[Joint, Box]] = []
-    joint = GLUE
+    parts: list[tuple[Separator, Box]] = []
+    separator = GLUE
     for item in words:
-        for piece in re.split(r"(\s+)", item) if isinstance(item, str) else [item]:
-            if not isinstance(piece, str):
-                parts.append((joint, markup.inline(inline(piece, markup))))
-            elif piece.strip():
-                parts.append((joint, markup.word(piece)))
-            elif not piece:
-                continue
-            joint = Joint(" ", markup.word(" ").width) if parts and isinstance(piece, str) and piece.isspace() else GLUE
+        for piece in re.findall(r"\s+|\S+", item) if isinstance(item, str) else [item]:
+            if not (isinstance(piece, str) and piece.isspace()):
+                box = markup.word(piece) if isinstance(piece, str) else markup.inline(inline(piece, markup))
+                parts.append((separator, box))
+                separator = GLUE
+            elif parts:
+                separator = Separator(" ", markup.word(" ").width)
     return row(parts, Level.RELATION) if parts else Box("", 0)
 
 
@@ -54,9 +72,8 @@ def panels(table: Table, markup: Markup, width: float, gap: float) -> list[tuple
 
     With each part comes the width that each of its columns must be wrapped to, or None where it fits as it is.
     """
-    natural = [
-        max(sentence(cell, markup).width for cell in column) for column in zip(table.header, *table.rows, strict=True)
-    ]
+    columns = zip(table.header, *table.rows, strict=True)
+    natural = [max(sentence(cell, markup).width for cell in column) for column in columns]
     crowded = sum(natural) + gap * len(natural) > width
     limits = [0.45 * width if crowded and wide > 0.45 * width else None for wide in natural]
     widths = [(limit or wide) + gap for wide, limit in zip(natural, limits, strict=True)]

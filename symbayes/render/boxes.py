@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Level(IntEnum):
@@ -18,7 +18,7 @@ class Level(IntEnum):
     ATOM = 7
 
 
-class Joint(NamedTuple):
+class Separator(NamedTuple):
     """What stands between two pieces. If a row is broken there, `ends` closes it and `starts` opens the next."""
 
     markup: str
@@ -28,32 +28,34 @@ class Joint(NamedTuple):
     breaks: bool = True
 
 
-GLUE = Joint("", 0, breaks=False)
-Parts = Sequence[tuple[Joint, "Box"]]
+GLUE = Separator("", 0, breaks=False)
+SEMICOLON = Separator("; ", 2, ends=";")
+Edge = Literal["", "digit", "symbol", "function", "word", "minus", "fraction", "bracket", "call", "script"]
+Parts = Sequence[tuple[Separator, "Box"]]
 
 
 class Box(NamedTuple):
     """`width` is in ems for LaTeX and columns for text. `split` gives an equal formula in smaller pieces.
 
-    `first` is the kind of thing that it starts with (digit, fraction, bracket, word), and `last` what it ends with.
+    `first` is the kind of thing that it starts with, and `last` what it ends with.
     """
 
     markup: str
     width: float
     level: Level = Level.ATOM
     tall: bool = False
-    first: str = ""
-    last: str = ""
+    first: Edge = ""
+    last: Edge = ""
     split: Callable[[], Parts] | None = None
 
 
 def row(parts: Parts, level: Level) -> Box:
-    """The pieces side by side. The first joint is GLUE."""
+    """The pieces side by side. The first separator is GLUE."""
     boxes = [box for _, box in parts]
     if len(boxes) == 1:
         return boxes[0]
-    markup = "".join(joint.markup + box.markup for joint, box in parts)
-    width = sum(joint.width + box.width for joint, box in parts)
+    markup = "".join(separator.markup + box.markup for separator, box in parts)
+    width = sum(separator.width + box.width for separator, box in parts)
     return Box(markup, width, level, any(box.tall for box in boxes), boxes[0].first, boxes[-1].last, lambda: parts)
 
 
@@ -66,24 +68,24 @@ def suffixed(box: Box, suffix: Box) -> Box:
     split = box.split
 
     def parts() -> Parts:
-        *before, (joint, last) = split() if split else ()
-        return [*before, (joint, suffixed(last, suffix))]
+        *before, (separator, last) = split() if split else ()
+        return [*before, (separator, suffixed(last, suffix))]
 
     return box._replace(markup=box.markup + suffix.markup, width=box.width + suffix.width, split=split and parts)
 
 
-def joined(joint: Joint, boxes: Sequence[Box], level: Level) -> Box:
-    return row([(joint if k else GLUE, box) for k, box in enumerate(boxes)], level) if boxes else Box("", 0)
+def separated(separator: Separator, boxes: Sequence[Box], level: Level) -> Box:
+    return row([(separator if k else GLUE, box) for k, box in enumerate(boxes)], level) if boxes else Box("", 0)
 
 
-def pieces(box: Box, width: float) -> list[tuple[Joint, Box]]:
+def pieces(box: Box, width: float) -> list[tuple[Separator, Box]]:
     """The box in the fewest unbreakable pieces that each fit the width, as far as it can be split at all."""
-    found: list[tuple[Joint, Box]] = []
-    for joint, piece in _flatten(GLUE, box, width):
-        if found and not joint.breaks:
+    found: list[tuple[Separator, Box]] = []
+    for separator, piece in _flatten(GLUE, box, width):
+        if found and not separator.breaks:
             before, start = found.pop()
-            joint, piece = before, row([(GLUE, start), (joint, piece)], Level.ATOM)
-        found.append((joint, piece))
+            separator, piece = before, row([(GLUE, start), (separator, piece)], Level.ATOM)
+        found.append((separator, piece))
     return found
 
 
@@ -101,18 +103,20 @@ def lines(box: Box, width: float) -> list[Box]:
 
 def _fill(parts: Parts, width: float) -> list[Box]:
     rows = [parts[0][1]]
-    for joint, piece in parts[1:]:
-        if rows[-1].width + joint.width + piece.width <= width:
-            rows[-1] = row([(GLUE, rows[-1]), (joint, piece)], Level.SUM)
+    for separator, piece in parts[1:]:
+        if rows[-1].width + separator.width + piece.width <= width:
+            rows[-1] = row([(GLUE, rows[-1]), (separator, piece)], Level.SUM)
         else:
-            rows[-1] = rows[-1]._replace(markup=rows[-1].markup + joint.ends)
-            rows.append(piece._replace(markup=joint.starts + piece.markup, width=piece.width + 2 * bool(joint.starts)))
+            rows[-1] = rows[-1]._replace(markup=rows[-1].markup + separator.ends)
+            rows.append(
+                piece._replace(markup=separator.starts + piece.markup, width=piece.width + 2 * bool(separator.starts))
+            )
     return rows
 
 
-def _flatten(joint: Joint, box: Box, width: float) -> Iterator[tuple[Joint, Box]]:
+def _flatten(separator: Separator, box: Box, width: float) -> Iterator[tuple[Separator, Box]]:
     if box.width <= width or box.split is None:
-        yield joint, box
+        yield separator, box
         return
     for k, (inner, part) in enumerate(box.split()):
-        yield from _flatten(inner if k else joint, part, width)
+        yield from _flatten(inner if k else separator, part, width)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from symbayes.derivation.blocks import Display, Statement
 from symbayes.derivation.steps import Words
 from symbayes.render.arrange import sentence
-from symbayes.render.boxes import GLUE, Box, Joint, Level, lines, row
+from symbayes.render.boxes import GLUE, Box, Level, Separator, lines, row
 from symbayes.render.formula import Layout
 from symbayes.render.markup import Markup
 
 Stack = Callable[[list[Box]], Box]
 
 
-class Row(NamedTuple):
+class DisplayRow(NamedTuple):
     """`right` starts with its relation, or with an operator if it `continues` the row above."""
 
     left: str = ""
@@ -35,7 +35,7 @@ def links(block: Display | Statement, markup: Markup, width: float) -> tuple[Box
     layout = Layout(markup, abridged=True)
     start, steps = (block.formula, ()) if isinstance(block, Statement) else (block.chain.start, block.chain.steps)
     left, before = layout(start), 0
-    sides: list[tuple[Joint, Box]] = []
+    sides: list[tuple[Separator, Box]] = []
     for step in steps:
         count, side = layout.roundings, layout(step.expression)
         sides.append((markup.operator(layout.relation(step.relation, since=before)), side))
@@ -59,7 +59,7 @@ def links(block: Display | Statement, markup: Markup, width: float) -> tuple[Box
     return left, found
 
 
-def rows(block: Display | Statement, markup: Markup, width: float, stack: Stack | None = None) -> list[Row]:
+def rows(block: Display | Statement, markup: Markup, width: float, stack: Stack | None = None) -> list[DisplayRow]:
     """The rows of a display, none wider than `width`.
 
     Reasons stand beside their rows, or else under them as rows with no formula. `stack` makes one cell of a wrapped
@@ -75,11 +75,11 @@ def rows(block: Display | Statement, markup: Markup, width: float, stack: Stack 
     return [found[0]._replace(left=left.markup), *found[1:]]
 
 
-def is_one_line(display: list[Row]) -> bool:
+def is_one_line(display: list[DisplayRow]) -> bool:
     return len(display) == 1 and not (display[0].left or display[0].reason)
 
 
-def _beside(chain: list[Link], markup: Markup, room: float, stack: Stack | None) -> list[Row] | None:
+def _beside(chain: list[Link], markup: Markup, room: float, stack: Stack | None) -> list[DisplayRow] | None:
     widths = (line.width + markup.indent / 2 * bool(k) for link in chain for k, line in enumerate(link.lines))
     spare = room - markup.indent - max(widths)
     found = []
@@ -90,15 +90,15 @@ def _beside(chain: list[Link], markup: Markup, room: float, stack: Stack | None)
         wrapped = [stack(wrapped)] if stack and len(wrapped) > 1 else wrapped
         # The reason starts beside the last line, so that it never stands inside an open bracket.
         pairs = zip_longest(link.lines, [Box("", 0)] * (len(link.lines) - 1) + wrapped, fillvalue=Box("", 0))
-        found += [Row("", line.markup, reason.markup, k > 0) for k, (line, reason) in enumerate(pairs)]
+        found += [DisplayRow("", line.markup, reason.markup, k > 0) for k, (line, reason) in enumerate(pairs)]
     return found
 
 
-def _under(chain: list[Link], markup: Markup, room: float) -> list[Row]:
+def _under(chain: list[Link], markup: Markup, room: float) -> list[DisplayRow]:
     found = []
     for link in chain:
-        found += [Row(right=line.markup, continues=k > 0) for k, line in enumerate(link.lines)]
+        found += [DisplayRow(right=line.markup, continues=k > 0) for k, line in enumerate(link.lines)]
         if link.reason:
             wrapped = lines(sentence(("(", *link.reason, ")"), markup), room - 1.5 * markup.indent)
-            found += [Row(reason=line.markup) for line in wrapped]
+            found += [DisplayRow(reason=line.markup) for line in wrapped]
     return found

@@ -26,7 +26,7 @@ Span = tuple[float, float]
 Points = list[tuple[float, float]]
 
 
-class Series(NamedTuple):
+class DrawnCurve(NamedTuple):
     label: str
     role: str
     points: Points
@@ -44,7 +44,7 @@ class Figure(NamedTuple):
     hi: float
     top: float
     gap: float
-    series: list[Series]
+    series: list[DrawnCurve]
     shaded: Points
     ticks: list[tuple[float, str]]
 
@@ -61,8 +61,8 @@ def figure(plot: Plot) -> Figure | None:
     lead = list(windows)[-1]
     discrete = bool(lead.source.support.discrete)
     lo, hi = _range(lead, windows)
-    listed = {_float(point): point for curve in windows for point in curve.source.support.points}
-    heights = {curve: _height(curve, plot.variable, listed) for curve in plot.curves}
+    exact = {_float(point): point for curve in windows for point in curve.source.support.points}
+    heights = {curve: _height(curve, plot.variable, exact) for curve in plot.curves}
     ends = [min(max(_float(end), lo), hi) for end in plot.shade or ()]
     if discrete:
         grid = _values(lead, lo, hi)
@@ -72,7 +72,7 @@ def figure(plot: Plot) -> Figure | None:
     values = {curve: points for curve, points in values.items() if any(y for _, y in points)}
     if lead not in values:
         return None
-    scales = {curve: _normaliser(curve.source, values[curve], listed) for curve in windows if curve in values}
+    scales = {curve: _normaliser(curve.source, values[curve], exact) for curve in windows if curve in values}
     peak = _peak(values[lead], discrete) * scales[lead]
     series = []
     for curve, points in values.items():
@@ -80,7 +80,7 @@ def figure(plot: Plot) -> Figure | None:
         # Bars of every series would hide one another if there were many values.
         bars = discrete and (curve is lead or len(points) * len(values) <= 40)
         label = curve.label if curve in scales else f"{curve.label} (scaled)"
-        series.append(Series(label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead, bars))
+        series.append(DrawnCurve(label, curve.role, [(x, float(y * scale)) for x, y in points], curve is lead, bars))
     top = 1.06 * min(2.5 * float(peak), max(_peak(line.points, discrete) for line in series))
     lo, hi = _trimmed(series, top, lead, discrete)
     series = [line._replace(points=[(x, min(y, top)) for x, y in line.points if lo <= x <= hi]) for line in series]
@@ -108,9 +108,8 @@ def _windows(source: sp.Basic) -> list[Span]:
     with suppress(SymbayesError, OverflowError):
         if not source.proper:
             return []
-        lo, hi = least, most = _bounds(source)
-        if not source.support.points:
-            lo, hi = _bulk(source)
+        least, most = _bounds(source)
+        lo, hi = (least, most) if source.support.points else _bulk(source)
         lo, hi = max(lo, least), min(hi, most)
         return [(lo, hi), *_spikes(source, hi - lo)] if 1e-12 * abs(lo) < hi - lo < math.inf else []
     return []
@@ -160,8 +159,8 @@ def _range(lead: Curve, windows: dict[Curve, list[Span]]) -> Span:
     return max(lo, start - reach), min(hi, stop + reach)
 
 
-def _height(curve: Curve, variable: sp.Basic, listed: Mapping[float, sp.Expr]) -> Callable[[float], Number | None]:
-    """None where the curve has no finite value. `listed` has the exact value that each bar's place stands for."""
+def _height(curve: Curve, variable: sp.Basic, exact: Mapping[float, sp.Expr]) -> Callable[[float], Number | None]:
+    """None where the curve has no finite value. `exact` has the value that each bar's place stands for."""
     if isinstance(curve.source, sp.Expr):
         formula, (least, most) = curve.source.xreplace({variable: _X}), (-math.inf, math.inf)
     else:
@@ -171,7 +170,7 @@ def _height(curve: Curve, variable: sp.Basic, listed: Mapping[float, sp.Expr]) -
         if not least <= at <= most:
             return MP.zero
         with suppress(SymbayesError):
-            value = compiled(formula)({_X: listed.get(at, MP.mpf(at))})
+            value = compiled(formula)({_X: exact.get(at, MP.mpf(at))})
             return value if 0 <= value < MP.inf else None
         return None
 
@@ -180,8 +179,8 @@ def _height(curve: Curve, variable: sp.Basic, listed: Mapping[float, sp.Expr]) -
 
 def _values(lead: Curve, lo: float, hi: float) -> list[float]:
     """Where to draw the bars of a discrete distribution: at every value, or at evenly spaced ones if there are many."""
-    listed = sorted(map(_float, lead.source.support.points))
-    return listed or [*range(math.ceil(lo), math.floor(hi) + 1, math.ceil((hi - lo) / _POINTS))]
+    points = sorted(map(_float, lead.source.support.points))
+    return points or [*range(math.ceil(lo), math.floor(hi) + 1, math.ceil((hi - lo) / _POINTS))]
 
 
 def _sample(
@@ -190,9 +189,8 @@ def _sample(
     """A grid over the range and a finer one in each window, with more points wherever the curve is steep."""
     grid = [lo, hi]
     for start, stop in [(lo, hi), *((max(lo, a), min(hi, b)) for a, b in windows if a < hi and b > lo)]:
-        grid = [x for x in grid if not start < x < stop] + [
-            start + (stop - start) * k / _POINTS for k in range(_POINTS)
-        ]
+        grid = [x for x in grid if not start < x < stop]
+        grid += [start + (stop - start) * k / _POINTS for k in range(_POINTS)]
     values = {x: height(x) for x in (*grid, *ends)}
     for _ in range(3):
         step = 0.06 * max((y for y in values.values() if y is not None), default=0)
@@ -217,15 +215,15 @@ def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> 
 
 
 def _normaliser(
-    distribution: Distribution, points: list[tuple[float, Number]], listed: Mapping[float, sp.Expr]
+    distribution: Distribution, points: list[tuple[float, Number]], exact: Mapping[float, sp.Expr]
 ) -> Number:
     """What turns a distribution's shape into its density. It can be costly, so it is found at just one point."""
     x, height = max(points, key=lambda point: point[1])
     constant, varying = plain(distribution.written(_X)).as_independent(_X, as_Add=False)
-    return number(constant) * compiled(varying)({_X: listed.get(x, MP.mpf(x))}) / height
+    return number(constant) * compiled(varying)({_X: exact.get(x, MP.mpf(x))}) / height
 
 
-def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> Span:
+def _trimmed(series: list[DrawnCurve], top: float, lead: Curve, discrete: bool) -> Span:
     """The range without the ends where nothing shows, unless an edge of the support is near."""
     xs = sorted({x for line in series for x, _ in line.points})
     seen = [x for line in series for x, y in line.points if y > _FAINT * top]
@@ -234,9 +232,8 @@ def _trimmed(series: list[Series], top: float, lead: Curve, discrete: bool) -> S
         lo, hi = max((x for x in xs if x < lo), default=lo), min((x for x in xs if x > hi), default=hi)
     least, most = _bounds(lead.source)
     near = 0.6 * (hi - lo)
-    return (xs[0] if xs[0] <= least and lo - least <= near else lo), (
-        xs[-1] if xs[-1] >= most and most - hi <= near else hi
-    )
+    lo = xs[0] if xs[0] <= least and lo - least <= near else lo
+    return lo, xs[-1] if xs[-1] >= most and most - hi <= near else hi
 
 
 def _ticks(lo: float, hi: float, whole: bool) -> list[tuple[float, str]]:

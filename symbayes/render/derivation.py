@@ -3,15 +3,20 @@
 import pickle
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
-from symbayes.derivation.blocks import Block, Curve, Display, Paragraph, Plot, Section, Statement, Table
-from symbayes.derivation.steps import Step, Words
-from symbayes.render import formula, pickling
+from symbayes.derivation.blocks import Display, Section
+from symbayes.derivation.steps import Step
+from symbayes.render import pickling
+from symbayes.render.arrange import outline
+from symbayes.render.formula import latex, text
+from symbayes.render.html import as_html
+from symbayes.render.latex import as_formula, as_latex
+from symbayes.render.markdown import as_markdown
 from symbayes.render.style import Style
+from symbayes.render.terminal import as_text
 
-__all__ = ["Block", "Curve", "Derivation", "Display", "Paragraph", "Plot", "Section", "Statement", "Table", "document"]
+_WRITERS = {"latex": as_latex, "markdown": as_markdown, "html": as_html, "text": as_text}
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,16 +64,12 @@ class Derivation:
         """The steps as plain data, each with its two sides in LaTeX."""
         steps = []
         for chain in (display.chain for display in self.displays):
-            for left, step in zip((chain.start, *(step.expression for step in chain.steps)), chain.steps, strict=False):
-                steps.append(
-                    {
-                        "left": formula.latex(left),
-                        "relation": str(step.relation),
-                        "right": formula.latex(step.expression),
-                        "reason": _as_text(step.reason) or step.verdict.message,
-                        "verdict": str(step.verdict.status),
-                    }
-                )
+            left = chain.start
+            for step in chain.steps:
+                sides = {"left": latex(left), "relation": str(step.relation), "right": latex(step.expression)}
+                reason = "".join(word if isinstance(word, str) else text(word) for word in step.reason)
+                steps.append(sides | {"reason": reason or step.verdict.message, "verdict": str(step.verdict.status)})
+                left = step.expression
         return {"title": self.title, "steps": steps}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -79,15 +80,11 @@ class Derivation:
 
     def _latex(self, printer: object) -> str:
         """For `sympy.latex`: the steps as one formula, without the prose."""
-        from symbayes.render import latex
-
-        return latex.formula(self.displays)
+        return as_formula(self.displays)
 
     def _repr_markdown_(self) -> str:
         """Markdown, since Jupyter and Quarto both typeset it, and Quarto for HTML and PDF alike."""
-        from symbayes.render import markdown
-
-        return markdown.document([self], Style(), images=True)
+        return as_markdown([*outline("", [(self.title, self.sections)], Style())], Style(), images=True)
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         return {"text/markdown": self._repr_markdown_(), "text/plain": repr(self)}
@@ -103,16 +100,12 @@ def document(derivations: Iterable[Any], format: str = "latex", *, title: str = 
     >>> sb.document(proofs, "markdown", title="Week 3").splitlines()[0]
     '# Week 3'
     """
-    if format not in ("latex", "markdown", "html", "text"):
+    if format not in _WRITERS:
         raise ValueError(f"the format must be latex, markdown, html or text, not {format!r}")
-    writer = import_module(f"symbayes.render.{'terminal' if format == 'text' else format}")
     style = Style(**{"colour": format != "text", **options})
-    return str(writer.document([getattr(item, "derivation", item) for item in derivations], style, title))
+    shown = [getattr(item, "derivation", item) for item in derivations]
+    return _WRITERS[format]([*outline(title, [(each.title, each.sections) for each in shown], style)], style)
 
 
 def _restored(title: str, sections: bytes) -> Derivation:
     return Derivation(title, pickle.loads(sections))
-
-
-def _as_text(words: Words) -> str:
-    return "".join(item if isinstance(item, str) else formula.text(item) for item in words)

@@ -1,10 +1,20 @@
-"""Keep users' text as text, whatever characters it holds."""
+"""Characters in LaTeX and Markdown: the command for each sign, and users' text kept as text whatever it holds."""
 
 import re
 import unicodedata
 
-from symbayes.render.signs import SIGNS
+from symbayes.terms.names import GREEK
 
+# Each sign as text, and its LaTeX.
+SIGNS = {
+    **{"∝": r"\propto", "≈": r"\approx", "~": r"\sim", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "|": r"\mid"},
+    **{"∈": r"\in", "⊥": r"\perp", "→": r"\to", "∩": r"\cap", "∪": r"\cup"},
+    **{"×": r"\times", "·": r"\cdot", "′": "'", "−": "-"},
+    **{"∞": r"\infty", "∂": r"\partial ", "∑": r"\sum", "∏": r"\prod", "∫": r"\int", "…": r"\ldots", "¬": r"\neg "},
+    **{"ℤ": r"\mathbb{Z}", "ℝ": r"\mathbb{R}", "ℕ": r"\mathbb{N}", "𝟙": r"\mathbf{1}", "{": r"\{", "}": r"\}"},
+    **{"√": r"\surd", "⌊": r"\lfloor ", "⌋": r"\rfloor", "⌈": r"\lceil ", "⌉": r"\rceil"},
+    **{letter: "\\" + name for name, letter in GREEK.items()},
+}
 _TEX = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"},
@@ -16,6 +26,7 @@ _IN_MATHS = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}", "|": r"\vert ", "`": "'"},
 }
+_SPECIAL = f"[{re.escape(''.join(_IN_MATHS))}]"
 _ACCENTS = dict(
     zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327", "`'^~=u.\"rHvdc", strict=True)
 )
@@ -36,14 +47,13 @@ def tex(text: str) -> str:
 
 def tex_in_maths(text: str) -> str:
     """Text inside a formula, in commands that LaTeX, MathJax and KaTeX all know."""
-    runs = re.split(f"([{re.escape(''.join(_IN_MATHS))}])", one_line(text))
+    runs = re.split(f"({_SPECIAL})", one_line(text))
     return "".join(_IN_MATHS.get(run) or rf"\text{{{run}}}" for run in runs if run)
 
 
 def tex_in_text(text: str) -> str:
     """The same for the argument of `\\text`."""
-    special = f"[{re.escape(''.join(_IN_MATHS))}]+"
-    return re.sub(special, lambda run: f"${''.join(_IN_MATHS[c] for c in run[0]).strip()}$", one_line(text))
+    return re.sub(_SPECIAL + "+", lambda run: f"${''.join(_IN_MATHS[c] for c in run[0]).strip()}$", one_line(text))
 
 
 def for_pdflatex(source: str) -> str:

@@ -6,19 +6,22 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes import families
-from symbayes.render.arithmetic import Arithmetic
-from symbayes.render.boxes import GLUE, Box, Joint, Level, glued, joined, row
-from symbayes.render.markup import Plain, Tex
+from symbayes.render.arithmetic import ArithmeticLayout
+from symbayes.render.boxes import GLUE, SEMICOLON, Box, Level, glued, row, separated
+from symbayes.render.markup import Markup, Tex
 from symbayes.terms import probability as terms
 from symbayes.terms.notation import Indicator, Marked
 from symbayes.terms.relations import Claim, Relation
+from symbayes.terms.series import Largest, Smallest
 
 _SIGNS = {"==": "=", "!=": "≠", "<=": "≤", ">=": "≥"}
 _CONSTANTS = {sp.pi: "π", sp.E: "e", sp.oo: "∞", sp.EulerGamma: "γ", sp.Integers: "ℤ", sp.Reals: "ℝ", sp.Naturals: "ℕ"}
 _FUNCTIONS = {
     **{"gamma": "Gamma", "uppergamma": "Gamma", "lowergamma": "gamma", "digamma": "psi", "Max": "max", "Min": "min"},
-    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan"},
+    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "DiracDelta": "delta", "AuxiliaryDensity": "q"},
 }
+_TERMS = {terms.Expectation: "E", terms.Variance: "Var", terms.Covariance: "Cov"}
+_DELIMITERS = {sp.Abs: "||", sp.floor: "⌊⌋", sp.ceiling: "⌈⌉"}
 _LONGEST_LIST = 300
 
 
@@ -29,10 +32,10 @@ def latex(formula: sp.Basic | Claim) -> str:
 
 def text(formula: sp.Basic | Claim) -> str:
     """One line of Unicode."""
-    return Layout(Plain())(formula).markup
+    return Layout(Markup())(formula).markup
 
 
-class Layout(Arithmetic):
+class Layout(ArithmeticLayout):
     """Adds functions, limits, relations, probability terms and distributions to the arithmetic."""
 
     def _Basic(self, expr: sp.Basic) -> Box:
@@ -42,6 +45,8 @@ class Layout(Arithmetic):
             return self.markup.words("undefined" if expr in (sp.nan, sp.zoo) else str(expr))
         name = type(expr).__name__
         return self.call(_FUNCTIONS.get(name, name), expr.args)
+
+    _Reals = _Phi = _Basic  # by name, though one is an Interval and the other a CDF
 
     def _NegativeInfinity(self, _: sp.Basic) -> Box:
         return self.negative(self(sp.oo))
@@ -61,8 +66,7 @@ class Layout(Arithmetic):
         inside = self(log.args[0])
         if not (log.args[0].is_Symbol or log.args[0].is_Integer) or inside.level < Level.ATOM:
             return self.call("log", [inside])._replace(level=Level.FRACTION)
-        space = self.markup.operator("" if self.markup.stacks_fractions else " ")._replace(breaks=False)
-        return row([(GLUE, self.markup.name("log")), (space, inside)], Level.OPEN)
+        return self._prefixed(self.markup.name("log"), inside)
 
     def _loggamma(self, function: sp.Function) -> Box:
         return self(sp.log(sp.gamma(function.args[0], evaluate=False), evaluate=False))
@@ -88,87 +92,63 @@ class Layout(Arithmetic):
     def _IncompleteBeta(self, function: sp.Function) -> Box:
         return self._subscripted("I", function.args[2], function.args[:2])
 
-    def _Phi(self, function: sp.Function) -> Box:
-        return self.call("Phi", function.args)
-
     def _CDF(self, chance: sp.Function) -> Box:
         return self(chance.as_sympy())
 
-    def _AuxiliaryDensity(self, density: sp.Function) -> Box:
-        return self.call("q", density.args)
-
     def _NamedDensity(self, density: terms.NamedDensity) -> Box:
         x, distribution = density.args
-        inside = row([(GLUE, self(x)), (Joint("; ", 2, ends=";"), self.listed(distribution.args))], Level.RELATION)
+        inside = separated(SEMICOLON, [self(x), self.commas(distribution.args)], Level.RELATION)
         return self.call(self.markup.name(distribution.name), [inside])
 
     def _besseli(self, function: sp.Function) -> Box:
-        return self._subscripted("I", function.args[0], function.args[1:])
+        return self._subscripted("I" if function.func is sp.besseli else "K", function.args[0], function.args[1:])
 
-    def _besselk(self, function: sp.Function) -> Box:
-        return self._subscripted("K", function.args[0], function.args[1:])
+    _besselk = _besseli
 
     def _polygamma(self, function: sp.Function) -> Box:
         degree, x = function.args
         return self.call("psi", [x]) if degree == 0 else self._subscripted("ψ", degree, [x])
 
-    def _Abs(self, function: sp.Abs) -> Box:
-        return self.markup.fence("|", self(function.args[0]), "|")
+    def _Abs(self, function: sp.Function) -> Box:
+        return self.markup.enclose(self(function.args[0]), _DELIMITERS[function.func])
 
-    def _floor(self, function: sp.floor) -> Box:
-        return self.markup.fence("⌊", self(function.args[0]), "⌋")
-
-    def _ceiling(self, function: sp.ceiling) -> Box:
-        return self.markup.fence("⌈", self(function.args[0]), "⌉")
+    _floor = _ceiling = _Abs
 
     def _Indicator(self, indicator: Indicator) -> Box:
         return self.call(self.markup.sign("𝟙"), indicator.args, "{}")
-
-    def _DiracDelta(self, delta: sp.DiracDelta) -> Box:
-        return self.call("delta", delta.args)
 
     def _KroneckerDelta(self, delta: sp.KroneckerDelta) -> Box:
         return self(Indicator(sp.Eq(*delta.args[:2], evaluate=False)))
 
     def _Piecewise(self, piecewise: sp.Piecewise) -> Box:
-        words = self.markup.words
-        return self.markup.cases(
-            [
-                (self(value), words("otherwise") if when is sp.true else glued(words("if "), self(when)))
-                for value, when in piecewise.args
-            ]
-        )
+        return self.markup.cases([(self(value), self._condition(when)) for value, when in piecewise.args])
+
+    def _condition(self, when: Boolean) -> Box:
+        return self.markup.words("otherwise") if when is sp.true else glued(self.markup.words("if "), self(when))
 
     def _prefixed(self, head: Box, body: Box) -> Box:
         """A sign that applies to all of the product after it."""
         space = self.markup.operator("" if self.markup.stacks_fractions else " ")._replace(breaks=False)
         return row([(GLUE, head), (space, self.markup.bracket(body, Level.OPEN))], Level.OPEN)._replace(first="word")
 
-    def _ranging(self, sign: Box, expr: sp.Basic) -> Box:
-        box = self(expr.args[0])
+    def _Sum(self, expr: sp.Sum | sp.Product) -> Box:
+        sign, box = self.markup.sign("∑" if isinstance(expr, sp.Sum) else "∏"), self(expr.args[0])
         for index, *bounds in expr.args[1:]:
             below = self.infix(self(index), "=", self.small(bounds[0])) if bounds else self(index)
             below = below._replace(markup=below.markup.replace(" = ", "="), width=below.width - 0.5 * bool(bounds))
             box = self._prefixed(self.markup.script(sign, below, self.small(bounds[1]) if bounds else None), box)
         return box
 
-    def _Sum(self, total: sp.Sum) -> Box:
-        return self._ranging(self.markup.sign("∑"), total)
+    _Product = _Sum
 
-    def _Product(self, product: sp.Product) -> Box:
-        return self._ranging(self.markup.sign("∏"), product)
-
-    def _extreme(self, name: str, extreme: sp.Basic) -> Box:
+    def _Largest(self, extreme: Largest | Smallest) -> Box:
+        name = "max" if isinstance(extreme, Largest) else "min"
         index, lo, hi = extreme.args[1]
         span = self.infix(self.infix(self.small(lo), "≤", self(index)), "≤", self.small(hi))
         below = span if self.markup.stacks_fractions else self(index)
         return self._prefixed(self.markup.script(self.markup.name(name), below), self(extreme.args[0]))
 
-    def _Largest(self, largest: sp.Basic) -> Box:
-        return self._extreme("max", largest)
-
-    def _Smallest(self, smallest: sp.Basic) -> Box:
-        return self._extreme("min", smallest)
+    _Smallest = _Largest
 
     def _Integral(self, integral: sp.Integral) -> Box:
         box, markup = self(integral.function), self.markup
@@ -185,7 +165,7 @@ class Layout(Arithmetic):
             top = d if times == 1 else markup.script(d, above=self(times))
             bottom = glued(d, self(variable if times == 1 else sp.Pow(variable, times, evaluate=False)))
             is_one_thing = box.level >= Level.FRACTION or derivative.expr.func is sp.log
-            box = self._prefixed(markup.fraction(top, bottom), box if is_one_thing else markup.fence("[", box, "]"))
+            box = self._prefixed(markup.fraction(top, bottom), box if is_one_thing else markup.enclose(box, "[]"))
         return box
 
     def _Limit(self, limit: sp.Limit) -> Box:
@@ -199,21 +179,19 @@ class Layout(Arithmetic):
         return [*(items[k] for k in range(8)), self.markup.sign("…"), items[-1]]
 
     def _Tuple(self, items: sp.Tuple) -> Box:
-        return self.markup.fence("(", self.listed(self._items(items)), ")")
+        return self.markup.enclose(self.commas(self._items(items)))
 
     _Column = _Tuple
 
     def _FiniteSet(self, members: sp.FiniteSet) -> Box:
-        return self.markup.fence("{", self.listed(sorted(members, key=sp.default_sort_key)), "}")
+        return self.markup.enclose(self.commas(sorted(members, key=sp.default_sort_key)), "{}")
 
     def _Interval(self, span: sp.Interval) -> Box:
-        return self.markup.fence("[("[bool(span.left_open)], self.listed(span.args[:2]), "])"[bool(span.right_open)])
-
-    def _Reals(self, reals: sp.Set) -> Box:
-        return self._Basic(reals)
+        brackets = ("(" if span.left_open else "[") + (")" if span.right_open else "]")
+        return self.markup.enclose(self.commas(span.args[:2]), brackets)
 
     def _Union(self, union: sp.Union) -> Box:
-        return joined(self.markup.operator("∪"), [*map(self, union.args)], Level.SUM)
+        return separated(self.markup.operator("∪"), [*map(self, union.args)], Level.SUM)
 
     def _Contains(self, contains: sp.Contains) -> Box:
         return self.infix(self(contains.args[0]), "∈", self(contains.args[1]))
@@ -238,33 +216,30 @@ class Layout(Arithmetic):
                 if lower.gts == upper.lts:
                     first, second = ("≤" if "=" in part.rel_op else "<" for part in (lower, upper))
                     return self.infix(self.infix(self(lower.lts), first, self(lower.gts)), second, self(upper.gts))
-        return self._connected(",", both)
+        return self._connected(both)
 
-    def _Or(self, either: sp.Or) -> Box:
-        return self._connected("or", either)
+    def _connected(self, event: sp.And | sp.Or) -> Box:
+        parts = [self.markup.enclose(self(p)) if isinstance(p, sp.And | sp.Or) else self(p) for p in event.args]
+        return separated(self.markup.operator("or" if isinstance(event, sp.Or) else ","), parts, Level.RELATION)
 
-    def _connected(self, word: str, event: Boolean) -> Box:
-        fence = self.markup.fence
-        parts = [fence("(", self(part), ")") if isinstance(part, sp.And | sp.Or) else self(part) for part in event.args]
-        return joined(self.markup.operator(word), parts, Level.RELATION)
+    _Or = _connected
 
     def _Not(self, opposite: sp.Not) -> Box:
         return glued(self.markup.sign("¬"), self.markup.bracket(self(opposite.args[0]), Level.ATOM), level=Level.POWER)
 
     def _given(self, shown: Box, given: sp.Tuple) -> Box:
-        return self.infix(shown, "|", self.listed(given)) if given else shown
+        return self.infix(shown, "|", self.commas(given)) if given else shown
 
     def _Probability(self, term: terms.Probability) -> Box:
         parts = (part.args[0] if isinstance(part, Marked) else part for part in term.parts)
         of_events = all(isinstance(part, Boolean) and not isinstance(part, sp.Symbol) for part in parts)
         with self.script():
-            return self.call("P" if of_events else "p", [self._given(self.listed(term.parts), term.given)])
+            return self.call("P" if of_events else "p", [self._given(self.commas(term.parts), term.given)])
 
     def _Term(self, term: terms.Term) -> Box:
-        kind = type(term).__name__
-        name = {"Expectation": "E", "Variance": "Var", "Covariance": "Cov"}.get(kind, kind.lower())
-        inside = self._given(self.listed(term.args[:-1]), term.given)
-        return self.call(self.markup.name(name), [inside], "[]" if name == "E" else "()")
+        name = _TERMS.get(type(term), type(term).__name__.lower())
+        inside = self._given(self.commas(term.args[:-1]), term.given)
+        return self.call(self.markup.name(name), [inside], "[]" if isinstance(term, terms.Expectation) else "()")
 
     def _Conditional(self, term: terms.Conditional) -> Box:
         return self._given(self(term.expr), term.given)
@@ -280,23 +255,22 @@ class Layout(Arithmetic):
         return self.call(self.markup.name(type(distribution).__name__), numbers_slashed)
 
     def _Discrete(self, distribution: families.Discrete) -> Box:
-        table = self.listed(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)
-        return self.call(self.markup.name("Discrete"), [self.markup.fence("{", table, "}")])
+        table = self.commas(self.infix(self(value), ":", self(chance)) for value, chance in distribution.table)
+        return self.call(self.markup.name("Discrete"), [self.markup.enclose(table, "{}")])
 
     def _Density(self, density: families.Density) -> Box:
         return self.call(self.markup.name(type(density).__name__), (density.args[0], *density.args[2:]))
 
     def _Mixture(self, mixture: families.Mixture) -> Box:
         parts = [self.product([self(weight), self(part)]) for weight, part in mixture.parts]
-        return joined(self.markup.operator("+"), parts, Level.SUM)
+        return separated(self.markup.operator("+"), parts, Level.SUM)
 
     def _Joint(self, joint: families.Joint) -> Box:
-        if joint.name.endswith("Gamma"):
+        if joint.family in ("NormalGamma", "NormalInverseGamma"):
             return self.call(self.markup.name(joint.name), joint.parameters.values())
-        parts = [self(terms.NamedDensity(variable, part)) for variable, part in joint.chain]
-        return (
-            joined(self.markup.operator("×"), parts, Level.PRODUCT) if parts else self.markup.words("no named family")
-        )
+        if parts := [self(terms.NamedDensity(variable, part)) for variable, part in joint.chain]:
+            return separated(self.markup.operator("×"), parts, Level.PRODUCT)
+        return self.markup.words("no named family")
 
     def _Affine(self, affine: families.Affine) -> Box:
         inner, shift, factor = affine.args
@@ -306,4 +280,4 @@ class Layout(Arithmetic):
     def _Components(self, vector: sp.Basic) -> Box:
         index, lo, hi = vector.args[1]
         below = self.infix(self(index), "=", self.small(lo))
-        return self.markup.script(self.markup.fence("(", self(vector.args[0]), ")"), below, self.small(hi))
+        return self.markup.script(self.markup.enclose(self(vector.args[0])), below, self.small(hi))

@@ -5,33 +5,29 @@ from dataclasses import replace
 from functools import cache
 from html import escape
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Statement, Table
 from symbayes.derivation.steps import Words
-from symbayes.render import arrange, chains
+from symbayes.render import arrange, chains, plots
+from symbayes.render.arrange import Division
 from symbayes.render.boxes import lines
 from symbayes.render.escape import one_line
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style
 
-if TYPE_CHECKING:
-    from symbayes.render.derivation import Derivation
-
 _WIDTH = 40.0
 _MOST_CONSTRUCTS = 600  # the converter is recursive native code, which deep nesting would crash
 
 
-def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
+def as_html(outline: Sequence[Division], style: Style) -> str:
     markup = Tex({role: rf"{{\color[HTML]{{{code}}} " for role, code in COLOURS.items()} if style.colour else None)
-    parts = [f"<h1>{text(title)}</h1>"] if title else []
-    for number, derivation in enumerate(derivations, 1):
-        name = f"{number}. " * (len(derivations) > 1) + derivation.title
-        parts += [f"<h2>{text(name)}</h2>"] if name else []
-        for heading, blocks in arrange.shown(derivation.sections, style):
-            parts += [f"<h3>{text(heading)}</h3>"] if heading else []
-            parts += [_block(block, markup, style) for block in blocks]
-    return page(title or next((derivation.title for derivation in derivations), ""), parts, style.fragment)
+    parts = []
+    for division in outline:
+        if division.numbered:
+            parts.append(f"<h{division.depth}>{escaped(division.numbered)}</h{division.depth}>")
+        parts += [_block(block, markup, style) for block in division.blocks]
+    return page(next((division.heading for division in outline if not division.blocks), ""), parts, style.fragment)
 
 
 def page(title: str, parts: Sequence[str], fragment: bool = False) -> str:
@@ -43,12 +39,12 @@ def page(title: str, parts: Sequence[str], fragment: bool = False) -> str:
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        f'<title>{text(title)}</title>\n</head>\n<body style="max-width: 62rem; margin: 2rem auto; padding: 0 1rem">\n'
-        f"{body}</body>\n</html>\n"
+        f"<title>{escaped(title)}</title>\n</head>\n"
+        f'<body style="max-width: 62rem; margin: 2rem auto; padding: 0 1rem">\n{body}</body>\n</html>\n'
     )
 
 
-def text(words: str) -> str:
+def escaped(words: str) -> str:
     return escape(one_line(words))
 
 
@@ -65,26 +61,20 @@ def maths(latex: str, display: bool = False) -> str | None:
 
 
 def typeset(latex: str, display: bool = False) -> str:
-    return maths(latex, display) or f"<code>{text(latex[:2000])}</code>"
+    return maths(latex, display) or f"<code>{escaped(latex[:2000])}</code>"
 
 
-def table(rows: Sequence[Sequence[str]], kind: str = "data") -> str:
+def table(rows: Sequence[Sequence[str]]) -> str:
     """A table of cells that are HTML already, the first row being its header."""
     tagged = [[f"<th>{cell}</th>" if k == 0 else f"<td>{cell}</td>" for cell in row] for k, row in enumerate(rows)]
-    return (
-        f'<div class="wide"><table class="{kind}">'
-        + "".join(f"<tr>{''.join(row)}</tr>\n" for row in tagged)
-        + "</table></div>"
-    )
+    body = "".join(f"<tr>{''.join(row)}</tr>\n" for row in tagged)
+    return f'<div class="wide"><table class="data">{body}</table></div>'
 
 
 def cells(contents: Mapping[str, str], kind: str = "row") -> str:
     """A table's row, from each cell's class and its HTML."""
-    return (
-        f'<tr class="{kind}">'
-        + "".join(f'<td class="{name}">{cell}</td>' for name, cell in contents.items())
-        + "</tr>\n"
-    )
+    body = "".join(f'<td class="{name}">{cell}</td>' for name, cell in contents.items())
+    return f'<tr class="{kind}">{body}</tr>\n'
 
 
 @cache
@@ -100,9 +90,7 @@ def _block(block: Block, markup: Tex, style: Style) -> str:
     if isinstance(block, Table):
         return table([[_prose(cell, markup) for cell in row] for row in (block.header, *block.rows)])
     if isinstance(block, Plot):
-        from symbayes.render.plots import svg
-
-        return f"<figure>{svg(block, style.colour)}</figure>"
+        return f"<figure>{plots.svg(block, style.colour)}</figure>"
     return _display(block, markup)
 
 
@@ -121,7 +109,7 @@ def _display(block: Display | Statement, markup: Tex) -> str:
 
 
 def _prose(words: Words, markup: Tex) -> str:
-    return "".join(text(item) if isinstance(item, str) else _inline(item, markup) for item in words)
+    return "".join(escaped(item) if isinstance(item, str) else _inline(item, markup) for item in words)
 
 
 def _inline(formula: object, markup: Tex) -> str:

@@ -6,29 +6,28 @@ from itertools import groupby
 import sympy as sp
 
 from symbayes.render import diagnostics, formula, html
+from symbayes.render.findings import Finding, Tally
 from symbayes.render.markup import Tex
-from symbayes.render.report import Finding, Report
 
 _LONGEST_LEFT_SIDE = 50
 
 
-def section(report: Report) -> str:
-    heading = f"<h2>{html.text(report.file)}</h2>\n"
-    if report.is_unread:
-        return f"{heading}<p>{_badge('error', 'not read')} {html.text(str(report.error))}</p>"
-    outcome = _badge(*diagnostics.Tally(report.file, report.counts, report.error).outcome)
-    chains = ([*steps] for _, steps in groupby(report.steps, key=lambda step: (step.file, step.chain)))
-    return f"{heading}<p>{outcome} {diagnostics.summary(report.counts)}</p>\n" + "\n".join(map(_chain, chains))
+def section(tally: Tally, steps: Sequence[Finding]) -> str:
+    heading = f"<h2>{html.escaped(tally.file)}</h2>\n"
+    if tally.is_unread:
+        return f"{heading}<p>{_badge('error', 'not read')} {html.escaped(str(tally.error))}</p>"
+    chains = (_chain([*rows]) for _, rows in groupby(steps, key=lambda step: (step.file, step.chain)))
+    return f"{heading}<p>{_badge(*tally.outcome)} {diagnostics.summary(tally.counts)}</p>\n" + "\n".join(chains)
 
 
-def page(tallies: Sequence[diagnostics.Tally], sections: Sequence[str]) -> str:
+def linked_page(tallies: Sequence[Tally], sections: Sequence[str]) -> str:
     """Several files' sections, after a table that links to them."""
     rows = []
     for k, (cells, role) in enumerate(diagnostics.overview(tallies)):
-        name, *counts, words = map(html.text, cells)
+        name, *counts, words = map(html.escaped, cells)
         rows.append([f'<a href="#file-{k}">{name}</a>', *counts, _badge(role, words)] if role else [name, *counts, ""])
     parts = [f'<section id="file-{k}">{part}</section>' for k, part in enumerate(sections, 1)]
-    return html.page("symbayes check", [html.table(rows)] * (len(tallies) > 1) + parts)
+    return html.page("symbayes check", [html.table(rows), *parts] if len(tallies) > 1 else parts)
 
 
 def _chain(steps: list[Finding]) -> str:
@@ -40,9 +39,9 @@ def _chain(steps: list[Finding]) -> str:
             rows.append(f'<tr><td></td><td colspan="2"><div class="side">{start}</div></td><td></td></tr>')
             start = ""
         sign = html.typeset("{}" + Tex().operator(step.relation).markup + "{}")
-        shown = sign + _side(step.right, right) if step.right else f"<code>{html.text(step.source[:300])}</code>"
+        shown = sign + _side(step.right, right) if step.right else f"<code>{html.escaped(step.source[:300])}</code>"
         cells = {
-            "line": html.text(f"{step.file}:{step.line}".lstrip(":")),
+            "line": html.escaped(f"{step.file}:{step.line}".lstrip(":")),
             "left": start,
             "right": f'<div class="side">{shown}</div>',
             "verdict": _verdict(step),
@@ -57,12 +56,12 @@ def _side(written: str, reading: sp.Basic | None) -> str:
 
 
 def _verdict(step: Finding) -> str:
-    notes = [f"{_badge(step.verdict, step.verdict)} {html.text(step.message)}"]
+    notes = [f"{_badge(step.verdict, step.verdict)} {html.escaped(step.message)}"]
     if step.counterexample:
-        if words := diagnostics.values(step.counterexample, step.message):
-            notes.append(f"Counterexample: {html.text(words)}.")
+        if words := diagnostics.witness(step.counterexample, step.message):
+            notes.append(f"Counterexample: {html.escaped(words)}.")
         if step.counterexample.table:
-            notes.append(html.table([[*map(html.text, cells)] for cells in step.counterexample.table]))
+            notes.append(html.table([[*map(html.escaped, cells)] for cells in step.counterexample.table]))
     if step.fix is not None:
         notes.append(f"This right side holds: {html.typeset(formula.latex(step.fix))}")
     return "".join(f"<div>{note}</div>" for note in notes)

@@ -1,28 +1,22 @@
 """Derivations as a LaTeX document, or as a fragment to input."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Table
 from symbayes.derivation.steps import Words
-from symbayes.render import arrange, chains, escape
+from symbayes.render import arrange, chains, escape, plots
+from symbayes.render.arrange import Division
 from symbayes.render.boxes import Box, pieces
 from symbayes.render.markup import Tex
 from symbayes.render.style import COLOURS, Style
-
-if TYPE_CHECKING:
-    from symbayes.render.derivation import Derivation
 
 # In ems: our own page, and the text of LaTeX's standard article, which a fragment must fit.
 _PAGE, _ARTICLE = 42.5, 32.0
 _PACKAGES = {r"\definecolor": "xcolor", r"\toprule": "booktabs", "{longtable}": "longtable", "{axis}": "pgfplots"}
 
 
-def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
-    writer = _Writer(style)
-    body = "\n".join(writer.derivation(derivation, numbered=len(derivations) > 1) for derivation in derivations)
-    if title:
-        body = f"\\begin{{center}}\\LARGE {escape.tex(title)}\\end{{center}}\n\n{body}"
+def as_latex(outline: Sequence[Division], style: Style) -> str:
+    body = "".join(map(_Writer(style).division, outline))
     used = [role for role in COLOURS if f"color{{{role}}}" in body or f"[{role}," in body]
     settings = "".join(f"\\definecolor{{{role}}}{{HTML}}{{{COLOURS[role]}}}\n" for role in used)
     settings += "\\setlength{\\emergencystretch}{20em}\\addtolength{\\jot}{2pt}\\allowdisplaybreaks[1]\n"
@@ -39,12 +33,12 @@ def document(derivations: Sequence["Derivation"], style: Style, title: str = "")
     )
 
 
-def formula(displays: Sequence[Display]) -> str:
+def as_formula(displays: Sequence[Display]) -> str:
     rows = [row for display in displays for row in chains.rows(display, Tex(), _ARTICLE)]
     return f"\\begin{{aligned}}\n{aligned(rows)}\n\\end{{aligned}}"
 
 
-def aligned(rows: list[chains.Row]) -> str:
+def aligned(rows: list[chains.DisplayRow]) -> str:
     """The body of an `align*` or an `aligned`."""
     lines = []
     for left, right, reason, continues in rows:
@@ -68,19 +62,20 @@ class _Writer:
         self.markup = Tex({role: rf"\textcolor{{{role}}}{{" for role in COLOURS} if style.colour else None)
         self.width = _ARTICLE if style.fragment else _PAGE
 
-    def derivation(self, derivation: "Derivation", numbered: bool) -> str:
-        source = (
-            f"\\section{'' if numbered else '*'}{{{escape.tex(derivation.title)}}}\n"
-            if derivation.title or numbered
-            else ""
-        )
-        for heading, blocks in arrange.shown(derivation.sections, self.style):
-            source += "\n" + (rf"\paragraph{{{escape.tex(heading)}}}" + "\n" if heading else "")
-            source += "\\leavevmode\n" * isinstance(blocks[0], Table | Plot)
-            for before, block in zip([None, *blocks], blocks, strict=False):
-                # A blank line before a display would add an empty line to the page.
-                starts_paragraph = isinstance(before, Paragraph) and isinstance(block, Paragraph)
-                source += "\n" * starts_paragraph + self.block(block)
+    def division(self, division: Division) -> str:
+        heading, blocks = escape.tex(division.heading), division.blocks
+        if division.depth == 1:
+            return f"\\begin{{center}}\\LARGE {heading}\\end{{center}}\n\n"
+        if division.depth == 2:
+            gap = "\n" if division.number > 1 else ""
+            return f"{gap}\\section{'' if division.number else '*'}{{{heading}}}\n"
+        source = f"\n\\paragraph{{{heading}}}\n" if heading else "\n"
+        if isinstance(blocks[0], Table | Plot):
+            source += "\\leavevmode\n"
+        for before, block in zip([None, *blocks], blocks, strict=False):
+            # A blank line before a display would add an empty line to the page.
+            starts_paragraph = isinstance(before, Paragraph) and isinstance(block, Paragraph)
+            source += "\n" * starts_paragraph + self.block(block)
         return source
 
     def block(self, block: Block) -> str:
@@ -89,9 +84,7 @@ class _Writer:
         if isinstance(block, Table):
             return "".join(self.table(*panel) for panel in arrange.panels(block, self.markup, self.width, gap=1.2))
         if isinstance(block, Plot):
-            from symbayes.render.plots import pgfplots
-
-            return pgfplots(block, self.style.colour)
+            return plots.pgfplots(block, self.style.colour)
         rows = chains.rows(block, self.markup, self.width, stack=_parbox)
         if chains.is_one_line(rows):
             return f"\\[ {rows[0].right} \\]\n"
@@ -102,12 +95,8 @@ class _Writer:
 
     def inline(self, formula: object, width: float) -> str:
         """TeX breaks no line inside a colour or at a comma, so a long formula is given places to break."""
-        parts = pieces(arrange.inline(formula, self.markup), width / 2)
-        return (
-            "$"
-            + "".join(joint.markup + r"\allowbreak " * bool(k) + box.markup for k, (joint, box) in enumerate(parts))
-            + "$"
-        )
+        (_, first), *rest = pieces(arrange.inline(formula, self.markup), width / 2)
+        return "$" + first.markup + "".join(rf"{before.markup}\allowbreak {box.markup}" for before, box in rest) + "$"
 
     def table(self, table: Table, limits: list[float | None]) -> str:
         columns = "".join(f"p{{{limit:.1f}em}}" if limit else "c" if k else "l" for k, limit in enumerate(limits))

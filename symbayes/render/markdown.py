@@ -3,37 +3,34 @@
 import base64
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
 from symbayes.derivation.steps import Words
-from symbayes.render import arrange, chains, escape
+from symbayes.render import arrange, chains, escape, plots
+from symbayes.render.arrange import Division
 from symbayes.render.boxes import Box
 from symbayes.render.latex import aligned
 from symbayes.render.markup import Tex
 from symbayes.render.style import Style
-
-if TYPE_CHECKING:
-    from symbayes.render.derivation import Derivation
 
 # Only names that both CSS and xcolor know work in a browser and in a PDF alike.
 _COLOURS = {"prior": "blue", "likelihood": "teal", "posterior": "orange", "predictive": "purple", "plugin": "gray"}
 _WIDTH = 38.0
 
 
-def document(derivations: Sequence["Derivation"], style: Style, title: str = "", images: bool = False) -> str:
+def as_markdown(outline: Sequence[Division], style: Style, images: bool = False) -> str:
     """Plots are drawn in characters, as GitHub shows no embedded image, unless `images` is set."""
     markup = Tex({role: rf"\textcolor{{{name}}}{{" for role, name in _COLOURS.items()} if style.colour else None)
-    parts = [f"# {escape.markdown(title)}"] if title else []
-    for number, derivation in enumerate(derivations, 1):
-        name = f"{number}. " * (len(derivations) > 1) + escape.markdown(derivation.title)
-        parts += [f"## {name}"] if name else []
-        for heading, blocks in arrange.shown(derivation.sections, style):
-            written = [_block(block, markup, style, images) for block in blocks]
-            if heading:
-                is_run_in = isinstance(blocks[0], Paragraph)
-                written[0] = f"**{escape.markdown(heading)}**" + (" " if is_run_in else "\n\n") + written[0]
-            parts += filter(None, written)
+    parts: list[str] = []
+    for division in outline:
+        heading = escape.markdown(division.numbered)
+        written = [_block(block, markup, style, images) for block in division.blocks]
+        if not written:
+            written = [f"{'#' * division.depth} {heading}"]
+        elif heading:
+            is_run_in = isinstance(division.blocks[0], Paragraph)
+            written[0] = f"**{heading}**" + (" " if is_run_in else "\n\n") + written[0]
+        parts += filter(None, written)
     return "\n\n".join(parts) + "\n"
 
 
@@ -48,8 +45,6 @@ def _block(block: Block, markup: Tex, style: Style, images: bool) -> str:
         )
         return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body))
     if isinstance(block, Plot):
-        from symbayes.render import plots
-
         if images and (svg := plots.svg(block, style.colour)):
             return f'<img alt="Plot" src="data:image/svg+xml;base64,{base64.b64encode(svg.encode()).decode()}">'
         drawn = plots.characters(block, 64)

@@ -1,13 +1,12 @@
-"""The two ways of writing each construction of a formula: LaTeX, and Unicode for a terminal."""
+"""How each construction of a formula is written: in Unicode for a terminal, and in LaTeX."""
 
 import re
 import unicodedata
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 
 from symbayes.render import escape
-from symbayes.render.boxes import GLUE, Box, Joint, Level, Parts, glued, row, suffixed
-from symbayes.render.signs import SIGNS
+from symbayes.render.boxes import GLUE, SEMICOLON, Box, Edge, Level, Parts, Separator, glued, row, suffixed
+from symbayes.render.escape import SIGNS
 
 _OPERATOR_NAMES = re.compile("log|exp|max|min|lim|(arc)?(sin|cos|tan)|sinh|cosh|tanh")
 _SUPERSCRIPTS = dict(zip("0123456789+−ni*′ ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ*′", ""], strict=True))
@@ -15,88 +14,106 @@ _SUBSCRIPTS = dict(zip("0123456789+−=ijkn ", [*"₀₁₂₃₄₅₆₇₈₉
 _SCRIPT_SCALE = 0.78
 
 
-class Markup(ABC):
-    """`palette` maps a role to the markup that starts its colour; a role that it lacks is left plain."""
+class Markup:
+    """Unicode on one line. `palette` maps a role to the code of its colour; a role that it lacks is left plain."""
 
-    stacks_fractions: bool
-    indent: float  # the gap before a reason
+    stacks_fractions = False
+    indent = 4  # the gap before a reason
 
     def __init__(self, palette: Mapping[str, str] | None = None) -> None:
         self.palette = palette or {}
 
-    @abstractmethod
     def sign(self, text: str) -> Box:
         """A letter, a number or a mathematical sign."""
+        return Box(text, columns(text))
 
-    @abstractmethod
     def name(self, text: str) -> Box:
         """An upright name, of a function or a variable."""
+        return self.words(text)
 
-    @abstractmethod
-    def words(self, text: str) -> Box: ...
+    def words(self, text: str) -> Box:
+        return self.sign(escape.one_line(text))._replace(first="word", last="word")
 
-    @abstractmethod
-    def word(self, text: str) -> Box:
-        """A word of a step's reason, or a space."""
+    word = words  # of a sentence, or a space
 
-    @abstractmethod
-    def operator(self, sign: str) -> Joint:
+    def operator(self, sign: str) -> Separator:
         """A binary operator or a relation, a comma, a space, or "" for a product with no sign."""
+        if sign in ("", " "):
+            return Separator(sign, len(sign), starts="× ")
+        if sign == ",":
+            return Separator(", ", 2, ends=",")
+        markup = sign if sign == "/" else f" {sign} "
+        return Separator(markup, len(markup), starts=sign + " ")
 
-    @abstractmethod
     def inline(self, body: Box) -> Box:
         """A formula as it stands in a sentence."""
+        return body
 
-    @abstractmethod
-    def accent(self, mark: str, body: Box) -> Box: ...
+    def accent(self, mark: str, body: Box) -> Box:
+        combining = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}[mark]
+        return body._replace(markup=unicodedata.normalize("NFC", body.markup + combining))
 
-    @abstractmethod
-    def script(self, base: Box, below: Box | None = None, above: Box | None = None) -> Box: ...
+    def script(self, base: Box, below: Box | None = None, above: Box | None = None) -> Box:
+        parts = [base]
+        last: Edge = "" if base.last == "symbol" else base.last
+        for sign, box, small in (("_", below, _SUBSCRIPTS), ("^", above, _SUPERSCRIPTS)):
+            if box is None:
+                continue
+            is_legible = sign == "_" or (not set(box.markup) & {"+", " "} and box.width < 5)
+            if is_legible and set(box.markup) <= set(small) and len(parts) < 3:
+                parts.append(self.sign("".join(small[c] for c in box.markup)))
+            else:
+                parts, last = [*parts, self.sign(sign), self.bracket(box, Level.ATOM)], "word"
+        return glued(*parts, level=Level.POWER if above else Level.ATOM)._replace(last=last)
 
-    @abstractmethod
-    def fence(self, left: str, body: Box, right: str) -> Box: ...
+    def enclose(self, body: Box, brackets: str = "()") -> Box:
+        return glued(self.sign(brackets[0]), body, self.sign(brackets[1]))._replace(first="bracket", last="bracket")
 
-    @abstractmethod
-    def root(self, body: Box) -> Box: ...
+    def root(self, body: Box) -> Box:
+        return glued(self.sign("√"), self.bracket(body, Level.ATOM), level=Level.POWER)._replace(last="word")
 
-    @abstractmethod
-    def binomial(self, top: Box, bottom: Box) -> Box: ...
+    def binomial(self, top: Box, bottom: Box) -> Box:
+        return glued(self.name("C"), self.enclose(self.infix(top, ",", bottom)))._replace(last="word")
 
-    @abstractmethod
-    def cases(self, rows: list[tuple[Box, Box]]) -> Box: ...
+    def cases(self, rows: list[tuple[Box, Box]]) -> Box:
+        parts = [part for value, when in rows for part in ((SEMICOLON, value), (Separator(" ", 1), when))]
+        return self.enclose(row([(GLUE, rows[0][0]), *parts[1:]], Level.RELATION), "{}")
 
-    @abstractmethod
-    def brace(self, body: Box, words: str) -> Box: ...
+    def brace(self, body: Box, words: str) -> Box:
+        return glued(body, self.words(f" ‹{words}›"), level=min(body.level, Level.PRODUCT))
 
-    @abstractmethod
-    def boxed(self, body: Box) -> Box: ...
+    def boxed(self, body: Box) -> Box:
+        return self.colour("result", body)
 
-    @abstractmethod
-    def tint(self, role: str, markup: str) -> str: ...
+    def tint(self, role: str, markup: str) -> str:
+        """The text in a colour, which is taken up again after each colour inside it."""
+        if role not in self.palette:
+            return markup
+        start = f"\x1b[{self.palette[role]}m"
+        return start + markup.replace("\x1b[0m", "\x1b[0m" + start) + "\x1b[0m"
 
     def colour(self, role: str, body: Box) -> Box:
         if role not in self.palette:
             return body
         split = body.split
-        return body._replace(
-            markup=self.tint(role, body.markup),
-            split=(lambda: [(joint, self.colour(role, part)) for joint, part in split()]) if split else None,
-        )
+        parts = (lambda: [(separator, self.colour(role, part)) for separator, part in split()]) if split else None
+        return body._replace(markup=self.tint(role, body.markup), split=parts)
 
     def bracket(self, body: Box, level: Level) -> Box:
         """In brackets, unless it holds together at least as tightly as the level."""
-        return body if body.level >= level else self.fence("(", body, ")")
+        return body if body.level >= level else self.enclose(body)
 
     def slash(self, top: Box, bottom: Box) -> Box:
-        parts = [(GLUE, self.bracket(top, Level.PRODUCT)), (self.operator("/"), self.bracket(bottom, Level.POWER))]
-        return row(parts, Level.SLASH)
+        return self.infix(self.bracket(top, Level.PRODUCT), "/", self.bracket(bottom, Level.POWER), Level.SLASH)
 
-    def fraction(self, top: Box, bottom: Box) -> Box:
-        return self.slash(top, bottom)
+    def infix(self, left: Box, sign: str, right: Box, level: Level = Level.RELATION) -> Box:
+        return row([(GLUE, left), (self.operator(sign), right)], level)
+
+    fraction = slash
 
 
 class Tex(Markup):
-    """Plain amsmath, which MathJax and KaTeX read too. Widths are slight overestimates, in ems."""
+    """Markup amsmath, which MathJax and KaTeX read too. Widths are slight overestimates, in ems."""
 
     stacks_fractions = True
     indent = 2
@@ -118,16 +135,16 @@ class Tex(Markup):
     def word(self, text: str) -> Box:
         return Box(escape.tex_in_text(text), _ems(text, letter=0.5))
 
-    def operator(self, sign: str) -> Joint:
+    def operator(self, sign: str) -> Separator:
         if sign in ("", " ", "·"):
             markup, width = {"": (" ", 0.05), " ": (r" \, ", 0.2), "·": (r" \cdot ", 0.75)}[sign]
-            return Joint(markup, width, starts=r"\times ")
+            return Separator(markup, width, starts=r"\times ")
         if sign == ",":
-            return Joint(", ", 0.45, ends=",")
+            return Separator(", ", 0.45, ends=",")
         if sign == "/":
-            return Joint("/", 0.5, breaks=False)
+            return Separator("/", 0.5, breaks=False)
         markup = rf"\text{{ {sign} }}" if sign.isalpha() else SIGNS.get(sign, sign)
-        return Joint(f" {markup} ", 2.4 if sign.isalpha() else 0.85 if sign == "|" else 1.35, starts=markup + " ")
+        return Separator(f" {markup} ", 2.4 if sign.isalpha() else 0.85 if sign == "|" else 1.35, starts=markup + " ")
 
     def inline(self, body: Box) -> Box:
         return Box(f"${body.markup}$", body.width)
@@ -142,9 +159,9 @@ class Tex(Markup):
             width = max(0, width - base.width)
         return suffixed(base, Box(scripts, width))._replace(level=Level.POWER if above else Level.ATOM, last="script")
 
-    def fence(self, left: str, body: Box, right: str) -> Box:
-        opening, closing = (sign if sign == "|" else self.sign(sign).markup for sign in (left, right))
-        sizes = (r"\left", r"\right") if body.tall or left == "|" else ("", "")
+    def enclose(self, body: Box, brackets: str = "()") -> Box:
+        opening, closing = (sign if sign == "|" else self.sign(sign).markup for sign in brackets)
+        sizes = (r"\left", r"\right") if body.tall or brackets == "||" else ("", "")
 
         def split() -> Parts:
             # \left and \right cannot stand on different rows.
@@ -152,14 +169,13 @@ class Tex(Markup):
             return [(GLUE, Box(big[0] + opening, 0.8)), (GLUE, body), (GLUE, Box(big[1] + closing, 0.8))]
 
         markup = f"{sizes[0]}{opening}{body.markup}{sizes[1]}{closing}"
-        return Box(
-            markup, body.width + (1.9 if body.tall else 0.85), Level.ATOM, body.tall, "bracket", "bracket", split
-        )
+        width = body.width + (1.9 if body.tall else 0.85)
+        return Box(markup, width, Level.ATOM, body.tall, "bracket", "bracket", split)
 
     def fraction(self, top: Box, bottom: Box) -> Box:
         def split() -> Parts:
             if top.markup == "1":
-                return [(GLUE, self.script(self.fence("(", bottom, ")"), above=self.sign("-1")))]
+                return [(GLUE, self.script(self.enclose(bottom), above=self.sign("-1")))]
             return [(GLUE, self.bracket(top, Level.SLASH)), (self.operator("×"), self.fraction(self.sign("1"), bottom))]
 
         markup = rf"\frac{{{top.markup}}}{{{bottom.markup}}}"
@@ -167,7 +183,7 @@ class Tex(Markup):
 
     def root(self, body: Box) -> Box:
         def split() -> Parts:
-            return [(GLUE, self.script(self.fence("(", body, ")"), above=self.sign("1/2")))]
+            return [(GLUE, self.script(self.enclose(body), above=self.sign("1/2")))]
 
         return Box(rf"\sqrt{{{body.markup}}}", body.width + 1, Level.POWER, body.tall, last="word", split=split)
 
@@ -192,81 +208,6 @@ class Tex(Markup):
 
     def tint(self, role: str, markup: str) -> str:
         return self.palette[role] + markup + "}"
-
-
-class Plain(Markup):
-    """Unicode on one line, coloured by ANSI codes."""
-
-    stacks_fractions = False
-    indent = 4
-
-    def sign(self, text: str) -> Box:
-        return Box(text, columns(text))
-
-    def name(self, text: str) -> Box:
-        return self.words(text)
-
-    def words(self, text: str) -> Box:
-        return self.sign(escape.one_line(text))._replace(first="word", last="word")
-
-    word = words
-
-    def operator(self, sign: str) -> Joint:
-        if sign in ("", " "):
-            return Joint(sign, len(sign), starts="× ")
-        if sign == ",":
-            return Joint(", ", 2, ends=",")
-        markup = sign if sign == "/" else f" {sign} "
-        return Joint(markup, len(markup), starts=sign + " ")
-
-    def inline(self, body: Box) -> Box:
-        return body
-
-    def accent(self, mark: str, body: Box) -> Box:
-        combining = {"bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}[mark]
-        return body._replace(markup=unicodedata.normalize("NFC", body.markup + combining))
-
-    def script(self, base: Box, below: Box | None = None, above: Box | None = None) -> Box:
-        parts, last = [base], "" if base.last == "symbol" else base.last
-        for sign, box, small in (("_", below, _SUBSCRIPTS), ("^", above, _SUPERSCRIPTS)):
-            if box is None:
-                continue
-            if (
-                set(box.markup) <= set(small)
-                and len(parts) < 3
-                and (sign == "_" or (not set(box.markup) & {"+", " "} and box.width < 5))
-            ):
-                parts.append(self.sign("".join(small[c] for c in box.markup)))
-            else:
-                parts, last = [*parts, self.sign(sign), self.bracket(box, Level.ATOM)], "word"
-        return glued(*parts, level=Level.POWER if above else Level.ATOM)._replace(last=last)
-
-    def fence(self, left: str, body: Box, right: str) -> Box:
-        return glued(self.sign(left), body, self.sign(right))._replace(first="bracket", last="bracket")
-
-    def root(self, body: Box) -> Box:
-        return glued(self.sign("√"), self.bracket(body, Level.ATOM), level=Level.POWER)._replace(last="word")
-
-    def binomial(self, top: Box, bottom: Box) -> Box:
-        pair = row([(GLUE, top), (self.operator(","), bottom)], Level.RELATION)
-        return glued(self.name("C"), self.fence("(", pair, ")"))._replace(last="word")
-
-    def cases(self, rows: list[tuple[Box, Box]]) -> Box:
-        parts = [part for value, when in rows for part in ((Joint("; ", 2, ends=";"), value), (Joint(" ", 1), when))]
-        return self.fence("{", row([(GLUE, rows[0][0]), *parts[1:]], Level.RELATION), "}")
-
-    def brace(self, body: Box, words: str) -> Box:
-        return glued(body, self.words(f" ‹{words}›"), level=min(body.level, Level.PRODUCT))
-
-    def boxed(self, body: Box) -> Box:
-        return self.colour("result", body)
-
-    def tint(self, role: str, markup: str) -> str:
-        """The text in a colour, which is taken up again after each colour inside it."""
-        if role not in self.palette:
-            return markup
-        start = f"\x1b[{self.palette[role]}m"
-        return start + markup.replace("\x1b[0m", "\x1b[0m" + start) + "\x1b[0m"
 
 
 def columns(text: str) -> int:

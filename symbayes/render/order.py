@@ -21,11 +21,8 @@ Quotient = tuple[list[sp.Basic], list[sp.Basic]]
 def is_as_written(expr: sp.Basic) -> bool:
     """Whether a sum or product is not in the form that evaluating would give it, and so has an order of its own."""
     args = expr.args[1:] if expr.args[0].is_Number else expr.args
-    if expr.args[0] is expr.identity or any(
-        arg.is_Number or isinstance(arg, Marked | Rounded | expr.func) or _is_unworked(arg) for arg in args
-    ):
-        return True
-    return any(left.compare(right) >= 0 for left, right in pairwise(args))
+    held = (arg.is_Number or isinstance(arg, Marked | Rounded | expr.func) or _is_unworked(arg) for arg in args)
+    return expr.args[0] is expr.identity or any(held) or any(a.compare(b) >= 0 for a, b in pairwise(args))
 
 
 def without_sign(expr: sp.Basic) -> sp.Basic | None:
@@ -66,7 +63,7 @@ def coefficient_first(exponent: sp.Basic) -> sp.Basic:
     return sp.Mul._from_args((sp.S.NegativeOne, *rest.args[::-1]))
 
 
-def terms(expr: sp.Basic) -> list[sp.Basic]:
+def addends(expr: sp.Basic) -> list[sp.Basic]:
     """α + h − 1, 1 − θ, θ² − 2θ + 1, 1 + x²/ν."""
     if is_as_written(expr):
         # SymPy puts a number first, also beside a decimal or a colour: 1.8 − 1, not −1 + 1.8.
@@ -97,15 +94,7 @@ def quotients(expr: sp.Basic) -> list[Quotient]:
         isinstance(f, sp.exp | Indicator) or (f.is_Pow and not f.exp.is_Number) for f in map(_unmarked, factors)
     )
     if expr.is_Mul and is_as_written(expr):
-        row: list[Quotient] = [([], [])]
-        for factor in factors:
-            if (below := _reciprocal(factor, is_kernel)) is not None:
-                row[-1][1].append(below)
-            elif row[-1][1]:
-                row.append(([factor], []))
-            else:
-                row[-1][0].append(factor)
-        return row
+        return _quotients_in_order(factors, is_kernel)
     number = sp.S.One
     top: list[sp.Basic] = []
     bottom: list[sp.Basic] = []
@@ -119,9 +108,22 @@ def quotients(expr: sp.Basic) -> list[Quotient]:
             stands_apart = isinstance(factor, (*_REACHING, Indicator)) or is_tall_exponential(factor)
             (after if stands_apart else top).append(factor)
     number = _gather_roots(number, top, bottom)
-    top = [sp.Integer(number.p)] * (number.p != 1) + top
-    bottom = [sp.Integer(number.q)] * (number.q != 1) + bottom
+    for side, integer in ((top, number.p), (bottom, number.q)):
+        if integer != 1:
+            side.insert(0, sp.Integer(integer))
     return [(top, bottom), (after, [])] if bottom and after else [(top + after, bottom)]
+
+
+def _quotients_in_order(factors: tuple[sp.Basic, ...], is_kernel: bool) -> list[Quotient]:
+    row: list[Quotient] = [([], [])]
+    for factor in factors:
+        if (below := _reciprocal(factor, is_kernel)) is not None:
+            row[-1][1].append(below)
+        elif row[-1][1]:
+            row.append(([factor], []))
+        else:
+            row[-1][0].append(factor)
+    return row
 
 
 def is_scaled_sum(top: list[sp.Basic], bottom: list[sp.Basic]) -> bool:
@@ -144,11 +146,12 @@ def _gather_roots(number: sp.Rational, top: list[sp.Basic], bottom: list[sp.Basi
     for side in (bottom, top):
         roots = [factor for factor in side if factor.is_Pow and factor.exp is sp.S.Half]
         under = [root.base for root in roots]
-        for root in top if side is bottom and roots else ():
-            if root.is_Pow and root.exp is sp.S.Half and root.base.is_Integer and number.q % root.base == 0:
-                top.remove(root)
-                number *= root.base
-                under.insert(0, root.base)
+        if side is bottom and roots:
+            for root in top:
+                if root.is_Pow and root.exp is sp.S.Half and root.base.is_Integer and number.q % root.base == 0:
+                    top.remove(root)
+                    number *= root.base
+                    under.insert(0, root.base)
         if len(under) > 1:
             side[side.index(roots[0])] = sp.Pow(sp.Mul._from_args(under), sp.S.Half, evaluate=False)
             side[:] = [factor for factor in side if factor not in roots]
@@ -200,11 +203,5 @@ def _first_name(expr: sp.Basic) -> tuple[object, ...]:
 
 def _name_rank(symbol: sp.Basic) -> tuple[int, str]:
     name = str(symbol.base) if isinstance(symbol, sp.Indexed) else symbol.name
-    return _GREEK_RANK.get(read_spelling(name).base, 100 + isinstance(symbol, sp.Indexed)), re.sub(
-        r"\d+", _padded, name
-    )
-
-
-def _padded(digits: re.Match[str]) -> str:
-    """So that x2 comes before x10."""
-    return digits[0].zfill(9)
+    padded = re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)  # so that x2 comes before x10
+    return _GREEK_RANK.get(read_spelling(name).base, 100 + isinstance(symbol, sp.Indexed)), padded

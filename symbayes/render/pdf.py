@@ -11,7 +11,7 @@ from symbayes.errors import SymbayesError
 _SECONDS = 600
 
 
-def typeset(latex: str) -> bytes:
+def as_pdf(latex: str) -> bytes:
     program = shutil.which("pdflatex")
     if program is None:
         raise SymbayesError("a PDF needs pdflatex, which is not on the PATH; -o FILE.html is typeset without TeX")
@@ -26,8 +26,7 @@ def typeset(latex: str) -> bytes:
             except subprocess.TimeoutExpired:
                 raise SymbayesError(f"pdflatex took more than {_SECONDS} seconds") from None
             if done.returncode:
-                cause = re.search(r"^! (.*)", done.stdout.decode("latin-1"), re.MULTILINE)
-                raise SymbayesError(
-                    f"pdflatex failed ({cause[1] if cause else 'no message'}); -o FILE.html needs no TeX"
-                )
+                found = re.search(r"^! (.*)", done.stdout.decode("latin-1"), re.MULTILINE)
+                cause = found[1] if found else "no message"
+                raise SymbayesError(f"pdflatex failed ({cause}); -o FILE.html needs no TeX")
         return Path(folder, "page.pdf").read_bytes()

@@ -18,11 +18,9 @@ def dumps(value: object) -> bytes:
 class _Pickler(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         evaluates = isinstance(value, sp.Add | sp.Mul | sp.Pow | sp.Function | sp.Rel | ExprWithLimits)
-        return (
-            (_rebuilt, (type(value), value.args))
-            if evaluates and not isinstance(value, AppliedUndef)
-            else NotImplemented
-        )
+        if evaluates and not isinstance(value, AppliedUndef):
+            return _rebuilt, (type(value), value.args)
+        return NotImplemented
 
 
 def _rebuilt(kind: type[sp.Basic], args: tuple[sp.Basic, ...]) -> sp.Basic:

@@ -8,8 +8,8 @@ from typing import Any
 from symbayes.derivation.blocks import Plot
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.render import escape, formula
-from symbayes.render.curves import Figure, Points, Series, figure
-from symbayes.render.markup import Plain
+from symbayes.render.curves import DrawnCurve, Figure, Points, figure
+from symbayes.render.markup import Markup
 from symbayes.render.style import COLOURS
 
 # The patterns tell the curves apart without colour: pgfplots' name, SVG's dashes and a character.
@@ -28,7 +28,7 @@ def pgfplots(plot: Plot, colour: bool) -> str:
     def across(x: float) -> str:
         return f"{(x - origin) / unit:.5g}"
 
-    def added(line: Series, points: Points, look: str) -> str:
+    def added(line: DrawnCurve, points: Points, look: str) -> str:
         ink = line.role if colour and line.role in COLOURS else "black"
         pairs = " ".join(f"({across(x)},{y / drawn.top:.3f})" for x, y in _beside(drawn, line, points))
         return f"\\addplot[{ink}, {look}] coordinates {{\n{textwrap.fill(pairs, 118, break_on_hyphens=False)}}}"
@@ -94,11 +94,11 @@ def svg(plot: Plot, colour: bool) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {frame}>{"".join(parts)}</svg>'
 
 
-def characters(plot: Plot, width: int, markup: Plain | None = None) -> str:
+def characters(plot: Plot, width: int, markup: Markup | None = None) -> str:
     """For a terminal, or without `markup` in plain ASCII, which any font has."""
     if not (drawn := figure(plot)):
         return ""
-    height, tint, span = 9, (markup or Plain()).tint, drawn.hi - drawn.lo
+    height, tint, span = 9, (markup or Markup()).tint, drawn.hi - drawn.lo
 
     def column(x: float) -> int:
         return round((width - 1) * (x - drawn.lo) / span)
@@ -140,31 +140,31 @@ def draw(plot: Plot, axes: Any = None) -> Any:
             raise SymbayesError("plot() needs Matplotlib: pip install matplotlib") from None
         _, axes = pyplot.subplots(figsize=(7, 3.2), layout="constrained")
     for line, (pattern, _, _) in _patterned(drawn):
-        look = {
-            "color": _ink(line, True),
-            "linewidth": 2.4 if line.leads else 1.5,
-            "linestyle": pattern.replace("dashdotted", "dashdot"),
-        }
+        ink, dashes = _ink(line, True), pattern.replace("dashdotted", "dashdot")
+        look = {"color": ink, "linewidth": 2.4 if line.leads else 1.5, "linestyle": dashes}
         xs, ys = zip(*_beside(drawn, line, line.points), strict=True)
         label = line.label.replace("$", r"\$")
-        axes.vlines(xs, 0, ys, label=label, **look) if line.bars else axes.plot(xs, ys, label=label, **look)
+        if line.bars:
+            axes.vlines(xs, 0, ys, label=label, **look)
+        else:
+            axes.plot(xs, ys, label=label, **look)
         if line.leads and drawn.shaded:
             shade = axes.bar if line.bars else axes.fill_between
-            shade(*zip(*drawn.shaded, strict=True), color=look["color"], alpha=0.25, linewidth=0)
+            shade(*zip(*drawn.shaded, strict=True), color=ink, alpha=0.25, linewidth=0)
     axes.set(xlim=(drawn.lo, drawn.hi), ylim=(0, drawn.top), ylabel="probability" if drawn.discrete else "density")
     axes.set_xlabel(formula.text(plot.variable), parse_math=False)
     axes.legend(frameon=False)
     return axes
 
 
-def _patterned(drawn: Figure) -> list[tuple[Series, tuple[str, str, str]]]:
+def _patterned(drawn: Figure) -> list[tuple[DrawnCurve, tuple[str, str, str]]]:
     """Each series with its pattern, the leading one last so that it lies on top."""
     others = [line for line in drawn.series if not line.leads]
     patterned = [(line, _PATTERNS[k % len(_PATTERNS)]) for k, line in enumerate(others)]
     return patterned + [(line, _LEADING) for line in drawn.series if line.leads]
 
 
-def _beside(drawn: Figure, line: Series, points: Points) -> Points:
+def _beside(drawn: Figure, line: DrawnCurve, points: Points) -> Points:
     """Bars of several series stand side by side."""
     barred = [other for other in drawn.series if other.bars]
     place = barred.index(line) - (len(barred) - 1) / 2 if line.bars else 0
@@ -172,7 +172,7 @@ def _beside(drawn: Figure, line: Series, points: Points) -> Points:
     return [(x + shift, y) for x, y in points]
 
 
-def _ink(line: Series, colour: bool) -> str:
+def _ink(line: DrawnCurve, colour: bool) -> str:
     return "#" + (COLOURS.get(line.role, "222222") if colour else "222222")
 
 

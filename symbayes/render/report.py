@@ -1,58 +1,11 @@
-"""What `check` found in a document."""
+"""The report of `check` on a document, which prints itself in every format."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-import sympy as sp
-
-from symbayes.derivation.steps import Counterexample, Status
-from symbayes.render import formula
-from symbayes.terms.relations import Claim, Relation
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One step of a document and its verdict.
-
-    `left` and `right` are the LaTeX of the two sides as written, macros expanded. `reading` is how they were
-    read, where they could be. Findings with one `chain` number are the rows of one derivation. `fix` is a right
-    side that has been verified. `file` is empty unless the step is in an included file.
-    """
-
-    line: int
-    verdict: Status
-    message: str
-    relation: Relation
-    left: str
-    right: str
-    source: str
-    chain: int
-    reading: tuple[sp.Basic, sp.Basic] | None = None
-    counterexample: Counterexample | None = None
-    fix: sp.Basic | None = None
-    file: str = ""
-
-    @property
-    def claim(self) -> Claim | None:
-        """The step as it was read."""
-        return Claim(self.reading[0], self.relation, self.reading[1]) if self.reading else None
-
-    def json(self) -> dict[str, Any]:
-        found = asdict(self.counterexample) if self.counterexample else {}
-        return {
-            "line": self.line,
-            "verdict": str(self.verdict),
-            "message": self.message,
-            "counterexample": found.get("point"),
-            "values": [found["left"], found["right"]] if found.get("left") else None,
-            "table": found.get("table") or None,
-            "left": self.left,
-            "relation": str(self.relation),
-            "right": self.right,
-            "fix": None if self.fix is None else formula.latex(self.fix),
-            "file": self.file or None,
-        }
+from symbayes.render import diagnostics, html, html_report
+from symbayes.render.findings import Finding, Tally
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,23 +30,19 @@ class Report:
         return Counter(str(step.verdict) for step in self.steps)
 
     @property
-    def is_unread(self) -> bool:
-        return bool(self.error) and not self.steps
+    def tally(self) -> Tally:
+        return Tally(self.file, self.counts, self.error)
 
     def json(self) -> dict[str, Any]:
         return {"file": self.file, "error": self.error, "steps": [step.json() for step in self.steps]}
 
     def text(self, colour: bool = False, every_step: bool = False) -> str:
         """The wrong and unchecked steps in a compiler's style, then the counts."""
-        from symbayes.render import diagnostics
-
-        return diagnostics.text(self, colour, every_step)
+        return diagnostics.messages(self.tally, self.steps, colour, every_step)
 
     def html(self, fragment: bool = False) -> str:
         """Each derivation typeset, with the verdicts beside its rows."""
-        from symbayes.render import html, html_report
-
-        return html.page(self.file, [html_report.section(self)], fragment)
+        return html.page(self.file, [html_report.section(self.tally, self.steps)], fragment)
 
     def __repr__(self) -> str:
         return self.text().rstrip()

@@ -1,18 +1,17 @@
 """Derivations as text for a terminal."""
 
+import math
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
-from symbayes.render import arrange, chains, escape
-from symbayes.render.boxes import Box, lines
-from symbayes.render.markup import Plain, columns
+from symbayes.derivation.steps import Words
+from symbayes.render import arrange, chains, escape, plots
+from symbayes.render.arrange import Division
+from symbayes.render.boxes import lines
+from symbayes.render.markup import Markup, columns
 from symbayes.render.style import Style
-
-if TYPE_CHECKING:
-    from symbayes.render.derivation import Derivation
 
 _PALETTE = {
     **{"prior": "34", "likelihood": "32", "posterior": "33", "predictive": "35", "plugin": "36"},
@@ -21,25 +20,25 @@ _PALETTE = {
 }
 
 
-def plain(colour: bool) -> Plain:
-    return Plain(_PALETTE if colour else None)
+def ansi(colour: bool) -> Markup:
+    return Markup(_PALETTE if colour else None)
 
 
-def document(derivations: Sequence["Derivation"], style: Style, title: str = "") -> str:
-    markup = plain(style.colour)
-    parts = [_underlined(title, "═", markup, style.width)] if title else []
-    for number, derivation in enumerate(derivations, 1):
-        name = f"{number}. " * (len(derivations) > 1) + derivation.title
-        parts += [_underlined(name, "─", markup, style.width)] if name else []
-        for heading, blocks in arrange.shown(derivation.sections, style):
-            written = [_block(block, markup, style.width) for block in blocks]
-            if heading:
-                written[0] = markup.tint("heading", escape.one_line(heading)) + "\n" + written[0]
-            parts += filter(None, written)
+def as_text(outline: Sequence[Division], style: Style) -> str:
+    markup = ansi(style.colour)
+    parts: list[str] = []
+    for division in outline:
+        heading = escape.one_line(division.numbered)
+        written = [_block(block, markup, style.width) for block in division.blocks]
+        if not written:
+            written = [("═" if division.depth == 1 else "─") * min(style.width, columns(heading))]
+        if heading:
+            written[0] = markup.tint("heading", heading) + "\n" + written[0]
+        parts += filter(None, written)
     return "\n\n".join(parts) + "\n"
 
 
-def grid(rows: Sequence[Sequence[str]], right: range = range(0)) -> list[str]:
+def ruled(rows: Sequence[Sequence[str]], right: range = range(0)) -> list[str]:
     """Cells in columns under a ruled header. The columns in `right` are set flush right."""
     widths = [max(map(_visible, column)) for column in zip(*rows, strict=True)]
 
@@ -50,28 +49,20 @@ def grid(rows: Sequence[Sequence[str]], right: range = range(0)) -> list[str]:
     return [line(cells) for cells in (rows[0], ["─" * width for width in widths], *rows[1:])]
 
 
-def _underlined(title: str, rule: str, markup: Plain, width: int) -> str:
-    name = escape.one_line(title)
-    return markup.tint("heading", name) + "\n" + rule * min(width, columns(name))
-
-
-def _block(block: Block, markup: Plain, width: int) -> str:
+def _block(block: Block, markup: Markup, width: int) -> str:
     if isinstance(block, Paragraph):
         return "\n".join(line.markup for line in lines(arrange.sentence(block.words, markup), width))
     if isinstance(block, Table):
-        written = [
-            line for panel in arrange.panels(block, markup, width - 2, gap=2) for line in (*_table(*panel, markup), "")
-        ][:-1]
+        panels = arrange.panels(block, markup, width - 2, gap=2)
+        written = [line for panel in panels for line in (*_table(*panel, markup), "")][:-1]
     elif isinstance(block, Plot):
-        from symbayes.render.plots import characters
-
-        written = characters(block, min(64, width - 4), markup).splitlines()
+        written = plots.characters(block, min(64, width - 4), markup).splitlines()
     else:
         written = _display(chains.rows(block, markup, width - 3), markup)
     return "\n".join(f"  {line}".rstrip() for line in written)
 
 
-def _display(rows: list[chains.Row], markup: Plain) -> list[str]:
+def _display(rows: list[chains.DisplayRow], markup: Markup) -> list[str]:
     left = rows[0].left + " " * bool(rows[0].left)
     formulas = ["  " * row.continues + row.right for row in rows]
     widest = max(map(_visible, formulas))
@@ -83,15 +74,12 @@ def _display(rows: list[chains.Row], markup: Plain) -> list[str]:
     return written
 
 
-def _table(table: Table, limits: list[float | None], markup: Plain) -> list[str]:
-    def wrapped(cell: Box, limit: float | None) -> list[str]:
-        return [line.markup for line in lines(cell, limit or cell.width)]
+def _table(table: Table, limits: list[float | None], markup: Markup) -> list[str]:
+    def wrapped(cell: Words, limit: float | None) -> list[str]:
+        return [line.markup for line in lines(arrange.sentence(cell, markup), limit or math.inf)]
 
-    rows: list[Sequence[str]] = []
-    for cells in (table.header, *table.rows):
-        boxes = [arrange.sentence(cell, markup) for cell in cells]
-        rows += zip_longest(*map(wrapped, boxes, limits), fillvalue="")
-    return grid(rows)
+    rows = (zip_longest(*map(wrapped, cells, limits), fillvalue="") for cells in (table.header, *table.rows))
+    return ruled([line for row in rows for line in row])
 
 
 def _visible(text: str) -> int:

@@ -10,7 +10,8 @@ import sympy as sp
 
 from symbayes.derivation.steps import Counterexample, Status
 from symbayes.render import diagnostics
-from symbayes.render.report import Finding, Report
+from symbayes.render.findings import Finding
+from symbayes.render.report import Report
 from symbayes.terms.relations import Relation
 
 a, b = sp.symbols("a b")
@@ -71,7 +72,9 @@ def test_json_has_the_counterexample_and_both_values(report):
 
 
 def test_annotations_keep_text_as_text(report):
-    lines = diagnostics.annotations(Report("a,b:c\n::error::.tex", report.steps), strict=False).splitlines()
+    lines = diagnostics.annotations(
+        report.tally._replace(file="a,b:c\n::error::.tex"), report.steps, strict=False
+    ).splitlines()
     assert [line.split()[0] for line in lines] == ["::error", "::error", "::notice", "checked"]
     assert lines[0].startswith("::error file=a%2Cb%3Ac%0A%3A%3Aerror%3A%3A.tex,line=12,")
     assert "%250A%0A::error::x" in lines[2]

@@ -1,4 +1,4 @@
-"""Let `sympy.latex` and `sympy.pretty` print our own kinds of expression. Only our own classes are touched.
+"""Importing this gives our own classes, and no others, the methods by which `sympy.latex` and `sympy.pretty` print.
 
 SymPy would otherwise take our Expectation for its own of the same name, and silently leave out what is given.
 """
