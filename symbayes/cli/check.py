@@ -95,7 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _model(path: str) -> tuple[Context, tuple[str, ...]]:
     """The model in a problem file, and the files that were read for it."""
-    from symbayes.prove.proof import facts_of  # most runs have no model, and start sooner without these
+    from symbayes.prove.worksheet import facts_of  # most runs have no model, and start sooner without these
     from symbayes.read.problem import load_problem
 
     problem = load_problem(path)

@@ -4,7 +4,9 @@ Any three numbers allow some weight, so it is solved for with the data left symb
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -22,7 +24,7 @@ from symbayes.prove.statements import the_model
 from symbayes.prove.summaries import score_steps
 from symbayes.prove.updating import as_member
 from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import added, equation, is_short, listed, say
+from symbayes.prove.writing import Sections, added, and_list, equality, is_concise, say
 from symbayes.read.model import Problem
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation
@@ -35,8 +37,7 @@ _NORMAL_NAMES = (("m", "m_0"), ("tau2", "v"))
 _SAMPLING_NAMES = {"n": ("n", "m", "k"), "var": ("sigma2", "v", "s2")}
 
 
-@dataclass(frozen=True)
-class Average:
+class WeightedAverage(NamedTuple):
     """E[target | data] = weight * estimate + (1 - weight) * prior mean."""
 
     target: sp.Expr
@@ -46,18 +47,15 @@ class Average:
     after: sp.Expr
 
     def written(self, sheet: Worksheet, labelled: bool = True) -> sp.Expr:
-        parts = (
-            (self.weight, self.estimate, "MLE", "likelihood"),
-            (_rest(self.weight), self.before, "prior mean", "prior"),
-        )
-        terms = []
-        for weight, value, label, role in parts:
+        def term(weight: sp.Expr, value: sp.Expr, label: str, role: str) -> sp.Expr:
             shown = sheet.shown(value)
-            terms.append(Marked(beside(weight, Labelled(shown, label) if labelled else Marked(shown, role)), role))
-        return added(*terms)
+            return Marked(beside(weight, Labelled(shown, label) if labelled else Marked(shown, role)), role)
+
+        from_data = term(self.weight, self.estimate, "MLE", "likelihood")
+        return added(from_data, term(_rest(self.weight), self.before, "prior mean", "prior"))
 
 
-class General:
+class SymbolicProblem:
     """A problem with symbols for its observations, their number, and the numbers in its conjugate prior."""
 
     def __init__(self, sheet: Worksheet) -> None:
@@ -69,39 +67,25 @@ class General:
         problem = sheet.problem
         laws = [self._sampling(law) if law.name in sheet.data else law for law in problem.facts.laws]
         laws = [self._prior(sheet.laws[law.name]) if law.name == self.unknown else law for law in laws]
-        symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not self._counts_changed
+        is_counted = any(law.count is not None and law.count.is_number for law in problem.likelihoods)
+        symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not is_counted
         sizes = (size >= 1 for size in self.values if any(law.count == size for law in laws))
         facts = problem.facts.adding(*laws, *sizes).without_values(lambda _: not symbolic)
-        self.sheet = Worksheet(
-            replace(
-                problem,
-                facts=facts,
-                predictions=(),
-                asks=(),
-                summaries=problem.summaries if symbolic else {},
-                notes=(),
-                parts={},
-            )
-        )
-
-    @property
-    def _counts_changed(self) -> bool:
-        return any(law.count is not None and law.count.is_number for law in self.original.problem.likelihoods)
+        problem = replace(problem, facts=facts, summaries=problem.summaries if symbolic else {})
+        self.sheet = Worksheet(replace(problem, predictions=(), asks=(), notes=(), parts={}))
 
     def _symbol(self, value: sp.Basic, names: tuple[str, ...]) -> sp.Basic:
+        """A new name for a number, or the one that it has."""
         if not (isinstance(value, sp.Expr) and value.is_number):
             return value
-        numbered = (f"{names[0]}_{k}" for k in range(2, 99))
-        name = next(n for n in (*names, *numbered) if self._is_free(n, value))
-        self.values[sp.Symbol(name)] = value
-        return sp.Symbol(name)
-
-    def _is_free(self, name: str, value: sp.Expr) -> bool:
-        symbol = sp.Symbol(name)
-        return symbol not in self.values and (self.original.sizes.get(symbol) == value or self.original.is_free(name))
+        sheet, numbered = self.original, (f"{names[0]}_{k}" for k in range(2, 99))
+        unused = (symbol for symbol in map(sp.Symbol, (*names, *numbered)) if symbol not in self.values)
+        symbol = next(symbol for symbol in unused if sheet.sizes.get(symbol) == value or sheet.is_free(symbol.name))
+        self.values[symbol] = value
+        return symbol
 
     def _sampling(self, law: Law) -> Law:
-        count = None if law.count is None else self._symbol(law.count, ("n", "m", "k"))
+        count = self._symbol(law.count, _SAMPLING_NAMES["n"])
         pairs = zip(law.distribution.keywords, law.distribution.args, strict=True)
         args = [self._symbol(arg, _SAMPLING_NAMES[word]) if word in _SAMPLING_NAMES else arg for word, arg in pairs]
         return Law(law.variable, law.distribution.func(*args), count)
@@ -124,14 +108,14 @@ class General:
                 found.append(law.distribution.mean.as_independent(x, as_Add=False)[1])
         yield from (t for t in dict.fromkeys([*found, 1 / x]) if t.free_symbols == {x} and not t.has(sp.Piecewise))
 
-    def solved(self, target: sp.Expr) -> Average:
+    def solved(self, target: sp.Expr) -> WeightedAverage:
         """The weight that makes the identity hold, whatever it depends on."""
         sheet = self.sheet
         before, after = (sheet.value(Expectation(target, given)) for given in ((), sheet.data))
         # The formula for the prior mean may hold for the symbols, and not for this problem's numbers.
         if self.values and not is_finite(self.original.value(Expectation(target))):
             before = sp.nan
-        if not is_short(after, 80) or not is_short(before, 80):
+        if not is_concise(after, 80) or not is_concise(before, 80):
             raise UndecidedError("the posterior mean has no closed form short enough to set beside the estimate")
         if before.has(sp.oo, sp.nan):
             raise ModelError(f"the prior mean of {target} is not finite, so there is nothing to average with")
@@ -139,17 +123,14 @@ class General:
             estimate = inference.mle(target, sheet.problem.facts, sheet.problem.factors)
         except UndecidedError:
             raise UndecidedError("the maximum likelihood estimate has no closed form in the data to average") from None
-        return Average(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
+        return WeightedAverage(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
 
-    def holds(self, average: Average) -> bool:
+    def holds(self, average: WeightedAverage) -> bool:
         sheet = self.sheet
-        if sheet.problem.factors:  # its data have no names, so a conjugate update has to vouch for the weight
+        if sheet.problem.factors:  # its data have no names, so only a conjugate update shows the weight is fixed
             prior, posterior = (sheet.distribution(self.unknown, given) for given in ((), sheet.data))
-            return (
-                type(prior) is type(posterior)
-                and average.weight.is_rational_function()
-                and isinstance(prior, Beta | Gamma | Normal)
-            )
+            is_conjugate = type(prior) is type(posterior) and isinstance(prior, Beta | Gamma | Normal)
+            return is_conjugate and average.weight.is_rational_function()
         return not average.weight.has(*sheet.data, *self._observed_symbols())
 
     def _observed_symbols(self) -> set[sp.Basic]:
@@ -159,7 +140,7 @@ class General:
         sizes = (law.count for law in sheet.laws.values() if law.count is not None)
         return sp.Tuple(*values).free_symbols - sp.Tuple(*sizes).free_symbols
 
-    def is_refuted(self, average: Average) -> bool:
+    def is_refuted(self, average: WeightedAverage) -> bool:
         """Whether the verifier finds two sets of data with different weights."""
         facts = self.sheet.facts
         twins = {name: type(name)(f"{name}_other") for name in (*self.sheet.data, *self._observed_symbols())}
@@ -167,27 +148,26 @@ class General:
         both = facts.supposing(*copies)
         return verify(average.weight, Relation.EQUAL, average.weight.xreplace(twins), both).status is Status.WRONG
 
-    def average(self) -> Average | None:
+    def average(self) -> WeightedAverage | None:
         for target in self.targets():
-            try:
+            with suppress(SymbayesError):
                 if self.holds(found := self.solved(target)):
                     return found
-            except SymbayesError:
-                continue
         return None
 
-    def in_numbers(self, average: Average) -> Average:
+    def in_numbers(self, average: WeightedAverage) -> WeightedAverage:
         """The same average in the problem as it was stated."""
-        parts = (average.weight, average.estimate, average.before, average.after)
-        return Average(average.target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
+        target, *parts = average
+        return WeightedAverage(target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
 
 
-def conjugate_average(sheet: Worksheet, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
+def conjugate_average(
+    sheet: Worksheet, target: sp.Expr, posterior: Distribution, after: sp.Expr
+) -> WeightedAverage | None:
     """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
     x, problem = sheet.unknowns[0], sheet.problem
-    if target not in (x, 1 / x) or any(
-        sheet.model.gates(law.distribution, law.variable) for law in problem.likelihoods
-    ):
+    indicators = (sheet.model.gates(law.distribution, law.variable) for law in problem.likelihoods)
+    if target not in (x, 1 / x) or any(indicators):
         return None
     try:
         if type(as_member(sheet, x, type(posterior))) is not type(posterior):
@@ -196,25 +176,21 @@ def conjugate_average(sheet: Worksheet, target: sp.Expr, posterior: Distribution
     except SymbayesError:
         return None
     parts = sp.Tuple(before, estimate, after)
-    if (
-        before == estimate
-        or parts.has(sp.oo, sp.nan, sp.zoo)
-        or not is_short(parts, 40)
-        or not all(p.is_Rational or p.free_symbols for p in parts)
-    ):
+    are_tidy = is_concise(parts, 40) and all(part.is_Rational or part.free_symbols for part in parts)
+    if before == estimate or parts.has(sp.oo, sp.nan, sp.zoo) or not are_tidy:
         return None
     weight = (after - before) / (estimate - before)
     weight = weight if weight.is_Rational else sp.factor(weight)
     convex = sheet.known.nonnegative(weight) and sheet.known.nonnegative(_rest(weight))
-    return Average(target, weight, estimate, before, after) if convex and is_short(weight, 12, 7) else None
+    return WeightedAverage(target, weight, estimate, before, after) if convex and is_concise(weight, 12, 7) else None
 
 
 def _rest(weight: sp.Expr) -> sp.Expr:
     return 1 - weight if weight.is_Rational else sp.factor(1 - weight)
 
 
-def weighted_average(problem: Problem) -> tuple[Section, ...]:
-    general = General(Worksheet(problem))
+def weighted_average(problem: Problem) -> Sections:
+    general = SymbolicProblem(Worksheet(problem))
     sheet = general.sheet
     average = general.average()
     model, posterior = the_model(sheet), Section("Posterior", posterior_blocks(sheet))
@@ -222,40 +198,29 @@ def weighted_average(problem: Problem) -> tuple[Section, ...]:
         return (Section("Model", question=model), posterior, _why_not(general))
     term = Marked(Expectation(average.target, sheet.data), "posterior")
     sentence = "The posterior mean of {} is a weighted average of its maximum likelihood estimate and its prior mean{}:"
-    claim = (
-        say(sentence, average.target, _provisos(sheet, average)),
-        Statement(equation(term, average.written(sheet))),
-    )
-    return (
-        Section("Claim", question=(*model, *claim)),
-        posterior,
-        *_ingredients(sheet, average),
-        _proof(sheet, average),
-        _weights(sheet, average),
-        *_check(general, average),
-    )
+    opening = say(sentence, average.target, _provisos(sheet, average))
+    claim = Section("Claim", question=(*model, opening, Statement(equality(term, average.written(sheet)))))
+    proof = (section(sheet, average) for section in (_estimates, _proof, _weights))
+    return (claim, posterior, *proof, *_check(general, average))
 
 
-def _provisos(sheet: Worksheet, average: Average) -> tuple:
+def _provisos(sheet: Worksheet, average: WeightedAverage) -> tuple:
     sheet.value(Expectation(average.target))
     needed = list(dict.fromkeys(sheet.model.known.provisos))
-    return (", provided that ", *listed(needed)) if needed else ()
+    return (", provided that ", *and_list(needed)) if needed else ()
 
 
-def _ingredients(sheet: Worksheet, average: Average) -> tuple[Section, ...]:
+def _estimates(sheet: Worksheet, average: WeightedAverage) -> Section:
     x = sheet.unknowns[0]
-    before = sheet.draft(Marked(Expectation(average.target), "prior"))
-    before.offer(average.before)
-    estimate = inference.mle(x, sheet.problem.facts, sheet.problem.factors)
-    blocks: list[Block] = [say("The prior mean is"), *before.display()]
-    if steps := score_steps(sheet, x, estimate):
+    blocks = [say("The prior mean is"), *sheet.one_step(Marked(Expectation(average.target), "prior"), average.before)]
+    if steps := score_steps(sheet, x, inference.mle(x, sheet.problem.facts, sheet.problem.factors)):
         blocks += [say("The slope of the log-likelihood is"), *steps]
     if average.target != x or not steps:
         blocks.append(say("So the MLE of {} is {}.", average.target, average.estimate))
-    return (Section("The two estimates", tuple(blocks)),)
+    return Section("The two estimates", tuple(blocks))
 
 
-def _proof(sheet: Worksheet, average: Average) -> Section:
+def _proof(sheet: Worksheet, average: WeightedAverage) -> Section:
     term = Expectation(average.target, sheet.data)
     from_data, from_prior = tidy(average.weight * average.estimate), sp.factor((1 - average.weight) * average.before)
     proof = sheet.draft(Marked(term, "posterior"))
@@ -265,7 +230,7 @@ def _proof(sheet: Worksheet, average: Average) -> Section:
     return Section("Proof", proof.display())
 
 
-def _weights(sheet: Worksheet, average: Average) -> Section:
+def _weights(sheet: Worksheet, average: WeightedAverage) -> Section:
     weight, rest = average.weight, _rest(average.weight)
     total = sheet.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
@@ -284,50 +249,35 @@ def _weights(sheet: Worksheet, average: Average) -> Section:
     return Section("The weights", tuple(blocks))
 
 
-def _check(general: General, average: Average) -> tuple[Section, ...]:
+def _check(general: SymbolicProblem, average: WeightedAverage) -> Sections:
     numbers, sheet = general.in_numbers(average), general.original
-    if not (general.values or sheet.facts.values) or not all(
-        part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after)
-    ):
+    are_numbers = all(part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after))
+    if not (are_numbers and (general.values or sheet.facts.values)):
         return ()
     check = sheet.draft(numbers.after).equals(numbers.written(sheet, labelled=False))
-    stated = [equation(name, sheet.shown(value)) for name, value in general.values.items()]
-    statistics = average.estimate.atoms(*SERIES) | (
-        average.estimate.free_symbols & set(sheet.data) - average.estimate.atoms(sp.IndexedBase)
-    )
-    stated += (
-        equation(s, sheet.shown(sheet.with_data(s.xreplace(general.values))))
-        for s in sorted(statistics, key=sp.default_sort_key)
-    )
-    return (Section("Check", (say("With {},", listed(stated)), *check.display(boxed=True))),)
+    stated = [equality(name, sheet.shown(value)) for name, value in general.values.items()]
+    scalars = average.estimate.free_symbols & set(sheet.data) - average.estimate.atoms(sp.IndexedBase)
+    for statistic in sorted(average.estimate.atoms(*SERIES) | scalars, key=sp.default_sort_key):
+        stated.append(equality(statistic, sheet.shown(sheet.with_data(statistic.xreplace(general.values)))))
+    return (Section("Check", (say("With {},", and_list(stated)), *check.display(boxed=True))),)
 
 
-def _why_not(general: General) -> Section:
+def _why_not(general: SymbolicProblem) -> Section:
     sheet, x = general.sheet, general.unknown
     average = general.solved(x)
     if not general.is_refuted(average):
         raise UndecidedError("it could not be decided whether the weight depends on the data")
-    mean = sheet.draft(Marked(Expectation(x, sheet.data), "posterior"))
-    mean.offer(average.after)
-    edges = [law.name for law in sheet.problem.likelihoods if any(end.has(x) for end in law.distribution.support[:2])]
-    cause = (
-        "The data move the edge of the posterior's range, where a weighted average needs them to add to its parameters."
-    )
-    blocks: tuple[Block, ...] = (
-        say(
-            "Here the posterior mean is no weighted average of the maximum likelihood estimate (MLE) and the "
-            "prior mean. It is"
-        ),
-        *mean.display(),
-        say(
-            "The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is",
-            average.estimate,
-            average.before,
-        ),
+    denial = "is no weighted average of the maximum likelihood estimate (MLE) and the prior mean"
+    weight = "The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is"
+    cause = "which changes with the values observed: the posterior mean is not a linear function of the MLE."
+    if any(end.has(x) for law in sheet.problem.likelihoods for end in law.distribution.support[:2]):
+        cause += " The data move the edge of the posterior's range,"
+        cause += " where a weighted average needs them to add to its parameters."
+    blocks = (
+        say(f"Here the posterior mean {denial}. It is"),
+        *sheet.one_step(Marked(Expectation(x, sheet.data), "posterior"), average.after),
+        say(weight, average.estimate, average.before),
         Statement(over(added(average.after, -average.before), added(average.estimate, -average.before))),
-        say(
-            "which changes with the values observed: the posterior mean is not a linear function of the MLE."
-            + f" {cause}" * bool(edges)
-        ),
+        say(cause),
     )
     return Section("Why it does not hold", blocks)

@@ -1,7 +1,7 @@
 """The factors of Bayes' rule, and the rows that take their product down to a kernel."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -11,7 +11,7 @@ from symbayes.families import Density, Discrete, Support, Truncated
 from symbayes.families.writing import beside
 from symbayes.prove.statements import parents_of
 from symbayes.prove.worksheet import Draft, Worksheet
-from symbayes.prove.writing import coloured, is_short, varying
+from symbayes.prove.writing import coloured, is_concise, varying
 from symbayes.terms.notation import Indicator, Marked, exact, plain
 from symbayes.terms.probability import Probability
 from symbayes.terms.relations import Relation
@@ -19,8 +19,7 @@ from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import name_of
 
 
-@dataclass(frozen=True)
-class Factor:
+class LawFactor(NamedTuple):
     """One law in Bayes' rule: as a term, with its density written out, and as a kernel before and after the data."""
 
     term: sp.Expr
@@ -29,33 +28,33 @@ class Factor:
     observed: sp.Expr
 
 
-def factor(sheet: Worksheet, variable: sp.Basic, about: Sequence[sp.Basic], fenced: bool = False) -> Factor:
-    """The factor that a variable's law gives, a product for a group of components. If `fenced`, it shows its range."""
+def law_factor(sheet: Worksheet, variable: sp.Basic, about: Sequence[sp.Basic], shows_range: bool = False) -> LawFactor:
+    """The factor that a variable's law gives, a product for a group of components."""
     law = sheet.model.required(variable)
     if law.count == 1:
-        return factor(sheet, law.name[1], about)
+        return law_factor(sheet, law.name[1], about)
     x, stated, parents = law.variable, law.distribution, parents_of(sheet, law.variable)
     if not (stated.vectors or isinstance(stated, Discrete)):
         stated = sheet.shown(sheet.laws.get(variable, law).distribution)
     value = sheet.facts.values.get(x, x) if stated.is_vector else sheet.with_data(x)
     at = sheet.shown(value) if isinstance(value, sp.Expr | sp.Tuple) else x
     formula = stated.written(at) if parents or has_constant(sheet, x) else stated.shape(at)
-    gates = sheet.model.gates(law.distribution, at) if parents else []
-    gates += fences(sheet, x, law.distribution.support) if fenced else []
-    density = beside(varying(formula, [x]) if sheet.uses_jeffreys(x) else formula, *gates)
+    indicators = sheet.model.gates(law.distribution, at) if parents else []
+    indicators += range_indicators(sheet, x, law.distribution.support) if shows_range else []
+    density = beside(varying(formula, [x]) if sheet.uses_jeffreys(x) else formula, *indicators)
     if law.count is None:
         is_negated = not parents and plain(density).could_extract_minus_sign()  # as -1/(p (p - 1)) is
         kernel = density if is_negated else varying(density, map(name_of, about))
-        return Factor(Probability(x, parents), density, kernel, kernel)
+        return LawFactor(Probability(x, parents), density, kernel, kernel)
     limits = (*x.indices, 1, sheet.count(law))
     kernel = observed = _multiplied_out(sheet, exact(plain(density)), limits, about)
     if not any(name in sheet.unknowns and sheet.model.is_plate(name) for name in map(name_of, (x, *parents))):
         filled = collected(sheet, sheet.with_data(kernel), about, complete=True)
-        observed = sheet.shown(filled) if is_short(filled, 70, 20) else kernel
-    return Factor(sp.Product(Probability(x, parents), limits), sp.Product(density, limits), kernel, observed)
+        observed = sheet.shown(filled) if is_concise(filled, 70, 20) else kernel
+    return LawFactor(sp.Product(Probability(x, parents), limits), sp.Product(density, limits), kernel, observed)
 
 
-def fences(sheet: Worksheet, x: sp.Basic, support: Support) -> list[sp.Expr]:
+def range_indicators(sheet: Worksheet, x: sp.Basic, support: Support) -> list[sp.Expr]:
     """Indicators for the ends of a range, but for 0, which goes without saying."""
     ends = zip(support[:2], (sp.Ge, sp.Le), strict=True)
     return [Indicator(kind(x, sheet.shown(end), evaluate=False)) for end, kind in ends if end not in (0, sp.oo, -sp.oo)]
@@ -82,20 +81,20 @@ def collected(sheet: Worksheet, expr: sp.Expr, about: Sequence[sp.Basic], comple
     """The factors that hold the variables, with like bases joined, and any square completed if asked."""
     x, names = about[0], list(map(name_of, about))
     parts = [part for part in factors_of(exact(plain(expr))) if part.has(*names)]
-    gates = [part for part in parts if isinstance(part, Indicator)]
-    body = sp.Mul(*(part for part in parts if part not in gates))
+    indicators = [part for part in parts if isinstance(part, Indicator)]
+    body = sp.Mul(*(part for part in parts if part not in indicators))
     if len(about) == 1 and not isinstance(x, sp.IndexedBase) and not any(s.has(*names) for s in body.atoms(*SERIES)):
-        kernel = read(sheet, body, x)
+        kernel = kernel_of(sheet, body, x)
         if not (kernel.of_kind("quadratic") or kernel.of_kind("gamma")):
-            return sp.Mul(kernel.completed()[1] if complete else kernel.shape(), *gates)
-    return sp.Mul(sp.powsimp(body, combine="exp"), *gates)
+            return sp.Mul(kernel.completed()[1] if complete else kernel.shape(), *indicators)
+    return sp.Mul(sp.powsimp(body, combine="exp"), *indicators)
 
 
-def read(sheet: Worksheet, expr: sp.Expr, x: sp.Basic) -> Kernel:
+def kernel_of(sheet: Worksheet, expr: sp.Expr, x: sp.Basic) -> Kernel:
     return Kernel(exact(plain(expr)), x, sheet.model.support(x)._replace(points=()), sheet.known)
 
 
-def product_of(factors: Iterable[Factor]) -> sp.Expr:
+def product_of(factors: Iterable[LawFactor]) -> sp.Expr:
     return sp.Mul(*(exact(plain(part.observed)) for part in factors))
 
 
@@ -108,30 +107,26 @@ class BayesRule:
         children = sheet.children(about, given)
         if isinstance(self.x, sp.Indexed):
             children = [child[self.x.indices] if sheet.model.is_plate(child) else child for child in children]
-        self.likelihoods = [factor(sheet, child, about) for child in children]
-        gated = any(isinstance(piece, Indicator) for piece in factors_of(product_of(self.likelihoods)))
-        self.fenced = gated and not sheet.model.support(self.x).discrete  # the data narrow the prior's range
-        self.priors = [factor(sheet, variable, about, self.fenced) for variable in about]
+        self.likelihoods = [law_factor(sheet, child, about) for child in children]
+        narrows_range = any(isinstance(piece, Indicator) for piece in factors_of(product_of(self.likelihoods)))
+        self.shows_range = narrows_range and not sheet.model.support(self.x).discrete
+        self.priors = [law_factor(sheet, variable, about, self.shows_range) for variable in about]
         self.sides = {"prior": self.priors, "likelihood": self.likelihoods}
+        forms = ([coloured(form, role) for form in part] for role, parts in self.sides.items() for part in parts)
+        self.product = LawFactor(*map(beside, *forms))  # each factor in its colour
         self.is_normalised = all(has_constant(sheet, variable) for variable in about)
-        self.has_products = any(isinstance(part.term, sp.Product) for part in self.likelihoods)
         self.start = Marked(Probability(about, given), "posterior")
 
-    def row(self, form: str) -> sp.Expr:
-        """All the factors in one of the forms that a Factor has, each in its colour."""
-        return beside(*(coloured(getattr(part, form), role) for role, parts in self.sides.items() for part in parts))
-
-    def density_steps(self) -> Draft:
+    def steps(self, to_kernel: bool = True) -> Draft:
+        """From the posterior density to the densities written out, and on to the kernel with the data in it."""
         draft = self.sheet.draft(self.start)
-        several = self.has_products or len(self.likelihoods) > 1
-        draft.scale(self.row("term"), "Bayes' rule" + ", independent observations" * several)
+        has_products = any(isinstance(part.term, sp.Product) for part in self.likelihoods)
+        several = has_products or len(self.likelihoods) > 1
+        draft.scale(self.product.term, "Bayes' rule, independent observations" if several else "Bayes' rule")
         relation = Relation.EQUAL if self.is_normalised else Relation.PROPORTIONAL
-        draft.offer(self.row("density"), "write out the densities", relation=relation)
-        return draft
-
-    def kernel_steps(self) -> Draft:
-        draft = self.density_steps()
-        draft.scale(self.row("kernel"), "multiply out, " * self.has_products + "drop constants")
-        has_data = any(part.kernel != self.sheet.with_data(part.kernel) for part in self.likelihoods)
-        draft.scale(self.row("observed"), "put in the data" if has_data else "complete the square")
+        draft.offer(self.product.density, "write out the densities", relation=relation)
+        if to_kernel:
+            draft.scale(self.product.kernel, "multiply out, drop constants" if has_products else "drop constants")
+            has_data = any(part.kernel != self.sheet.with_data(part.kernel) for part in self.likelihoods)
+            draft.scale(self.product.observed, "put in the data" if has_data else "complete the square")
         return draft

@@ -1,8 +1,8 @@
 """The identities that symbayes proves, each in general and then on a model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from difflib import get_close_matches
+from typing import NamedTuple
 
 from symbayes.derivation.blocks import Section
 from symbayes.errors import ModelError, ReadError
@@ -11,24 +11,20 @@ from symbayes.prove import general, losses
 from symbayes.prove.average import weighted_average
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
-from symbayes.prove.proof import problem_of
 from symbayes.prove.statements import the_model
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import coloured, say, varying
+from symbayes.prove.worksheet import Worksheet, problem_of
+from symbayes.prove.writing import Sections, coloured, prior_times, say, varying
 from symbayes.read.model import Problem
 from symbayes.read.problem import make_problem
 from symbayes.render.derivation import Derivation
-from symbayes.terms.notation import Marked
 from symbayes.terms.probability import Conditional, Probability
 from symbayes.terms.relations import Relation
 
-Sections = tuple[Section, ...]
 _COIN = ("theta ~ Beta(2, 2)", "x ~ Binomial(3, theta)", {"x": 2})
 _THREE_COINS = ("theta ~ Discrete({1/4: 1/4, 1/2: 1/2, 3/4: 1/4})", "x ~ Binomial(4, theta)", {"x": 4})
 
 
-@dataclass(frozen=True)
-class Identity:
+class Identity(NamedTuple):
     """`general` proves it for any random variables, and `on_model` for a model, which is `example` if one is needed."""
 
     title: str
@@ -64,10 +60,8 @@ def _predictive_variance(sheet: Worksheet) -> Sections:
     draft = prediction.variance(in_full=True)
     draft.arrive(sheet.value(draft.start.args[0]))
     remark = say("Sampling noise would remain even if the parameter were known. More data reduce only the second term.")
-    return (
-        *_predictive_mean(sheet),
-        Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition())),
-    )
+    variance = Section("Predictive variance", (*draft.display(), remark, *prediction.variance_by_definition()))
+    return (*_predictive_mean(sheet), variance)
 
 
 def _predictive_distribution(sheet: Worksheet) -> Sections:
@@ -75,26 +69,18 @@ def _predictive_distribution(sheet: Worksheet) -> Sections:
 
 
 def _one_more(sheet: Worksheet) -> Sections:
-    x, given = sheet.unknowns[0], (*sheet.data, Prediction(sheet).new)
+    x, new = sheet.unknowns[0], Prediction(sheet).new
     if len(sheet.unknowns) > 1 or sheet.model.is_plate(x):
         raise ModelError("sequential updating is shown on a model with one unknown")
+    given = (*sheet.data, new)
     before, after = sheet.distribution(x, sheet.data), sheet.distribution(x, given)
     draft = sheet.draft(Probability(x, given))
-    draft.proportional(
-        beside(Marked(Probability(x, sheet.data), "prior"), Marked(Probability(given[-1], x), "likelihood")),
-        "as above",
-    )
+    draft.proportional(prior_times(Probability(x, sheet.data), Probability(new, x)), "as above")
     claim = sheet.draft(Conditional(x, given))
     if before is not None and after is not None and after.has_moments and not after.vectors:
-        densities = (
-            varying(sheet.shown(before).written(x), [x]),
-            varying(sheet.laws[given[-1]].distribution.written(given[-1]), [x]),
-        )
-        draft.offer(
-            beside(*map(coloured, densities, ("prior", "likelihood"))),
-            "the two kernels",
-            relation=Relation.PROPORTIONAL,
-        )
+        prior, likelihood = sheet.shown(before).written(x), sheet.laws[new].distribution.written(new)
+        kernels = coloured(varying(prior, [x]), "prior"), coloured(varying(likelihood, [x]), "likelihood")
+        draft.scale(beside(*kernels), "the two kernels")
         claim.offer(sheet.shown(after), relation=Relation.DISTRIBUTED)
     return (Section("Updating once more", (*draft.display(), *claim.display(boxed=True))),)
 
@@ -137,7 +123,7 @@ IDENTITIES = {
     "squared-loss": Identity(
         "Squared loss and the posterior mean",
         "the posterior mean minimises squared loss",
-        general.squared_loss,
+        general.squared_loss_split,
         _modelled(losses.squared_loss),
     ),
     "absolute-loss": Identity(

@@ -5,8 +5,7 @@ from contextlib import suppress
 import sympy as sp
 
 from symbayes.context.context import Context
-from symbayes.context.facts import Law
-from symbayes.derivation.blocks import Block
+from symbayes.context.facts import Law, Value
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Affine, Normal
 from symbayes.families.writing import beside, power
@@ -14,7 +13,7 @@ from symbayes.infer import inference
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
 from symbayes.prove.worksheet import Draft, Worksheet
-from symbayes.prove.writing import added, equation, is_short, less, say
+from symbayes.prove.writing import Blocks, added, equality, is_concise, less, say
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation as E
 from symbayes.terms.probability import Independent, NamedDensity, Probability, Term
@@ -31,7 +30,7 @@ class Prediction:
         self.law = sheet.model.laws[self.new].distribution
         self.data, self.parents = sheet.data, sheet.parents(self.new)
         self.both = (*self.parents, *self.data)
-        self.screened = Independent(self.new, self.data, self.parents)
+        self.independence = Independent(self.new, self.data, self.parents)
 
     @property
     def has_moments(self) -> bool:
@@ -41,7 +40,7 @@ class Prediction:
     def mean(self) -> Draft:
         draft = self.sheet.draft(Marked(E(self.new, self.data), "predictive"))
         draft.offer(E(E(self.new, self.both), self.data), "iterated expectations")
-        draft.offer(E(Marked(E(self.new, self.parents), "likelihood"), self.data), self.screened)
+        draft.offer(E(Marked(E(self.new, self.parents), "likelihood"), self.data), self.independence)
         if self.has_moments:
             term = E(self.sheet.shown(self.law.mean), self.data)
             draft.offer(Marked(term, "posterior"), f"{self.law.name} mean")
@@ -54,21 +53,19 @@ class Prediction:
         draft = self.sheet.draft(Marked(Var(new, data), "predictive"))
         if in_full:
             draft.offer(added(E(Var(new, self.both), data), Var(E(new, self.both), data)), "law of total variance")
-        reason = (self.screened,) if in_full else ("law of total variance",)
+        reason = (self.independence,) if in_full else ("law of total variance",)
         draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), *reason)
         if self.has_moments:
             noise, doubt = E(self.sheet.shown(self.law.variance), data), Var(self.sheet.shown(self.law.mean), data)
-            parts = [
-                Labelled(Marked(noise, "plugin"), "sampling noise"),
-                Labelled(Marked(doubt, "posterior"), "parameter uncertainty"),
-            ]
-            draft.offer(added(*parts), f"{self.law.name} mean and variance")
+            within = Labelled(Marked(noise, "plugin"), "sampling noise")
+            between = Labelled(Marked(doubt, "posterior"), "parameter uncertainty")
+            draft.offer(added(within, between), f"{self.law.name} mean and variance")
             values = [self._formula(term) or self._value(term) for term in (noise, doubt)]
             if None not in values:
                 draft.offer(added(*values), "posterior moments")
         return draft
 
-    def variance_by_definition(self) -> tuple[Block, ...]:
+    def variance_by_definition(self) -> Blocks:
         """The same split, from the mean square distance to the predictive mean."""
         new, data, law, m = self.new, self.data, self.law, self.sheet.fresh("m", "c", "u")
         if not self.has_moments:
@@ -77,54 +74,45 @@ class Prediction:
         def square(centre: sp.Expr) -> sp.Expr:
             return power(added(centre, less(m)), 2)
 
-        draft = self.sheet.draft(Var(new, data), {m: E(new, data)})
+        draft = self.sheet.draft(Var(new, data), Value(m, E(new, data)))
         draft.offer(E(square(new), data), "definition of variance")
         draft.offer(E(E(square(new), self.both), data), "iterated expectations")
         draft.offer(E(added(Var(new, self.both), square(E(new, self.both))), data), "add and subtract the mean")
-        draft.offer(E(added(Var(new, self.parents), square(E(new, self.parents))), data), self.screened)
+        draft.offer(E(added(Var(new, self.parents), square(E(new, self.parents))), data), self.independence)
         draft.offer(E(added(law.variance, square(law.mean)), data), f"{law.name} mean and variance")
         draft.offer(added(E(law.variance, data), Var(law.mean, data)), m, " is ", E(law.mean, data))
-        return (
-            say("The same split follows from the definition. Write {}. Then", equation(m, E(new, data))),
-            *draft.display(),
-        )
+        opening = say("The same split follows from the definition. Write {}. Then", equality(m, E(new, data)))
+        return (opening, *draft.display())
 
-    def distribution(self, in_full: bool = False) -> tuple[Block, ...]:
+    def distribution(self, in_full: bool = False) -> Blocks:
         """The sampling model averaged over the posterior, and its name if it has one."""
         sheet, new, data, parents = self.sheet, self.new, self.data, self.parents
         draft = sheet.draft(Marked(Probability(new, data), "predictive"))
-        sampling, posterior = (
-            Marked(Probability(new, parents), "likelihood"),
-            Marked(Probability(parents, data), "posterior"),
-        )
+        sampling = Marked(Probability(new, parents), "likelihood")
+        posterior = Marked(Probability(parents, data), "posterior")
         found = sheet.distribution(new, data)
         if all(sheet.is_scalar(parent) for parent in parents):
             if in_full:
                 draft.offer(sheet.over_all(Probability([new, *parents], data), parents), "sum rule")
                 draft.offer(sheet.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
-            reason = (self.screened,) if in_full else ("average over the posterior",)
+            reason = (self.independence,) if in_full else ("average over the posterior",)
             draft.offer(sheet.over_all(beside(sampling, posterior), parents), *reason)
         before = sheet.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
         if before is not None and isinstance(short := sheet.abbreviated.get(parents[0]), Normal):
             before, laws = short, (Law(parents[0], short), Law(new, self.law))
             with suppress(SymbayesError):
                 found = inference.distribution(new, (), Context.of(*laws, *sheet.facts.conditions))
-        if found is None or found.family is None or not is_short(found, digits=7):
+        if found is None or found.family is None or not is_concise(found, digits=7):
             return (*draft.display(), say("The sampling model, averaged over the posterior, has no simple form."))
         if before is not None and all(law.has_moments and not law.vectors for law in (before, self.law)):
-            densities = (
-                Marked(NamedDensity(new, sheet.shown(self.law)), "likelihood"),
-                Marked(NamedDensity(parents[0], sheet.shown(before)), "posterior"),
-            )
-            draft.offer(sheet.over_all(beside(*densities), parents), "name the two densities")
+            sampling = Marked(NamedDensity(new, sheet.shown(self.law)), "likelihood")
+            posterior = Marked(NamedDensity(parents[0], sheet.shown(before)), "posterior")
+            draft.offer(sheet.over_all(beside(sampling, posterior), parents), "name the two densities")
             if found.has_moments and not isinstance(found, Normal | Affine):
                 draft.offer(sheet.shown(found).written(new), "the integral of a known kernel")
         opening = "The result is {}:" if draft.steps else "The sampling model, averaged over the posterior, is {}:"
-        return (
-            *draft.display(),
-            say(opening, described(found)),
-            *distributed(sheet, new, data, found, role="predictive"),
-        )
+        result = distributed(sheet, new, data, found, role="predictive")
+        return (*draft.display(), say(opening, described(found)), *result)
 
     def _formula(self, term: Term) -> sp.Expr | None:
         if term.expr not in self.sheet.unknowns:
@@ -132,8 +120,5 @@ class Prediction:
         return by_formula(self.sheet, term, self.sheet.distribution(term.expr, self.data))
 
     def _value(self, term: Term) -> sp.Expr | None:
-        try:
-            value = self.sheet.value(term)
-        except SymbayesError:
-            return None
-        return self.sheet.shown(value) if is_short(value) and not value.has(sp.oo, sp.nan) else None
+        value = self.sheet.finite_value(term)
+        return self.sheet.shown(value) if value is not None and is_concise(value) else None

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import sympy as sp
@@ -9,9 +10,9 @@ import sympy as sp
 from symbayes.algebra.simplify import tidy
 from symbayes.derivation.blocks import Block, Table
 from symbayes.errors import SymbayesError
-from symbayes.families.writing import beside, over
+from symbayes.families.writing import over
 from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import added, decimal, in_decimals, is_plain, is_short, say
+from symbayes.prove.writing import Blocks, added, decimal, in_decimals, is_concise, is_plain, prior_times, say
 from symbayes.terms.notation import Marked, exact
 from symbayes.terms.probability import Probability
 from symbayes.terms.relations import Relation
@@ -26,7 +27,7 @@ class Case(NamedTuple):
     likelihood: sp.Expr
 
 
-def cases(sheet: Worksheet) -> list[Case] | None:
+def few_cases(sheet: Worksheet) -> list[Case] | None:
     """Each joint value of the unknowns, if there are few and the model gives the probability of the data at each."""
     if any(isinstance(unknown, sp.IndexedBase) for unknown in sheet.unknowns):
         return None
@@ -57,60 +58,55 @@ def observed(sheet: Worksheet) -> list[sp.Basic]:
     ]
 
 
-def table_blocks(sheet: Worksheet, found: list[Case]) -> tuple[Block, ...]:
-    data, whole = observed(sheet), tidy(sp.Add(*(case.prior * case.likelihood for case in found)))
+def table_blocks(sheet: Worksheet, cases: list[Case]) -> Blocks:
+    evidence = tidy(sp.Add(*(case.prior * case.likelihood for case in cases)))
+    return (*_written_out(sheet, cases, evidence), _table(sheet, cases, evidence))
 
-    def number(value: sp.Expr) -> sp.Expr:
-        if not (value.is_number and sheet.rounds) or (
-            value.is_Rational and (is_plain(value) or in_decimals(value) != value)
-        ):
-            return sheet.shown(value)
-        return decimal(value)
+
+def _written_out(sheet: Worksheet, cases: list[Case], evidence: sp.Expr) -> Iterator[Block]:
+    data, are_few = observed(sheet), len(cases) <= _MOST_WRITTEN_OUT
+
+    def rounded(value: sp.Expr) -> sp.Expr:
+        is_tidy = value.is_Rational and (is_plain(value) or in_decimals(value) != value)
+        return decimal(value) if value.is_number and sheet.rounds and not is_tidy else sheet.shown(value)
 
     def relation(*numbers: sp.Expr) -> Relation:
-        return Relation.EQUAL if all(exact(number(value)) == value for value in numbers) else Relation.APPROXIMATE
+        return Relation.EQUAL if all(exact(rounded(value)) == value for value in numbers) else Relation.APPROXIMATE
 
-    def terms(case: Case) -> sp.Expr:
-        return beside(Marked(Probability(case.events), "prior"), Marked(Probability(data, case.events), "likelihood"))
+    terms = [prior_times(Probability(case.events), Probability(data, case.events)) for case in cases]
+    values = [prior_times(rounded(case.prior), rounded(case.likelihood)) for case in cases] if are_few else []
+    in_numbers = are_few and all(is_concise(rounded(case.likelihood), 12) for case in cases)
+    draft = sheet.draft(Probability(data))
+    if are_few:
+        draft.offer(added(*terms), "sum and product rules")
+    if in_numbers:
+        draft.offer(added(*values), "the model", relation=relation(*(n for case in cases for n in case[1:])))
+    draft.arrive(evidence)
+    yield from (say("The probability of the data is a sum over the cases:"), *draft.display())
+    if not are_few:
+        return
+    yield say("Each case gets its share of that sum:")
+    rows = list(zip(cases, terms, values, strict=True))
+    for case, term, value in reversed(rows) if len(rows) == 2 else rows:
+        draft = sheet.draft(Marked(Probability(case.events, data), "posterior"))
+        draft.offer(over(term, Probability(data)))
+        if in_numbers and is_concise(rounded(evidence), 12):
+            draft.offer(over(value, rounded(evidence)), relation=relation(*case[1:], evidence))
+        draft.arrive(tidy(case.prior * case.likelihood / evidence))
+        yield from draft.display()
 
-    def values(case: Case) -> sp.Expr:
-        return beside(Marked(number(case.prior), "prior"), Marked(number(case.likelihood), "likelihood"))
 
-    written_out = len(found) <= _MOST_WRITTEN_OUT and all(is_short(number(case.likelihood), 12) for case in found)
-    evidence = sheet.draft(Probability(data))
-    if len(found) <= _MOST_WRITTEN_OUT:
-        evidence.offer(added(*map(terms, found)), "sum and product rules")
-    if written_out:
-        evidence.offer(
-            added(*map(values, found)), "the model", relation=relation(*(n for case in found for n in case[1:]))
-        )
-    evidence.arrive(whole)
-    blocks: list[Block] = [say("The probability of the data is a sum over the cases:"), *evidence.display()]
-    if len(found) <= _MOST_WRITTEN_OUT:
-        blocks.append(say("Each case gets its share of that sum:"))
-        for case in reversed(found) if len(found) == 2 else found:
-            draft = sheet.draft(Marked(Probability(case.events, data), "posterior"))
-            draft.offer(over(terms(case), Probability(data)))
-            if written_out and is_short(number(whole), 12):
-                draft.offer(over(values(case), number(whole)), relation=relation(*case[1:], whole))
-            draft.arrive(tidy(case.prior * case.likelihood / whole))
-            blocks += draft.display()
-    header = (*((unknown,) for unknown in sheet.unknowns), ("prior",), ("likelihood",), ("product",), ("posterior",))
-    products = [tidy(case.prior * case.likelihood) for case in found]
-    columns = [
-        [case.prior for case in found],
-        [case.likelihood for case in found],
-        products,
-        [tidy(p / whole) for p in products],
-    ]
-    for column in columns:  # decimals throughout a column, unless all its fractions are easy to compare
+def _table(sheet: Worksheet, cases: list[Case], evidence: sp.Expr) -> Table:
+    events, priors, likelihoods = zip(*cases, strict=True)
+    products = [tidy(case.prior * case.likelihood) for case in cases]
+    columns = []
+    for column in (priors, likelihoods, products, [tidy(product / evidence) for product in products]):
+        # Decimals throughout a column, unless all its fractions are easy to compare.
         fractions = all(not value.is_number or (value.is_Rational and value.q < 200) for value in column)
-        column[:] = [sheet.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column]
-    rows = (
-        tuple((cell,) for cell in (*(e.rhs for e in case.events), *cells))
-        for case, *cells in zip(found, *columns, strict=True)
-    )
-    return (*blocks, Table(header, tuple(rows)))
+        columns.append([sheet.shown(v) if fractions or not v.is_number else _short_decimal(v) for v in column])
+    header = (*sheet.unknowns, "prior", "likelihood", "product", "posterior")
+    rows = ((*(event.rhs for event in point), *cells) for point, *cells in zip(events, *columns, strict=True))
+    return Table(tuple((word,) for word in header), tuple(tuple((cell,) for cell in row) for row in rows))
 
 
 def _short_decimal(value: sp.Expr) -> sp.Expr:

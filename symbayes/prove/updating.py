@@ -14,10 +14,10 @@ from symbayes.errors import SymbayesError
 from symbayes.families import Affine, Discrete, Distribution, Mixture, Normal, Truncated
 from symbayes.families.writing import beside, decay, minus, over, power
 from symbayes.infer.naming import named
-from symbayes.prove.factors import BayesRule, collected, fences, product_of, read
+from symbayes.prove.factors import BayesRule, collected, kernel_of, product_of, range_indicators
 from symbayes.prove.statements import convention, described, distributed, extent
 from symbayes.prove.worksheet import Draft, Worksheet
-from symbayes.prove.writing import added, filled_in, is_plain, is_short, less, listed, say, varying, words
+from symbayes.prove.writing import Blocks, added, and_list, filled_in, is_concise, is_plain, less, phrase, say, varying
 from symbayes.terms.notation import Marked, plain
 from symbayes.terms.probability import NamedDensity
 from symbayes.terms.relations import Relation
@@ -44,9 +44,9 @@ def as_member(sheet: Worksheet, x: sp.Basic, family: type[Distribution]) -> Dist
 
 
 class Update(BayesRule):
-    def blocks(self) -> tuple[Block, ...]:
+    def blocks(self) -> Blocks:
         """The whole derivation."""
-        sheet, draft = self.sheet, self.kernel_steps()
+        sheet, draft = self.sheet, self.steps()
         posterior = sheet.distribution(self.x, self.given)
         if isinstance(posterior, Mixture):
             return (*draft.display(), *self._mixture(posterior))
@@ -56,18 +56,15 @@ class Update(BayesRule):
             return self._member(draft, posterior)
         self._collect(draft, self._kernel())
         support = sheet.model.support(self.x) if posterior is None else posterior.support
-        within = extent(self.x, support, sheet.shown)
+        within = extent(sheet, self.x, support)
+        if not isinstance(posterior, Truncated | Affine):
+            ending = "This holds{}. No standard family has this kernel, so it is normalised by its {}."
+            return (*draft.display(), say(ending, within, "sum" if support.discrete else "integral"))
         if isinstance(posterior, Truncated):
-            ending = say("This is the kernel of {}, but only{}, so", described(posterior.args[0]), within)
-        elif isinstance(posterior, Affine):
-            ending = say("This is the kernel of {}, so", described(posterior))
+            recognised = say("This is the kernel of {}, but only{}, so", described(posterior.args[0]), within)
         else:
-            whole = "sum" if support.discrete else "integral"
-            ending = say(
-                "This holds{}. No standard family has this kernel, so it is normalised by its {}.", within, whole
-            )
-            return (*draft.display(), ending)
-        return (*draft.display(), ending, *self._conclusion(posterior))
+            recognised = say("This is the kernel of {}, so", described(posterior))
+        return (*draft.display(), recognised, *self._conclusion(posterior))
 
     def _kernel(self) -> sp.Expr:
         return collected(self.sheet, product_of([*self.priors, *self.likelihoods]), self.about)
@@ -76,14 +73,14 @@ class Update(BayesRule):
         return equal(self.sheet.with_data(a), self.sheet.with_data(b))
 
     def _collect(self, draft: Draft, kernel: sp.Expr) -> None:
-        if is_short(kernel, 90):
+        if is_concise(kernel, 90):
             relation = Relation.EQUAL if self._is_same(draft.last, kernel) else Relation.PROPORTIONAL
             draft.offer(Marked(self.sheet.shown(kernel), "posterior"), "collect like factors", relation=relation)
 
-    def _conclusion(self, *forms: Distribution) -> tuple[Block, ...]:
+    def _conclusion(self, *forms: Distribution) -> Blocks:
         return distributed(self.sheet, self.x, self.given, *forms)
 
-    def _member(self, draft: Draft, posterior: Distribution) -> tuple[Block, ...]:
+    def _member(self, draft: Draft, posterior: Distribution) -> Blocks:
         """The kernel in the family's own form, and the parameters read off it."""
         sheet, x, sums = self.sheet, self.x, self._as_sums(posterior)
         forms = [posterior] if sums is None else [sums, posterior]
@@ -100,7 +97,9 @@ class Update(BayesRule):
                 kernel = varying(posterior.written(x), [x])
             else:  # to show 18 - 1 as the a - 1 of the family
                 kernel = filled_in(form, dict(zip(letters, map(sheet.shown, posterior.args), strict=True)))
-        self._collect(draft, beside(kernel, *(fences(sheet, x, posterior.support) if self.fenced else ())))
+        self._collect(
+            draft, beside(kernel, *(range_indicators(sheet, x, posterior.support) if self.shows_range else ()))
+        )
         recognised = say("This is the kernel {}of {}, so", () if form == 1 else (form, " "), described(posterior))
         return (*draft.display(), recognised, *self._conclusion(*forms), *self._gains(sums))
 
@@ -115,7 +114,7 @@ class Update(BayesRule):
         before, after = (d.args[0] if law.vectors else d.args for d in (prior, law))
         gains = [new - old for old, new in zip(before, after, strict=True)]
         if not law.vectors:
-            powers = read(self.sheet, product_of(self.likelihoods), self.x).statistics.values()
+            powers = kernel_of(self.sheet, product_of(self.likelihoods), self.x).statistics.values()
             signed = [sp.S.Zero, *(c for each in powers for c in (each, -each))]
             gains = [next((c for c in signed if self._is_same(c, gain)), None) for gain in gains]
         if None in gains:
@@ -127,16 +126,16 @@ class Update(BayesRule):
     def _gains(self, sums: Distribution | None) -> Iterator[Block]:
         if sums is not None and not sums.vectors and self.given == self.sheet.data:
             names = ("first parameter", "second") if sums.keywords == ("alpha", "beta") else sums.keywords
-            gains = (words("{} to the {}", total.args[1], name) for total, name in zip(sums.args, names, strict=True))
-            yield say("The data add {}.", listed(gains), aside=True)
+            gains = (phrase("{} to the {}", total.args[1], name) for total, name in zip(sums.args, names, strict=True))
+            yield say("The data add {}.", and_list(gains), aside=True)
 
     def _coefficient(self, statistic: Statistic, scale: int) -> sp.Expr:
         """The coefficient of a statistic in the exponent, as the prior's share plus the likelihood's."""
-        kernels = {role: read(self.sheet, product_of(parts), self.x) for role, parts in self.sides.items()}
+        kernels = {role: kernel_of(self.sheet, product_of(parts), self.x) for role, parts in self.sides.items()}
         shares = {role: tidy(scale * kernel.statistics.get(statistic, sp.S.Zero)) for role, kernel in kernels.items()}
         return added(*(Marked(self.sheet.shown(share), role) for role, share in shares.items() if share != 0))
 
-    def _normal(self, draft: Draft, posterior: Normal) -> tuple[Block, ...]:
+    def _normal(self, draft: Draft, posterior: Normal) -> Blocks:
         """Collect the powers of the unknown, and complete the square."""
         x, sheet = self.x, self.sheet
         precision, slope = self._coefficient(SQUARE, -2), self._coefficient(LINEAR, 1)
@@ -153,25 +152,17 @@ class Update(BayesRule):
         mean, variance = posterior.args
         plainly = all(arg.is_number and is_plain(arg) for arg in posterior.args)
         spread = sp.sqrt(variance) if variance.is_number else None
-        definitions = (
-            *sheet.define(v, over(1, precision), variance),
-            *sheet.define(m, beside(v, slope) if slope != 0 else sp.S.Zero, mean, spread),
-        )
+        blocks = [*draft.display(), say("The precisions add, and each mean is weighted by its precision. Define")]
+        blocks += sheet.define(v, over(1, precision), variance)
+        blocks += sheet.define(m, beside(v, slope) if slope != 0 else sp.S.Zero, mean, spread)
         if not plainly:  # plain numbers read better than their names
             sheet.abbreviated[x] = Normal(m, v)
         completed = sheet.draft(self.start)
         completed.scale(Marked(decay(over(power(minus(x, m), 2), 2 * v)), "posterior"))
-        return (
-            *draft.display(),
-            say("The precisions add, and each mean is weighted by its precision. Define"),
-            *definitions,
-            say("Completing the square gives"),
-            *completed.display(),
-            recognised,
-            *self._conclusion(Normal(m, v), *[posterior] * plainly),
-        )
+        blocks += [say("Completing the square gives"), *completed.display(), recognised]
+        return (*blocks, *self._conclusion(Normal(m, v), *([posterior] if plainly else [])))
 
-    def _mixture(self, law: Mixture) -> tuple[Block, ...]:
+    def _mixture(self, law: Mixture) -> Blocks:
         """The weights get names, since their exact values are often long."""
         sheet, prior = self.sheet, self.sheet.model.required(self.x).distribution
         opening = (

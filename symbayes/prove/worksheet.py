@@ -3,10 +3,12 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
+from os import PathLike
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import normalise
@@ -14,14 +16,24 @@ from symbayes.algebra.special import CDF
 from symbayes.context.context import Context, values_of
 from symbayes.context.facts import DERIVED, Law, Value
 from symbayes.derivation.blocks import Display
-from symbayes.errors import SymbayesError
+from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Density, Discrete, Distribution, Jeffreys, Support
 from symbayes.families.writing import over, power
 from symbayes.infer import inference
 from symbayes.numerics.integrals import as_float, number
-from symbayes.prove.proof import Proof, Word, facts_of
-from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short, varying
+from symbayes.prove.calculation import Calculation, Word
+from symbayes.prove.writing import (
+    Blocks,
+    decimal,
+    in_decimals,
+    is_concise,
+    is_finite_number,
+    is_plain,
+    is_reordering,
+    varying,
+)
 from symbayes.read.model import Problem
+from symbayes.read.problem import load_problem
 from symbayes.render.formula import text
 from symbayes.render.order import addends
 from symbayes.terms.column import Column
@@ -41,6 +53,31 @@ def left_out(error: SymbayesError) -> None:
     logging.getLogger("symbayes").info("left out: %s", error)
 
 
+def problem_of(model: object) -> Problem:
+    """The problem in a file, or behind a posterior or a solution."""
+    problem = load_problem(model) if isinstance(model, str | PathLike) else getattr(model, "problem", model)
+    if not isinstance(problem, Problem):
+        raise ReadError(f"a model is a problem file, a posterior or a solution, not {type(model).__name__}")
+    return problem
+
+
+def facts_of(model: object) -> Context:
+    """The facts of a model, with Jeffreys' prior worked out and with the laws of the data and of new observations."""
+    if model is None or isinstance(model, Context):
+        return model or Context()
+    problem = problem_of(model)
+    used = _names([*problem.factors, *(law.distribution for law in problem.priors), *problem.unknowns])
+    data = next((name for name in "yxD" if name not in used and not problem.observed), "data")
+    facts = inference.with_factors(problem.facts, problem.factors, sp.Symbol(data))
+    underived = (law for law in facts.laws if isinstance(law.distribution, Jeffreys))
+    priors = (replace(law, distribution=inference.jeffreys(law.name, facts).prior) for law in underived)
+    return facts.adding(*priors, source=DERIVED).adding(*problem.predictions)
+
+
+def _names(parts: Iterable[sp.Basic]) -> set[str]:
+    return {symbol.name for part in parts for symbol in part.atoms(sp.Symbol)}
+
+
 class Worksheet:
     """Unless it `rounds`, as a worked solution does, a result stays exact wherever that can be printed."""
 
@@ -56,29 +93,26 @@ class Worksheet:
         parts = [part for law in facts.laws for part in (law.variable, law.distribution, law.count or sp.S.One)]
         parts += (part for pair in facts.values.items() for part in pair if not isinstance(part, Column))
         parts += (arg for ask in problem.asks for arg in ask.args)
-        self._taken = {symbol.name for part in parts for symbol in part.atoms(sp.Symbol)}
+        self._taken = _names(parts)
         counts = {law.count for law in facts.laws if law.count is not None}
         named = len(counts) == 1 and all(count.is_Integer for count in counts) and self.is_free("n")
         self.sizes = {sp.Symbol("n"): counts.pop()} if named else {}  # the number of observations goes by n
         self._taken.update(map(str, self.sizes))
         self.facts = facts.adding(*values_of(self.sizes))
         self.model = inference.model_of(self.facts)
-        self.long = [
-            key
-            for key, value in facts.values.items()
-            if isinstance(value, sp.Tuple | Column) and len(value) > _LONGEST_LIST
-        ]
-        self.statistics = self._statistics() if self.long else {}
-        if self.statistics:  # the steps then rest on what the text states, and take no longer for more data
-            self.facts = self.facts.without_values(self.long.__contains__).adding(*values_of(self.statistics))
+        lists = {key: value for key, value in facts.values.items() if isinstance(value, sp.Tuple | Column)}
+        self.long = [key for key, value in lists.items() if len(value) > _LONGEST_LIST]
+        if self.long and (statistics := self._statistics()):
+            # The steps then rest on what the text states, and take no longer for more data.
+            self.facts = self.facts.without_values(self.long.__contains__).adding(*values_of(statistics))
             self.model = inference.model_of(self.facts)
 
     def _statistics(self) -> dict[sp.Basic, sp.Basic]:
         """The sums over long lists through which they enter the likelihood, if they are all that it needs."""
         found = {}
         for law in (self.laws[name] for name in self.data if self.laws[name].count is not None):
-            gates = self.model.gates(law.distribution, law.variable)
-            each = sp.Mul(law.distribution.density(law.variable), *gates)
+            indicators = self.model.gates(law.distribution, law.variable)
+            each = sp.Mul(law.distribution.density(law.variable), *indicators)
             joint = sp.expand_power_exp(normalise(sp.Product(each, (*law.variable.indices, 1, law.count)), self.known))
             for series in sorted(varying(joint, self.unknowns).atoms(*SERIES), key=sp.default_sort_key):
                 if series.has(*self.unknowns):
@@ -89,16 +123,14 @@ class Worksheet:
                 found[key] = value if value.is_Rational else decimal(value, 8).value
         return found
 
-    def define(
-        self, name: sp.Symbol, formula: sp.Expr, value: sp.Expr, resolving: sp.Expr | None = None
-    ) -> tuple[Display, ...]:
+    def define(self, name: sp.Symbol, formula: sp.Expr, value: sp.Expr, resolving: sp.Expr | None = None) -> Blocks:
         """Give a formula a name that later steps may use, and show what it comes to."""
         is_integral = formula.has(sp.Integral, sp.Sum) and not formula.has(sp.Indexed)
         meaning = value if is_integral or value.is_number else exact(plain(formula))
         self.facts = self.facts.adding(Value(name, meaning), source=DERIVED)
         self._taken.add(name.name)
         draft = self.draft(name)
-        if formula != value or is_short(value, 200, 30) or not value.is_number:
+        if formula != value or is_concise(value, 200, 30) or not value.is_number:
             draft.offer(formula)
         if is_integral or value.is_number:
             draft.arrive(value, resolving=resolving)
@@ -127,13 +159,25 @@ class Worksheet:
     def known(self) -> Assumptions:
         return self.model.known
 
-    def draft(
-        self, start: sp.Basic, where: Mapping[sp.Basic, sp.Basic] | None = None, assume: Iterable[sp.Basic] = ()
-    ) -> "Draft":
-        return Draft(start, self, where, assume)
+    def draft(self, start: sp.Basic, *assume: Value | Boolean) -> "Draft":
+        return Draft(start, self, self.facts.adding(*assume))
+
+    def one_step(self, start: sp.Basic, end: sp.Basic, *assume: Boolean) -> Blocks:
+        """`start = end`, or nothing if that cannot be verified."""
+        draft = self.draft(start, *assume)
+        draft.offer(end)
+        return draft.display()
 
     def value(self, term: sp.Basic) -> sp.Expr:
         return inference.value(term, self.model.facts)
+
+    def finite_value(self, term: sp.Basic) -> sp.Expr | None:
+        """None if it is infinite or undefined, or cannot be found."""
+        try:
+            value = self.value(term)
+        except SymbayesError:
+            return None
+        return None if value.has(sp.oo, sp.nan) else value
 
     def distribution(self, expr: sp.Basic, given: Iterable[sp.Basic]) -> Distribution | None:
         try:
@@ -161,8 +205,7 @@ class Worksheet:
     def over_all(self, body: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
         """The integral or the sum over the whole range of each variable."""
         for variable in reversed(list(variables)):
-            support = self.model.support(variable)
-            body = self.over(body, variable, support)
+            body = self.over(body, variable, self.model.support(variable))
         return body
 
     def over(self, body: sp.Expr, variable: sp.Basic, support: Support) -> sp.Expr:
@@ -173,7 +216,8 @@ class Worksheet:
     def likes_decimals(self) -> bool:
         """Whether the problem was written with decimals, so that its answers should be too."""
         parts = self.problem.parts
-        values = (value for given in self.facts.values.values() for value in itertools.islice(_items(given), 50))
+        lists = ([given] if isinstance(given, sp.Expr) else given for given in self.facts.values.values())
+        values = (value for items in lists for value in itertools.islice(items, 50))
         typed = _DECIMAL.search(f"{parts.get('prior')} {parts.get('likelihood')}")
         return bool(typed) or any(value.is_Rational and value.q > 2 and value != in_decimals(value) for value in values)
 
@@ -196,9 +240,7 @@ class Worksheet:
 
     def brief(self, expr: sp.Expr) -> sp.Expr:
         """The expression, or a decimal if it is a number that is long to write."""
-        if expr.is_number and not expr.has(sp.oo, -sp.oo, sp.nan) and not is_plain(expr):
-            return decimal(as_float(number(expr)))
-        return self.shown(expr)
+        return decimal(as_float(number(expr))) if is_finite_number(expr) and not is_plain(expr) else self.shown(expr)
 
     def _shown_distribution(self, law: Distribution) -> Distribution:
         if isinstance(law, Density | Discrete):
@@ -211,21 +253,12 @@ class Worksheet:
         return law.func(*args.values())
 
 
-def _items(value: sp.Basic) -> Iterable[sp.Basic]:
-    return [value] if isinstance(value, sp.Expr) else value
-
-
-class Draft(Proof):
+class Draft(Calculation):
     """A proof on a model that was not foreseen, in which a row that cannot be verified is left out."""
 
-    def __init__(
-        self, start: sp.Basic, sheet: Worksheet, where: Mapping[sp.Basic, sp.Basic] | None, assume: Iterable[sp.Basic]
-    ) -> None:
-        super().__init__(start, sheet.facts, where=where, assume=assume)
+    def __init__(self, start: sp.Basic, sheet: Worksheet, facts: Context) -> None:
+        super().__init__(start, facts)
         self.sheet = sheet
-
-    def _facts_for(self, expression: sp.Basic) -> Context:
-        return self.facts  # the model has named every variable
 
     def offer(
         self, expression: sp.Basic, *reason: Word, relation: Relation = Relation.EQUAL, over: Iterable[sp.Basic] = ()
@@ -246,7 +279,7 @@ class Draft(Proof):
 
     def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None) -> bool:
         """End with the exact result where that is worth reading, and with a decimal where it is a number."""
-        numeric = result.is_number and not result.has(sp.oo, -sp.oo, sp.nan)
+        numeric = is_finite_number(result)
         if self.steps and not numeric and is_reordering(result, self.last):
             return True
         rough = any(step.relation is Relation.APPROXIMATE for step in self.steps)
@@ -267,11 +300,11 @@ class Draft(Proof):
         if in_decimals(result) != result and (self.sheet.likes_decimals or result.q >= 100):
             return False
         if not self.sheet.rounds:
-            return is_short(result, digits=30)
+            return is_concise(result, digits=30)
         return is_plain(result) and not (self.steps and result.has(CDF))
 
-    def display(self, boxed: bool = False) -> tuple[Display, ...]:
+    def display(self, boxed: bool = False) -> Blocks:
         """The chain as a block, or nothing if it has no steps."""
-        if len(self.steps) == 1 and boxed:
+        if boxed and len(self.steps) == 1:
             self.steps = (replace(self.steps[0], reason=()),)
         return (Display(self.chain, boxed),) if self.steps else ()

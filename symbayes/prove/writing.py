@@ -6,7 +6,7 @@ from typing import TypeAlias
 import sympy as sp
 
 from symbayes.algebra.floats import MP
-from symbayes.derivation.blocks import Paragraph
+from symbayes.derivation.blocks import Block, Paragraph, Section
 from symbayes.derivation.steps import Words
 from symbayes.families.writing import beside, over, power
 from symbayes.numerics import integrals
@@ -18,6 +18,8 @@ from symbayes.terms.relations import Claim, Relation
 from symbayes.terms.series import DataElement
 
 Item: TypeAlias = str | sp.Basic | Claim | Words
+Blocks: TypeAlias = tuple[Block, ...]
+Sections: TypeAlias = tuple[Section, ...]
 _LONGEST_DECIMAL = 8
 
 
@@ -25,7 +27,7 @@ class Terminating(Rounded):
     """A decimal that is exact, and so gets no allowance for rounding when a step is verified."""
 
 
-def words(template: str, *items: Item) -> Words:
+def phrase(template: str, *items: Item) -> Words:
     """The template with an item in place of each `{}`."""
     first, *rest = template.split("{}")
     found: list = [first]
@@ -35,25 +37,23 @@ def words(template: str, *items: Item) -> Words:
 
 
 def say(template: str, *items: Item, aside: bool = False) -> Paragraph:
-    return Paragraph(words(template, *items), aside)
+    return Paragraph(phrase(template, *items), aside)
 
 
-def listed(items: Iterable[Item]) -> Words:
+def and_list(items: Iterable[Item]) -> Words:
     """a, b and c."""
     items = list(items)
-    return words(", ".join(["{}"] * (len(items) - 1)) + " and " * (len(items) > 1) + "{}" * bool(items), *items)
+    places = ["{}"] * len(items)
+    return phrase(", ".join(places[:-1]) + " and {}" if len(items) > 1 else "".join(places), *items)
 
 
 def about(shown: sp.Basic | str, value: sp.Basic) -> Words:
     """A value for a sentence, with "about" before it if it has been rounded."""
-    return (
-        ("about ", shown)
-        if isinstance(shown, sp.Basic) and shown.has(Rounded) and exact(plain(shown)) != value
-        else (shown,)
-    )
+    is_rounded = isinstance(shown, sp.Basic) and shown.has(Rounded) and exact(plain(shown)) != value
+    return ("about ", shown) if is_rounded else (shown,)
 
 
-def equation(left: sp.Basic, right: sp.Basic) -> Claim:
+def equality(left: sp.Basic, right: sp.Basic) -> Claim:
     return Claim(left, Relation.EQUAL, right)
 
 
@@ -69,6 +69,11 @@ def less(term: sp.Expr) -> sp.Expr:
 
 def coloured(expr: sp.Basic, role: str) -> sp.Basic:
     return expr if expr is sp.S.One else Marked(expr, role)
+
+
+def prior_times(prior: sp.Expr, likelihood: sp.Expr) -> sp.Expr:
+    """The two factors of Bayes' rule, each in its colour."""
+    return beside(Marked(prior, "prior"), Marked(likelihood, "likelihood"))
 
 
 def decimal(value: sp.Expr, digits: int = 4, resolving: sp.Expr | None = None) -> Rounded:
@@ -124,11 +129,10 @@ def varying(density: sp.Expr, variables: Iterable[sp.Basic]) -> sp.Expr:
     return density
 
 
-def is_short(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
+def is_concise(expr: sp.Basic, operations: int = 45, digits: int = 12) -> bool:
     """Whether a formula is worth printing: a page of digits says less than a decimal does."""
-    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held, DataElement) or any(
-        max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational)
-    ):
+    long_numbers = (max(abs(n.p), n.q) >= 10**digits for n in expr.atoms(sp.Rational))
+    if expr.has(sp.Float, sp.Integral, sp.Dummy, Held, DataElement) or any(long_numbers):
         return False
     return sum(1 for _ in sp.preorder_traversal(expr)) < 2.5 * operations
 
@@ -140,4 +144,8 @@ def is_reordering(a: sp.Basic, b: sp.Basic) -> bool:
 
 def is_plain(number: sp.Basic) -> bool:
     """Whether an exact number is one that a person would write down."""
-    return is_short(number, digits=7) if number.is_Rational else is_short(number, 7, digits=4)
+    return is_concise(number, digits=7) if number.is_Rational else is_concise(number, 7, digits=4)
+
+
+def is_finite_number(expr: sp.Basic) -> bool:
+    return bool(expr.is_number) and not expr.has(sp.oo, -sp.oo, sp.nan)

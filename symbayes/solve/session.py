@@ -1,4 +1,4 @@
-"""The posterior as a session meets it."""
+"""`Posterior`: the methods by which Python code asks about a posterior."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,6 +16,7 @@ from symbayes.families import Distribution
 from symbayes.read.asks import read_ask, with_components
 from symbayes.read.model import Ask, Problem
 from symbayes.read.problem import make_problem, with_data
+from symbayes.render.formula import latex
 from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.censoring import require_kept, uncensored
 from symbayes.solve.setting import Setting
@@ -197,16 +198,16 @@ class Posterior:
     @cached_property
     def derivation(self) -> "Derivation":
         """The worked solution, in which each step has been verified."""
-        from symbayes.solve.solution import Solution  # which holds a posterior
+        from symbayes.solve.worked.pages import worked_solution  # loaded only when someone asks to see it
 
-        return Solution(self, ()).derivation
+        return worked_solution([(self.setting, ())])
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the prior, the likelihood and the posterior on Matplotlib axes, and return those."""
         from symbayes.render.plots import draw
-        from symbayes.solve.worked import posterior_plot
+        from symbayes.solve.worked.plots import posterior_plot
 
-        return draw(posterior_plot(self), ax)
+        return draw(posterior_plot(self.problem), ax)
 
     def _about(self, of: object) -> object:
         if of is None and len(self.problem.unknowns) > 1:
@@ -220,9 +221,8 @@ class Posterior:
 
     def _asked(self, kind: str, *args: object, stage: str = "posterior") -> sp.Basic:
         if any(isinstance(arg, str) for arg in args):
-            return self.answer(
-                replace(read_ask(f"{kind}({', '.join(map(str, args))})", self.problem), stage=stage)
-            ).result
+            ask = read_ask(f"{kind}({', '.join(map(str, args))})", self.problem)
+            return self.answer(replace(ask, stage=stage)).result
         own = with_components(sp.Tuple(*map(self._in_our_symbols, args)), self.problem)
         return self.answer(Ask(kind, kind, tuple(own), stage)).result
 
@@ -241,10 +241,9 @@ class Posterior:
         return Posterior, (self.problem,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Posterior) and (self.problem.unknowns, self.distribution) == (
-            other.problem.unknowns,
-            other.distribution,
-        )
+        if not isinstance(other, Posterior):
+            return False
+        return self.problem.unknowns == other.problem.unknowns and self.distribution == other.distribution
 
     def __hash__(self) -> int:
         return hash(self.distribution)
@@ -253,8 +252,6 @@ class Posterior:
         return f"Posterior({', '.join(map(str, self.problem.unknowns))} ~ {shortened(self.distribution)})"
 
     def _latex(self, printer: Printer) -> str:
-        from symbayes.render.formula import latex
-
         left = ", ".join(map(latex, self.problem.unknowns))
         right = ", ".join(map(latex, self.problem.observed)) or r"\text{data}"
         return rf"{left} \mid {right} \sim {latex(shortened(self.distribution))}"

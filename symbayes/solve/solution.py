@@ -49,19 +49,14 @@ class Solution:
     @property
     def error(self) -> str | None:
         """Why the first ask that has no answer has none."""
-        errors = (
-            f"{found.ask.text}: {found.error}"
-            for each in (self, *self.alternatives)
-            for found in each.answers
-            if found.error
-        )
-        return next(errors, None)
+        failed = (found for each in (self, *self.alternatives) for found in each.answers if found.error)
+        return next(map(_line, failed), None)
 
     @cached_property
     def derivation(self) -> "Derivation":
-        from symbayes.solve.worked import worked_solution  # built only when someone asks to see it
+        from symbayes.solve.worked.pages import worked_solution  # loaded only when someone asks to see it
 
-        return worked_solution(self)
+        return worked_solution([(each.posterior.setting, each.answers) for each in (self, *self.alternatives)])
 
     def json(self) -> dict[str, Any]:
         described = _distribution(self.posterior.distribution)
@@ -83,11 +78,7 @@ class Solution:
         return solve, (self.problem,)
 
     def __repr__(self) -> str:
-        lines = (
-            f"{found.ask.text}: {found.error}" if found.error else f"{found.ask.text} = {found.result}"
-            for found in self.answers
-        )
-        return "\n".join([repr(self.posterior), *lines])
+        return "\n".join([repr(self.posterior), *map(_line, self.answers)])
 
     def _latex(self, printer: Printer) -> str:
         return self.posterior._latex(printer)
@@ -111,6 +102,10 @@ def _posterior(problem: Problem, main: Problem) -> Posterior:
     except SymbayesError as error:
         places = [main.file, f"compare {problem.label}" if main.alternatives else "", str(error)]
         raise type(error)(": ".join(filter(None, places))) from None
+
+
+def _line(found: Answer) -> str:
+    return f"{found.ask.text}: {found.error}" if found.error else f"{found.ask.text} = {found.result}"
 
 
 def _text(expr: sp.Basic) -> str:

@@ -5,12 +5,13 @@ import logging
 import pytest
 import sympy as sp
 
-from symbayes.context.context import Context
 from symbayes.derivation.steps import Status
 from symbayes.errors import ModelError, ReadError
 from symbayes.families import Distribution
-from symbayes.prove import IDENTITIES, Proof, prove
-from symbayes.prove.average import General
+from symbayes.prove import IDENTITIES, prove
+from symbayes.prove.average import SymbolicProblem
+from symbayes.prove.calculation import Calculation
+from symbayes.prove.worksheet import Worksheet
 from symbayes.read.problem import make_problem
 from symbayes.terms.notation import exact, plain
 from symbayes.terms.probability import Probability
@@ -40,7 +41,7 @@ def corrupted(proof, relation, expression):
 
 @pytest.mark.parametrize(("name", "model"), CASES, ids=[f"{name}-{bool(model)}" for name, model in CASES])
 def test_each_step_is_proved_and_its_corruption_is_not(name, model, monkeypatch, caplog):
-    genuine, verdicts = Proof.step, []
+    genuine, verdicts = Calculation.step, []
 
     def step(proof, relation, expression, *reason, over=()):
         start, relation = plain(proof.start), Relation(relation)
@@ -49,7 +50,7 @@ def test_each_step_is_proved_and_its_corruption_is_not(name, model, monkeypatch,
         verdicts.append(verify(proof.last, relation, wrong, proof.facts, about))
         return genuine(proof, relation, expression, *reason, over=over)
 
-    monkeypatch.setattr(Proof, "step", step)
+    monkeypatch.setattr(Calculation, "step", step)
     with caplog.at_level(logging.INFO, "symbayes"):
         steps = prove(name, model and make_problem(*model)).steps
     assert not caplog.messages
@@ -71,7 +72,7 @@ def test_each_step_is_proved_and_its_corruption_is_not(name, model, monkeypatch,
     ],
 )
 def test_the_weight_is_derived_for_the_model(model, target, weight):
-    general = General(Context(make_problem(*model)))
+    general = SymbolicProblem(Worksheet(make_problem(*model)))
     average = general.in_numbers(general.average())
     assert (str(average.target), average.weight) == (target, weight)
     assert "Check" in prove("weighted-average", make_problem(*model)).text()

@@ -3,11 +3,10 @@
 import sympy as sp
 
 from symbayes.algebra.support import Support
-from symbayes.derivation.blocks import Block
 from symbayes.families import Normal
 from symbayes.families.writing import beside, root
 from symbayes.prove.summaries import score_steps
-from symbayes.prove.writing import about, added, decimal, in_decimals, is_plain, say
+from symbayes.prove.writing import Blocks, about, added, decimal, in_decimals, is_plain, say
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Probability
@@ -15,8 +14,8 @@ from symbayes.terms.relations import Relation
 from symbayes.terms.symbols import name_of
 
 
-class Location(Working):
-    def _mode(self) -> tuple[Block, ...]:
+class LocationWorking(Working):
+    def _mode(self) -> Blocks:
         if self.term is None:
             return ()
         draft, law = self._draft(self.term), self.law if self.args[0] in self.variables else None
@@ -25,15 +24,14 @@ class Location(Working):
         if self._is_discrete:
             return self._finished(draft, say("It is the most probable value."))
         at_edge = law is not None and self.result in law.support[:2]
-        return self._finished(
-            draft, say("It is where the density is highest{}.", ", at the edge of its range" * at_edge)
-        )
+        place = ", at the edge of its range" if at_edge else ""
+        return self._finished(draft, say("It is where the density is highest{}.", place))
 
     @property
     def _is_discrete(self) -> bool:
         return all(self.sheet.model.support(name_of(variable)).discrete for variable in self.variables)
 
-    def _tail(self, event: sp.Basic, chance: sp.Expr) -> tuple[Block, ...]:
+    def _tail(self, event: sp.Basic, chance: sp.Expr) -> Blocks:
         """The probability of an event: `chance`, or as near as a discrete distribution comes to it."""
         draft = self._draft(Probability(event, self.given))
         if self._is_discrete:
@@ -52,7 +50,7 @@ class Location(Working):
             return self.sheet.shown(end)
         return decimal(end, resolving=self._spread or width)
 
-    def _quantile(self) -> tuple[Block, ...]:
+    def _quantile(self) -> Blocks:
         expr, level = self.args[0], self.args[1] if len(self.args) > 1 else sp.S.Half
         end = self._shown(self.result, level)
         events = [kind(expr, end, evaluate=False) for kind in ((sp.Lt, sp.Le) if self._is_discrete else (sp.Le,))]
@@ -61,7 +59,7 @@ class Location(Working):
         opening = say("It is {} the distribution function reaches {}. Here", where, in_decimals(level))
         return (opening, *blocks, say("so it is {}.", about(end, self.result))) if blocks else ()
 
-    def _interval(self) -> tuple[Block, ...]:
+    def _interval(self) -> Blocks:
         (expr, level), (first, last) = self.args, self.result
         width, tail = last - first, (1 - level) / 2
         width = width if width.is_number and not width.is_infinite else None
@@ -78,7 +76,7 @@ class Location(Working):
 
     _median, _hdi = _quantile, _interval
 
-    def _mle(self) -> tuple[Block, ...]:
+    def _mle(self) -> Blocks:
         sheet, expr = self.sheet, self.args[0]
         if expr in sheet.unknowns and (steps := score_steps(sheet, expr, self.result)):
             return steps
@@ -86,9 +84,6 @@ class Location(Working):
 
     @property
     def shade(self) -> Support | None:
-        numeric = self.ask.kind in ("interval", "hdi") and self.answer.value is not None
-        return (
-            Support(*self.result)
-            if numeric and self.ask.stage == "posterior" and self.args[0] in self.variables
-            else None
-        )
+        is_interval = self.ask.kind in ("interval", "hdi") and self.ask.stage == "posterior"
+        is_numeric = is_interval and self.answer.value is not None
+        return Support(*self.result) if is_numeric and self.args[0] in self.variables else None

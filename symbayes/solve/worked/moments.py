@@ -12,14 +12,14 @@ from symbayes.prove.average import conjugate_average
 from symbayes.prove.posteriors import groups_of
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.worksheet import Draft
-from symbayes.prove.writing import added, filled_in, is_plain, less, say
+from symbayes.prove.writing import Blocks, added, filled_in, is_plain, less, say
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Expectation, Term, Variance
 
 
-class Moment(Working):
-    def _e(self) -> tuple[Block, ...]:
+class MomentWorking(Working):
+    def _e(self) -> Blocks:
         if self.term is None:
             return self._each_component(Expectation)
         expr = self.args[0]
@@ -56,7 +56,7 @@ class Moment(Working):
         average = conjugate_average(self.sheet, self.args[0], self.law, self.result)
         return average and average.written(self.sheet)
 
-    def _each_component(self, kind: type[Term]) -> tuple[Block, ...]:
+    def _each_component(self, kind: type[Term]) -> Blocks:
         blocks: list[Block] = []
         for k, value in enumerate(self.result if isinstance(self.result, sp.Tuple) else ()):
             term = kind(self.args[0][k + 1], self.given)
@@ -96,7 +96,7 @@ class Moment(Working):
             if all(is_plain(value) and not value.has(sp.oo, sp.nan) for value in values.values()):
                 draft.offer(filled_in(draft.last, {term: self.sheet.shown(value) for term, value in values.items()}))
 
-    def _var(self) -> tuple[Block, ...]:
+    def _var(self) -> Blocks:
         if self.term is None:
             return self._each_component(Variance)
         blocks = self._finished(self._variance())
@@ -104,7 +104,7 @@ class Moment(Working):
             blocks += (say("A plug-in leaves out the second term, the uncertainty about the parameter.", aside=True),)
         return blocks
 
-    def _sd(self) -> tuple[Block, ...]:
+    def _sd(self) -> Blocks:
         if self.term is None:
             return self._each_component(Variance)
         variance, draft = self._variance(), self._draft(self.term)
@@ -115,7 +115,7 @@ class Moment(Working):
             variance.arrive(self.result**2)
         return self._finished(draft, *variance.display())
 
-    def _cov(self) -> tuple[Block, ...]:
+    def _cov(self) -> Blocks:
         draft, (a, b) = self._draft(self.term), self.args
         if self.ask.kind == "Cov":
             means = beside(Expectation(a, self.given), Expectation(b, self.given))

@@ -2,9 +2,9 @@
 
 import itertools
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import sympy as sp
 
@@ -16,88 +16,79 @@ from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
 from symbayes.prove.worksheet import Worksheet, left_out
-from symbayes.prove.writing import about, decimal, is_short, listed, say
+from symbayes.prove.writing import Blocks, about, and_list, decimal, is_concise, say
+from symbayes.read.asks import read_ask
 from symbayes.render.derivation import Derivation
-from symbayes.solve.answers import Answer, shortened
-from symbayes.solve.worked.chances import Chance
-from symbayes.solve.worked.distributions import Shape, jeffreys_blocks
-from symbayes.solve.worked.locations import Location
-from symbayes.solve.worked.moments import Moment
+from symbayes.solve.answers import Answer, answered, shortened
+from symbayes.solve.setting import Setting
+from symbayes.solve.worked.chances import ProbabilityWorking
+from symbayes.solve.worked.distributions import DistributionWorking, jeffreys_blocks
+from symbayes.solve.worked.locations import LocationWorking
+from symbayes.solve.worked.moments import MomentWorking
 from symbayes.solve.worked.plots import predictive_plots, updating_plots
 from symbayes.solve.worked.working import Working, plugged_in, shown_answer
 from symbayes.terms.notation import Marked, exact
 
-if TYPE_CHECKING:
-    from symbayes.solve.solution import Solution
-
 _WORKINGS: dict[str, type[Working]] = {
-    **dict.fromkeys(("E", "Var", "SD", "Cov", "Corr"), Moment),
-    **dict.fromkeys(("P", "evidence", "bayes_factor"), Chance),
-    **dict.fromkeys(("mode", "median", "quantile", "interval", "hdi", "mle"), Location),
-    **dict.fromkeys(("density", "conditional", "pseudocounts"), Shape),
+    **dict.fromkeys(("E", "Var", "SD", "Cov", "Corr"), MomentWorking),
+    **dict.fromkeys(("P", "evidence", "bayes_factor"), ProbabilityWorking),
+    **dict.fromkeys(("mode", "median", "quantile", "interval", "hdi", "mle"), LocationWorking),
+    **dict.fromkeys(("density", "conditional", "pseudocounts"), DistributionWorking),
 }
 
 
-def worked_solution(solution: "Solution") -> Derivation:
-    problem = solution.problem
-    title = problem.title or "Worked solution"
-    solutions = (solution, *solution.alternatives)
-    sheets = [Worksheet(each.problem) for each in solutions]
-    sections = [section for pair in zip(solutions, sheets, strict=True) for section in _sections(*pair)]
-    if solution.alternatives:
-        sections.append(_comparison(solutions, sheets))
-    return Derivation(title, tuple(sections), next((fault for each in sheets for fault in each.faults), None))
+class _Solved(NamedTuple):
+    setting: Setting
+    answers: Sequence[Answer]
+    sheet: Worksheet
 
 
-def _sections(solution: "Solution", sheet: Worksheet) -> Iterator[Section]:
-    problem = solution.problem
-    answers = [answer for answer in solution.answers if not _compares_models(answer)]
+def worked_solution(models: Sequence[tuple[Setting, Sequence[Answer]]]) -> Derivation:
+    """The page for a model with its answers, and then for those that it is compared with."""
+    solved = [_Solved(setting, answers, Worksheet(setting.problem)) for setting, answers in models]
+    sections = [section for each in solved for section in _sections(*each)]
+    if len(solved) > 1:
+        sections.append(_comparison(solved))
+    fault = next((fault for each in solved for fault in each.sheet.faults), None)
+    return Derivation(solved[0].sheet.problem.title or "Worked solution", tuple(sections), fault)
+
+
+def _sections(setting: Setting, answers: Sequence[Answer], sheet: Worksheet) -> Iterator[Section]:
+    problem, answers = sheet.problem, [answer for answer in answers if not _compares_models(answer)]
     asked = [new for new in sheet.predictions if any(arg.has(new) for answer in answers for arg in answer.ask.args)]
-    story = (Paragraph((problem.question,)),) if problem.question and problem.label in ("", *problem.labels[:1]) else ()
-    provisos = solution.posterior.provisos
-    assumed = (say("For the posterior to be proper, assume {}.", listed(provisos)),) if provisos else ()
-    yield Section(
-        f"Model: {problem.label}" if problem.label else "Model", question=(*story, *the_model(sheet, asked), *assumed)
-    )
+    model = the_model(sheet, asked)
+    if problem.question and problem.label in ("", *problem.labels[:1]):
+        model = (Paragraph((problem.question,)), *model)
+    if setting.provisos:
+        model += (say("For the posterior to be proper, assume {}.", and_list(setting.provisos)),)
+    yield Section(f"Model: {problem.label}" if problem.label else "Model", question=model)
     for unknown in filter(sheet.uses_jeffreys, sheet.unknowns):
         yield Section("Jeffreys' prior", _guarded(sheet, partial(jeffreys_blocks, sheet, unknown)))
-    posterior = _guarded(sheet, lambda: posterior_blocks(sheet)) or (_posterior_in_words(solution),)
+    if not (posterior := _guarded(sheet, partial(posterior_blocks, sheet))):
+        law = shortened(setting.posterior) if setting.posterior.family else "of no named family"
+        posterior = (say("The posterior is {}. No steps could be written for it.", law),)
     workings = [_WORKINGS.get(answer.ask.kind, Working)(sheet, answer) for answer in answers]
-    yield Section(
-        "Posterior",
-        (*posterior, *_guarded(sheet, lambda: updating_plots(sheet, _shade(workings, sheet.unknowns)))),
-    )
+    plots = _guarded(sheet, lambda: updating_plots(sheet, _shade(workings, sheet.unknowns)))
+    yield Section("Posterior", (*posterior, *plots))
     for new in asked:
         if any(a.ask.stage == "posterior" and a.ask.args[0].has(new) for a in answers if a.ask.args):
             yield Section("Posterior predictive", _guarded(sheet, partial(_predictive, sheet, new, workings)))
-    labels = (
-        "".join(letters) for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size)
-    )
-    for label, working in zip(labels, workings, strict=False):
-        yield Section(
-            f"({label}) {working.heading}",
-            _guarded(sheet, working.blocks) or working.bare_answer(),
-            (working.question,),
-        )
+    labels = (letters for size in (1, 2, 3) for letters in itertools.product(string.ascii_lowercase, repeat=size))
+    for letters, working in zip(labels, workings, strict=False):
+        blocks = _guarded(sheet, working.blocks) or working.bare_answer()
+        yield Section(f"({''.join(letters)}) {working.heading}", blocks, (working.question,))
 
 
-def _guarded(sheet: Worksheet, passage: Callable[[], tuple[Block, ...]]) -> tuple[Block, ...]:
+def _guarded(sheet: Worksheet, passage: Callable[[], Iterable[Block]]) -> Blocks:
     """The blocks of a passage, or none. The answers are already known, so no failure in the working may lose them."""
     try:
         with budget(ASK):
-            return passage()
+            return tuple(passage())
     except SymbayesError as error:
         left_out(error)
     except Exception as error:
         sheet.faults.append(our_fault(error))
     return ()
-
-
-def _posterior_in_words(solution: "Solution") -> Block:
-    law = solution.posterior.distribution
-    return say(
-        "The posterior is {}. No steps could be written for it.", shortened(law) if law.family else "of no named family"
-    )
 
 
 def _shade(workings: list[Working], variables: tuple[sp.Basic, ...]) -> Support | None:
@@ -109,12 +100,12 @@ def _compares_models(answer: Answer) -> bool:
     return answer.ask.kind == "bayes_factor" and len(answer.ask.args) == 2
 
 
-def _predictive(sheet: Worksheet, new: sp.Basic, workings: list[Working]) -> tuple[Block, ...]:
+def _predictive(sheet: Worksheet, new: sp.Basic, workings: list[Working]) -> Blocks:
     """The predictive distribution, and the plug-in beside it."""
     blocks = Prediction(sheet, new).distribution()
     fixed = plugged_in(sheet, sheet.parents(new))
     plugin = sheet.distribution(new, map(exact, fixed)) if fixed else None
-    if plugin is None or not plugin.has_moments or not is_short(plugin):
+    if plugin is None or not plugin.has_moments or not is_concise(plugin):
         return blocks
     predictive = sheet.distribution(new, sheet.data)
     if plugin == predictive:
@@ -126,33 +117,29 @@ def _predictive(sheet: Worksheet, new: sp.Basic, workings: list[Working]) -> tup
     return (*blocks, say(remark, Marked(sheet.shown(plugin), "plugin"), convention(plugin), aside=True), *plots)
 
 
-def _comparison(solutions: tuple["Solution", ...], sheets: list[Worksheet]) -> Section:
+def _comparison(solved: list[_Solved]) -> Section:
     """The models side by side, and the Bayes factors between them."""
-    first = solutions[0]
+    first = solved[0]
     columns = [k for k, answer in enumerate(first.answers) if not _compares_models(answer)]
-    header = (("model",), ("posterior",), *(Working(sheets[0], first.answers[k]).subject for k in columns))
+    header = (("model",), ("posterior",), *(Working(first.sheet, first.answers[k]).subject for k in columns))
     rows = []
-    for solution, sheet in zip(solutions, sheets, strict=True):
-        posterior = solution.posterior.distribution
-        named = sheet.shown(posterior) if posterior.has_moments else posterior.family or "no name"
-        rows.append(
-            ((solution.problem.label,), (named,), *((shown_answer(sheet, solution.answers[k]),) for k in columns))
-        )
-    blocks: list[Block] = [Table(header, tuple(rows))]
-    questions = [say("Compare the models.")]
-    by_label = {solution.problem.label: solution for solution in solutions}
-    for answer in filter(_compares_models, first.answers):
-        top, bottom = map(str, answer.ask.args)
-        questions.append(say("Find the Bayes factor for {} against {}.", top, bottom))
-        try:
-            evidences = [by_label[label].posterior.answer("evidence()").expression for label in (top, bottom)]
-        except SymbayesError as error:
-            blocks.append(
-                say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error))
-            )
-            continue
-        sentence = "The probability of the data is {} under {} and {} under {}. Their ratio, the Bayes factor, is {}."
-        above, below = (about(sheets[0].brief(evidence), evidence) for evidence in evidences)
-        factor = about(shown_answer(sheets[0], answer), answer.expression)
-        blocks.append(say(sentence, above, top, below, bottom, factor))
-    return Section("Comparison", tuple(blocks), tuple(questions))
+    for setting, answers, sheet in solved:
+        law = sheet.shown(setting.posterior) if setting.posterior.has_moments else setting.posterior.family or "no name"
+        rows.append(((sheet.problem.label,), (law,), *((shown_answer(sheet, answers[k]),) for k in columns)))
+    settings = {each.sheet.problem.label: each.setting for each in solved}
+    factors = list(filter(_compares_models, first.answers))
+    questions = (say("Find the Bayes factor for {} against {}.", *map(str, answer.ask.args)) for answer in factors)
+    blocks = (Table(header, tuple(rows)), *(_bayes_factor(first.sheet, answer, settings) for answer in factors))
+    return Section("Comparison", blocks, (say("Compare the models."), *questions))
+
+
+def _bayes_factor(sheet: Worksheet, answer: Answer, settings: Mapping[str, Setting]) -> Block:
+    top, bottom = map(str, answer.ask.args)
+    models = (settings[top], settings[bottom])
+    try:
+        evidences = [answered(read_ask("evidence()", model.problem), model, {}).expression for model in models]
+    except SymbayesError as error:
+        return say("The Bayes factor for {} against {} cannot be found: {}.", top, bottom, answer.error or str(error))
+    sentence = "The probability of the data is {} under {} and {} under {}. Their ratio, the Bayes factor, is {}."
+    above, below = (about(sheet.brief(evidence), evidence) for evidence in evidences)
+    return say(sentence, above, top, below, bottom, about(shown_answer(sheet, answer), answer.expression))

@@ -1,7 +1,5 @@
 """What the plots of a worked solution show. How they are drawn is up to `render`."""
 
-from typing import TYPE_CHECKING
-
 import sympy as sp
 
 from symbayes.derivation.blocks import Curve, Plot
@@ -10,17 +8,13 @@ from symbayes.families import Distribution, Support
 from symbayes.infer import inference
 from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import varying
+from symbayes.read.model import Problem
 from symbayes.terms.notation import plain
 
-if TYPE_CHECKING:
-    from symbayes.solve.session import Posterior
 
-
-def posterior_plot(posterior: "Posterior") -> Plot:
+def posterior_plot(problem: Problem) -> Plot:
     """The prior, the likelihood and the posterior of the first unknown."""
-    sheet = Worksheet(posterior.problem)
-    plots = updating_plots(sheet)
-    if not plots:
+    if not (plots := updating_plots(Worksheet(problem))):
         raise ModelError("a plot needs an unknown that is one number, and values for all the symbols")
     return plots[0]
 
@@ -32,10 +26,8 @@ def _is_numeric(law: Distribution | None) -> bool:
 def updating_plots(sheet: Worksheet, shade: Support | None = None) -> tuple[Plot, ...]:
     plots = []
     for x in sheet.unknowns[:2]:
-        posterior = (
-            None if isinstance(x, sp.IndexedBase) or len(sheet.unknowns) > 2 else sheet.distribution(x, sheet.data)
-        )
-        if not _is_numeric(posterior):
+        is_drawn = len(sheet.unknowns) <= 2 and not isinstance(x, sp.IndexedBase)
+        if not (is_drawn and _is_numeric(posterior := sheet.distribution(x, sheet.data))):
             continue
         prior, curves = sheet.model.laws[x].distribution, []
         if _is_numeric(prior):
@@ -57,13 +49,6 @@ def _likelihood(sheet: Worksheet, x: sp.Basic) -> sp.Expr | None:
 def predictive_plots(
     new: sp.Basic, predictive: Distribution | None, plugin: Distribution | None, shade: Support | None
 ) -> tuple[Plot, ...]:
-    if not (_is_numeric(predictive) and _is_numeric(plugin)):
-        return ()
-    return (
-        Plot(
-            new,
-            (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive)),
-            shade and shade[:2],
-            aside=True,
-        ),
-    )
+    curves = (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive))
+    are_numeric = _is_numeric(predictive) and _is_numeric(plugin)
+    return (Plot(new, curves, shade and shade[:2], aside=True),) if are_numeric else ()

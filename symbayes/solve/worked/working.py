@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable
+from contextlib import suppress
 
 import sympy as sp
 
@@ -17,15 +18,17 @@ from symbayes.prove.summaries import by_formula
 from symbayes.prove.tables import observed
 from symbayes.prove.worksheet import Draft, Worksheet
 from symbayes.prove.writing import (
+    Blocks,
     about,
     added,
+    and_list,
     decimal,
     in_decimals,
+    is_concise,
+    is_finite_number,
     is_plain,
-    is_short,
-    listed,
+    phrase,
     say,
-    words,
 )
 from symbayes.render.formula import text
 from symbayes.solve.answers import Answer
@@ -33,6 +36,7 @@ from symbayes.terms.notation import Marked, exact
 from symbayes.terms.probability import Covariance, Expectation, Mode, Probability, Term, Variance
 from symbayes.terms.symbols import name_of
 
+_TERMS = {"E": Expectation, "Var": Variance, "P": Probability, "mode": Mode, "Cov": Covariance}
 _NAMES = {
     "E": "mean",
     "Var": "variance",
@@ -40,7 +44,6 @@ _NAMES = {
     "Cov": "covariance",
     "Corr": "correlation",
     "P": "probability",
-    "interval": "interval",
     "hdi": "highest-density interval",
     "density": "distribution",
 }
@@ -65,7 +68,7 @@ def plugged_in(sheet: Worksheet, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, .
             return ()
         if not mean.is_number and isinstance(short := sheet.abbreviated.get(unknown), Normal):
             mean = short.mean
-        if mean.has(sp.oo, sp.nan) or not (mean.is_number or is_short(mean)):
+        if mean.has(sp.oo, sp.nan) or not (mean.is_number or is_concise(mean)):
             return ()
         is_long = mean.is_number and not (mean.is_Rational and is_plain(mean))
         events.append(sp.Eq(unknown, decimal(mean, 6) if is_long else sheet.shown(mean), evaluate=False))
@@ -80,18 +83,17 @@ def shown_answer(sheet: Worksheet, answer: Answer) -> sp.Basic | str:
         return sheet.shown(found) if found.family else "no name"
     if isinstance(found, sp.Tuple):
         return sp.Tuple(*map(sheet.brief, found))
-    return (
-        decimal(found) if found.is_number and not found.has(sp.oo, -sp.oo, sp.nan) and not found.is_Integer else found
-    )
+    return decimal(found) if is_finite_number(found) and not found.is_Integer else found
 
 
 class Working:
     def __init__(self, sheet: Worksheet, answer: Answer) -> None:
         self.sheet, self.answer, self.ask = sheet, answer, answer.ask
+        # The answer as it was found, unless only its number is of use.
+        self.result: sp.Basic = answer.expression if answer.value is None else answer.result
         self.args = tuple(map(sheet.model.cleaned, self.ask.args))
-        self.variables: list[sp.Basic] = sheet.model.in_order(
-            set().union(*map(sheet.model.variables, self.args)) - set(sheet.data)
-        )
+        variables = set().union(*map(sheet.model.variables, self.args))
+        self.variables: list[sp.Basic] = sheet.model.in_order(variables - set(sheet.data))
         parts = {part for arg in self.args for part in arg.atoms(sp.Indexed)}
         if len(self.variables) == len(parts) == 1 and isinstance(self.variables[0], sp.IndexedBase):
             self.variables = list(parts)  # one component of a vector has a distribution of its own
@@ -107,12 +109,6 @@ class Working:
             self.is_stated = bool(self.given)
 
     @property
-    def result(self) -> sp.Basic:
-        """The answer as it was found, unless only its number is of use."""
-        answer = self.answer
-        return answer.expression if answer.value is None else answer.result
-
-    @property
     def heading(self) -> str:
         stage = {"plugin": "Plug-in"}.get(self.role, self.role.capitalize())
         return _UNSTAGED.get(self.ask.kind) or f"{stage} {_NAMES.get(self.ask.kind, self.ask.kind)}"
@@ -124,16 +120,13 @@ class Working:
             return None
         args, given = [self.sheet.shown(arg) for arg in self.args], self.given
         match self.ask.kind:
-            case "E" | "Var" | "P" | "mode" | "Cov":
-                kinds = {"E": Expectation, "Var": Variance, "P": Probability, "mode": Mode, "Cov": Covariance}
-                return kinds[self.ask.kind](*args, given)
             case "SD":
                 return sp.sqrt(Variance(args[0], given))
             case "Corr":
                 return over(Covariance(args[0], args[1], given), root(beside(*(Variance(arg, given) for arg in args))))
             case "evidence":
                 return Probability(observed(self.sheet), given if self.ask.stage == "plugin" else ())
-        return None
+        return _TERMS[self.ask.kind](*args, given) if self.ask.kind in _TERMS else None
 
     @property
     def subject(self) -> Words:
@@ -146,15 +139,14 @@ class Working:
         name = self.heading if kind == "bayes_factor" else self.heading.lower()
         if kind in ("quantile", "interval", "hdi"):
             percent = f"{text(in_decimals(100 * args[1]))}%" if args[1].is_Rational else args[1]
-            return words("the {} {} of {}", percent, name, args[0])
+            return phrase("the {} {} of {}", percent, name, args[0])
         link = "for" if kind == "bayes_factor" else "of"
-        return words("the {} {} {}", name, link, listed(map(self.sheet.shown, args)) or "the data")
+        return phrase("the {} {} {}", name, link, and_list(map(self.sheet.shown, args)) or "the data")
 
     @property
     def question(self) -> Block:
-        return say(
-            "Find {}{}.", self.subject, ", with the posterior mean taken as the truth" * (self.ask.stage == "plugin")
-        )
+        plugin = ", with the posterior mean taken as the truth" if self.ask.stage == "plugin" else ""
+        return say("Find {}{}.", self.subject, plugin)
 
     @functools.cached_property
     def law(self) -> Distribution | None:
@@ -164,33 +156,27 @@ class Working:
         return self.sheet.distribution(self.variables[0], map(exact, self.given))
 
     def _draft(self, start: sp.Expr) -> Draft:
-        return self.sheet.draft(Marked(start, self.role), assume=self.answer.provisos)
+        return self.sheet.draft(Marked(start, self.role), *self.answer.provisos)
 
     @functools.cached_property
     def _spread(self) -> sp.Expr | None:
         """The standard deviation, which says how many digits of a location are worth printing."""
         if self.law is None or self.args[0] != self.variables[0] or self.law.free_symbols:
             return None
-        try:
-            variance = self.sheet.value(Variance(self.args[0], map(exact, self.given)))
-            return (
-                sp.sqrt(as_float(number(variance)))
-                if not variance.has(sp.oo, sp.nan) and number(variance) < 1e300
-                else None
-            )
-        except SymbayesError:
-            return None
+        variance = self.sheet.finite_value(Variance(self.args[0], map(exact, self.given)))
+        with suppress(SymbayesError):
+            if variance is not None and (size := number(variance)) < 1e300:
+                return sp.sqrt(as_float(size))
+        return None
 
-    def _finished(self, draft: Draft, *before: Block) -> tuple[Block, ...]:
+    def _finished(self, draft: Draft, *before: Block) -> Blocks:
         result = self.result
         if result is sp.nan:
             return (say("There is no such number."),)
-        numerical = self.answer.numerical and result.is_number
-        reason = ["numerical search" if self.ask.kind == "mode" else "numerical evaluation"] * numerical
-        located = self.ask.kind in ("E", "mode") and result.is_number
-        if not draft.arrive(result, *reason, resolving=self._spread if located else None):
-            return ()
-        return (*before, *draft.display())
+        method = "numerical search" if self.ask.kind == "mode" else "numerical evaluation"
+        reason = [method] if self.answer.numerical and result.is_number else []
+        spread = self._spread if self.ask.kind in ("E", "mode") and result.is_number else None
+        return (*before, *draft.display()) if draft.arrive(result, *reason, resolving=spread) else ()
 
     @property
     def _is_nested(self) -> bool:
@@ -217,7 +203,7 @@ class Working:
             chances = {value: Probability(sp.Eq(x, shown(value), evaluate=False), self.given) for value in terms}
             return added(*(beside(shown(terms[v]), chances[v]) for v in terms if terms[v] != 0)) if terms else None
         at = self.sheet.fresh("u", "z") if x.is_Indexed else x
-        if law.has_moments and is_short(law) and is_short(density := shown(law).written(at)):
+        if law.has_moments and is_concise(law) and is_concise(density := shown(law).written(at)):
             return self.sheet.over(beside(body.xreplace({x: at}), density), at, support or law.support)
         return self.sheet.over(beside(body, Probability(x, self.given)), x, support or law.support)
 
@@ -226,39 +212,23 @@ class Working:
         """The range of values that the ask is about, for a plot."""
         return None
 
-    def blocks(self) -> tuple[Block, ...]:
+    def blocks(self) -> Blocks:
         """The working, or nothing if none of it could be verified."""
-        answer = self.answer
-        blocks = () if answer.error or not self.is_stated else getattr(self, f"_{self.ask.kind.lower()}")()
-        if not blocks:
+        if self.answer.error or not self.is_stated or not (blocks := getattr(self, f"_{self.ask.kind.lower()}")()):
             return ()
-        if (
-            self.law is not None
-            and self.law.has_moments
-            and self.variables[0].is_Indexed
-            and self.ask.kind not in ("conditional", "density")
-        ):
-            margin = distributed(self.sheet, self.variables[0], self.given, self.law, role=self.role, boxed=False)
-            blocks = (say("By itself the component has {}:", described(self.law)), *margin, *blocks)
-        return self._qualified(blocks)
+        law, is_summary = self.law, self.ask.kind not in ("conditional", "density")
+        if is_summary and law is not None and law.has_moments and self.variables[0].is_Indexed:
+            margin = distributed(self.sheet, self.variables[0], self.given, law, role=self.role, boxed=False)
+            blocks = (say("By itself the component has {}:", described(law)), *margin, *blocks)
+        return self._qualified(*blocks)
 
-    def bare_answer(self) -> tuple[Block, ...]:
+    def bare_answer(self) -> Blocks:
         if self.answer.error:
             return (say("This cannot be answered: {}.", self.answer.error.rstrip(".")),)
-        shown = shown_answer(self.sheet, self.answer)
-        return self._qualified(
-            (
-                say(
-                    "It comes to {}. No steps are shown, since none could be verified from what is stated here.",
-                    about(shown, self.answer.result),
-                ),
-            )
-        )
+        sentence = "It comes to {}. No steps are shown, since none could be verified from what is stated here."
+        return self._qualified(say(sentence, about(shown_answer(self.sheet, self.answer), self.answer.result)))
 
-    def _qualified(self, blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-        provisos, note = self.answer.provisos, self.answer.note
-        return (
-            *([say("Assume {}.", listed(provisos))] if provisos else []),
-            *blocks,
-            *([Paragraph((note,))] if note else []),
-        )
+    def _qualified(self, *blocks: Block) -> Blocks:
+        if self.answer.provisos:
+            blocks = (say("Assume {}.", and_list(self.answer.provisos)), *blocks)
+        return (*blocks, Paragraph((self.answer.note,))) if self.answer.note else blocks
