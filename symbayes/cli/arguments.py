@@ -44,8 +44,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         formatter_class=layout,
     )
     parser.add_argument("--version", action="version", version=f"symbayes {__version__}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND")
-    commands = {}
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, purpose, add_arguments in (
         ("solve", "derive a posterior and answer questions about it", _solve),
         ("prove", "prove an identity, or list the identities", _prove),
@@ -53,14 +52,12 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
         ("families", "list the distributions and their parameterisations", _families),
     ):
         epilog = f"examples:\n{_EXAMPLES[name]}\n{_STATUSES}"
-        description = purpose.capitalize() + "."
-        commands[name] = subparsers.add_parser(
-            name, help=purpose, description=description, epilog=epilog, formatter_class=layout
-        )
-        add_arguments(commands[name])
-    if argv and argv[0] in commands:
+        command = commands.add_parser(name, help=purpose, epilog=epilog, formatter_class=layout)
+        command.description = purpose.capitalize() + "."
+        add_arguments(command)
+    if argv and argv[0] in commands.choices:
         # Only a command's own parser can take files and flags in any order.
-        return commands[argv[0]].parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+        return commands.choices[argv[0]].parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
     parser.parse_args(argv or ["--help"])
     parser.error("the command comes first")
 

@@ -30,31 +30,31 @@ class _Checked(NamedTuple):
     included: tuple[Path, ...] = ()
 
 
-def _check(arguments: argparse.Namespace, model: Context | None, piped: bytes, to: Destination, name: str) -> _Checked:
+def _check(model: Context | None, piped: bytes, to: Destination, name: str) -> _Checked:
     """Check a file and print its report, both of which a worker can do."""
     if os.path.isdir(name):
         raise ReadError(f"{name}: the folder has no document ({', '.join(sorted(DOCUMENT_SUFFIXES))})")
     if name == "-":
-        document = document_from_text(piped.decode("utf-8", "replace"), "<stdin>", arguments.macros)
+        document = document_from_text(piped.decode("utf-8", "replace"), "<stdin>", to.arguments.macros)
     else:
-        document = read_document(name, arguments.macros)
+        document = read_document(name, to.arguments.macros)
     report = replace(check_document(document, model), file=document.name)
-    return _Checked(report.tally, _printed(report, arguments, to), document.included)
+    return _Checked(report.tally, _printed(report, to), document.included)
 
 
-def _failure(arguments: argparse.Namespace, to: Destination, name: str, error: str) -> _Checked:
+def _failure(to: Destination, name: str, error: str) -> _Checked:
     report = Report("<stdin>" if name == "-" else name, error=error)
-    return _Checked(report.tally, _printed(report, arguments, to))
+    return _Checked(report.tally, _printed(report, to))
 
 
-def _printed(report: Report, arguments: argparse.Namespace, to: Destination) -> str:
+def _printed(report: Report, to: Destination) -> str:
     if to.format == "json":
         return json.dumps(report.json()) + "\n"
     if to.format == "github":
-        return diagnostics.annotations(report.tally, report.steps, arguments.strict)
+        return diagnostics.annotations(report.tally, report.steps, to.arguments.strict)
     if to.format == "html":
         return html_report.section(report.tally, report.steps)
-    return "" if report.tally.is_unread else report.text(to.colour, arguments.all)
+    return "" if report.tally.is_unread else report.text(to.colour, to.arguments.all)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -66,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     model, model_files = _model(arguments.model) if arguments.model else (None, ())
     destination = Destination(arguments, [*names, *arguments.macros, *model_files])
     piped = sys.stdin.buffer.read(4 * FILE_BYTES + 1) if "-" in names else b""
-    work, failure = partial(_check, arguments, model, piped, destination), partial(_failure, arguments, destination)
+    work, failure = partial(_check, model, piped, destination), partial(_failure, destination)
     has_overview = destination.format == "text" and len(names) > 1
     tallies, sections = [], []
     with closing(each(work, failure, names, arguments.jobs)) as results:

@@ -5,7 +5,6 @@ from difflib import get_close_matches
 
 import sympy as sp
 
-from symbayes.cli import documents
 from symbayes.cli.output import DONE, Destination
 from symbayes.context.declaration import FAMILIES
 from symbayes.derivation.blocks import Paragraph, Section, Statement, Table
@@ -33,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         rows = tuple(((family.signature(),), _support(_general(family))) for family in families)
         table = Table((("family",), ("support",)), rows)
         sections = [Section("", (table, *(Paragraph((note,)) for note in _NOTES)))]
-    documents.write([Derivation("", tuple(sections))], arguments, destination)
+    destination.write_derivations([Derivation("", tuple(sections))])
     destination.close()
     return DONE
 

@@ -2,11 +2,12 @@
 
 import argparse
 import os
+import shutil
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from symbayes.errors import SymbayesError, our_fault
 
@@ -36,6 +37,7 @@ class Destination:
     """Standard output gets each part as it comes, and a file gets them all at the end."""
 
     def __init__(self, arguments: argparse.Namespace, inputs: Iterable[str | Path | None]) -> None:
+        self.arguments = arguments
         self.path = Path(arguments.output) if arguments.output not in (None, "-") else None
         self.format: str = arguments.format or self._format_by_extension(arguments.formats)
         self.on_terminal = self.path is None and is_terminal(sys.stdout)
@@ -70,6 +72,19 @@ class Destination:
             self._parts.append(part)
         else:
             print(part, end="", flush=True)
+
+    def write_derivations(self, derivations: Iterable[object]) -> None:
+        """As one document, in the style that the flags ask for."""
+        from symbayes.render.derivation import document  # help and JSON start sooner without the printers
+
+        flags = vars(self.arguments)
+        if flags.get("fragment") and self.format == "pdf":
+            raise SymbayesError("a fragment is not a whole document, so it cannot be a PDF")
+        style: dict[str, Any] = {flag: flags[flag] for flag in ("title", "plots", "fragment") if flag in flags}
+        style.update(colour=self.colour, brief=flags.get("detail") == "brief", solutions=not flags.get("questions"))
+        if self.on_terminal:
+            style["width"] = min(max(shutil.get_terminal_size().columns, 40), 120)
+        self.write(document(derivations, "latex" if self.format == "pdf" else self.format, **style))
 
     def close(self) -> None:
         if not (self.path and self._parts):

@@ -3,7 +3,6 @@
 import argparse
 import json
 
-from symbayes.cli import documents
 from symbayes.cli.output import DONE, UNUSABLE, Destination, complain, explain
 from symbayes.derivation.blocks import Paragraph, Section, Table
 from symbayes.prove import IDENTITIES, prove
@@ -32,6 +31,6 @@ def run(arguments: argparse.Namespace) -> int:
     if destination.format == "json":
         destination.write("".join(json.dumps(record) + "\n" for record in records))
     elif derivations:
-        documents.write(derivations, arguments, destination)
+        destination.write_derivations(derivations)
     destination.close()
     return status

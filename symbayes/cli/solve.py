@@ -50,11 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
             elif derivation:
                 derivations.append(derivation)
     if derivations:
-        from symbayes.cli import documents  # JSON starts sooner without the printers
-
         if len(names) == 1 and arguments.title:
             derivations, arguments.title = [replace(derivations[0], title=arguments.title)], ""
-        documents.write(derivations, arguments, destination)
+        destination.write_derivations(derivations)
     destination.close()
     return status
 

@@ -23,8 +23,8 @@ from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.statements import the_model
 from symbayes.prove.summaries import score_steps
 from symbayes.prove.updating import as_member
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Sections, added, and_list, equality, is_concise, say
+from symbayes.prove.worksheet import Sections, Worksheet
+from symbayes.prove.writing import added, and_list, equality, is_concise, say
 from symbayes.read.model import Problem
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation
@@ -37,7 +37,7 @@ _NORMAL_NAMES = (("m", "m_0"), ("tau2", "v"))
 _SAMPLING_NAMES = {"n": ("n", "m", "k"), "var": ("sigma2", "v", "s2")}
 
 
-class WeightedAverage(NamedTuple):
+class Average(NamedTuple):
     """E[target | data] = weight * estimate + (1 - weight) * prior mean."""
 
     target: sp.Expr
@@ -68,10 +68,10 @@ class SymbolicProblem:
         laws = [self._sampling(law) if law.name in sheet.data else law for law in problem.facts.laws]
         laws = [self._prior(sheet.laws[law.name]) if law.name == self.unknown else law for law in laws]
         is_counted = any(law.count is not None and law.count.is_number for law in problem.likelihoods)
-        symbolic = all(value.free_symbols for value in problem.facts.values.values()) and not is_counted
+        keeps_values = all(value.free_symbols for value in problem.facts.values.values()) and not is_counted
         sizes = (size >= 1 for size in self.values if any(law.count == size for law in laws))
-        facts = problem.facts.adding(*laws, *sizes).without_values(lambda _: not symbolic)
-        problem = replace(problem, facts=facts, summaries=problem.summaries if symbolic else {})
+        facts = problem.facts.adding(*laws, *sizes).without_values(lambda _: not keeps_values)
+        problem = replace(problem, facts=facts, summaries=problem.summaries if keeps_values else {})
         self.sheet = Worksheet(replace(problem, predictions=(), asks=(), notes=(), parts={}))
 
     def _symbol(self, value: sp.Basic, names: tuple[str, ...]) -> sp.Basic:
@@ -108,7 +108,7 @@ class SymbolicProblem:
                 found.append(law.distribution.mean.as_independent(x, as_Add=False)[1])
         yield from (t for t in dict.fromkeys([*found, 1 / x]) if t.free_symbols == {x} and not t.has(sp.Piecewise))
 
-    def solved(self, target: sp.Expr) -> WeightedAverage:
+    def solved(self, target: sp.Expr) -> Average:
         """The weight that makes the identity hold, whatever it depends on."""
         sheet = self.sheet
         before, after = (sheet.value(Expectation(target, given)) for given in ((), sheet.data))
@@ -123,9 +123,9 @@ class SymbolicProblem:
             estimate = inference.mle(target, sheet.problem.facts, sheet.problem.factors)
         except UndecidedError:
             raise UndecidedError("the maximum likelihood estimate has no closed form in the data to average") from None
-        return WeightedAverage(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
+        return Average(target, sp.factor((after - before) / (estimate - before)), estimate, before, after)
 
-    def holds(self, average: WeightedAverage) -> bool:
+    def holds(self, average: Average) -> bool:
         sheet = self.sheet
         if sheet.problem.factors:  # its data have no names, so only a conjugate update shows the weight is fixed
             prior, posterior = (sheet.distribution(self.unknown, given) for given in ((), sheet.data))
@@ -135,12 +135,11 @@ class SymbolicProblem:
 
     def _observed_symbols(self) -> set[sp.Basic]:
         """The names that the problem gives to observed values, as h in x = h."""
-        sheet = self.sheet
-        values = (value for key, value in sheet.problem.facts.values.items() if key.has(*sheet.data))
-        sizes = (law.count for law in sheet.laws.values() if law.count is not None)
+        values = (value for key, value in self.sheet.problem.facts.values.items() if key.has(*self.sheet.data))
+        sizes = (law.count for law in self.sheet.laws.values() if law.count is not None)
         return sp.Tuple(*values).free_symbols - sp.Tuple(*sizes).free_symbols
 
-    def is_refuted(self, average: WeightedAverage) -> bool:
+    def is_refuted(self, average: Average) -> bool:
         """Whether the verifier finds two sets of data with different weights."""
         facts = self.sheet.facts
         twins = {name: type(name)(f"{name}_other") for name in (*self.sheet.data, *self._observed_symbols())}
@@ -148,22 +147,20 @@ class SymbolicProblem:
         both = facts.supposing(*copies)
         return verify(average.weight, Relation.EQUAL, average.weight.xreplace(twins), both).status is Status.WRONG
 
-    def average(self) -> WeightedAverage | None:
+    def average(self) -> Average | None:
         for target in self.targets():
             with suppress(SymbayesError):
                 if self.holds(found := self.solved(target)):
                     return found
         return None
 
-    def in_numbers(self, average: WeightedAverage) -> WeightedAverage:
+    def in_numbers(self, average: Average) -> Average:
         """The same average in the problem as it was stated."""
         target, *parts = average
-        return WeightedAverage(target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
+        return Average(target, *(tidy(self.original.with_data(part.xreplace(self.values))) for part in parts))
 
 
-def conjugate_average(
-    sheet: Worksheet, target: sp.Expr, posterior: Distribution, after: sp.Expr
-) -> WeightedAverage | None:
+def conjugate_average(sheet: Worksheet, target: sp.Expr, posterior: Distribution, after: sp.Expr) -> Average | None:
     """The average for the data at hand, where the prior is conjugate and the weight is between 0 and 1."""
     x, problem = sheet.unknowns[0], sheet.problem
     indicators = (sheet.model.gates(law.distribution, law.variable) for law in problem.likelihoods)
@@ -182,7 +179,7 @@ def conjugate_average(
     weight = (after - before) / (estimate - before)
     weight = weight if weight.is_Rational else sp.factor(weight)
     convex = sheet.known.nonnegative(weight) and sheet.known.nonnegative(_rest(weight))
-    return WeightedAverage(target, weight, estimate, before, after) if convex and is_concise(weight, 12, 7) else None
+    return Average(target, weight, estimate, before, after) if convex and is_concise(weight, 12, 7) else None
 
 
 def _rest(weight: sp.Expr) -> sp.Expr:
@@ -190,27 +187,26 @@ def _rest(weight: sp.Expr) -> sp.Expr:
 
 
 def weighted_average(problem: Problem) -> Sections:
-    general = SymbolicProblem(Worksheet(problem))
-    sheet = general.sheet
-    average = general.average()
+    symbolic = SymbolicProblem(Worksheet(problem))
+    sheet, average = symbolic.sheet, symbolic.average()
     model, posterior = the_model(sheet), Section("Posterior", posterior_blocks(sheet))
     if average is None:
-        return (Section("Model", question=model), posterior, _why_not(general))
+        return (Section("Model", question=model), posterior, _why_not(symbolic))
     term = Marked(Expectation(average.target, sheet.data), "posterior")
     sentence = "The posterior mean of {} is a weighted average of its maximum likelihood estimate and its prior mean{}:"
     opening = say(sentence, average.target, _provisos(sheet, average))
     claim = Section("Claim", question=(*model, opening, Statement(equality(term, average.written(sheet)))))
     proof = (section(sheet, average) for section in (_estimates, _proof, _weights))
-    return (claim, posterior, *proof, *_check(general, average))
+    return (claim, posterior, *proof, *_check(symbolic, average))
 
 
-def _provisos(sheet: Worksheet, average: WeightedAverage) -> tuple:
+def _provisos(sheet: Worksheet, average: Average) -> tuple:
     sheet.value(Expectation(average.target))
     needed = list(dict.fromkeys(sheet.model.known.provisos))
     return (", provided that ", *and_list(needed)) if needed else ()
 
 
-def _estimates(sheet: Worksheet, average: WeightedAverage) -> Section:
+def _estimates(sheet: Worksheet, average: Average) -> Section:
     x = sheet.unknowns[0]
     blocks = [say("The prior mean is"), *sheet.one_step(Marked(Expectation(average.target), "prior"), average.before)]
     if steps := score_steps(sheet, x, inference.mle(x, sheet.problem.facts, sheet.problem.factors)):
@@ -220,7 +216,7 @@ def _estimates(sheet: Worksheet, average: WeightedAverage) -> Section:
     return Section("The two estimates", tuple(blocks))
 
 
-def _proof(sheet: Worksheet, average: WeightedAverage) -> Section:
+def _proof(sheet: Worksheet, average: Average) -> Section:
     term = Expectation(average.target, sheet.data)
     from_data, from_prior = tidy(average.weight * average.estimate), sp.factor((1 - average.weight) * average.before)
     proof = sheet.draft(Marked(term, "posterior"))
@@ -230,7 +226,7 @@ def _proof(sheet: Worksheet, average: WeightedAverage) -> Section:
     return Section("Proof", proof.display())
 
 
-def _weights(sheet: Worksheet, average: WeightedAverage) -> Section:
+def _weights(sheet: Worksheet, average: Average) -> Section:
     weight, rest = average.weight, _rest(average.weight)
     total = sheet.draft(added(Marked(weight, "likelihood"), Marked(rest, "prior"))).equals(1)
     blocks: list[Block] = [say("They sum to one:"), *total.display()]
@@ -249,23 +245,23 @@ def _weights(sheet: Worksheet, average: WeightedAverage) -> Section:
     return Section("The weights", tuple(blocks))
 
 
-def _check(general: SymbolicProblem, average: WeightedAverage) -> Sections:
-    numbers, sheet = general.in_numbers(average), general.original
+def _check(symbolic: SymbolicProblem, average: Average) -> Sections:
+    numbers, sheet = symbolic.in_numbers(average), symbolic.original
     are_numbers = all(part.is_number and part.is_finite for part in (numbers.weight, numbers.estimate, numbers.after))
-    if not (are_numbers and (general.values or sheet.facts.values)):
+    if not (are_numbers and (symbolic.values or sheet.facts.values)):
         return ()
     check = sheet.draft(numbers.after).equals(numbers.written(sheet, labelled=False))
-    stated = [equality(name, sheet.shown(value)) for name, value in general.values.items()]
+    stated = [equality(name, sheet.shown(value)) for name, value in symbolic.values.items()]
     scalars = average.estimate.free_symbols & set(sheet.data) - average.estimate.atoms(sp.IndexedBase)
     for statistic in sorted(average.estimate.atoms(*SERIES) | scalars, key=sp.default_sort_key):
-        stated.append(equality(statistic, sheet.shown(sheet.with_data(statistic.xreplace(general.values)))))
+        stated.append(equality(statistic, sheet.shown(sheet.with_data(statistic.xreplace(symbolic.values)))))
     return (Section("Check", (say("With {},", and_list(stated)), *check.display(boxed=True))),)
 
 
-def _why_not(general: SymbolicProblem) -> Section:
-    sheet, x = general.sheet, general.unknown
-    average = general.solved(x)
-    if not general.is_refuted(average):
+def _why_not(symbolic: SymbolicProblem) -> Section:
+    sheet, x = symbolic.sheet, symbolic.unknown
+    average = symbolic.solved(x)
+    if not symbolic.is_refuted(average):
         raise UndecidedError("it could not be decided whether the weight depends on the data")
     denial = "is no weighted average of the maximum likelihood estimate (MLE) and the prior mean"
     weight = "The MLE is {} and the prior mean is {}. The only weight on the MLE that would give the posterior mean is"

@@ -101,13 +101,11 @@ def _relation(sign: str) -> Relation:
 
 def as_expression(value: object) -> sp.Basic:
     """Python's numbers are taken in, a float as the decimal that was typed. Text is never parsed."""
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            return sp.sympify(value, strict=True)
-        typed = Decimal(repr(float(value)))
-        return Rounded(sp.Rational(*typed.as_integer_ratio()), sp.Integer(10) ** typed.as_tuple().exponent)
-    if not isinstance(value, sp.Basic | int | Fraction):
+    if not isinstance(value, sp.Basic | int | float | Fraction):
         raise ReadError(f"a step must be a SymPy expression or a number, not {type(value).__name__}")
-    return (
-        exact_floats(sp.sympify(value, strict=True)) if not isinstance(value, sp.Float) else as_expression(float(value))
-    )
+    if not isinstance(value, float | sp.Float):
+        return exact_floats(sp.sympify(value, strict=True))
+    if not math.isfinite(number := float(value)):
+        return sp.sympify(number, strict=True)
+    typed = Decimal(repr(number))
+    return Rounded(sp.Rational(*typed.as_integer_ratio()), sp.Integer(10) ** typed.as_tuple().exponent)

@@ -9,7 +9,6 @@ from symbayes.algebra.series import normalise
 from symbayes.algebra.statistics import Kernel, factors_of
 from symbayes.families import Density, Discrete, Support, Truncated
 from symbayes.families.writing import beside
-from symbayes.prove.statements import parents_of
 from symbayes.prove.worksheet import Draft, Worksheet
 from symbayes.prove.writing import coloured, is_concise, varying
 from symbayes.terms.notation import Indicator, Marked, exact, plain
@@ -33,7 +32,7 @@ def law_factor(sheet: Worksheet, variable: sp.Basic, about: Sequence[sp.Basic], 
     law = sheet.model.required(variable)
     if law.count == 1:
         return law_factor(sheet, law.name[1], about)
-    x, stated, parents = law.variable, law.distribution, parents_of(sheet, law.variable)
+    x, stated, parents = law.variable, law.distribution, sheet.parents(law.variable)
     if not (stated.vectors or isinstance(stated, Discrete)):
         stated = sheet.shown(sheet.laws.get(variable, law).distribution)
     value = sheet.facts.values.get(x, x) if stated.is_vector else sheet.with_data(x)
@@ -104,9 +103,7 @@ class BayesRule:
     def __init__(self, sheet: Worksheet, about: Sequence[sp.Basic], given: Sequence[sp.Basic]) -> None:
         self.sheet, self.about, self.given = sheet, tuple(about), tuple(given)
         self.x = about[0]
-        children = sheet.children(about, given)
-        if isinstance(self.x, sp.Indexed):
-            children = [child[self.x.indices] if sheet.model.is_plate(child) else child for child in children]
+        children = sheet.at_index_of(self.x, sheet.children(about, given))
         self.likelihoods = [law_factor(sheet, child, about) for child in children]
         narrows_range = any(isinstance(piece, Indicator) for piece in factors_of(product_of(self.likelihoods)))
         self.shows_range = narrows_range and not sheet.model.support(self.x).discrete

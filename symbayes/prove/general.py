@@ -6,15 +6,13 @@ from sympy import Integral
 from symbayes.derivation.blocks import Block, Display, Section, Statement
 from symbayes.families.writing import beside, over, power
 from symbayes.prove.proof import Proof
-from symbayes.prove.writing import Blocks, Sections, added, and_list, equality, less, prior_times, say
+from symbayes.prove.worksheet import Blocks, Sections
+from symbayes.prove.writing import added, and_list, equality, less, prior_times, say
 from symbayes.terms.notation import Labelled, Marked
-from symbayes.terms.probability import Covariance as Cov
-from symbayes.terms.probability import Expectation as E
-from symbayes.terms.probability import Independent
-from symbayes.terms.probability import Probability as p
-from symbayes.terms.probability import Variance as Var
+from symbayes.terms.probability import Covariance, Expectation, Independent, Probability, Variance
 from symbayes.terms.relations import Claim, Relation
 
+Cov, E, p, Var = Covariance, Expectation, Probability, Variance
 X, Y, Z, x, y, theta = sp.symbols("X Y Z x y theta")
 later, new = sp.symbols("xprime x_new")
 estimate, centre = sp.symbols("thetahat thetabar")

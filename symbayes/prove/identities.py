@@ -12,8 +12,8 @@ from symbayes.prove.average import weighted_average
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import the_model
-from symbayes.prove.worksheet import Worksheet, problem_of
-from symbayes.prove.writing import Sections, coloured, prior_times, say, varying
+from symbayes.prove.worksheet import Sections, Worksheet, problem_of
+from symbayes.prove.writing import coloured, prior_times, say, varying
 from symbayes.read.model import Problem
 from symbayes.read.problem import make_problem
 from symbayes.render.derivation import Derivation

@@ -8,14 +8,12 @@ from symbayes.derivation.blocks import Block, Section
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Distribution
 from symbayes.families.writing import beside, power
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Sections, about, added, decimal, is_concise, less, say
+from symbayes.prove.worksheet import Sections, Worksheet
+from symbayes.prove.writing import about, added, decimal, is_concise, less, say
 from symbayes.terms.notation import Indicator, Marked, exact
-from symbayes.terms.probability import Expectation as E
-from symbayes.terms.probability import Median, Mode, Term
-from symbayes.terms.probability import Probability as P
-from symbayes.terms.probability import Variance as Var
+from symbayes.terms.probability import Expectation, Median, Mode, Probability, Term, Variance
 
+E, P, Var = Expectation, Probability, Variance
 _MOST_VALUES = 12
 
 

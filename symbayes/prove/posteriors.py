@@ -9,8 +9,8 @@ from symbayes.prove.factors import BayesRule, collected
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.tables import few_cases, table_blocks
 from symbayes.prove.updating import Update
-from symbayes.prove.worksheet import Worksheet, left_out
-from symbayes.prove.writing import Blocks, is_concise, say
+from symbayes.prove.worksheet import Blocks, Worksheet, left_out
+from symbayes.prove.writing import is_concise, say
 from symbayes.terms.notation import Marked, plain
 from symbayes.terms.probability import Probability
 from symbayes.terms.symbols import name_of

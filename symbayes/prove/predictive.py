@@ -12,8 +12,8 @@ from symbayes.families.writing import beside, power
 from symbayes.infer import inference
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
-from symbayes.prove.worksheet import Draft, Worksheet
-from symbayes.prove.writing import Blocks, added, equality, is_concise, less, say
+from symbayes.prove.worksheet import Blocks, Draft, Worksheet
+from symbayes.prove.writing import added, equality, is_concise, less, say
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation as E
 from symbayes.terms.probability import Independent, NamedDensity, Probability, Term
@@ -53,8 +53,8 @@ class Prediction:
         draft = self.sheet.draft(Marked(Var(new, data), "predictive"))
         if in_full:
             draft.offer(added(E(Var(new, self.both), data), Var(E(new, self.both), data)), "law of total variance")
-        reason = (self.independence,) if in_full else ("law of total variance",)
-        draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), *reason)
+        reason = self.independence if in_full else "law of total variance"
+        draft.offer(added(E(Var(new, self.parents), data), Var(E(new, self.parents), data)), reason)
         if self.has_moments:
             noise, doubt = E(self.sheet.shown(self.law.variance), data), Var(self.sheet.shown(self.law.mean), data)
             within = Labelled(Marked(noise, "plugin"), "sampling noise")
@@ -95,8 +95,8 @@ class Prediction:
             if in_full:
                 draft.offer(sheet.over_all(Probability([new, *parents], data), parents), "sum rule")
                 draft.offer(sheet.over_all(beside(Probability(new, self.both), posterior), parents), "product rule")
-            reason = (self.independence,) if in_full else ("average over the posterior",)
-            draft.offer(sheet.over_all(beside(sampling, posterior), parents), *reason)
+            reason = self.independence if in_full else "average over the posterior"
+            draft.offer(sheet.over_all(beside(sampling, posterior), parents), reason)
         before = sheet.distribution(parents[0], data) if len(parents) == 1 and draft.steps else None
         if before is not None and isinstance(short := sheet.abbreviated.get(parents[0]), Normal):
             before, laws = short, (Law(parents[0], short), Law(new, self.law))

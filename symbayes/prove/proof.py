@@ -75,10 +75,8 @@ class Proof(Calculation):
             for quantity in moment.args[:-1]:
                 inside = unknowns(resolver_for(facts).defined(quantity))
                 if not inside & facts.variables and (silent := inside - self._constants - unknowns(stated)):
-                    raise ReadError(
-                        f"nothing says that {min(map(str, silent))} is random in {text(moment)}; "
-                        "name it in random, or else in constant"
-                    )
+                    cause = f"nothing says that {min(map(str, silent))} is random in {text(moment)}"
+                    raise ReadError(f"{cause}; name it in random, or else in constant")
         return facts
 
     @property

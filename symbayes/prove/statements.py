@@ -11,14 +11,13 @@ from symbayes.derivation.blocks import Paragraph
 from symbayes.derivation.steps import Words
 from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, Mixture, Support, Truncated
 from symbayes.families.writing import beside, minus, over, power
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Blocks, and_list, equality, is_reordering, less, phrase, say, varying
+from symbayes.prove.worksheet import Blocks, Worksheet
+from symbayes.prove.writing import and_list, equality, is_reordering, less, phrase, say, varying
 from symbayes.terms.column import Column
 from symbayes.terms.notation import Marked
 from symbayes.terms.probability import Conditional, Probability
 from symbayes.terms.relations import Claim, Relation
 from symbayes.terms.series import SERIES
-from symbayes.terms.symbols import name_of
 
 _LONGEST_LISTED = 300
 _AMBIGUOUS = ("shape", "rate", "var", "df")  # books differ on the families that have one of these
@@ -79,7 +78,7 @@ def extent(sheet: Worksheet, x: sp.Basic, support: Support) -> Words:
 
 def _law_in_words(sheet: Worksheet, law: Law) -> Words:
     """`x | parents ~ Family(...)`, or the density where it has no family."""
-    x, stated, parents = law.variable, law.distribution, parents_of(sheet, law.variable)
+    x, stated, parents = law.variable, law.distribution, sheet.parents(law.variable)
     role = "prior" if law.name in sheet.unknowns else "likelihood"
     density = Marked(Probability(x, parents), role)
     if isinstance(stated, Likelihood):
@@ -94,14 +93,6 @@ def _law_in_words(sheet: Worksheet, law: Law) -> Words:
         formula = stated.shape(x) if isinstance(stated, Density) else varying(stated.shape(x), [x])
     claim = Claim(density, relation, Marked(beside(formula, *sheet.model.gates(stated, x)), role))
     return (claim, *extent(sheet, x, sheet.model.support(x)))
-
-
-def parents_of(sheet: Worksheet, variable: sp.Basic) -> list[sp.Basic]:
-    """The variables in a law, those of a group at the same index."""
-    found = sheet.parents(name_of(variable))
-    if not isinstance(variable, sp.Indexed):
-        return found
-    return [parent[variable.indices] if sheet.model.is_plate(parent) else parent for parent in found]
 
 
 def the_model(sheet: Worksheet, predictions: Iterable[sp.Basic] = ()) -> Blocks:

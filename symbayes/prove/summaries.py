@@ -8,8 +8,8 @@ from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Mixture
 from symbayes.families.writing import beside
 from symbayes.prove.factors import law_factor
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Blocks, added, equality, filled_in, in_decimals, is_concise, say
+from symbayes.prove.worksheet import Blocks, Worksheet
+from symbayes.prove.writing import added, equality, filled_in, in_decimals, is_concise, say
 from symbayes.terms.names import letter
 from symbayes.terms.notation import exact, plain
 from symbayes.terms.probability import Expectation, Mode, Probability, Term, Variance

@@ -11,8 +11,8 @@ from symbayes.algebra.simplify import tidy
 from symbayes.derivation.blocks import Block, Table
 from symbayes.errors import SymbayesError
 from symbayes.families.writing import over
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Blocks, added, decimal, in_decimals, is_concise, is_plain, prior_times, say
+from symbayes.prove.worksheet import Blocks, Worksheet
+from symbayes.prove.writing import added, decimal, in_decimals, is_concise, is_plain, prior_times, say
 from symbayes.terms.notation import Marked, exact
 from symbayes.terms.probability import Probability
 from symbayes.terms.relations import Relation
@@ -47,24 +47,13 @@ def few_cases(sheet: Worksheet) -> list[Case] | None:
     return found
 
 
-def observed(sheet: Worksheet) -> list[sp.Basic]:
-    """The data as events such as x = 1 where they are single counts, and otherwise by name."""
-    values, laws = sheet.facts.values, sheet.laws
-    return [
-        sp.Eq(name, values[name], evaluate=False)
-        if isinstance(values.get(name), sp.Expr) and laws[name].distribution.discrete
-        else name
-        for name in sheet.data
-    ]
-
-
 def table_blocks(sheet: Worksheet, cases: list[Case]) -> Blocks:
     evidence = tidy(sp.Add(*(case.prior * case.likelihood for case in cases)))
     return (*_written_out(sheet, cases, evidence), _table(sheet, cases, evidence))
 
 
 def _written_out(sheet: Worksheet, cases: list[Case], evidence: sp.Expr) -> Iterator[Block]:
-    data, are_few = observed(sheet), len(cases) <= _MOST_WRITTEN_OUT
+    data, are_few = sheet.observed(), len(cases) <= _MOST_WRITTEN_OUT
 
     def rounded(value: sp.Expr) -> sp.Expr:
         is_tidy = value.is_Rational and (is_plain(value) or in_decimals(value) != value)

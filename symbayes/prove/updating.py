@@ -16,8 +16,8 @@ from symbayes.families.writing import beside, decay, minus, over, power
 from symbayes.infer.naming import named
 from symbayes.prove.factors import BayesRule, collected, kernel_of, product_of, range_indicators
 from symbayes.prove.statements import convention, described, distributed, extent
-from symbayes.prove.worksheet import Draft, Worksheet
-from symbayes.prove.writing import Blocks, added, and_list, filled_in, is_concise, is_plain, less, phrase, say, varying
+from symbayes.prove.worksheet import Blocks, Draft, Worksheet
+from symbayes.prove.writing import added, and_list, filled_in, is_concise, is_plain, less, phrase, say, varying
 from symbayes.terms.notation import Marked, plain
 from symbayes.terms.probability import NamedDensity
 from symbayes.terms.relations import Relation
@@ -97,9 +97,8 @@ class Update(BayesRule):
                 kernel = varying(posterior.written(x), [x])
             else:  # to show 18 - 1 as the a - 1 of the family
                 kernel = filled_in(form, dict(zip(letters, map(sheet.shown, posterior.args), strict=True)))
-        self._collect(
-            draft, beside(kernel, *(range_indicators(sheet, x, posterior.support) if self.shows_range else ()))
-        )
+        indicators = range_indicators(sheet, x, posterior.support) if self.shows_range else []
+        self._collect(draft, beside(kernel, *indicators))
         recognised = say("This is the kernel {}of {}, so", () if form == 1 else (form, " "), described(posterior))
         return (*draft.display(), recognised, *self._conclusion(*forms), *self._gains(sums))
 
@@ -165,10 +164,8 @@ class Update(BayesRule):
     def _mixture(self, law: Mixture) -> Blocks:
         """The weights get names, since their exact values are often long."""
         sheet, prior = self.sheet, self.sheet.model.required(self.x).distribution
-        opening = (
-            "Each term is the kernel of a named distribution{}, and its weight is its share of the whole integral."
-        )
-        blocks: list[Block] = [say(opening + " Define", convention(law))]
+        opening = "Each term is the kernel of a named distribution{}, and its weight is its share of the whole integral"
+        blocks: list[Block] = [say(opening + ". Define", convention(law))]
         shares, size = list(law.args[0]), len(law.parts)
         paired = isinstance(prior, Mixture) and len(prior.parts) == size and len(sheet.unknowns) == 1
         fits = [fit for part in prior.args[1] if (fit := self._fit(part))] if paired else []

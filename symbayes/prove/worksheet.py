@@ -10,38 +10,31 @@ from os import PathLike
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import normalise
 from symbayes.algebra.special import CDF
 from symbayes.context.context import Context, values_of
 from symbayes.context.facts import DERIVED, Law, Value
-from symbayes.derivation.blocks import Display
+from symbayes.derivation.blocks import Block, Display, Section
 from symbayes.errors import ReadError, SymbayesError
-from symbayes.families import Density, Discrete, Distribution, Jeffreys, Support
+from symbayes.families import Density, Discrete, Distribution, Jeffreys, Normal, Support
 from symbayes.families.writing import over, power
 from symbayes.infer import inference
 from symbayes.numerics.integrals import as_float, number
 from symbayes.prove.calculation import Calculation, Word
-from symbayes.prove.writing import (
-    Blocks,
-    decimal,
-    in_decimals,
-    is_concise,
-    is_finite_number,
-    is_plain,
-    is_reordering,
-    varying,
-)
+from symbayes.prove.writing import decimal, has_decimal, in_decimals, is_concise, is_plain, is_reordering, varying
 from symbayes.read.model import Problem
 from symbayes.read.problem import load_problem
 from symbayes.render.formula import text
 from symbayes.render.order import addends
 from symbayes.terms.column import Column
 from symbayes.terms.notation import Rounded, exact, plain
+from symbayes.terms.probability import Expectation
 from symbayes.terms.relations import Relation
 from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import name_of
 
+Blocks = tuple[Block, ...]
+Sections = tuple[Section, ...]
 _LONGEST_LIST = 40
 _DECIMAL = re.compile(r"\d\.\d")
 
@@ -100,6 +93,7 @@ class Worksheet:
         self._taken.update(map(str, self.sizes))
         self.facts = facts.adding(*values_of(self.sizes))
         self.model = inference.model_of(self.facts)
+        self.known = self.model.known
         lists = {key: value for key, value in facts.values.items() if isinstance(value, sp.Tuple | Column)}
         self.long = [key for key, value in lists.items() if len(value) > _LONGEST_LIST]
         if self.long and (statistics := self._statistics()):
@@ -155,10 +149,6 @@ class Worksheet:
     def uses_jeffreys(self, variable: sp.Basic) -> bool:
         return any(law.name == variable and isinstance(law.distribution, Jeffreys) for law in self.problem.priors)
 
-    @functools.cached_property
-    def known(self) -> Assumptions:
-        return self.model.known
-
     def draft(self, start: sp.Basic, *assume: Value | Boolean) -> "Draft":
         return Draft(start, self, self.facts.adding(*assume))
 
@@ -189,7 +179,31 @@ class Worksheet:
         return self.model.values.put(normalise(exact(plain(expr)), self.known), self.data)
 
     def parents(self, variable: sp.Basic) -> list[sp.Basic]:
-        return self.model.in_order(self.model.parents(variable))
+        """The variables in its law. For a component of a plate, those of other plates are at the same index."""
+        return self.at_index_of(variable, self.model.in_order(self.model.parents(name_of(variable))))
+
+    def at_index_of(self, variable: sp.Basic, names: list[sp.Basic]) -> list[sp.Basic]:
+        return [name[variable.indices] if variable.is_Indexed and self.model.is_plate(name) else name for name in names]
+
+    def observed(self) -> list[sp.Basic]:
+        """The data as events such as x = 1 where they are single counts, and otherwise by name."""
+        values = self.facts.values
+        counts = [x for x in self.data if isinstance(values.get(x), sp.Expr) and self.laws[x].distribution.discrete]
+        return [sp.Eq(x, values[x], evaluate=False) if x in counts else x for x in self.data]
+
+    def plugged_in(self, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, ...]:
+        """The events that fix these unknowns at their posterior means, or none if they cannot all be written down."""
+        events = []
+        for x in unknowns:
+            if isinstance(x, sp.IndexedBase) or (mean := self.finite_value(Expectation(x, self.data))) is None:
+                return ()
+            if not mean.is_number and isinstance(short := self.abbreviated.get(x), Normal):
+                mean = short.mean
+            if not (mean.is_number or is_concise(mean)):
+                return ()
+            is_long = mean.is_number and not (mean.is_Rational and is_plain(mean))
+            events.append(sp.Eq(x, decimal(mean, 6) if is_long else self.shown(mean), evaluate=False))
+        return tuple(events)
 
     def children(self, variables: Iterable[sp.Basic], among: Iterable[sp.Basic]) -> list[sp.Basic]:
         names = set(map(name_of, variables))
@@ -240,7 +254,7 @@ class Worksheet:
 
     def brief(self, expr: sp.Expr) -> sp.Expr:
         """The expression, or a decimal if it is a number that is long to write."""
-        return decimal(as_float(number(expr))) if is_finite_number(expr) and not is_plain(expr) else self.shown(expr)
+        return decimal(as_float(number(expr))) if has_decimal(expr) and not is_plain(expr) else self.shown(expr)
 
     def _shown_distribution(self, law: Distribution) -> Distribution:
         if isinstance(law, Density | Discrete):
@@ -279,7 +293,7 @@ class Draft(Calculation):
 
     def arrive(self, result: sp.Expr, *reason: Word, resolving: sp.Expr | None = None) -> bool:
         """End with the exact result where that is worth reading, and with a decimal where it is a number."""
-        numeric = is_finite_number(result)
+        numeric = has_decimal(result)
         if self.steps and not numeric and is_reordering(result, self.last):
             return True
         rough = any(step.relation is Relation.APPROXIMATE for step in self.steps)

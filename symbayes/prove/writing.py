@@ -6,7 +6,7 @@ from typing import TypeAlias
 import sympy as sp
 
 from symbayes.algebra.floats import MP
-from symbayes.derivation.blocks import Block, Paragraph, Section
+from symbayes.derivation.blocks import Paragraph
 from symbayes.derivation.steps import Words
 from symbayes.families.writing import beside, over, power
 from symbayes.numerics import integrals
@@ -18,8 +18,6 @@ from symbayes.terms.relations import Claim, Relation
 from symbayes.terms.series import DataElement
 
 Item: TypeAlias = str | sp.Basic | Claim | Words
-Blocks: TypeAlias = tuple[Block, ...]
-Sections: TypeAlias = tuple[Section, ...]
 _LONGEST_DECIMAL = 8
 
 
@@ -147,5 +145,5 @@ def is_plain(number: sp.Basic) -> bool:
     return is_concise(number, digits=7) if number.is_Rational else is_concise(number, 7, digits=4)
 
 
-def is_finite_number(expr: sp.Basic) -> bool:
+def has_decimal(expr: sp.Basic) -> bool:
     return bool(expr.is_number) and not expr.has(sp.oo, -sp.oo, sp.nan)

@@ -36,6 +36,8 @@ class ArithmeticLayout:
         self.in_script = False
 
     def __call__(self, expr: object) -> Box:
+        if isinstance(expr, sp.Number | Rounded | sp.Mul) and (rest := order.without_sign(expr)) is not None:
+            return self.negative(self(rest))
         for kind in type(expr).__mro__:
             if method := getattr(self, f"_{kind.__name__}", None):
                 return method(expr)
@@ -53,7 +55,7 @@ class ArithmeticLayout:
         finally:
             self.in_script = outer
 
-    def small(self, expr: sp.Basic) -> Box:
+    def small(self, expr: object) -> Box:
         with self.script():
             return self(expr)
 
@@ -114,10 +116,11 @@ class ArithmeticLayout:
             return self.markup.sign(GREEK.get(letters, letters))
         return self.markup.name(letters)
 
-    def _IndexedBase(self, base: sp.IndexedBase) -> Box:
-        return self(base.label)
+    def _Held(self, wrapper: sp.Basic) -> Box:
+        return self(wrapper.args[0])
 
-    _Idx = _IndexedBase
+    _IndexedBase = _Idx = _RandomSymbol = _UnevaluatedExpr = _Held
+    _re = _conjugate = _Held  # every symbol is real
 
     def _Indexed(self, component: sp.Indexed) -> Box:
         return self._Symbol(component.base.label, component.indices)
@@ -130,8 +133,6 @@ class ArithmeticLayout:
         return self.infix(self._digits(mantissa), "×", power, Level.PRODUCT)._replace(split=None, last="digit")
 
     def _Rational(self, number: sp.Rational) -> Box:
-        if number < 0:
-            return self.negative(self(-number))
         if self.abridged and max(len(_written(n).rstrip("0")) for n in (number.p, number.q)) > _LONGEST_NUMBER:
             self.roundings += 1
             return self._decimal(Context(prec=12, Emax=MAX_EMAX, Emin=MIN_EMIN).divide(number.p, number.q))
@@ -149,14 +150,10 @@ class ArithmeticLayout:
         return self._scientific(leading, len(digits) - len(leading))
 
     def _Rounded(self, number: Rounded) -> Box:
-        if number.value < 0:
-            return self.negative(self(Rounded(-number.value, number.unit)))
         last = Decimal(number.unit.p).adjusted() - Decimal(number.unit.q).adjusted()
         return self._decimal(Decimal((0, Decimal(int(number.value / sp.Integer(10) ** last)).as_tuple().digits, last)))
 
     def _Float(self, number: sp.Float) -> Box:
-        if number < 0:
-            return self.negative(self(-number))
         return self._decimal(Decimal(sp.sstr(sp.Float(number, 15), full_prec=False)))
 
     def _decimal(self, value: Decimal) -> Box:
@@ -187,8 +184,6 @@ class ArithmeticLayout:
         return row(parts, Level.SUM)
 
     def _Mul(self, product: sp.Basic) -> Box:
-        if (rest := order.without_sign(product)) is not None:
-            return self.negative(self(rest))
         boxes = []
         for top, bottom in order.quotients(product):
             if bottom and not order.is_scaled_sum(top, bottom):

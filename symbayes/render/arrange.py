@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from symbayes.derivation.blocks import Block, Display, Plot, Section, Table
@@ -10,9 +10,22 @@ from symbayes.derivation.steps import Chain, Step, Words
 from symbayes.render.boxes import GLUE, Box, Level, Separator, row
 from symbayes.render.formula import Layout
 from symbayes.render.markup import Markup
-from symbayes.render.style import Style
 from symbayes.terms.notation import Rounded
 from symbayes.terms.relations import Relation
+
+Panel = list[list[Words]]  # row by row, the header first
+
+
+@dataclass(frozen=True)
+class Style:
+    """`solutions=False` gives a question sheet. `fragment` leaves out the preamble or the page. `width` is for text."""
+
+    colour: bool = True
+    brief: bool = False
+    solutions: bool = True
+    plots: bool = True
+    fragment: bool = False
+    width: int = 100
 
 
 class Division(NamedTuple):
@@ -62,18 +75,16 @@ def sentence(words: Words, markup: Markup) -> Box:
 
 def inline(formula: object, markup: Markup) -> Box:
     """A formula for a sentence or a cell, where fractions are slashed."""
-    layout = Layout(markup, abridged=True)
-    with layout.script():
-        return layout(formula)
+    return Layout(markup, abridged=True).small(formula)
 
 
-def panels(table: Table, markup: Markup, width: float, gap: float) -> list[tuple[Table, list[float | None]]]:
+def panels(table: Table, markup: Markup, width: float, gap: float) -> list[tuple[Panel, list[float | None]]]:
     """The table in parts that each fit the width and repeat the first column.
 
     With each part comes the width that each of its columns must be wrapped to, or None where it fits as it is.
     """
-    columns = zip(table.header, *table.rows, strict=True)
-    natural = [max(sentence(cell, markup).width for cell in column) for column in columns]
+    rows = (table.header, *table.rows)
+    natural = [max(sentence(cell, markup).width for cell in column) for column in zip(*rows, strict=True)]
     crowded = sum(natural) + gap * len(natural) > width
     limits = [0.45 * width if crowded and wide > 0.45 * width else None for wide in natural]
     widths = [(limit or wide) + gap for wide, limit in zip(natural, limits, strict=True)]
@@ -83,11 +94,7 @@ def panels(table: Table, markup: Markup, width: float, gap: float) -> list[tuple
             groups.append([0])
         groups[-1].append(k)
 
-    def part(group: list[int]) -> Table:
-        header, *body = (tuple(cells[k] for k in group) for cells in (table.header, *table.rows))
-        return Table(header, tuple(body))
-
-    return [(part(group), [limits[k] for k in group]) for group in groups]
+    return [([[cells[k] for k in group] for cells in rows], [limits[k] for k in group]) for group in groups]
 
 
 def _ends_of(display: Display) -> Display:

@@ -108,9 +108,8 @@ def _fill(parts: Parts, width: float) -> list[Box]:
             rows[-1] = row([(GLUE, rows[-1]), (separator, piece)], Level.SUM)
         else:
             rows[-1] = rows[-1]._replace(markup=rows[-1].markup + separator.ends)
-            rows.append(
-                piece._replace(markup=separator.starts + piece.markup, width=piece.width + 2 * bool(separator.starts))
-            )
+            lead = 2 if separator.starts else 0
+            rows.append(piece._replace(markup=separator.starts + piece.markup, width=piece.width + lead))
     return rows
 
 

@@ -24,6 +24,8 @@ _FAINT = 0.004  # of the height: a curve lower than this cannot be told from the
 
 Span = tuple[float, float]
 Points = list[tuple[float, float]]
+Samples = list[tuple[float, Number]]  # before scaling, when a height may be past the range of a float
+Height = Callable[[float], Number | None]
 
 
 class DrawnCurve(NamedTuple):
@@ -47,10 +49,6 @@ class Figure(NamedTuple):
     series: list[DrawnCurve]
     shaded: Points
     ticks: list[tuple[float, str]]
-
-    @property
-    def discrete(self) -> bool:
-        return self.gap > 0
 
 
 def figure(plot: Plot) -> Figure | None:
@@ -159,7 +157,7 @@ def _range(lead: Curve, windows: dict[Curve, list[Span]]) -> Span:
     return max(lo, start - reach), min(hi, stop + reach)
 
 
-def _height(curve: Curve, variable: sp.Basic, exact: Mapping[float, sp.Expr]) -> Callable[[float], Number | None]:
+def _height(curve: Curve, variable: sp.Basic, exact: Mapping[float, sp.Expr]) -> Height:
     """None where the curve has no finite value. `exact` has the value that each bar's place stands for."""
     if isinstance(curve.source, sp.Expr):
         formula, (least, most) = curve.source.xreplace({variable: _X}), (-math.inf, math.inf)
@@ -183,9 +181,7 @@ def _values(lead: Curve, lo: float, hi: float) -> list[float]:
     return points or [*range(math.ceil(lo), math.floor(hi) + 1, math.ceil((hi - lo) / _POINTS))]
 
 
-def _sample(
-    height: Callable[[float], Number | None], lo: float, hi: float, windows: list[Span], ends: list[float]
-) -> list[tuple[float, Number]]:
+def _sample(height: Height, lo: float, hi: float, windows: list[Span], ends: list[float]) -> Samples:
     """A grid over the range and a finer one in each window, with more points wherever the curve is steep."""
     grid = [lo, hi]
     for start, stop in [(lo, hi), *((max(lo, a), min(hi, b)) for a, b in windows if a < hi and b > lo)]:
@@ -200,7 +196,7 @@ def _sample(
     return sorted((x, y) for x, y in values.items() if y is not None)
 
 
-def _peak(points: list[tuple[float, Number]], discrete: bool) -> Number:
+def _peak(points: Samples, discrete: bool) -> Number:
     """The greatest height, but for a density that is unbounded at an end of the range."""
     heights = [y for _, y in points]
     if discrete or len(points) < 12 or max(heights) > max(heights[0], heights[-1]):
@@ -208,15 +204,13 @@ def _peak(points: list[tuple[float, Number]], discrete: bool) -> Number:
     return min(max(heights), 1.3 * max(heights[5:-5]) or max(heights))
 
 
-def _scale(points: list[tuple[float, Number]], peak: Number, discrete: bool) -> Number:
+def _scale(points: Samples, peak: Number, discrete: bool) -> Number:
     """What gives a curve known only up to a constant an area of 1 in view, or less if it would then hide the lead."""
     area = sum(y for _, y in points) if discrete else sum((b - a) * (u + v) / 2 for (a, u), (b, v) in pairwise(points))
     return min(1 / (area or 1), 0.88 * peak / _peak(points, discrete))
 
 
-def _normaliser(
-    distribution: Distribution, points: list[tuple[float, Number]], exact: Mapping[float, sp.Expr]
-) -> Number:
+def _normaliser(distribution: Distribution, points: Samples, exact: Mapping[float, sp.Expr]) -> Number:
     """What turns a distribution's shape into its density. It can be costly, so it is found at just one point."""
     x, height = max(points, key=lambda point: point[1])
     constant, varying = plain(distribution.written(_X)).as_independent(_X, as_Add=False)

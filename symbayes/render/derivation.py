@@ -8,12 +8,11 @@ from typing import Any
 from symbayes.derivation.blocks import Display, Section
 from symbayes.derivation.steps import Step
 from symbayes.render import pickling
-from symbayes.render.arrange import outline
+from symbayes.render.arrange import Style, outline
 from symbayes.render.formula import latex, text
 from symbayes.render.html import as_html
 from symbayes.render.latex import as_formula, as_latex
 from symbayes.render.markdown import as_markdown
-from symbayes.render.style import Style
 from symbayes.render.terminal import as_text
 
 _WRITERS = {"latex": as_latex, "markdown": as_markdown, "html": as_html, "text": as_text}

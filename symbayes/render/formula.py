@@ -48,17 +48,6 @@ class Layout(ArithmeticLayout):
 
     _Reals = _Phi = _Basic  # by name, though one is an Interval and the other a CDF
 
-    def _NegativeInfinity(self, _: sp.Basic) -> Box:
-        return self.negative(self(sp.oo))
-
-    def _Held(self, held: sp.Basic) -> Box:
-        return self(held.args[0])
-
-    _UnevaluatedExpr = _re = _conjugate = _Held  # every symbol is real
-
-    def _RandomSymbol(self, variable: sp.Basic) -> Box:
-        return self(variable.symbol)
-
     def _AppliedUndef(self, applied: sp.Function) -> Box:
         return self.call(self(sp.Symbol(applied.name)), applied.args)
 

@@ -1,21 +1,21 @@
 """Derivations as one HTML file that needs no script, no TeX and no network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from html import escape
-from importlib.resources import files
-from typing import Any
+from pathlib import Path
+
+from math_core import LatexError, LatexToMathML
 
 from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Statement, Table
 from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, plots
-from symbayes.render.arrange import Division
+from symbayes.render.arrange import Division, Style
 from symbayes.render.boxes import lines
 from symbayes.render.escape import one_line
-from symbayes.render.markup import Tex
-from symbayes.render.style import COLOURS, Style
+from symbayes.render.markup import COLOURS, Tex
 
+_CONVERTER = LatexToMathML(fancy_error=False)
 _WIDTH = 40.0
 _MOST_CONSTRUCTS = 600  # the converter is recursive native code, which deep nesting would crash
 
@@ -31,7 +31,7 @@ def as_html(outline: Sequence[Division], style: Style) -> str:
 
 
 def page(title: str, parts: Sequence[str], fragment: bool = False) -> str:
-    sheet = files(__package__).joinpath("page.css").read_text("utf-8")
+    sheet = Path(__file__).with_name("page.css").read_text("utf-8")
     body = f'<style>\n{sheet}</style>\n<div class="symbayes">\n' + "\n".join(parts) + "\n</div>\n"
     if fragment:
         return body
@@ -50,12 +50,10 @@ def escaped(words: str) -> str:
 
 def maths(latex: str, display: bool = False) -> str | None:
     """MathML, or None if the LaTeX is too long or has a command that cannot be typeset."""
-    from math_core import LatexError
-
     if sum(map(latex.count, "{\\^_")) > _MOST_CONSTRUCTS:
         return None
     try:
-        return _converter().convert_with_local_state(r"\displaystyle " * display + latex, displaystyle=False)
+        return _CONVERTER.convert_with_local_state(r"\displaystyle " * display + latex, displaystyle=False)
     except (LatexError, UnicodeError):
         return None
 
@@ -71,17 +69,10 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return f'<div class="wide"><table class="data">{body}</table></div>'
 
 
-def cells(contents: Mapping[str, str], kind: str = "row") -> str:
+def table_row(kind: str, **cells: str) -> str:
     """A table's row, from each cell's class and its HTML."""
-    body = "".join(f'<td class="{name}">{cell}</td>' for name, cell in contents.items())
+    body = "".join(f'<td class="{name}">{cell}</td>' for name, cell in cells.items())
     return f'<tr class="{kind}">{body}</tr>\n'
-
-
-@cache
-def _converter() -> Any:
-    from math_core import LatexToMathML
-
-    return LatexToMathML(fancy_error=False)
 
 
 def _block(block: Block, markup: Tex, style: Style) -> str:
@@ -104,7 +95,7 @@ def _display(block: Display | Statement, markup: Tex) -> str:
             lead = r"\quad {}" if k else "{}" if written or left.markup else ""
             start = typeset(left.markup, True) if left.markup and not written else ""
             right, reason = typeset(lead + line.markup, True), "" if k else _prose(link.reason, markup)
-            written.append(cells({"left": start, "right": right, "reason": reason}))
+            written.append(table_row("row", left=start, right=right, reason=reason))
     return f'<div class="wide"><table class="chain{" boxed" * block.boxed}">\n{"".join(written)}</table></div>'
 
 

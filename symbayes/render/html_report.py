@@ -40,13 +40,8 @@ def _chain(steps: list[Finding]) -> str:
             start = ""
         sign = html.typeset("{}" + Tex().operator(step.relation).markup + "{}")
         shown = sign + _side(step.right, right) if step.right else f"<code>{html.escaped(step.source[:300])}</code>"
-        cells = {
-            "line": html.escaped(f"{step.file}:{step.line}".lstrip(":")),
-            "left": start,
-            "right": f'<div class="side">{shown}</div>',
-            "verdict": _verdict(step),
-        }
-        rows.append(html.cells(cells, f"is-{step.verdict}"))
+        line, side = html.escaped(f"{step.file}:{step.line}".lstrip(":")), f'<div class="side">{shown}</div>'
+        rows.append(html.table_row(f"is-{step.verdict}", line=line, left=start, right=side, verdict=_verdict(step)))
     return '<table class="steps">\n' + "\n".join(rows) + "\n</table>"
 
 

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from symbayes.derivation.blocks import Block, Display, Paragraph, Plot, Table
 from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, escape, plots
-from symbayes.render.arrange import Division
+from symbayes.render.arrange import Division, Panel, Style
 from symbayes.render.boxes import Box, pieces
-from symbayes.render.markup import Tex
-from symbayes.render.style import COLOURS, Style
+from symbayes.render.markup import COLOURS, Tex
 
 # In ems: our own page, and the text of LaTeX's standard article, which a fragment must fit.
 _PAGE, _ARTICLE = 42.5, 32.0
@@ -98,13 +97,10 @@ class _Writer:
         (_, first), *rest = pieces(arrange.inline(formula, self.markup), width / 2)
         return "$" + first.markup + "".join(rf"{before.markup}\allowbreak {box.markup}" for before, box in rest) + "$"
 
-    def table(self, table: Table, limits: list[float | None]) -> str:
+    def table(self, cells: Panel, limits: list[float | None]) -> str:
         columns = "".join(f"p{{{limit:.1f}em}}" if limit else "c" if k else "l" for k, limit in enumerate(limits))
-        header, *body = (
-            " & ".join(self.prose(cell, limit or 2 * self.width) for cell, limit in zip(cells, limits, strict=True))
-            + " \\\\\n"
-            for cells in (table.header, *table.rows)
-        )
+        widths = [limit or 2 * self.width for limit in limits]
+        header, *body = (" & ".join(map(self.prose, row, widths)) + " \\\\\n" for row in cells)
         kind, repeat = ("longtable", r"\endhead") if len(body) > 25 else ("tabular", "")
         rows = f"\\toprule\n{header}\\midrule{repeat}\n{''.join(body)}\\bottomrule\n"
         source = f"\\begin{{{kind}}}{{{columns}}}\n{rows}\\end{{{kind}}}\n"

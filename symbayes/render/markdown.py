@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
 from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, escape, plots
-from symbayes.render.arrange import Division
+from symbayes.render.arrange import Division, Style
 from symbayes.render.boxes import Box
 from symbayes.render.latex import aligned
 from symbayes.render.markup import Tex
-from symbayes.render.style import Style
 
 # Only names that both CSS and xcolor know work in a browser and in a PDF alike.
 _COLOURS = {"prior": "blue", "likelihood": "teal", "posterior": "orange", "predictive": "purple", "plugin": "gray"}
@@ -39,10 +38,8 @@ def _block(block: Block, markup: Tex, style: Style, images: bool) -> str:
         return _prose(block.words, markup)
     if isinstance(block, Table):
         # A bar in a formula would end its cell.
-        header, *body = (
-            [re.sub(r"(?<!\\)\|", r"\\vert ", _prose(cell, markup)) for cell in cells]
-            for cells in (block.header, *block.rows)
-        )
+        table = ([_prose(cell, markup) for cell in cells] for cells in (block.header, *block.rows))
+        header, *body = ([re.sub(r"(?<!\\)\|", r"\\vert ", cell) for cell in cells] for cells in table)
         return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *body))
     if isinstance(block, Plot):
         if images and (svg := plots.svg(block, style.colour)):

@@ -8,6 +8,8 @@ from symbayes.render import escape
 from symbayes.render.boxes import GLUE, SEMICOLON, Box, Edge, Level, Parts, Separator, glued, row, suffixed
 from symbayes.render.escape import SIGNS
 
+# The Okabe-Ito colours, which colour-blind readers can tell apart.
+COLOURS = {"prior": "0072B2", "likelihood": "009E73", "posterior": "D55E00", "predictive": "B0508A", "plugin": "666666"}
 _OPERATOR_NAMES = re.compile("log|exp|max|min|lim|(arc)?(sin|cos|tan)|sinh|cosh|tanh")
 _SUPERSCRIPTS = dict(zip("0123456789+−ni*′ ", [*"⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱ*′", ""], strict=True))
 _SUBSCRIPTS = dict(zip("0123456789+−=ijkn ", [*"₀₁₂₃₄₅₆₇₈₉₊₋₌ᵢⱼₖₙ", ""], strict=True))
@@ -27,13 +29,10 @@ class Markup:
         """A letter, a number or a mathematical sign."""
         return Box(text, columns(text))
 
-    def name(self, text: str) -> Box:
-        """An upright name, of a function or a variable."""
-        return self.words(text)
-
     def words(self, text: str) -> Box:
         return self.sign(escape.one_line(text))._replace(first="word", last="word")
 
+    name = words  # upright, of a function or a variable
     word = words  # of a sentence, or a space
 
     def operator(self, sign: str) -> Separator:

@@ -90,9 +90,8 @@ def quotients(expr: sp.Basic) -> list[Quotient]:
     """A product or a power, with no minus sign before it, as a row of fractions."""
     factors = sp.Mul.make_args(expr)
     # Beside a symbolic power it is a kernel, which reads best with all its exponents in view.
-    is_kernel = any(
-        isinstance(f, sp.exp | Indicator) or (f.is_Pow and not f.exp.is_Number) for f in map(_unmarked, factors)
-    )
+    bare = map(_unmarked, factors)
+    is_kernel = any(isinstance(f, sp.exp | Indicator) or (f.is_Pow and not f.exp.is_Number) for f in bare)
     if expr.is_Mul and is_as_written(expr):
         return _quotients_in_order(factors, is_kernel)
     number = sp.S.One

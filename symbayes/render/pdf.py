@@ -20,9 +20,7 @@ def as_pdf(latex: str) -> bytes:
         Path(folder, "page.tex").write_text(latex, "utf-8")
         for _ in range(1 + ("{longtable}" in latex)):  # a long table learns its widths on the first run
             try:
-                done = subprocess.run(
-                    command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-                )
+                done = subprocess.run(command, cwd=folder, input=b"", capture_output=True, timeout=_SECONDS)
             except subprocess.TimeoutExpired:
                 raise SymbayesError(f"pdflatex took more than {_SECONDS} seconds") from None
             if done.returncode:

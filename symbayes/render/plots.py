@@ -3,14 +3,14 @@
 import bisect
 import textwrap
 from html import escape as escape_html
+from itertools import cycle
 from typing import Any
 
 from symbayes.derivation.blocks import Plot
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.render import escape, formula
 from symbayes.render.curves import DrawnCurve, Figure, Points, figure
-from symbayes.render.markup import Markup
-from symbayes.render.style import COLOURS
+from symbayes.render.markup import COLOURS, Markup
 
 # The patterns tell the curves apart without colour: pgfplots' name, SVG's dashes and a character.
 _PATTERNS = (("solid", "none", "."), ("dashed", "7 4", "+"), ("dotted", "2 3", "o"), ("dashdotted", "7 3 2 3", "x"))
@@ -151,7 +151,7 @@ def draw(plot: Plot, axes: Any = None) -> Any:
         if line.leads and drawn.shaded:
             shade = axes.bar if line.bars else axes.fill_between
             shade(*zip(*drawn.shaded, strict=True), color=ink, alpha=0.25, linewidth=0)
-    axes.set(xlim=(drawn.lo, drawn.hi), ylim=(0, drawn.top), ylabel="probability" if drawn.discrete else "density")
+    axes.set(xlim=(drawn.lo, drawn.hi), ylim=(0, drawn.top), ylabel="probability" if drawn.gap else "density")
     axes.set_xlabel(formula.text(plot.variable), parse_math=False)
     axes.legend(frameon=False)
     return axes
@@ -159,9 +159,8 @@ def draw(plot: Plot, axes: Any = None) -> Any:
 
 def _patterned(drawn: Figure) -> list[tuple[DrawnCurve, tuple[str, str, str]]]:
     """Each series with its pattern, the leading one last so that it lies on top."""
-    others = [line for line in drawn.series if not line.leads]
-    patterned = [(line, _PATTERNS[k % len(_PATTERNS)]) for k, line in enumerate(others)]
-    return patterned + [(line, _LEADING) for line in drawn.series if line.leads]
+    others = zip((line for line in drawn.series if not line.leads), cycle(_PATTERNS))
+    return [*others, *((line, _LEADING) for line in drawn.series if line.leads)]
 
 
 def _beside(drawn: Figure, line: DrawnCurve, points: Points) -> Points:

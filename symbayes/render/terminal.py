@@ -8,10 +8,9 @@ from itertools import zip_longest
 from symbayes.derivation.blocks import Block, Paragraph, Plot, Table
 from symbayes.derivation.steps import Words
 from symbayes.render import arrange, chains, escape, plots
-from symbayes.render.arrange import Division
+from symbayes.render.arrange import Division, Panel, Style
 from symbayes.render.boxes import lines
 from symbayes.render.markup import Markup, columns
-from symbayes.render.style import Style
 
 _PALETTE = {
     **{"prior": "34", "likelihood": "32", "posterior": "33", "predictive": "35", "plugin": "36"},
@@ -39,7 +38,7 @@ def as_text(outline: Sequence[Division], style: Style) -> str:
 
 
 def ruled(rows: Sequence[Sequence[str]], right: range = range(0)) -> list[str]:
-    """Cells in columns under a ruled header. The columns in `right` are set flush right."""
+    """Panel in columns under a ruled header. The columns in `right` are set flush right."""
     widths = [max(map(_visible, column)) for column in zip(*rows, strict=True)]
 
     def line(cells: Sequence[str]) -> str:
@@ -74,11 +73,11 @@ def _display(rows: list[chains.DisplayRow], markup: Markup) -> list[str]:
     return written
 
 
-def _table(table: Table, limits: list[float | None], markup: Markup) -> list[str]:
+def _table(table: Panel, limits: list[float | None], markup: Markup) -> list[str]:
     def wrapped(cell: Words, limit: float | None) -> list[str]:
         return [line.markup for line in lines(arrange.sentence(cell, markup), limit or math.inf)]
 
-    rows = (zip_longest(*map(wrapped, cells, limits), fillvalue="") for cells in (table.header, *table.rows))
+    rows = (zip_longest(*map(wrapped, cells, limits), fillvalue="") for cells in table)
     return ruled([line for row in rows for line in row])
 
 

@@ -65,8 +65,7 @@ class Solution:
         if isinstance(self.posterior.distribution, Joint) and self.posterior.distribution.family is None:
             conditionals = attempted(self.posterior.setting.model, lambda: self.posterior.conditionals) or {}
             described["conditionals"] = {str(name): _distribution(found) for name, found in conditionals.items()}
-        record: dict[str, Any] = {"error": self.error, "posterior": described}
-        record["answers"] = [_answer(found) for found in self.answers]
+        record: dict[str, Any] = {"error": self.error, "posterior": described, "answers": [*map(_answer, self.answers)]}
         if self.problem.notes:
             record["notes"] = list(self.problem.notes)
         if self.alternatives:

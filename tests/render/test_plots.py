@@ -44,7 +44,7 @@ CASES = {
 def test_the_leading_curve_is_the_density_and_fills_the_frame(drawing, truth):
     drawn = figure(drawing)
     xs, ys = np.array(next(line.points for line in drawn.series if line.leads)).T
-    heights = truth.pmf(xs) if drawn.discrete else truth.pdf(xs)
+    heights = truth.pmf(xs) if drawn.gap else truth.pdf(xs)
     assert ys == pytest.approx(np.minimum(heights, drawn.top), rel=1e-5, abs=1e-9 * drawn.top)
     assert truth.cdf(drawn.hi) - truth.cdf(drawn.lo) > 0.9
     assert truth.ppf(0.99) - truth.ppf(0.01) > (drawn.hi - drawn.lo) / 12

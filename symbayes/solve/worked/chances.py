@@ -10,8 +10,8 @@ from symbayes.algebra.support import Support
 from symbayes.families import Distribution, Normal
 from symbayes.families.writing import beside, over, root
 from symbayes.prove.factors import BayesRule
-from symbayes.prove.worksheet import Draft
-from symbayes.prove.writing import Blocks, added, and_list, is_concise, less, say
+from symbayes.prove.worksheet import Blocks, Draft
+from symbayes.prove.writing import added, and_list, is_concise, less, say
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import Indicator, Marked
 from symbayes.terms.probability import Probability

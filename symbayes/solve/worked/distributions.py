@@ -13,8 +13,8 @@ from symbayes.infer import inference
 from symbayes.infer.transforms import branches
 from symbayes.prove.posteriors import full_conditional
 from symbayes.prove.statements import described, distributed, extent
-from symbayes.prove.worksheet import Worksheet
-from symbayes.prove.writing import Blocks, added, and_list, is_concise, say, varying
+from symbayes.prove.worksheet import Blocks, Worksheet
+from symbayes.prove.writing import added, and_list, is_concise, say, varying
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import Marked, plain
 from symbayes.terms.probability import Expectation

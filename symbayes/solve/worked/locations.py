@@ -6,7 +6,8 @@ from symbayes.algebra.support import Support
 from symbayes.families import Normal
 from symbayes.families.writing import beside, root
 from symbayes.prove.summaries import score_steps
-from symbayes.prove.writing import Blocks, about, added, decimal, in_decimals, is_plain, say
+from symbayes.prove.worksheet import Blocks
+from symbayes.prove.writing import about, added, decimal, in_decimals, is_plain, say
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Probability
@@ -68,7 +69,8 @@ class LocationWorking(Working):
             opening = "It is the shortest interval that reaches this probability, with no higher density outside it"
             blocks = self._tail(sp.And(sp.Le(low, expr, evaluate=False), sp.Le(expr, high, evaluate=False)), level)
         else:
-            opening = "It leaves the same probability in each tail" + ", as nearly as it can" * self._is_discrete
+            caveat = ", as nearly as it can" if self._is_discrete else ""
+            opening = "It leaves the same probability in each tail" + caveat
             outside = (sp.Lt(expr, low, evaluate=False), sp.Gt(expr, high, evaluate=False))
             blocks = tuple(block for event in outside for block in self._tail(event, tail))
         ending = say("so the interval runs from {} to {}.", about(low, first), high)

@@ -1,18 +1,16 @@
 """The working for means, variances and covariances."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
 import sympy as sp
 
 from symbayes.derivation.blocks import Block
-from symbayes.errors import SymbayesError
 from symbayes.families.writing import beside, root
 from symbayes.prove.average import conjugate_average
 from symbayes.prove.posteriors import groups_of
 from symbayes.prove.predictive import Prediction
-from symbayes.prove.worksheet import Draft
-from symbayes.prove.writing import Blocks, added, filled_in, is_plain, less, say
+from symbayes.prove.worksheet import Blocks, Draft
+from symbayes.prove.writing import added, filled_in, is_plain, less, say
 from symbayes.solve.worked.working import Working
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Expectation, Term, Variance
@@ -91,10 +89,9 @@ class MomentWorking(Working):
     def _put_in_values(self, draft: Draft) -> None:
         if self.answer.numerical or not draft.steps:
             return
-        with suppress(SymbayesError):
-            values = {term: self.sheet.value(exact(term)) for term in draft.last.atoms(Term)}
-            if all(is_plain(value) and not value.has(sp.oo, sp.nan) for value in values.values()):
-                draft.offer(filled_in(draft.last, {term: self.sheet.shown(value) for term, value in values.items()}))
+        values = {term: self.sheet.finite_value(exact(term)) for term in draft.last.atoms(Term)}
+        if all(value is not None and is_plain(value) for value in values.values()):
+            draft.offer(filled_in(draft.last, {term: self.sheet.shown(value) for term, value in values.items()}))
 
     def _var(self) -> Blocks:
         if self.term is None:

@@ -15,8 +15,8 @@ from symbayes.families import Support
 from symbayes.prove.posteriors import posterior_blocks
 from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
-from symbayes.prove.worksheet import Worksheet, left_out
-from symbayes.prove.writing import Blocks, about, and_list, decimal, is_concise, say
+from symbayes.prove.worksheet import Blocks, Worksheet, left_out
+from symbayes.prove.writing import about, and_list, decimal, is_concise, say
 from symbayes.read.asks import read_ask
 from symbayes.render.derivation import Derivation
 from symbayes.solve.answers import Answer, answered, shortened
@@ -26,7 +26,7 @@ from symbayes.solve.worked.distributions import DistributionWorking, jeffreys_bl
 from symbayes.solve.worked.locations import LocationWorking
 from symbayes.solve.worked.moments import MomentWorking
 from symbayes.solve.worked.plots import predictive_plots, updating_plots
-from symbayes.solve.worked.working import Working, plugged_in, shown_answer
+from symbayes.solve.worked.working import Working, shown_answer
 from symbayes.terms.notation import Marked, exact
 
 _WORKINGS: dict[str, type[Working]] = {
@@ -103,7 +103,7 @@ def _compares_models(answer: Answer) -> bool:
 def _predictive(sheet: Worksheet, new: sp.Basic, workings: list[Working]) -> Blocks:
     """The predictive distribution, and the plug-in beside it."""
     blocks = Prediction(sheet, new).distribution()
-    fixed = plugged_in(sheet, sheet.parents(new))
+    fixed = sheet.plugged_in(sheet.parents(new))
     plugin = sheet.distribution(new, map(exact, fixed)) if fixed else None
     if plugin is None or not plugin.has_moments or not is_concise(plugin):
         return blocks

@@ -6,7 +6,7 @@ from symbayes.derivation.blocks import Curve, Plot
 from symbayes.errors import ModelError, SymbayesError
 from symbayes.families import Distribution, Support
 from symbayes.infer import inference
-from symbayes.prove.worksheet import Worksheet
+from symbayes.prove.worksheet import Blocks, Worksheet
 from symbayes.prove.writing import varying
 from symbayes.read.model import Problem
 from symbayes.terms.notation import plain
@@ -46,9 +46,7 @@ def _likelihood(sheet: Worksheet, x: sp.Basic) -> sp.Expr | None:
     return found if found.free_symbols == {x} else None
 
 
-def predictive_plots(
-    new: sp.Basic, predictive: Distribution | None, plugin: Distribution | None, shade: Support | None
-) -> tuple[Plot, ...]:
-    curves = (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", predictive))
-    are_numeric = _is_numeric(predictive) and _is_numeric(plugin)
+def predictive_plots(new: sp.Basic, law: Distribution | None, plugin: Distribution, shade: Support | None) -> Blocks:
+    curves = (Curve("plug-in", "plugin", plugin), Curve("predictive", "predictive", law))
+    are_numeric = _is_numeric(law) and _is_numeric(plugin)
     return (Plot(new, curves, shade and shade[:2], aside=True),) if are_numeric else ()

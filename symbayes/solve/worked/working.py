@@ -1,7 +1,6 @@
 """What the working of every ask has: its heading, its question, its term and its last rows."""
 
 import functools
-from collections.abc import Iterable
 from contextlib import suppress
 
 import sympy as sp
@@ -10,23 +9,20 @@ from symbayes.algebra.support import Support
 from symbayes.derivation.blocks import Block, Paragraph
 from symbayes.derivation.steps import Words
 from symbayes.errors import SymbayesError
-from symbayes.families import Distribution, Normal
+from symbayes.families import Distribution
 from symbayes.families.writing import beside, over, root
 from symbayes.numerics.integrals import as_float, number
 from symbayes.prove.statements import described, distributed
 from symbayes.prove.summaries import by_formula
-from symbayes.prove.tables import observed
-from symbayes.prove.worksheet import Draft, Worksheet
+from symbayes.prove.worksheet import Blocks, Draft, Worksheet
 from symbayes.prove.writing import (
-    Blocks,
     about,
     added,
     and_list,
     decimal,
+    has_decimal,
     in_decimals,
     is_concise,
-    is_finite_number,
-    is_plain,
     phrase,
     say,
 )
@@ -58,23 +54,6 @@ _UNSTAGED = {
 _MOST_TERMS = 6
 
 
-def plugged_in(sheet: Worksheet, unknowns: Iterable[sp.Basic]) -> tuple[sp.Eq, ...]:
-    """The events that fix these unknowns at their posterior means, or none if they cannot all be written down."""
-    events = []
-    for unknown in unknowns:
-        try:
-            mean = sp.nan if isinstance(unknown, sp.IndexedBase) else sheet.value(Expectation(unknown, sheet.data))
-        except SymbayesError:
-            return ()
-        if not mean.is_number and isinstance(short := sheet.abbreviated.get(unknown), Normal):
-            mean = short.mean
-        if mean.has(sp.oo, sp.nan) or not (mean.is_number or is_concise(mean)):
-            return ()
-        is_long = mean.is_number and not (mean.is_Rational and is_plain(mean))
-        events.append(sp.Eq(unknown, decimal(mean, 6) if is_long else sheet.shown(mean), evaluate=False))
-    return tuple(events)
-
-
 def shown_answer(sheet: Worksheet, answer: Answer) -> sp.Basic | str:
     """An answer in a few characters, for a table or a sentence."""
     if answer.error:
@@ -83,7 +62,7 @@ def shown_answer(sheet: Worksheet, answer: Answer) -> sp.Basic | str:
         return sheet.shown(found) if found.family else "no name"
     if isinstance(found, sp.Tuple):
         return sp.Tuple(*map(sheet.brief, found))
-    return decimal(found) if is_finite_number(found) and not found.is_Integer else found
+    return decimal(found) if has_decimal(found) and not found.is_Integer else found
 
 
 class Working:
@@ -102,10 +81,10 @@ class Working:
         self.is_stated = True  # whether its condition can be written down
         self.given: tuple[sp.Basic, ...] = sheet.data if self.ask.stage == "posterior" else ()
         if self.given and all(sheet.model.support(x).points for x in sheet.unknowns):
-            self.given = tuple(observed(sheet))
+            self.given = tuple(sheet.observed())
         if self.ask.stage == "plugin" and not answer.error:
             needed = sheet.model.ancestors(map(name_of, self.variables or sheet.data))
-            self.given = plugged_in(sheet, [unknown for unknown in sheet.unknowns if unknown in needed])
+            self.given = sheet.plugged_in([unknown for unknown in sheet.unknowns if unknown in needed])
             self.is_stated = bool(self.given)
 
     @property
@@ -125,7 +104,7 @@ class Working:
             case "Corr":
                 return over(Covariance(args[0], args[1], given), root(beside(*(Variance(arg, given) for arg in args))))
             case "evidence":
-                return Probability(observed(self.sheet), given if self.ask.stage == "plugin" else ())
+                return Probability(self.sheet.observed(), given if self.ask.stage == "plugin" else ())
         return _TERMS[self.ask.kind](*args, given) if self.ask.kind in _TERMS else None
 
     @property
@@ -170,8 +149,7 @@ class Working:
         return None
 
     def _finished(self, draft: Draft, *before: Block) -> Blocks:
-        result = self.result
-        if result is sp.nan:
+        if (result := self.result) is sp.nan:
             return (say("There is no such number."),)
         method = "numerical search" if self.ask.kind == "mode" else "numerical evaluation"
         reason = [method] if self.answer.numerical and result.is_number else []
