@@ -8,6 +8,7 @@ from decimal import Decimal
 import pytest
 
 import symbayes
+from symbayes.context.declaration import FAMILIES
 
 COIN = """title = "Coin {x}"
 prior = "theta ~ Beta(2, 2)"
@@ -179,7 +180,7 @@ def test_misuse_gets_one_line(cli, command, cause):
 def test_the_lists(cli):
     assert "total-variance" in cli("prove")[1]
     assert "Gamma(shape, rate/scale)" in cli("families")[1]
-    assert "E[x] = shape/rate" in cli("families", *(family.__name__ for family in symbayes.families.FAMILIES))[1]
+    assert "E[x] = shape/rate" in cli("families", *(family.__name__ for family in FAMILIES))[1]
 
 
 def test_a_proof_as_json(cli):
