@@ -142,7 +142,7 @@ def _plate(sheet: Worksheet, law: Law) -> Words:
 
 
 def _values(sheet: Worksheet) -> Iterator[Claim]:
-    for key, value in sheet.facts.values.items():
+    for key, value in {**sheet.sizes, **sheet.facts.values}.items():  # n comes first
         if isinstance(value, Column) and len(value) > _LONGEST_LISTED:
             yield equality(key, value)
         elif isinstance(value, sp.Tuple) and len(value) == 1:
