@@ -8,7 +8,7 @@ from pathlib import Path
 
 from symbayes.check import check_document
 from symbayes.errors import ReadError
-from symbayes.prove.proof import facts_of
+from symbayes.prove.worksheet import facts_of
 from symbayes.read.document import Document, Maths
 from symbayes.read.files import document_from_text, read_document
 from symbayes.read.markup.source import DOCUMENT_SUFFIXES

@@ -40,7 +40,7 @@ class ModelError(SymbayesError):
 
 
 class UndecidedError(SymbayesError):
-    """The question may have an answer, but symbayes cannot find one that it can vouch for.
+    """The question may have an answer, but symbayes cannot find one that it is sure of.
 
     >>> import symbayes as sb
     >>> issubclass(sb.LimitError, sb.UndecidedError)

@@ -8,13 +8,14 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
-from symbayes.algebra.signs import ALLOWED, ANY, NEGATIVE, POSITIVE, ZERO, Side, beyond, measured, multiplied
+from symbayes.algebra.signs import ALLOWED, ANY, NEGATIVE, POSITIVE, ZERO, Side, beyond, measured, multiplied, raised
 from symbayes.algebra.special import CDF
 from symbayes.budget import spend
 from symbayes.terms.building import Held, build
 from symbayes.terms.names import is_generic
 from symbayes.terms.notation import Indicator, Inert, Rounded, is_infinite
 from symbayes.terms.relations import relation
+from symbayes.terms.series import Largest, Smallest
 from symbayes.terms.symbols import depends
 
 _DEPTH = 3
@@ -147,23 +148,22 @@ class Assumptions:
             return functools.reduce(self.larger if isinstance(expr, sp.Max) else self.smaller, args)
         if isinstance(expr, Indicator) and (verdict := self.holds(args[0])) is not None:
             return sp.Integer(verdict)
-        if expr.is_Mul:  # a factor that is negative reads better turned round
-            powers = [arg.as_base_exp() for arg in args]
-            turned = [b.is_Add and e.is_Integer and self.sign(b) in (NEGATIVE, NEGATIVE | ZERO) for b, e in powers]
-            if any(turned):
-                return sp.Mul(
-                    *(
-                        f
-                        for (b, e), t in zip(powers, turned, strict=True)
-                        for f in ((-1) ** (e * t) if t else 1, (-b if t else b) ** e)
-                    )
-                )
+        if expr.is_Mul and any(map(self._is_negative_sum, args)):  # such a factor reads better turned round
+            return sp.Mul(*(part for arg in args for part in self._turned(arg)))
         if expr.is_Pow and not args[1].is_Integer:
             powers = [f for f in sp.Mul.make_args(args[0]) if f.is_Pow and self.nonnegative(f.base)]
             if apart := [f for f in powers if not args[1].is_Rational or (f.exp * args[1]).is_Integer or f is args[0]]:
                 rest = sp.Mul(*(factor for factor in sp.Mul.make_args(args[0]) if factor not in apart))
                 return sp.Mul(rest ** args[1], *(f.base ** (f.exp * args[1]) for f in apart))
         return expr if all(new is old for new, old in zip(args, expr.args, strict=True)) else build(expr.func, *args)
+
+    def _is_negative_sum(self, factor: sp.Expr) -> bool:
+        base, power = factor.as_base_exp()
+        return bool(base.is_Add and power.is_Integer and self.sign(base) in (NEGATIVE, NEGATIVE | ZERO))
+
+    def _turned(self, factor: sp.Expr) -> tuple[sp.Expr, ...]:
+        base, power = factor.as_base_exp()
+        return ((-1) ** power, (-base) ** power) if self._is_negative_sum(factor) else (factor,)
 
     def _learn(self, condition: Boolean) -> None:
         if isinstance(condition, sp.And):
@@ -193,36 +193,37 @@ class Assumptions:
             elif all(map(is_generic, bound.atom.indices)):
                 renamed = dict(zip(bound.atom.indices, atom.indices, strict=False))
                 yield bound._replace(value=bound.value.xreplace(renamed))
-        if atom.is_Symbol:
-            return
-        if isinstance(atom, sp.Max | sp.Min):
-            yield from (Bound(atom, Side.ABOVE if atom.func is sp.Max else Side.BELOW, a, False) for a in atom.args)
-        elif isinstance(atom, Indicator | CDF):
-            yield Bound(atom, Side.ABOVE, sp.S.Zero, isinstance(atom, CDF))
-            yield Bound(atom, Side.BELOW, sp.S.One, isinstance(atom, CDF))
-        elif isinstance(atom, sp.sin | sp.cos):
-            yield from (Bound(atom, side, sp.Integer(-side), False) for side in Side)
-        elif isinstance(atom, sp.exp | sp.log):
-            yield from (b._replace(value=atom.func(b.value)) for b in self._limits(atom.args[0], depth) if b.value != 0)
-            if atom.func is sp.exp and (signs := self.sign(atom.args[0], depth)) != ANY:
-                yield Bound(atom, Side.BELOW if signs & NEGATIVE else Side.ABOVE, sp.S.One, not signs & ZERO)
-        elif atom.is_Pow and depth and not self.sign(atom.base, depth) & NEGATIVE:
-            signs = multiplied(self.sign(atom.base - 1, depth - 1), self.sign(atom.exp, depth))
-            if signs not in (ANY, ANY ^ ZERO):
-                yield Bound(atom, Side.BELOW if signs & NEGATIVE else Side.ABOVE, sp.S.One, not signs & ZERO)
-        elif isinstance(atom, ExprWithLimits) and not isinstance(atom, sp.Integral | sp.Product):
-            index, first, last = (*atom.limits[0], None, None)[:3]
-            if len(atom.limits) == 1 and last is not None and not is_infinite(last - first):
-                count = last - first + 1 if isinstance(atom, sp.Sum) else 1
-                bounds = self._limits(atom.function, depth)
-                yield from (b._replace(value=b.value * count) for b in bounds if not b.value.has(index))
+        if not atom.is_Symbol:
+            yield from self._limits_by_form(atom, depth)
+
+    def _limits_by_form(self, atom: sp.Expr, depth: int) -> Iterator[Bound]:
+        match atom:
+            case sp.Max() | sp.Min():
+                yield from (Bound(atom, Side.ABOVE if atom.func is sp.Max else Side.BELOW, a, False) for a in atom.args)
+            case Indicator() | CDF():
+                yield Bound(atom, Side.ABOVE, sp.S.Zero, isinstance(atom, CDF))
+                yield Bound(atom, Side.BELOW, sp.S.One, isinstance(atom, CDF))
+            case sp.sin() | sp.cos():
+                yield from (Bound(atom, side, sp.Integer(-side), False) for side in Side)
+            case sp.exp() | sp.log():
+                inner = self._limits(atom.args[0], depth)
+                yield from (b._replace(value=atom.func(b.value)) for b in inner if b.value != 0)
+                if atom.func is sp.exp:
+                    yield from _beside_one(atom, self.sign(atom.args[0], depth))
+            case sp.Pow(base=base, exp=power) if depth and not self.sign(base, depth) & NEGATIVE:
+                yield from _beside_one(atom, multiplied(self.sign(base - 1, depth - 1), self.sign(power, depth)))
+            case sp.Sum() | Largest() | Smallest() if len(atom.limits) == 1 and len(atom.limits[0]) == 3:
+                index, first, last = atom.limits[0]
+                if not is_infinite(last - first):
+                    count = last - first + 1 if isinstance(atom, sp.Sum) else 1
+                    bounds = self._limits(atom.function, depth)
+                    yield from (b._replace(value=b.value * count) for b in bounds if not b.value.has(index))
 
     def _of_factor(self, expr: sp.Expr, depth: int) -> int:
         signs = self._of_form(expr, depth)
-        if signs in (POSITIVE, NEGATIVE):
-            return signs
-        for bound in self._limits(expr, depth) if depth else ():
-            signs &= beyond(self.sign(bound.value, depth - 1), bound.side, bound.strict)
+        if depth and signs not in (POSITIVE, NEGATIVE):
+            for bound in self._limits(expr, depth):
+                signs &= beyond(self.sign(bound.value, depth - 1), bound.side, bound.strict)
         return (signs if signs in (POSITIVE, NEGATIVE) else signs & measured(expr)) or ANY
 
     def _of_form(self, expr: sp.Expr, depth: int) -> int:
@@ -231,17 +232,18 @@ class Assumptions:
                 return POSITIVE if expr.is_extended_positive else POSITIVE | ZERO
             return NEGATIVE if expr.is_extended_negative else NEGATIVE | ZERO if expr.is_nonpositive else ANY
         if expr.is_Mul:
-            signs = POSITIVE
-            for factor in expr.args:
-                signs = multiplied(signs, self.sign(factor, depth))
-            return signs
+            return functools.reduce(multiplied, [self.sign(factor, depth) for factor in expr.args])
         if expr.is_Pow:
-            signs = self.sign(expr.base, depth)
-            if signs & NEGATIVE and expr.exp.is_Integer and not expr.exp.p % 2:
-                signs = POSITIVE | signs & ZERO
-            elif signs & NEGATIVE and not expr.exp.is_Integer:
-                signs = signs & ~NEGATIVE | POSITIVE if expr.exp.is_Rational else ANY
-            return (signs & ~ZERO or ANY) if expr.exp.is_Rational and expr.exp.p < 0 else signs
+            return raised(self.sign(expr.base, depth), expr.exp)
+        if isinstance(expr, ExprWithLimits) and len(expr.limits) == 1 and len(expr.limits[0]) == 3:
+            index, first, last = expr.limits[0]
+            if isinstance(expr, sp.Integral) and not self.at_most(first, last):
+                return ANY
+            inside = self.within(index, first, last, not isinstance(expr, sp.Integral)).sign(expr.function, depth)
+            return inside if not inside & NEGATIVE or not isinstance(expr, sp.Product) else ANY
+        return self._of_function(expr, depth)
+
+    def _of_function(self, expr: sp.Expr, depth: int) -> int:
         if isinstance(expr, sp.exp | sp.cosh | sp.besseli | sp.besselk):
             return POSITIVE
         if isinstance(expr, Held | Rounded | sp.atan | sp.tanh | sp.sinh | sp.erf):
@@ -257,12 +259,6 @@ class Assumptions:
         if isinstance(expr, sp.Max | sp.Min):
             each = {self.sign(arg, depth) for arg in expr.args}
             return each.pop() if len(each) == 1 else ANY
-        if isinstance(expr, ExprWithLimits) and len(expr.limits) == 1 and len(expr.limits[0]) == 3:
-            index, first, last = expr.limits[0]
-            if isinstance(expr, sp.Integral) and not self.at_most(first, last):
-                return ANY
-            inside = self.within(index, first, last, not isinstance(expr, sp.Integral)).sign(expr.function, depth)
-            return inside if not inside & NEGATIVE or not isinstance(expr, sp.Product) else ANY
         return ANY
 
     def _of_sum(self, expr: sp.Expr, depth: int) -> int:
@@ -289,7 +285,9 @@ class Assumptions:
         """Each part of a sum that it is linear in, with the slope."""
         terms = [term.as_coeff_Mul()[1] for term in expr.args]
         atoms = dict.fromkeys(a for term in terms for a in (term, *sp.Mul.make_args(term)) if not a.is_Number)
-        for atom in atoms if len(atoms) < 16 else ():
+        if len(atoms) >= 16:
+            return
+        for atom in atoms:
             if atom.is_Mul and atom not in self._bounds:
                 continue
             parts = [t / atom for t, u in zip(expr.args, terms, strict=True) if atom == u or atom in u.args * u.is_Mul]
@@ -316,6 +314,13 @@ def contradiction(conditions: Iterable[Boolean]) -> Boolean | None:
     """A condition that the others show to be false, if there is one."""
     parts = list(dict.fromkeys(part for condition in conditions for part in sp.And.make_args(condition)))
     return next((part for part in parts if Assumptions(p for p in parts if p is not part).holds(part) is False), None)
+
+
+def _beside_one(power: sp.Expr, logarithm: int) -> list[Bound]:
+    """The side of 1 on which a power lies, from the signs of its logarithm."""
+    if logarithm in (ANY, ANY ^ ZERO):
+        return []
+    return [Bound(power, Side.BELOW if logarithm & NEGATIVE else Side.ABOVE, sp.S.One, not logarithm & ZERO)]
 
 
 def _solved(high: sp.Expr, low: sp.Expr) -> Iterator[tuple[sp.Expr, Side, sp.Expr]]:

@@ -15,8 +15,9 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.monomials import ONE, ZERO, Form, GiveUp
 from symbayes.algebra.powers import Powers
 from symbayes.algebra.series import normalise
+from symbayes.algebra.special import gamma_factors
 from symbayes.terms.building import Held, build, substitute
-from symbayes.terms.names import is_running
+from symbayes.terms.names import Name, Sort, is_running
 from symbayes.terms.notation import Indicator, Marked, Rounded
 
 _LONGEST_UNROLLED = 60
@@ -98,7 +99,7 @@ class _Algebra(Powers):
         return self._forms[expr]
 
     def _convert(self, expr: sp.Basic) -> Form:
-        if getattr(expr, "is_Matrix", False) or (expr.is_Symbol and not expr.is_commutative):
+        if not isinstance(expr, sp.Expr) or Name.undeclared(expr).sort is Sort.MATRIX:
             raise GiveUp
         match expr:
             case sp.Rational() | sp.Float():
@@ -116,31 +117,46 @@ class _Algebra(Powers):
                 return self.exp(self.form(expr.args[-1]))
             case sp.Pow():
                 return self.power(self.form(expr.base), self.form(expr.exp))
+            case sp.Function() if not any(not isinstance(a, sp.Expr) or a.has(sp.oo, -sp.oo) for a in expr.args):
+                return self._function(expr)
+        return self._operator(expr) or self._opaque(expr)
+
+    def _function(self, expr: sp.Function) -> Form:
+        if factors := gamma_factors(expr):
+            return self.product([(self._gamma(argument), power) for argument, power in factors])
+        match expr:
             case sp.log():
                 logs = [self.log(self.form(argument)) for argument in expr.args]
                 return self.divide(*logs) if len(logs) == 2 else logs[0]
             case sp.Abs():
                 return self.power(self.product([(self.form(expr.args[0]), 2)]), Form(Fraction(1, 2)))
+            case sp.RisingFactorial(args=(a, k)):
+                return self.divide(self._gamma(a + k), self._gamma(a))
+            case sp.FallingFactorial(args=(a, k)):
+                return self.divide(self._gamma(a + 1), self._gamma(a - k + 1))
             case sp.loggamma():
                 return self.log(self._gamma(expr.args[0]))
-            case sp.gamma() | sp.factorial() | sp.binomial() | sp.beta() | sp.RisingFactorial() | sp.FallingFactorial():
-                return self.product([(self._gamma(argument), power) for argument, power in _gammas(expr)])
+        return self.function(expr.func, *map(self.form, expr.args))
+
+    def _operator(self, expr: sp.Expr) -> Form | None:
+        match expr:
             case Indicator():
                 return self.multiply(*map(self._indicator, sp.And.make_args(expr.args[0])))
             case sp.Sum() | sp.Integral() | sp.Product() if all(len(limit) != 2 for limit in expr.limits):
                 return self._with_limits(expr)
             case sp.Derivative() if all(isinstance(variable, sp.Symbol) for variable in expr.variables):
                 derivative = expr.expr.diff(*expr.variable_count)
-                if not derivative.has(sp.Derivative):
-                    return self.form(derivative)
+                return None if derivative.has(sp.Derivative) else self.form(derivative)
             case sp.Limit() if (limit := self._at_infinity(*expr.args[:3])) is not None:
                 return self.form(limit)
-            case sp.Function() if all(isinstance(a, sp.Expr) and not a.has(sp.oo, -sp.oo) for a in expr.args):
-                return self.function(expr.func, *map(self.form, expr.args))
-            case sp.Indexed():
-                self._unread += self._instances(expr)
-        if not isinstance(expr, sp.Expr) or expr in (sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I):
+        return None
+
+    def _opaque(self, expr: sp.Expr) -> Form:
+        """A quantity of which only the sign may be known."""
+        if expr in (sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I):
             raise GiveUp
+        if isinstance(expr, sp.Indexed):
+            self._unread += self._instances(expr)
         atom = self.atom(expr, expr.free_symbols)
         if expr.is_nonpositive:
             self.assume(atom.times(-1))
@@ -240,20 +256,3 @@ class _Algebra(Powers):
         inside = self.multiply(*(piece for piece in self.pieces(form) if variable in self.symbols(piece)))
         outside = (piece for piece in self.pieces(form) if variable not in self.symbols(piece))
         return self.multiply(Form(form.coefficient), *outside), inside
-
-
-def _gammas(expr: sp.Function) -> list[tuple[sp.Expr, int]]:
-    """The function as a product of powers of Γ."""
-    a, b = expr.args[0], expr.args[-1]
-    match expr:
-        case sp.factorial():
-            return [(a + 1, 1)]
-        case sp.binomial():
-            return [(a + 1, 1), (b + 1, -1), (a - b + 1, -1)]
-        case sp.beta():
-            return [(a, 1), (b, 1), (a + b, -1)]
-        case sp.RisingFactorial():
-            return [(a + b, 1), (a, -1)]
-        case sp.FallingFactorial():
-            return [(a + 1, 1), (a - b + 1, -1)]
-    return [(a, 1)]

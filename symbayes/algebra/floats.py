@@ -222,7 +222,7 @@ class Compiler:
 
         def product(point: Point) -> Number:
             spend(len(factors))
-            if indicators and not all(gate(point) for gate in indicators):
+            if indicators and not all(indicator(point) for indicator in indicators):
                 return MP.zero
             return functools.reduce(operator.mul, [factor(point) for factor in factors], MP.one)
 

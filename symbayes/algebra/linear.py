@@ -35,6 +35,10 @@ def linear_form(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Linear:
         return {function: times(coefficient, *map(_evaluated, free)) for function, coefficient in form.items()}
     if expr.is_Pow and not depends(expr.exp, x):
         return _power(expr, x, known)
+    return _function(expr, x, known)
+
+
+def _function(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Linear:
     if isinstance(expr, sp.log):
         return _logarithm(expr.args[0], x, known)
     if isinstance(expr, sp.Abs):

@@ -109,7 +109,8 @@ class _Series:
         if isinstance(condition, sp.Rel) and condition.rel_op not in ("==", "!="):
             form = linear_form(condition.gts - condition.lts, self.index, self.known)
             rest, strict = form.pop(ONE, sp.S.Zero), "=" not in condition.rel_op
-            for function, slope in form.items() if len(form) == 1 else ():
+            if len(form) == 1:
+                ((function, slope),) = form.items()
                 if self.known.sign(slope) == POSITIVE:
                     return Indicator((sp.Gt if strict else sp.Ge)(self.atom(Smallest, function), -rest / slope))
                 if self.known.sign(slope) == NEGATIVE:

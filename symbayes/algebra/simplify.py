@@ -8,26 +8,13 @@ import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import times
+from symbayes.algebra.special import gamma_factors
 from symbayes.terms.building import Held, build
 from symbayes.terms.notation import ONE, Indicator, Inert
 
 Power = tuple[sp.Expr, sp.Expr]
 _LONGEST_RISING_PRODUCT = {True: 300, False: 8}  # of numbers, and with symbols
 _LARGEST_TIDIED = 150
-
-
-def gamma_factors(expr: sp.Expr) -> list[tuple[sp.Expr, int]] | None:
-    """The arguments and the powers of the Gamma functions that a factorial or its like is made of."""
-    if isinstance(expr, sp.gamma):
-        return [(expr.args[0], 1)]
-    if isinstance(expr, sp.factorial):
-        return [(expr.args[0] + 1, 1)]
-    if isinstance(expr, sp.binomial):
-        n, k = expr.args
-        return [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)]
-    if isinstance(expr, sp.beta):
-        return [(expr.args[0], 1), (expr.args[-1], 1), (expr.args[0] + expr.args[-1], -1)]
-    return None
 
 
 def product(powers: Iterable[Power], known: Assumptions) -> sp.Expr:

@@ -221,3 +221,17 @@ class besselk(sp.besselk):
                 logs = (order * (t := peak + side * k * step) - z * MP.cosh(t) - top for k in count(1))
                 terms += map(MP.exp, takewhile(lambda size: size > -depth, logs))
             return MP.exp(top) * MP.fsum(terms) * step / 2
+
+
+def gamma_factors(expr: sp.Basic) -> list[tuple[sp.Expr, int]] | None:
+    """The arguments and the powers of the Gamma functions that a factorial or its like is made of."""
+    match expr.args:
+        case [a] if isinstance(expr, sp.gamma):
+            return [(a, 1)]
+        case [n] if isinstance(expr, sp.factorial):
+            return [(n + 1, 1)]
+        case [n, k] if isinstance(expr, sp.binomial):
+            return [(n + 1, 1), (k + 1, -1), (n - k + 1, -1)]
+        case [a, b] if isinstance(expr, sp.beta):
+            return [(a, 1), (b, 1), (a + b, -1)]
+    return None

@@ -9,7 +9,8 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import Linear, affine, linear_form, times
 from symbayes.algebra.roots import where
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
-from symbayes.algebra.simplify import Power, gamma_factors, product, tidy
+from symbayes.algebra.simplify import Power, product, tidy
+from symbayes.algebra.special import gamma_factors
 from symbayes.algebra.support import Support
 from symbayes.terms.building import Held, build
 from symbayes.terms.notation import ONE, ZERO, Indicator, is_infinite

@@ -1,6 +1,7 @@
 """Name the distribution that a kernel is proportional to. No prior or likelihood is known here, only families."""
 
 import functools
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -97,19 +98,18 @@ def _matches(kernel: Kernel, prefer: type[Declaration] | None) -> Iterator[Match
 def _frames(kernel: Kernel, known: Assumptions) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     """Origins and scales at which the kernel may take a standard form."""
     lo, hi = kernel.support[:2]
-    lines = kernel.of_kind("line")
-    for line in lines if not kernel.support.discrete else ():
-        others = [other for other in lines if other != line]
-        for other in others:
-            yield line.at, (other.at - line.at) * (1 if other.by != line.by else -1)
-        if not others:
-            far = hi if line.by == 1 else lo
-            yield from [] if is_infinite(far) else [(line.at, far - line.at)]
-            yield line.at, line.by
-    for gamma in kernel.of_kind("gamma") if kernel.support.discrete else ():
-        if gamma.by == 1 and kernel.statistics[gamma] == -1 and known.whole(gamma.at):
+    lines = [] if kernel.support.discrete else kernel.of_kind("line")
+    for line, other in itertools.permutations(lines, 2):
+        yield line.at, (other.at - line.at) * (1 if other.by != line.by else -1)
+    if len(lines) == 1:
+        far = hi if lines[0].by == 1 else lo
+        if not is_infinite(far):
+            yield lines[0].at, far - lines[0].at
+        yield lines[0].at, lines[0].by
+    for gamma in kernel.of_kind("gamma"):
+        if kernel.support.discrete and gamma.by == 1 and kernel.statistics[gamma] == -1 and known.whole(gamma.at):
             yield 1 - gamma.at, ONE
-    if kernel.support.discrete or not lines:
+    if not lines:
         yield from ((end, side) for end, side in ((lo, ONE), (hi, -ONE)) if not is_infinite(end))
 
 

@@ -10,7 +10,8 @@ from symbayes.derivation.steps import Status
 from symbayes.families import Distribution
 from symbayes.read.document import Document
 from symbayes.read.latex.laws import CONVENTIONS
-from symbayes.render.report import Finding, Report
+from symbayes.render.findings import Finding
+from symbayes.render.report import Report
 from symbayes.terms.probability import Term
 from symbayes.terms.relations import Relation
 

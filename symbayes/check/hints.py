@@ -20,8 +20,8 @@ from symbayes.infer import modelled
 from symbayes.numerics.evaluate import evaluate
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.reader import Side
+from symbayes.render.findings import Finding
 from symbayes.render.formula import text
-from symbayes.render.report import Finding
 from symbayes.terms.building import Held, rebuilt, substitute
 from symbayes.terms.notation import Indicator, Rounded, exact
 from symbayes.terms.probability import Conditional, Expectation, NamedDensity, Probability, Term, Variance

@@ -21,7 +21,7 @@ from symbayes.context.context import Context
 from symbayes.context.facts import Origin, Source
 from symbayes.derivation.steps import Status
 from symbayes.read.latex.nodes import has_sign, written
-from symbayes.render.report import Finding
+from symbayes.render.findings import Finding
 from symbayes.terms.probability import Independent
 from symbayes.terms.relations import Relation
 

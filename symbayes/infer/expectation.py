@@ -175,7 +175,8 @@ def named_law(model: Model, variable: Variable, given: Given) -> Derived[Distrib
 
     def find() -> Derived[Distribution] | None:
         predicted = not model.is_informed(variable, given)
-        for parent in model.free(model.required(variable).distribution, given) if predicted else ():
+        parents = model.free(model.required(variable).distribution, given) if predicted else []
+        for parent in parents:
             source = named_law(model, parent, given) or _named_square(model, parent, given)
             if source is None or source.value.has(Truncated):
                 return None
@@ -335,7 +336,8 @@ def quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given) -> Quantity:
     predicted = expr in free and model.parents(expr) and not model.is_informed(expr, given)
     simple = len(free) == 1 and (expr in free or (law and not law.value.has(Inert))) and not predicted
     listed = all(model.support(variable).discrete for variable in free) and not known.whole(expr)
-    if simple or listed or q in (0, 1) or q.free_symbols or (law and law.value.family):
+    is_named = law and law.value.family
+    if simple or listed or is_named or q in (0, 1) or q.free_symbols:
         return of(law or law_of(model, expr, given), q)
     support = model.support(expr) if expr in free else Support(discrete=known.whole(expr))
     return derive(_searched_quantile(model, expr, q, given, support), Rule.QUADRATURE, of=expr)

@@ -10,8 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symbayes.algebra.floats import MP, compiled_formula
-from symbayes.algebra.simplify import gamma_factors
-from symbayes.algebra.special import CDF
+from symbayes.algebra.special import CDF, gamma_factors
 from symbayes.budget import spend
 from symbayes.errors import UndecidedError
 from symbayes.terms.building import Held

@@ -8,8 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 import sympy as sp
 
-from symbayes.algebra.simplify import gamma_factors
-from symbayes.algebra.special import CDF, Phi
+from symbayes.algebra.special import CDF, Phi, gamma_factors
 from symbayes.errors import UndecidedError
 from symbayes.numerics import enclosures as en
 from symbayes.numerics.arrays import Arrays, is_modest, is_of_rows, log_gammas

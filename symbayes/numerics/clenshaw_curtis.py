@@ -16,7 +16,7 @@ FARTHEST_REACH = 230
 
 
 class Precision(NamedTuple):
-    """The arithmetic to use, the error to aim for, and the error that can still be vouched for."""
+    """The arithmetic to use, the error to aim for, and the largest error that is accepted."""
 
     maths: Any
     number: Callable[[Any], Number]
@@ -48,7 +48,7 @@ NO_PEAKS = Peaks()
 
 class AccuracyError(UndecidedError):
     def __init__(self, why: str) -> None:
-        super().__init__(f"a numerical integral cannot be vouched for: {why}")
+        super().__init__(f"a numerical integral cannot be computed accurately: {why}")
 
 
 class _Rule(NamedTuple):

@@ -1,6 +1,6 @@
-"""The number that an answer stands for, vouched for to more than ten digits.
+"""The number that an answer stands for, accurate to more than ten digits.
 
-An integral is tried in floating point first, and in 50 digits if that cannot be vouched for.
+An integral is tried in floating point first, and in 50 digits if that is not accurate enough.
 """
 
 import math
@@ -110,7 +110,7 @@ def _settled(expr: sp.Expr) -> Number:
     if previous is None and failure:
         raise failure
     if previous:
-        raise UndecidedError("too many digits cancel for the value to be vouched for")
+        raise UndecidedError("too many digits cancel for the value to be computed accurately")
     return MP.zero
 
 

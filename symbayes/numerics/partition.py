@@ -113,12 +113,12 @@ class Search:
         weight = np.sum(np.log(cells.b - cells.a + self.discrete), axis=1) if self.weighted else 0.0
         seen, best = cells.top - 4 * cells.noise + weight, np.full(searches, -np.inf)
         np.fmax.at(best, cells.owner, seen)
-        is_void = cells.ceiling == -np.inf
+        is_empty = cells.ceiling == -np.inf
         if len(self.axes) > 1:  # along a ridge, bounds far out in a tail would take too many cells
             near = _distance(cells.a, cells.b)
             is_known = (seen > best[cells.owner] - DEPTH) | (best[cells.owner] == -np.inf)
-            is_void |= np.any(near > _HORIZON * np.max(near[is_known], axis=0, initial=100), axis=1)
-        return np.where(is_void, np.inf, np.fmax(best[cells.owner] - cells.ceiling - weight, -np.inf))
+            is_empty |= np.any(near > _HORIZON * np.max(near[is_known], axis=0, initial=100), axis=1)
+        return np.where(is_empty, np.inf, np.fmax(best[cells.owner] - cells.ceiling - weight, -np.inf))
 
     def _first_cells(self, ranges: Ranges, breaks: Sequence[float]) -> tuple[Array, Array, Array]:
         owner, a, b = np.arange(len(ranges.lo)), *(np.clip(end, -_FARTHEST, _FARTHEST) for end in ranges[:2])

@@ -1,6 +1,5 @@
 """Every peak of a function that matters to its integral, or the reason that they cannot all be found."""
 
-import functools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -21,7 +20,7 @@ from symbayes.numerics.partition import DEPTH, TOO_NOISY, Axis, Cells, Partition
 from symbayes.terms.notation import Indicator, Inert
 from symbayes.terms.series import DataElement
 
-_search = functools.lru_cache(maxsize=256)(Search)
+_search = remembered(256)(Search)
 _MATTERS_TO_A_MESH = 32  # the depth past which a cell is below the error that quadrature aims for
 _TOO_DEEP = "it has several peaks inside a product of integrals, which cannot be searched"
 

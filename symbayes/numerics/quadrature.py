@@ -126,7 +126,7 @@ class Area:
         if sum(value == math.inf for u, _, value in scan if abs(u) <= 3) > 2:
             return [next(point for point in scan if point[2] == math.inf)]
         bad = [u for u, _, value in scan if not value < math.inf]
-        if near := [u for u in bad if abs(u) < _SAFE_TO_TRIM and not self._in_a_void(scan, u)]:
+        if near := [u for u in bad if abs(u) < _SAFE_TO_TRIM and not self._is_negligible_around(scan, u)]:
             raise AccuracyError(f"the integrand is not defined at {float(line.place(min(near, key=abs))[0]):.6g}")
         best = max((point for point in scan if point[2] < math.inf), key=lambda point: point[2], default=(0,))[0]
         first, last = (
@@ -135,7 +135,7 @@ class Area:
         )
         return [point for point in scan if first < point[0] < last]
 
-    def _in_a_void(self, scan: list[tuple[Number, float, Number]], u: Number) -> bool:
+    def _is_negligible_around(self, scan: list[tuple[Number, float, Number]], u: Number) -> bool:
         """Whether the integrand has long vanished at the points that can be computed on either side of u."""
         good = [(v, value) for v, _, value in scan if value < math.inf]
         beside = [

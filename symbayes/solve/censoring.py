@@ -14,14 +14,14 @@ from symbayes.terms.notation import Indicator
 
 def uncensored(problem: Problem) -> Problem:
     """The problem with each unobserved `y` in a bare `Indicator(y > 100)` averaged out, which leaves its chance."""
-    gated = sp.Tuple(*(gate for factor in problem.factors for gate in factor.atoms(Indicator)))
+    ranges = sp.Tuple(*(indicator for factor in problem.factors for indicator in factor.atoms(Indicator)))
     valued = sp.Tuple(*problem.facts.values)
-    hidden = [name for name in problem.observed if gated.has(name) and not valued.has(name)]
+    hidden = [name for name in problem.observed if ranges.has(name) and not valued.has(name)]
     if not hidden:
         return problem
     model = Model(problem.facts)
     for name in hidden:
-        if any(test.has(name) for test in gated.atoms(sp.Eq)) and not model.laws[name].distribution.discrete:
+        if any(test.has(name) for test in ranges.atoms(sp.Eq)) and not model.laws[name].distribution.discrete:
             raise ModelError(f"{name} is continuous, so a single value of it has no probability; give it in the data")
     observed = tuple(name for name in problem.observed if name not in hidden)
     given, chances = observing(observed).also(problem.unknowns), []

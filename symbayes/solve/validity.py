@@ -56,7 +56,7 @@ def _requirement(distribution: Distribution, place: int) -> str:
     if any(isinstance(arg, sp.Tuple) for arg in distribution.args) and not distribution.counts[place:]:
         return (
             "each must be positive"
-            if distribution.name == "Dirichlet"
+            if isinstance(distribution, Dirichlet)
             else "the probabilities must be at least 0 and sum to 1"
         )
     if distribution.counts and distribution.vectors:
@@ -71,7 +71,11 @@ def _requirement(distribution: Distribution, place: int) -> str:
     test = general[place]
     finite = ", and both must be finite (use Flat for an infinite range)" * any(map(is_infinite, distribution.args))
     bound = "positive" if test.rel_op == ">" and test.rhs == 0 else f"{_WORDS[test.rel_op]} {test.rhs}"
-    limit = "; write an improper prior as a formula, such as 1/theta" * (bound == "positive" and 0 in distribution.args)
+    limit = (
+        "; write an improper prior as a formula, such as 1/theta"
+        if bound == "positive" and 0 in distribution.args
+        else ""
+    )
     return f"{test.lhs} must be {bound}{finite}{limit}"
 
 
@@ -135,7 +139,9 @@ def _violation(test: sp.Basic, law: Law, row: dict, place: int, model: Model, da
     unknowns = model.free(test, data)
     if any(not variable.is_Symbol or isinstance(variable, sp.IndexedBase) for variable in unknowns):
         return None
-    tied = [c for v in unknowns for gate in model.bounds_of(model.required(v).distribution, v) for c in gate.args]
+    tied = [
+        c for v in unknowns for indicator in model.bounds_of(model.required(v).distribution, v) for c in indicator.args
+    ]
     for values in itertools.islice(itertools.product(*(_probes(model.support(v)) for v in unknowns)), _MOST_PROBES):
         point = dict(zip(unknowns, values, strict=True))
         try:

@@ -83,7 +83,9 @@ class Name:
     @classmethod
     def undeclared(cls, symbol: sp.Basic) -> "Name":
         """What a symbol is taken to be when nothing has been said of it."""
-        if getattr(symbol, "is_Matrix", False) or symbol.is_commutative is False:
+        if getattr(symbol, "is_Matrix", False) or (
+            isinstance(symbol, sp.Symbol | AppliedUndef) and not symbol.is_commutative
+        ):
             return cls(symbol, Sort.MATRIX, tuple(getattr(symbol, "shape", ())))
         if isinstance(symbol, sp.IndexedBase):
             return cls(symbol, Sort.VECTOR, tuple(symbol.shape or ()))

@@ -5,6 +5,7 @@ import sys
 import pytest
 import sympy as sp
 
+from symbayes.algebra.equality import equal
 from symbayes.budget import forget
 from symbayes.context.context import Context
 from symbayes.context.declaration import FAMILIES
@@ -42,7 +43,7 @@ FACTS = Context.of(
 )
 TERMS = [
     *(E(t, y), Var(t, y), E(new, y), Var(new, y), P(sp.Eq(new, 2), y), P(y), Mode(t, y), E(1 / t, y), E(sp.log(t))),
-    *(E(m, z), Var(m, z), P(m > 0, z), Median(m, z), E(sp.exp(m)), Mode(2 * m + 1), E(sp.exp(-(t**2)))),
+    *(E(m, z), Var(m, z), P(m > 0, z), Median(m, z), E(sp.exp(m)), Mode(2 * m + 1), E(sp.sin(w))),
     *(
         E(u, k),
         E(k * u + u),
@@ -54,7 +55,7 @@ TERMS = [
         E(d**3),
         E(E(k, u)),
     ),
-    *(P(sp.Eq(g, 2)), E(s), Mode(s), E(f), E(t**-3), E(t) + 1, E(t, (t,)), E(sp.exp(-(w**2)) * w), E(sp.sin(w * t))),
+    *(P(sp.Eq(g, 2)), E(s), Mode(s), E(f), E(t**-3), E(t) + 1, E(t, (t,)), E(sp.exp(-(w**2)) * w)),
 ]
 UNTRUSTED = tuple(f"symbayes.{name}" for name in ("calculus", "infer", "families", "numerics", "algebra.roots"))
 
@@ -66,7 +67,9 @@ def spoiled(value):
         return [spoiled(item) for item in value]
     if not isinstance(value, sp.Expr):
         return value
-    return sp.S(7) if value.is_infinite or value == 0 else value * sp.Rational(9, 10)
+    if value.is_infinite:
+        return sp.S(7)
+    return value * sp.Rational(9, 10) + (0 if value.free_symbols else sp.Rational(1, 100))
 
 
 def break_rule(monkeypatch, rule):
@@ -111,9 +114,7 @@ def nothing_broken_is_remembered():
 
 
 def differ(a, b):
-    if a.free_symbols or b.free_symbols:
-        return sp.simplify(a - b) != 0
-    return a != b and not (a.is_finite is not False and abs((a - b).evalf()) < 1e-12)
+    return a != b and (a.is_infinite or b.is_infinite or not equal(a, b))
 
 
 def test_the_kernel_proves_the_right_results(right):

@@ -41,7 +41,7 @@ def test_it_is_right_to_eleven_digits(expr, expected):
 def test_divergence_is_decided_or_admitted():
     assert number(Integral(1 / (1 - x), (x, 0, 1))) == number(Sum(1 / x, (x, 1, oo))) == MP.inf
     assert MP.isnan(number(Integral(x / (1 + x**2), LINE)))
-    with pytest.raises(UndecidedError, match="vouched"):
+    with pytest.raises(UndecidedError, match="computed accurately"):
         number(Integral(1 / (x * sp.log(x)), (x, 2, oo)))
 
 

@@ -6,7 +6,7 @@ import pytest
 import sympy as sp
 from scipy.stats import norm
 
-from symbayes.context.context import Context
+from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import decimal, in_decimals
 from symbayes.read.problem import make_problem
 from symbayes.solve import solve
@@ -121,7 +121,7 @@ def test_the_weights_of_a_mixture_stay_with_their_components():
 
 
 def test_an_exact_decimal_gets_no_allowance_for_rounding():
-    draft = Context(make_problem("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3})).draft(sp.Rational(22, 25))
+    draft = Worksheet(make_problem("theta ~ Beta(2, 3)", BINOMIAL, {"x": 3})).draft(sp.Rational(22, 25))
     assert not draft.offer(in_decimals(sp.Rational(9, 10)), relation="≈")
     assert not draft.offer(decimal(sp.Rational(9, 10), digits=1))
     assert draft.offer(decimal(sp.Rational(9, 10), digits=1), relation="≈")
