@@ -1,9 +1,26 @@
-"""A document as a sequence of headings, prose and formulas."""
+"""A document as a sequence of headings, prose and formulas, each formula being TeX's tokens."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from symbayes.read.tokens import Token
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\s+|.", re.DOTALL)
+
+
+class Token(NamedTuple):
+    """A control sequence such as `\\frac` or `\\\\`, a single character, or `" "` for any run of white space."""
+
+    text: str
+    line: int
+
+
+def tokenize(source: str, line: int = 1) -> list[Token]:
+    tokens = []
+    for text in _TOKEN.findall(source):
+        tokens.append(Token(" " if text.isspace() else "\\ " if text[1:].isspace() else text, line))
+        line += text.count("\n")
+    return tokens
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,8 @@ from symbayes.limits import FILE_BYTES, INCLUDED_FILES, NESTING
 from symbayes.read.document import Document
 from symbayes.read.markup.expansion import Expanded, Expander
 from symbayes.read.markup.pieces import Cutter
-from symbayes.read.markup.source import DOCUMENT_SUFFIXES, Chunk, dialect_of, source_lines
+from symbayes.read.markup.source import Chunk, Dialect, dialect_of, source_lines
 from symbayes.read.paths import PathName, file_inside, read_text
-
-__all__ = ["DOCUMENT_SUFFIXES", "document_from_text", "read_document"]
 
 
 def read_document(path: PathName, macros: Iterable[PathName] = ()) -> Document:
@@ -38,7 +36,7 @@ def _read(text: str, name: str, path: Path | None, macros: Iterable[PathName]) -
     try:
         for file in [macros] if isinstance(macros, str | PathLike) else macros:
             includes.root = Path(file)
-            expander.expand(source_lines(read_text(file), dialect_of(".tex", ""), str(file))[0], Expanded())
+            expander.expand(source_lines(read_text(file), Dialect.LATEX, str(file))[0], Expanded())
         includes.root, includes.sources = path, {"": quoted}
         expander.expand(lines, expanded)
         pieces = Cutter(expanded, dialect, expander.definitions.theorems).pieces()

@@ -18,7 +18,7 @@ _PLACEHOLDERS = {name: sp.Dummy(name) for name in "abc"}
 _LATEX = {"+": "+", "-": "-", "*": r"\cdot ", "/": "/"}
 
 
-class Factor(NamedTuple):
+class WrittenFactor(NamedTuple):
     """A factor of a product. `joined` says how it follows the last: `*`, `/`, a space, or nothing at all."""
 
     value: sp.Expr

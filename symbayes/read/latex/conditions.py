@@ -1,22 +1,15 @@
 """Conditions, sets, indicators and definitions by cases."""
 
-import itertools
-from typing import TYPE_CHECKING
-
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.errors import ReadError
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, split_at_words
+from symbayes.read.latex.base import BaseReader, Role
+from symbayes.read.latex.nodes import Kind, Node, Nodes, has_relation, has_sign, spelling, split, split_at, trimmed
 from symbayes.terms.notation import Indicator
 from symbayes.terms.relations import any_real
 
-if TYPE_CHECKING:
-    from symbayes.read.latex.reader import Reader
-
-COMPARISONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
-
-
+_COMPARISONS = {"=": sp.Eq, "≠": sp.Ne, "<": sp.Lt, "≤": sp.Le, ">": sp.Gt, "≥": sp.Ge}
 # Books differ over whether the natural numbers have a 0.
 _FIRST_WHOLE_NUMBERS: dict[str, list[object]] = {
     "N": [0, 1],
@@ -35,7 +28,7 @@ class Counting(sp.Basic):
     """The whole numbers from one end to the other."""
 
 
-def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
+def members(reader: BaseReader, nodes: Nodes) -> sp.Basic:
     """A set: a Span, a Counting, a Tuple of its members, the reals, or a Symbol if it only has a name."""
     node = nodes[0] if len(nodes) == 1 else None
     if node and node.is_name:
@@ -45,8 +38,8 @@ def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
         if node.style == "board" and (firsts := _FIRST_WHOLE_NUMBERS.get(node.text + mark)):
             return Counting(sp.S(reader.choose("first of", nodes, firsts)), sp.oo)
         return sp.Symbol(spelling(nodes))
-    items = split_at(node.inner if node and node.kind == "fence" else nodes, ",")
-    if node and node.is_fence("()", "[]", "(]", "[)") and len(items) == 2:
+    items = split_at(node.inner if node and node.is_bracket() else nodes, ",")
+    if node and node.is_bracket("()", "[]", "(]", "[)") and len(items) == 2:
         opened = (sp.true if bracket in "()" else sp.false for bracket in node.text)
         return Span(*map(reader.expression, items), *opened)
     if any(has_sign(item, "…") for item in items):
@@ -58,14 +51,11 @@ def members(reader: "Reader", nodes: Nodes) -> sp.Basic:
     return sp.Tuple(*values)
 
 
-def membership(reader: "Reader", variable: sp.Symbol, region: Nodes) -> sp.Expr:
+def membership(reader: BaseReader, variable: sp.Symbol, region: Nodes) -> sp.Expr:
     """The weight that a set with only a name puts on a sum or an integral: 1 if it is the variable's whole range."""
     name = spelling(region)
-    if (
-        name.lower() == variable.name.lower().replace("_", "")
-        or name in ("Omega", "Theta")
-        or (len(name) == 1 and region[0].style == "script")
-    ):
+    is_capital_of_variable = name.lower() == variable.name.lower().replace("_", "")
+    if is_capital_of_variable or name in ("Omega", "Theta") or (len(name) == 1 and region[0].style == "script"):
         return sp.S.One
     reader.guessed = True  # it may be the whole range after all
     return sp.Function(f"1_{name}")(variable)
@@ -88,60 +78,59 @@ def related(left: sp.Basic, sign: str, right: sp.Basic) -> Boolean:
         return sp.Or(*parts) if sign in "∈=" else sp.And(*parts)
     if right is sp.S.Reals:
         return any_real(left)
-    if sign not in COMPARISONS or not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr):
+    if sign not in _COMPARISONS or not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr):
         raise ReadError("the condition cannot be read")
-    return COMPARISONS[sign](left, right, evaluate=False)
+    return _COMPARISONS[sign](left, right, evaluate=False)
 
 
-def condition(reader: "Reader", nodes: Nodes) -> Boolean:
+def split_at_words(nodes: Nodes, words: tuple[str, ...]) -> list[Nodes]:
+    """The runs between these signs or words, which may be set as text."""
+    return split(nodes, lambda node: node.text.strip(" ,") in words or node.text in words)[0]
+
+
+def condition(reader: BaseReader, nodes: Nodes) -> Boolean:
     """Relations, perhaps chained or joined by commas, `and` and `or`."""
     for join, words in ((sp.Or, ("or", "∪")), (sp.And, ("and", "∩", ",", ";"))):
         clauses = split_at_words(nodes, words)
-        if len(clauses) > 1 and all(any(node.is_relation for node in clause) for clause in clauses):
+        if len(clauses) > 1 and all(map(has_relation, clauses)):
             return join(*(condition(reader, clause) for clause in clauses))
     runs, signs = split(nodes, lambda node: node.is_relation)
     if not signs:
         raise ReadError("the condition cannot be read")
-    roles = ["", *("set" if sign.text == "∈" else "" for sign in signs)]
-    sides = [reader.side(run, role) for run, role in zip(runs, roles, strict=True)]
-    pairs = zip(signs, itertools.pairwise(sides), strict=True)
-    return sp.And(*(related(left, sign.text, right) for sign, (left, right) in pairs))
+    roles = [Role.VALUE, *(Role.SET if sign.text == "∈" else Role.VALUE for sign in signs)]
+    sides = list(map(reader.side, runs, roles))
+    return sp.And(*map(related, sides, [sign.text for sign in signs], sides[1:]))
 
 
-def indicator(reader: "Reader", nodes: Nodes) -> sp.Expr:
+def indicator(reader: BaseReader, nodes: Nodes) -> sp.Expr:
     return Indicator(condition(reader, nodes))
 
 
-def indicator_call(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
+def indicator_call(reader: BaseReader, nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
     """`1{x > 0}`, `I(x > 0)`, `1_{x > 0}` or `1_{(0, 1)}(x)`, if the nodes start with one."""
-    node, after = nodes[0], nodes[1] if len(nodes) > 1 and nodes[1].kind == "fence" else None
+    node, after = nodes[0], nodes[1] if len(nodes) > 1 and nodes[1].is_bracket() else None
     if node.text not in ("1", "I", "Ind", "chi", "delta"):
         return None
-    sub = node.sub[0].inner if len(node.sub) == 1 and node.sub[0].is_fence("{}", "()", "[]") else node.sub
-    if any(item.is_relation for item in sub):
+    sub = node.sub[0].inner if len(node.sub) == 1 and node.sub[0].is_bracket("{}", "()", "[]") else node.sub
+    if has_relation(sub):
         return indicator(reader, sub), nodes[1:]
-    if after and len(node.sub) == 1 and node.sub[0].kind == "fence" and has_sign(node.sub[0].inner, ","):
+    if after and len(node.sub) == 1 and node.sub[0].is_bracket() and has_sign(node.sub[0].inner, ","):
         return Indicator(related(reader.expression(after.inner), "∈", members(reader, node.sub))), nodes[2:]
-    if after and not node.sub and any(item.is_relation for item in after.inner):
+    if after and not node.sub and has_relation(after.inner):
         return indicator(reader, after.inner), nodes[2:]
     return None
 
 
-def cases(reader: "Reader", node: Node) -> sp.Expr:
+def cases(reader: BaseReader, node: Node) -> sp.Expr:
     pieces = []
     for value, words in zip(node.parts[::2], node.parts[1::2], strict=True):
-        formula = _bare(tuple(item for word in words for item in _mathematics(word)))
+        formula = trimmed(tuple(item for word in words for item in _mathematics(word)))
         otherwise = not formula and any(word in spelling(words).lower() for word in ("other", "else", "o.w"))
-        pieces.append((reader.expression(_bare(value)), sp.true if otherwise else condition(reader, formula)))
+        pieces.append((reader.expression(trimmed(value)), sp.true if otherwise else condition(reader, formula)))
     return sp.Piecewise(*pieces, evaluate=False)
 
 
 def _mathematics(node: Node) -> Nodes:
-    if node.kind in ("text", "word") and node.text.strip(" ,") not in ("and", "or", "max", "min"):
+    if node.kind in (Kind.TEXT, Kind.WORD) and node.text.strip(" ,") not in ("and", "or", "max", "min"):
         return sum(node.parts, ())
     return (node,)
-
-
-def _bare(nodes: Nodes) -> Nodes:
-    kept = [k for k, node in enumerate(nodes) if not node.is_sign(",", ".", ";", ":", "quad")]
-    return nodes[kept[0] : kept[-1] + 1] if kept else ()

@@ -3,19 +3,17 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import takewhile
 
 import sympy as sp
 
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Components, Discrete, Distribution, Mixture, NegativeBinomial, lookup
 from symbayes.read.latex import events, series
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at
+from symbayes.read.latex.base import BaseReader
+from symbayes.read.latex.nodes import EDGE, Kind, Nodes, has_sign, spelling, split_at
 from symbayes.read.latex.signs import GREEK
 from symbayes.terms.probability import NamedDensity
-
-if TYPE_CHECKING:
-    from symbayes.read.latex.reader import Reader
 
 # The ways to read a family's arguments when they have no keywords. The first is the default.
 _WAYS: dict[str, dict[str, Callable[..., tuple[tuple, dict]]]] = {
@@ -44,22 +42,17 @@ _SPELLINGS = {
 _MEANS = {"Exponential": "scale", "Poisson": "rate"}
 _KEYWORDS = {
     "variance": "var",
+    "sigma2": "var",
     "standarddeviation": "sd",
     "prec": "precision",
-    "sigma2": "var",
     "mu": "mean",
     "size": "n",
 }
-_USUAL_LABELS: set[tuple[str, ...]] = {
-    ("alpha", "beta"),
-    ("a", "b"),
-    ("n", "p"),
-    ("r", "p"),
-    ("n", "theta"),
-    ("m", "v"),
-}
-_FAMILY_LABELS = {"Gamma": {("alpha", "lambda"), ("r", "lambda"), ("r", "v")}, "Weibull": {("k", "lambda")}}
+_USUAL_LABELS = {"alpha beta", "a b", "n p", "r p", "n theta", "m v"}
+_FAMILY_LABELS = {"Gamma": {"alpha lambda", "r lambda", "r v"}, "Weibull": {"k lambda"}}
+_OVER_A_PRECISION = re.compile(r"(frac1|1/)\(?(tau|lambda|phi)\d?\)?")
 _LONGEST_LIST = 50
+_NO_FAMILIES = {"exp", *GREEK} - {"Gamma"}  # except after a ~
 _ALWAYS_CALLS = ("N", "U")
 
 
@@ -69,104 +62,80 @@ def _family(name: Nodes, expected: bool) -> type[Distribution] | None:
     spelled = re.sub(r"^(iid|indep(endent)?)(?=.)", "", spelled)
     if len(spelled) == 1 and not (expected or name[0].text in _ALWAYS_CALLS or (name[0].text == "t" and name[0].sub)):
         return None
-    if spelling(name) == "exp" and not expected:
+    if not expected and spelling(name) in _NO_FAMILIES:
         return None
-    family = lookup(_SPELLINGS[spelled]) if spelled in _SPELLINGS else lookup(spelling(name)) or lookup(spelled)
-    return None if family is None or (not expected and spelling(name) in GREEK - {"Gamma"}) else family
+    return lookup(_SPELLINGS[spelled]) if spelled in _SPELLINGS else lookup(spelling(name)) or lookup(spelled)
 
 
-def _name_and_arguments(nodes: Nodes) -> tuple[Nodes, Node | None]:
-    end = next(
-        (k for k, node in enumerate(nodes) if not (node.is_name or node.kind == "text" or node.is_sign("-"))),
-        len(nodes),
-    )
-    return nodes[:end], nodes[end] if end < len(nodes) and nodes[end].kind == "fence" else None
-
-
-def whole_distribution(reader: "Reader", nodes: Nodes, expected: bool) -> sp.Basic | None:
+def whole_distribution(reader: BaseReader, nodes: Nodes, expected: bool) -> sp.Basic | None:
     """The distribution that the nodes name, if that is all that they do. After a `~`, one is `expected`."""
     if has_sign(nodes[1:], "+") and (mixture := _mixture(reader, nodes)) is not None:
         return mixture
-    name, fence = _name_and_arguments(nodes)
-    whole = bool(name) and len(nodes) == len(name) + (fence is not None) and not (fence and fence.sup)
-    family = (
-        _family(name, expected)
-        if whole and (fence or expected or (spelling(name).startswith("chi") and name[0].sub))
-        else None
-    )
-    inner = fence.inner if fence else ()
-    if expected and family is None:
-        if whole or not any(node.kind == "fence" for node in nodes):
+    name = tuple(takewhile(lambda node: node.is_name or node.kind is Kind.TEXT or node.is_sign("-"), nodes))
+    rest = nodes[len(name) :]
+    bracket = rest[0] if len(rest) == 1 and rest[0].is_bracket() and not rest[0].sup else None
+    is_name = name and not (name[0].is_sign("-") or name[-1].is_sign("-"))  # a hyphen at an end is a minus sign
+    whole = is_name and (bracket or not rest)
+    needs_no_brackets = expected or (spelling(name).startswith("chi") and name[0].sub)
+    family = _family(name, expected) if whole and (bracket or needs_no_brackets) else None
+    inner = bracket.inner if bracket else ()
+    if family is None:
+        if expected and (whole or not any(node.is_bracket() for node in nodes)):
             raise ReadError(f"{spelling(name) or 'this'} is not a distribution that is known")
         return None
-    if family is None or (has_sign(inner, ";", "∣") and not expected):
+    may_be_function = bracket and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3)
+    if not expected and (may_be_function or has_sign(inner, ";", "∣")):
         return None
-    if not expected and fence and not has_sign(inner, ",") and (family.__name__ == "Gamma" or len(spelling(name)) < 3):
-        return None
-    if family.__name__ == "Uniform" and fence and fence.text == "{}":
+    if family.__name__ == "Uniform" and bracket and bracket.text == "{}":
         raise ReadError("a Uniform on a set of values is not read; write DiscreteUniform")
     return _distribution(reader, family, name, split_at(inner, ";", "∣")[-1])
 
 
-def _mixture(reader: "Reader", nodes: Nodes) -> Mixture | None:
+def _mixture(reader: BaseReader, nodes: Nodes) -> Mixture | None:
     """`w Beta(1, 1) + (1 - w) Beta(3, 1)`."""
-    terms = [
-        tuple(node for node in term if not node.is_sign("*") or node is not term[-3])
-        for term in split_at(nodes, "+")
-        if len(term) > 2
-    ]
-    if len(terms) <= len(split_at(nodes, "+")) - 1 or not all(
-        term[-1].kind == "fence" and _family(term[-2:-1], False) for term in terms
-    ):
+    terms = split_at(nodes, "+")
+    if not all(len(term) > 2 and term[-1].is_bracket() and _family(term[-2:-1], False) for term in terms):
         return None
     parts = [whole_distribution(reader, term[-2:], expected=False) for term in terms]
-    return None if None in parts else Mixture([reader.expression(term[:-2]) for term in terms], parts)
+    weights = [term[:-3] if term[-3].is_sign("*") else term[:-2] for term in terms]
+    return None if None in parts else Mixture(list(map(reader.expression, weights)), parts)
 
 
-def named_density(reader: "Reader", nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
+def named_density(reader: BaseReader, nodes: Nodes) -> tuple[sp.Expr, Nodes] | None:
     """`N(x; 0, 1)` or `N(x | 0, 1)`, if the nodes start with such a density."""
     end = 2 if len(nodes) > 2 and nodes[0].text in ("ln", "Inv", "Inv-") else 1
-    name, fence = nodes[:end], nodes[end] if len(nodes) > end else None
-    if fence is None or not name[0].is_name or not fence.is_fence("()", "[]") or not has_sign(fence.inner, ";", "∣"):
+    name, bracket = nodes[:end], nodes[end] if len(nodes) > end else EDGE
+    has_point = name[0].is_name and bracket.is_bracket("()", "[]") and has_sign(bracket.inner, ";", "∣")
+    if not has_point or (family := _family(name, expected=False)) is None:
         return None
-    family = _family(name, expected=False)
-    if family is None:
-        return None
-    value, arguments, *_ = split_at(fence.inner, ";", "∣")
+    value, arguments, *_ = split_at(bracket.inner, ";", "∣")
     variables = events.parts(reader, value) if family.is_vector else [reader.expression(value)]
     density = NamedDensity(variables[0], _distribution(reader, family, name, arguments))
-    return reader.raised(density, fence), nodes[end + 1 :]
+    return reader.raised(density, bracket), nodes[end + 1 :]
 
 
-def _distribution(reader: "Reader", family: type[Distribution], name: Nodes, inner: Nodes) -> Distribution:
+def _distribution(reader: BaseReader, family: type[Distribution], name: Nodes, inner: Nodes) -> Distribution:
     _require_plain(name)
-    if family is Discrete and len(inner) == 1 and inner[0].is_fence("{}"):
+    if family is Discrete and len(inner) == 1 and inner[0].is_bracket("{}"):
         pairs = [split_at(item, ":") for item in split_at(inner[0].inner, ",")]
         return Discrete(*([reader.expression(side) for side in column] for column in zip(*pairs, strict=True)))
-    items = [item for item in [*split_at(name[-1].sub, ","), *split_at(inner, ",")] if item]
-    named = {
-        re.sub(r"\W", "", spelling(key)): value
-        for key, *values in (split_at(i, "=") for i in items)
-        for value in values
-    }
-    known = {key: _KEYWORDS.get(key, key) for key in named if len(key) > 1 and key not in ("alpha", "beta", "lambda")}
-    keywords = {known[key]: reader.expression(named[key]) for key in known}
+    keywords, plain, labels = {}, [], []
+    for item in filter(None, [*split_at(name[-1].sub, ","), *split_at(inner, ",")]):
+        *keys, value = split_at(item, "=")
+        labels.append(label := re.sub(r"\W", "", spelling(keys[0])) if keys else "")
+        if len(label) > 1 and label not in ("alpha", "beta", "lambda"):
+            keywords[_KEYWORDS.get(label, label)] = reader.expression(value)
+        else:
+            plain.append(value)
     if "mean" in keywords and family.__name__ in _MEANS:
         keywords[_MEANS[family.__name__]] = keywords.pop("mean")
-    plain = [
-        split_at(item, "=")[-1]
-        for item in items
-        if re.sub(r"\W", "", spelling(split_at(item, "=")[0])) not in known or not has_sign(item, "=")
-    ]
-    _require_order(family, [re.sub(r"\W", "", spelling(split_at(i, "=")[0])) for i in items if has_sign(i, "=")])
+    _require_order(family, labels)
     arguments = series.listed(reader, plain, lambda item: _argument(reader, item))
     if family.__name__ in ("Dirichlet", "Categorical", "Multinomial"):
         arguments = _with_vector(reader, arguments, keep=family.__name__ == "Multinomial")
     reader.guessed = reader.guessed or family.__name__ not in _STANDARD
     try:
-        if keywords:
-            return family(*arguments, **keywords)
-        return _by_convention(reader, family, arguments, plain)
+        return family(*arguments, **keywords) if keywords else _by_convention(reader, family, arguments, plain)
     except (TypeError, SymbayesError) as error:
         raise ReadError(f"the arguments of {family.__name__} cannot be read: {error}") from None
 
@@ -176,44 +145,41 @@ def _require_plain(name: Nodes) -> None:
     for node in name:
         is_square = node.text == "chi" and spelling(node.sup) == "2"
         if node.accent or node.primes or (node.sup and not is_square) or spelling(node.sub) in ("+", "-"):
-            raise ReadError(
-                f"the mark on {node.text} changes the distribution in a way that is not read; use Truncated"
-            )
+            fault = f"the mark on {node.text} changes the distribution in a way that is not read"
+            raise ReadError(f"{fault}; use Truncated")
 
 
 def _require_order(family: type[Distribution], labels: list[str]) -> None:
     """A letter before an argument, as in a = 2, is only a label, so the arguments must be in their usual order."""
-    letters = tuple(label for label in labels if label not in _KEYWORDS and (len(label) == 1 or label in GREEK))
-    if len(letters) > 1 and letters not in _USUAL_LABELS | _FAMILY_LABELS.get(family.__name__, set()):
+    letters = [label for label in labels if label not in _KEYWORDS and (len(label) == 1 or label in GREEK)]
+    if len(letters) > 1 and " ".join(letters) not in _USUAL_LABELS | _FAMILY_LABELS.get(family.__name__, set()):
         raise ReadError(f"the labels in {family.__name__} may not be in its order; write {family.signature()}")
 
 
-def _argument(reader: "Reader", nodes: Nodes) -> sp.Basic:
+def _argument(reader: BaseReader, nodes: Nodes) -> sp.Basic:
     """One parameter, or the rule for a vector of them that is written as (α_k + y_k)_{k=1}^K."""
-    if len(nodes) == 1 and nodes[0].is_fence("()", "{}") and has_sign(nodes[0].sub, "="):
+    if len(nodes) == 1 and nodes[0].is_bracket("()", "{}") and has_sign(nodes[0].sub, "="):
         index, first, *_ = map(reader.expression, split_at(nodes[0].sub, "="))
         if index.is_Symbol and first == 1:
             return sp.Lambda(index, reader.expression(nodes[0].inner))
-    return reader.side(nodes, "")
+    return reader.side(nodes)
 
 
-def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> list[sp.Basic]:
+def _with_vector(reader: BaseReader, arguments: list[sp.Basic], keep: bool) -> list[sp.Basic]:
     """A list of parameters, or the name of one, as a single vector."""
     first, items = (arguments[:1], arguments[1:]) if keep else ([], arguments)
     if not items:
         raise ReadError("the distribution has no vector of parameters")
     if len(items) > 1 or isinstance(items[0], sp.Tuple):
         return [*first, items[0] if len(items) == 1 else sp.Tuple(*items)]
-    k = sp.Symbol("j")
-    if isinstance(items[0], sp.Lambda):
-        rule = items[0](k)
+    k, vector = sp.Symbol("j"), items[0]
+    if isinstance(vector, sp.Lambda):
+        rule = vector(k)
+    elif isinstance(vector, sp.IndexedBase):
+        rule = vector[k]
     else:  # arithmetic on whole vectors, as in α + y, is done component by component
-        vectors = {s: sp.IndexedBase(s.name)[k] for s in items[0].free_symbols if s.name in reader.vocabulary.vectors}
-        rule = (
-            items[0].xreplace(vectors)
-            if vectors and not isinstance(items[0], sp.IndexedBase)
-            else sp.IndexedBase(items[0].name)[k]
-        )
+        components = {s: sp.IndexedBase(s.name)[k] for s in vector.free_symbols if s.name in reader.vocabulary.vectors}
+        rule = vector.xreplace(components) if components else sp.IndexedBase(vector.name)[k]
     size = series.count(reader, *sorted(item.base.name for item in rule.atoms(sp.Indexed)), "j")
     if size.is_Integer and size <= _LONGEST_LIST:
         return [*first, sp.Tuple(*(rule.xreplace({k: position + sp.S.One}) for position in range(size)))]
@@ -221,32 +187,22 @@ def _with_vector(reader: "Reader", arguments: list[sp.Basic], keep: bool) -> lis
 
 
 def _by_convention(
-    reader: "Reader", family: type[Distribution], arguments: list[sp.Basic], written: list[Nodes]
+    reader: BaseReader, family: type[Distribution], arguments: list[sp.Basic], written: list[Nodes]
 ) -> Distribution:
     name = "Normal" if family.__name__ == "LogNormal" else family.__name__
     if name not in CONVENTIONS:
         return family(*arguments)
     convention = reader.conventions.get(name, CONVENTIONS[name][0])
     reader.relies_on.add(name)
-    if name == "Normal" and written and _looks_like_variance(written[-1]):
+    last = written[-1] if written else ()
+    power = spelling(last[0].sup) if len(last) == 1 else ""
+    if name == "Normal" and (power in ("2", "-1") or _OVER_A_PRECISION.fullmatch(spelling(last))):
         reader.relies_on.add("variance")
     if name == "Geometric":
         return family(*arguments) if convention == "trials" else NegativeBinomial(sp.S.One, *arguments)
-    if name == "StudentT" and name not in reader.conventions and len(written) == 3 and _is_square(written[-1]):
+    if name == "StudentT" and name not in reader.conventions and len(written) == 3 and power == "2":
         convention = "square"
     if name == "StudentT" and len(arguments) == 1:
         arguments += [sp.S.Zero, sp.S.One]
     positional, keywords = _WAYS[name][convention](*arguments)
     return family(*positional, **keywords)
-
-
-def _is_square(nodes: Nodes) -> bool:
-    return len(nodes) == 1 and spelling(nodes[0].sup) == "2"
-
-
-def _looks_like_variance(nodes: Nodes) -> bool:
-    """Whether a Normal's second argument is a square, or the reciprocal of a precision."""
-    text = spelling(nodes)
-    return (len(nodes) == 1 and spelling(nodes[0].sup) in ("2", "-1")) or bool(
-        re.fullmatch(r"(frac1|1/)\(?(tau|lambda|phi)\d?\)?", text)
-    )

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symbayes.errors import ReadError
 from symbayes.read.latex import arithmetic, calculus, calls, conditions, events, laws, series
-from symbayes.read.latex.arithmetic import Factor
-from symbayes.read.latex.matrices import NOT_CHECKED, has_matrix_algebra, is_inner_product, is_transpose
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split_at, walk
+from symbayes.read.latex.arithmetic import WrittenFactor
+from symbayes.read.latex.base import BaseReader, Omission, Role, Subscript
+from symbayes.read.latex.matrices import NOT_CHECKED, has_matrix_algebra, is_inner_product
+from symbayes.read.latex.nodes import Kind, Node, Nodes, has_relation, has_sign, spelling, walk
 from symbayes.read.latex.signs import CLOSERS
 from symbayes.read.latex.statements import as_word
 from symbayes.read.latex.vocabulary import Vocabulary, stem
@@ -20,25 +20,10 @@ from symbayes.terms.notation import Rounded
 from symbayes.terms.probability import Term
 
 MOST_READINGS = 32
-Option = TypeVar("Option")
-
-
-class Subscript(NamedTuple):
-    """One on E, Var or P that the reading leaves out, with the letters in the brackets that follow it."""
-
-    text: str
-    letters: frozenset[str]
-
-
-class Omission(NamedTuple):
-    """Part of the notation that a reading leaves out: `text` is how `subject` was written here."""
-
-    subject: str
-    text: str
 
 
 @dataclass(frozen=True)
-class Side:
+class ParsedSide:
     """The readings of a side, the likeliest first.
 
     `guessed` means that the right one may be missing. `relies_on` names the conventions that decided a distribution.
@@ -53,8 +38,9 @@ class Side:
     points: frozenset[sp.Basic] = frozenset()  # the X of each P(X = 2), with a capital P
 
 
-def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = "") -> Side:
-    """`role` is `subject` before a `~`, `law` after one, and `set` after `∈`."""
+def read_side(
+    nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = Role.VALUE
+) -> ParsedSide:
     readings: dict[sp.Basic, None] = {}
     pending: list[dict[str, int]] = [{}]
     guessed, relies_on = False, frozenset[str]()
@@ -64,7 +50,7 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
             break
         reader = Reader(vocabulary, conventions, dict(choices))
         try:
-            readings[reader.side(nodes, role)] = None
+            readings[reader.side(nodes, Role(role))] = None
         except ReadError:
             if not attempt:
                 raise
@@ -77,71 +63,38 @@ def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, st
                 pending += ({**settled, question: option} for option in range(1, options))
                 settled[question] = 0
     notes = (frozenset(reader.subscripts), frozenset(reader.omissions), frozenset(reader.points))
-    return Side(tuple(readings), guessed, relies_on, reader.has_terms, *notes)
+    return ParsedSide(tuple(readings), guessed, relies_on, reader.has_terms, *notes)
 
 
-@dataclass
-class Reader:
-    vocabulary: Vocabulary
-    conventions: Mapping[str, str]
-    choices: dict[str, int]
-    asked: dict[str, int] = field(default_factory=dict)
-    relies_on: set[str] = field(default_factory=set)
-    guessed: bool = False
-    has_terms: bool = False
-    subscripts: set[Subscript] = field(default_factory=set)
+class Reader(BaseReader):
+    """Sums, products and factors. Each kind of notation in them is handed to the module that knows it."""
 
-    omissions: set[Omission] = field(default_factory=set)
-    points: set[sp.Basic] = field(default_factory=set)
-    bound: tuple[str, ...] = ()  # the indices of the sums and products that are being read
-
-    def omit(self, subject: object, text: str) -> None:
-        self.omissions.add(Omission(str(subject), text))
-
-    def leave_out(self, subscript: Nodes, inner: Nodes) -> None:
-        letters = (node.text + node.accent + spelling(node.sub) for node in walk(inner) if node.kind == "letter")
-        self.subscripts.add(Subscript(spelling(subscript), frozenset(letters)))
-
-    def choose(self, question: str, about: Nodes, options: list[Option]) -> Option:
-        """One of several readings, the likeliest being first. The same question gets the same answer."""
-        key = question + spelling(about)
-        self.asked[key] = len(options)
-        return options[min(self.choices.get(key, 0), len(options) - 1)]
-
-    def side(self, nodes: Nodes, role: str) -> sp.Basic:
+    def side(self, nodes: Nodes, role: Role = Role.VALUE) -> sp.Basic:
         for node in walk(nodes):
-            if node.kind == "unknown":
+            if node.kind is Kind.UNKNOWN:
                 raise ReadError(node.text)
         if has_matrix_algebra(nodes, self.vocabulary.matrices, self.vocabulary.said_vectors):
             raise ReadError(NOT_CHECKED)
-        if role == "subject":
+        if role is Role.SUBJECT:
             return calls.subject(self, nodes)
-        if role == "set":
+        if role is Role.SET:
             return conditions.members(self, nodes)
-        if (distribution := laws.whole_distribution(self, nodes, expected=role == "law")) is not None:
+        if (distribution := laws.whole_distribution(self, nodes, expected=role is Role.LAW)) is not None:
             return distribution
         if has_sign(nodes[1:], "±"):  # the two ends of an interval
             ends = (tuple(replace(node, text=sign) if node.is_sign("±") else node for node in nodes) for sign in "-+")
             return sp.Tuple(*map(self.expression, ends))
-        if len(nodes) == 1 and nodes[0].is_fence("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
-            return self.sequence(nodes[0].inner)
+        if len(nodes) == 1 and nodes[0].is_bracket("()", "[]", "{}") and has_sign(nodes[0].inner, ","):
+            return series.sequence(self, nodes[0].inner)
         if thousands := re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", spelling(nodes)):
             return number(thousands[0].replace(",", ""))
-        is_range = len(nodes) == 3 and nodes[0].kind == "number" and nodes[1].is_sign("…")
-        return self.sequence(nodes) if has_sign(nodes, ",") or is_range else self.expression(nodes)
-
-    def sequence(self, nodes: Nodes) -> sp.Basic:
-        """A list as a Tuple, or `y_1, ..., y_n` as the vector y."""
-        items = split_at(nodes, ",")
-        if has_sign(nodes, "…") and spelling(items[0]).rstrip("…").split("…")[0].isdecimal():
-            return conditions.members(self, nodes)
-        values = series.listed(self, items, self.expression)
-        return values[0] if len(values) == 1 else sp.Tuple(*values)
+        is_range = len(nodes) == 3 and nodes[0].kind is Kind.NUMBER and nodes[1].is_sign("…")
+        return series.sequence(self, nodes) if has_sign(nodes, ",") or is_range else self.expression(nodes)
 
     def expression(self, nodes: Nodes) -> sp.Expr:
         nodes = calculus.gather_integrals(tuple(self._unbraced(nodes)))
         terms, signs = series.terms(nodes)
-        values = [None if spelling(term) == "…" else self.product(self.factors(term)) for term in terms]
+        values = [None if spelling(term) == "…" else series.product(self.factors(term)) for term in terms]
         if signs[0] == "-" and values[0] is not None:
             values[0] = arithmetic.apply("-#", values[0])
         values, signs = series.without_dots(values, signs, sp.Sum)
@@ -149,28 +102,20 @@ class Reader:
 
     def _unbraced(self, nodes: Nodes) -> Iterator[Node]:
         for node in nodes:
-            if node.kind == "group" and node.text and not node.sup and self.choose("brace", node.inner, [True, False]):
+            is_underbraced = node.kind is Kind.GROUP and node.text and not node.sup
+            if is_underbraced and self.choose("brace", node.inner, [True, False]):
                 yield from node.inner
             else:
-                yield as_word(node) if node.kind == "text" and not node.parts else node
+                yield as_word(node) if node.kind is Kind.TEXT and not node.parts else node
 
-    def product(self, factors: list[Factor]) -> sp.Expr:
-        if not factors:
-            raise ReadError("an operator has nothing to act on")
-        operators = ["/" if factor.joined == "/" else "*" for factor in factors]
-        values, operators = series.without_dots([factor.value for factor in factors], operators, sp.Product)
-        if not all(isinstance(value, sp.Expr) for value in values):
-            raise ReadError("a list or a distribution stands where a number should")
-        return arithmetic.fold(values, operators[1:])
-
-    def factors(self, nodes: Nodes) -> list[Factor]:
-        factors: list[Factor] = []
+    def factors(self, nodes: Nodes) -> list[WrittenFactor]:
+        factors: list[WrittenFactor] = []
         while nodes:
             joined = " " if nodes[0].spaced else ""
             if nodes[0].is_sign("*", "/") and factors:
                 joined, nodes = nodes[0].text, nodes[1:]
             if nodes and nodes[0].is_sign("+", "-"):
-                factors.append(Factor(sp.Integer(-1 if nodes[0].text == "-" else 1)))
+                factors.append(WrittenFactor(sp.Integer(-1 if nodes[0].text == "-" else 1)))
                 joined, nodes = joined or "*", nodes[1:]
             if not nodes:
                 raise ReadError("an operator has nothing to act on")
@@ -181,21 +126,21 @@ class Reader:
             nodes = rest
         return factors
 
-    def _divisor(self, found: list[Factor], nodes: Nodes, rest: Nodes) -> tuple[list[Factor], Nodes]:
+    def _divisor(self, found: list[WrittenFactor], nodes: Nodes, rest: Nodes) -> tuple[list[WrittenFactor], Nodes]:
         """In `x^2/2\\sigma^2` the slash may reach over the factors that touch the next one."""
         if len(found) > 1 or not rest or rest[0].is_operator:
             return found, rest
         end = next((k for k, node in enumerate(rest) if node.is_operator or (k and node.spaced)), len(rest))
-        likely = not rest[0].spaced and rest[0].kind in ("letter", "command") and rest[0].text not in ("e", "frac")
+        after = rest[0]
+        likely = not after.spaced and after.kind in (Kind.LETTER, Kind.COMMAND) and after.text not in ("e", "frac")
         if not self.choose("slash", nodes[:2], [likely, not likely]):
             return found, rest
-        return [Factor(self.product(found + self.factors(rest[:end])))], rest[end:]
+        return [WrittenFactor(series.product(found + self.factors(rest[:end])))], rest[end:]
 
-    def factor(self, nodes: Nodes) -> tuple[list[Factor], Nodes]:
+    def factor(self, nodes: Nodes) -> tuple[list[WrittenFactor], Nodes]:
         """The factor that these nodes start with (or several, if it had to look ahead), and the nodes after it."""
-        node = nodes[0]
-        if node.is_sign("…"):
-            return [Factor(None)], nodes[1:]
+        if nodes[0].is_sign("…"):
+            return [WrittenFactor(None)], nodes[1:]
         for special in (series.operator, calculus.operator, calls.function):
             if found := special(self, nodes):
                 return found
@@ -206,19 +151,19 @@ class Reader:
                 raise ReadError("a double factorial is not checked")
             value = arithmetic.apply("#!", value) if rest[0].text == "!" else _percentage(value)
             value, rest = self.raised(value, rest[0]), rest[1:]
-        return [Factor(value)], rest
+        return [WrittenFactor(value)], rest
 
     def _simple(self, nodes: Nodes) -> tuple[sp.Expr, Nodes]:
         node, rest = nodes[0], nodes[1:]
         if is_inner_product(nodes, 0) and rest[0].sub:  # the squared length of a vector that has only a name
-            return self.variable(replace(rest[0], accent="squared"))[0], rest[1:]
+            return series.variable(self, replace(rest[0], accent="squared"))[0], rest[1:]
         if is_inner_product(nodes, 0):
             return series.over_vector(self, stem(node), sp.Sum, lambda component: component**2), rest[1:]
         if node.is_name:
             return self._letter(node), rest
-        if node.kind == "number":
+        if node.kind is Kind.NUMBER:
             return self._number(node, rest)
-        if node.kind == "fence" and node.sub:
+        if node.is_bracket() and node.sub:
             return calculus.between_limits(self, node), rest
         if node.sub:
             raise ReadError("a subscript stands on something that is not a name")
@@ -227,22 +172,22 @@ class Reader:
         return self.raised(self._compound(node), node), rest
 
     def _compound(self, node: Node) -> sp.Expr:
-        if node.kind == "cases":
+        if node.kind is Kind.CASES:
             return conditions.cases(self, node)
-        if node.kind == "command":
+        if node.kind is Kind.COMMAND:
             if node.text == "binom" and any(has_sign(part, ",", "…") for part in node.parts):
                 return series.multinomial(self, node)
             parts = [self.expression(part) for part in node.parts]
             if node.text == "sqrt" and len(parts) == 2:
                 return arithmetic.apply("#^{#}", parts[0], 1 / parts[1])
             return arithmetic.apply("\\" + node.text + "{#}" * len(parts), *parts)
-        if node.kind == "group" or node.is_fence("()", "[]", "{}"):
+        if node.kind is Kind.GROUP or node.is_bracket("()", "[]", "{}"):
             if node.text == "[]" and has_sign(node.inner, "∣"):  # the bracket notation for a density
-                return events.probability(self, Node("letter", "p"), node.inner)
-            if any(item.is_relation for item in node.inner):
+                return events.probability(self, Node(Kind.LETTER, "p"), node.inner)
+            if has_relation(node.inner):
                 return conditions.indicator(self, node.inner)
             return self.expression(node.inner)
-        if node.is_fence("||", "⌊⌋", "⌈⌉"):
+        if node.is_bracket("||", "⌊⌋", "⌈⌉"):
             return build({"||": sp.Abs, "⌊⌋": sp.floor, "⌈⌉": sp.ceiling}[node.text], self.expression(node.inner))
         if node.is_sign("∞"):
             return sp.oo
@@ -262,52 +207,24 @@ class Reader:
             value = Rounded(value, unit)
         elif not node.sup and _opens_with_plain_fraction(rest) and self.choose("mixed number", rest[:1], [False, True]):
             return value + self._compound(rest[0]), rest[1:]
-        if node.sub or (rest and rest[0].kind == "number" and not (node.sup or rest[0].style)):
+        if node.sub or (rest and rest[0].kind is Kind.NUMBER and not (node.sup or rest[0].style)):
             raise ReadError(f"the number {node.text} runs into what follows it")
         return self.raised(value, node), rest
 
     def _letter(self, node: Node) -> sp.Expr:
         name = self.vocabulary.parts_of(node)[0]
         is_plain = not node.sub and node.style != "bold"
-        is_constant = name not in self.vocabulary.subjects | self.vocabulary.unconstant
+        is_constant = name not in self.vocabulary.subjects | self.vocabulary.not_constants
         if name == "e" and is_plain and (node.sup or is_constant):
             return build(sp.exp, self.expression(node.sup)) if node.sup else sp.E
         if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
             return calls.applied(self, node, self.vocabulary.functions[name])
         if name == "pi" and is_plain and is_constant:
             return self.raised(sp.pi, node)
-        value, node = self.variable(node)
-        if node.kind == "letter":
+        value, node = series.variable(self, node)
+        if node.kind is Kind.LETTER:
             self.omit(value, f"{node.style} {name}" if node.style in ("script", "board", "underlined") else name)
         return self.raised(value, node)
-
-    def variable(self, node: Node) -> tuple[sp.Expr, Node]:
-        """What a letter names, and the letter with only that part of its superscript which is a power."""
-        vocabulary, label = self.vocabulary, spelling(node.sup)
-        name, indices = vocabulary.parts_of(node)
-        worded = len(node.sup) == 1 and node.sup[0].kind in ("word", "text") and len(label) > 1
-        if label.startswith("*") or worded or (label[:1] + label[-1:] == "()" and label[1:-1].isdecimal()):
-            name = name + "star" if label[0] == "*" else f"{name}_{label.strip('() ')}"
-            node = replace(node, sup=node.sup[1:])
-        elif label[:1] + label[2:] in ("(+1)", "(-1)", "()") and label[1] in "tsijm":
-            self.guessed = True  # it may number a draw, and be no power at all
-        if indices:
-            return sp.IndexedBase(name)[tuple(map(self.expression, indices))], node
-        if node.sub and stem(node) in vocabulary.vectors and (found := series.component(self, node)) is not None:
-            return found, node
-        if name in vocabulary.squares:
-            head, mark, tail = name.partition("_")
-            return sp.sqrt(sp.Symbol(f"{node.text}2{head.removeprefix(node.text)}{mark}{tail}", positive=True)), node
-        return self.symbol(name.replace("tilde", "_new") if not node.sub else name), node
-
-    def symbol(self, name: str) -> sp.Symbol:
-        # A vector's label is the plain Symbol of its name, so a number with that name must differ from it.
-        return sp.Symbol(name, finite=True) if name in self.vocabulary.vectors else sp.Symbol(name)
-
-    def raised(self, value: sp.Expr, node: Node) -> sp.Expr:
-        if is_transpose(node):
-            raise ReadError(NOT_CHECKED)
-        return arithmetic.apply("#^{#}", value, self.expression(node.sup)) if node.sup else value
 
 
 def _percentage(value: sp.Expr) -> sp.Expr:

@@ -1,22 +1,20 @@
-"""Sums, products and lists over an index, whether written with a big operator or with dots."""
+"""Variables and their components, and sums, products and lists of them, written with a big operator or with dots."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import sympy as sp
 
 from symbayes.errors import ReadError
-from symbayes.read.latex import conditions
-from symbayes.read.latex.arithmetic import Factor
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, spelling, split, split_at, walk
+from symbayes.read.latex import arithmetic, conditions
+from symbayes.read.latex.arithmetic import WrittenFactor
+from symbayes.read.latex.base import BaseReader
+from symbayes.read.latex.nodes import Kind, Node, Nodes, has_sign, spelling, split, split_at, walk
 from symbayes.read.latex.vocabulary import stem
+from symbayes.read.notation import INDEX, next_observation
 from symbayes.terms.notation import Indicator
 from symbayes.terms.series import Largest, Smallest
 
-if TYPE_CHECKING:
-    from symbayes.read.latex.reader import Reader
-
-INDEX = sp.Symbol("i")
 Limits = tuple[sp.Symbol, sp.Expr, sp.Expr]
 
 
@@ -46,11 +44,11 @@ def _runs_on(term: Nodes, following: Nodes) -> bool:
 
 def _index_letter(nodes: Nodes) -> str | None:
     if nodes[0].sub:
-        return next((node.text for node in nodes[0].sub if node.kind == "letter"), None)
+        return next((node.text for node in nodes[0].sub if node.kind is Kind.LETTER), None)
     return next((item.text for node in walk(nodes[1:]) for item in node.sub if item.text in ("i", "j", "k", "t")), None)
 
 
-def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | None:
+def operator(reader: BaseReader, nodes: Nodes) -> tuple[list[WrittenFactor], Nodes] | None:
     node = nodes[0]
     is_sigma = node.text in ("Sigma", "Pi") and len(nodes) > 1 and (has_sign(node.sub, "=") or _index_letter(nodes))
     if not (node.is_sign("∑", "∏") or is_sigma):
@@ -65,16 +63,16 @@ def operator(reader: "Reader", nodes: Nodes) -> tuple[list[Factor], Nodes] | Non
         total, reader.bound = reader.expression(body), outer
         for limits, condition in reversed(_ranges(reader, node, total, letter)):
             total = sp.Sum(total * condition, limits)
-        return [Factor(total, is_function=True)], rest
+        return [WrittenFactor(total, is_function=True)], rest
     factors, reader.bound = reader.factors(body), outer
-    ((limits, condition), *others) = _ranges(reader, node, reader.product(factors), letter)
+    ((limits, condition), *others) = _ranges(reader, node, product(factors), letter)
     if others or condition != 1 or limits[1].is_infinite:
         raise ReadError("the range of the product cannot be read")
     reach = _reach(reader, factors, limits[0], body)
-    return [Factor(sp.Product(reader.product(factors[:reach]), limits), is_function=True), *factors[reach:]], rest
+    return [WrittenFactor(sp.Product(product(factors[:reach]), limits), is_function=True), *factors[reach:]], rest
 
 
-def _reach(reader: "Reader", factors: list[Factor], index: sp.Symbol, body: Nodes) -> int:
+def _reach(reader: BaseReader, factors: list[WrittenFactor], index: sp.Symbol, body: Nodes) -> int:
     """How many factors a product takes in. Those after the last use of its index may lie outside."""
     last = max((k for k, factor in enumerate(factors) if index in factor.value.free_symbols), default=0)
     last += _completes_a_density([factor.value for factor in factors[: last + 2]], last)
@@ -98,7 +96,7 @@ def _completes_a_density(factors: list[sp.Expr], last: int) -> bool:
     return bool(shared[0].is_Pow and is_plain and following.free_symbols == shared[0].base.free_symbols)
 
 
-def _ranges(reader: "Reader", node: Node, body: sp.Expr, letter: str | None) -> list[tuple[Limits, sp.Expr]]:
+def _ranges(reader: BaseReader, node: Node, body: sp.Expr, letter: str | None) -> list[tuple[Limits, sp.Expr]]:
     """The limits of each index, with an indicator of any further condition. All the line means all of its values."""
     if letter is None:
         raise ReadError("a sum or product has no index")
@@ -117,10 +115,10 @@ def _ranges(reader: "Reader", node: Node, body: sp.Expr, letter: str | None) -> 
         members = conditions.members(reader, runs[1])
         if isinstance(members, conditions.Counting):
             return [((name, *members.args), sp.S.One) for name in names]
-        if not isinstance(members, sp.Symbol) and members is not sp.S.Reals:
-            raise ReadError("the range of the sum cannot be read")
         if isinstance(members, sp.Symbol):
             return [(limits, conditions.membership(reader, limits[0], runs[1])) for limits, _ in ranges]
+        if members is not sp.S.Reals:
+            raise ReadError("the range of the sum cannot be read")
     elif relation:
         other = reader.expression(runs[1])
         if other.is_Symbol and other.name in reader.vocabulary.indices:
@@ -133,37 +131,53 @@ def _ranges(reader: "Reader", node: Node, body: sp.Expr, letter: str | None) -> 
     return ranges
 
 
-def _whole_range(reader: "Reader", index: sp.Symbol, body: sp.Expr, top: Nodes = ()) -> Limits:
+def _whole_range(reader: BaseReader, index: sp.Symbol, body: sp.Expr, top: Nodes = ()) -> Limits:
     vectors = sorted(item.base.name for item in body.atoms(sp.Indexed) if index in item.indices)
     if not vectors and not top and index.name != "i":
         return index, -sp.oo, sp.oo
     return index, sp.S.One, reader.expression(top) if top else count(reader, *vectors, index.name)
 
 
-def count(reader: "Reader", *names: str) -> sp.Expr:
+def count(reader: BaseReader, *names: str) -> sp.Expr:
     """How many components a vector has: the upper limit that the passage uses for it, or else n."""
-    limit = reader.vocabulary.count(*names)
-    if limit and not (_is_sample_of_n(reader, names[0]) and not reader.vocabulary.count(names[0])):
+    # Beside an x̄ and an n, a limit such as the d of another vector's sum is not that of x.
+    is_sample_of_n = {f"{names[0]}bar", "n"} <= reader.vocabulary.bare
+    if limit := reader.vocabulary.count(*(names[:1] if is_sample_of_n else names)):
         return reader.expression(limit)
     return reader.symbol("K" if names[-1] in ("j", "k") else "n")
 
 
-def _is_sample_of_n(reader: "Reader", name: str) -> bool:
-    """Beside an x̄ and an n, a limit such as the d of another vector's sum is not that of x."""
-    return {f"{name}bar", "n"} <= reader.vocabulary.bare
-
-
-def over_vector(reader: "Reader", name: str, kind: type, term: Callable[[sp.Expr], sp.Expr] = sp.Id) -> sp.Expr:
+def over_vector(reader: BaseReader, name: str, kind: type, term: Callable[[sp.Expr], sp.Expr] = sp.Id) -> sp.Expr:
     return kind(term(sp.IndexedBase(name)[INDEX]), (INDEX, 1, count(reader, name, "i")))
 
 
-def component(reader: "Reader", node: Node) -> sp.Expr | None:
+def variable(reader: BaseReader, node: Node) -> tuple[sp.Expr, Node]:
+    """What a letter names, and the letter with only that part of its superscript which is a power."""
+    vocabulary, label = reader.vocabulary, spelling(node.sup)
+    name, indices = vocabulary.parts_of(node)
+    worded = len(node.sup) == 1 and node.sup[0].kind in (Kind.WORD, Kind.TEXT) and len(label) > 1
+    if label.startswith("*") or worded or (label[:1] + label[-1:] == "()" and label[1:-1].isdecimal()):
+        name = name + "star" if label[0] == "*" else f"{name}_{label.strip('() ')}"
+        node = replace(node, sup=node.sup[1:])
+    elif label[:1] + label[2:] in ("(+1)", "(-1)", "()") and label[1] in "tsijm":
+        reader.guessed = True  # it may number a draw, and be no power at all
+    if indices:
+        return sp.IndexedBase(name)[tuple(map(reader.expression, indices))], node
+    if node.sub and stem(node) in vocabulary.vectors and (found := _component(reader, node)) is not None:
+        return found, node
+    if name in vocabulary.squares:
+        head, mark, tail = name.partition("_")
+        return sp.sqrt(sp.Symbol(f"{node.text}2{head.removeprefix(node.text)}{mark}{tail}", positive=True)), node
+    return reader.symbol(name.replace("tilde", "_new") if not node.sub else name), node
+
+
+def _component(reader: BaseReader, node: Node) -> sp.Expr | None:
     """What a subscript that is not an index picks out of a vector, or None if it only makes a new name."""
     name, mark, size = stem(node), spelling(node.sub), spelling(reader.vocabulary.count(stem(node), "i")) or "n"
     if f"{name}_{mark}" in reader.vocabulary.vectors:
         return None
     if mark in (f"{size}+1", "n+1"):
-        return sp.Symbol(f"{name}_new")
+        return sp.Symbol(next_observation(name))
     if mark in (f"({size})", "(1)", "max", "min"):
         return over_vector(reader, name, Smallest if mark in ("(1)", "min") else Largest)
     if (mark.isdecimal() and mark[0] != "0") or mark in (size, f"{size}-1"):
@@ -171,7 +185,7 @@ def component(reader: "Reader", node: Node) -> sp.Expr | None:
     return None
 
 
-def listed(reader: "Reader", items: list[Nodes], read: Callable[[Nodes], sp.Basic]) -> list[sp.Basic]:
+def listed(reader: BaseReader, items: list[Nodes], read: Callable[[Nodes], sp.Basic]) -> list[sp.Basic]:
     """The items of a list, with each run `y_1, ..., y_n` as the vector y."""
     values: list[sp.Basic] = []
     pending = iter(items)
@@ -210,7 +224,7 @@ def _generic(before: list[sp.Basic], last: sp.Expr) -> sp.Lambda:
 def without_dots(values: list[sp.Expr], operators: list[str], kind: type) -> tuple[list[sp.Expr], list[str]]:
     """Turn `y_1 + ... + y_n` into a Sum, or a like run of factors into a Product. None stands for the dots."""
     while None in values:
-        dots = next(k for k, value in enumerate(values) if value is None)
+        dots = values.index(None)
         last = values[dots + 1] if dots + 1 < len(values) else None
         if last is None or operators[dots + 1] not in "+*":
             raise ReadError("the pattern that the dots stand for is not clear")
@@ -224,8 +238,27 @@ def without_dots(values: list[sp.Expr], operators: list[str], kind: type) -> tup
     return values, operators
 
 
-def multinomial(reader: "Reader", node: Node) -> sp.Expr:
-    total, counts = reader.expression(node.parts[0]), reader.sequence(node.parts[1])
+def multinomial(reader: BaseReader, node: Node) -> sp.Expr:
+    total, counts = reader.expression(node.parts[0]), sequence(reader, node.parts[1])
     if isinstance(counts, sp.IndexedBase):
         return sp.factorial(total) / over_vector(reader, counts.name, sp.Product, sp.factorial)
     return sp.factorial(total) / sp.Mul(*map(sp.factorial, counts))
+
+
+def product(factors: list[WrittenFactor]) -> sp.Expr:
+    if not factors:
+        raise ReadError("an operator has nothing to act on")
+    operators = ["/" if factor.joined == "/" else "*" for factor in factors]
+    values, operators = without_dots([factor.value for factor in factors], operators, sp.Product)
+    if not all(isinstance(value, sp.Expr) for value in values):
+        raise ReadError("a list or a distribution stands where a number should")
+    return arithmetic.fold(values, operators[1:])
+
+
+def sequence(reader: BaseReader, nodes: Nodes) -> sp.Basic:
+    """A list as a Tuple, or `y_1, ..., y_n` as the vector y."""
+    items = split_at(nodes, ",")
+    if has_sign(nodes, "…") and spelling(items[0]).split("…")[0].isdecimal():
+        return conditions.members(reader, nodes)
+    values = listed(reader, items, reader.expression)
+    return values[0] if len(values) == 1 else sp.Tuple(*values)

@@ -2,9 +2,16 @@
 
 import unicodedata
 
+from symbayes.read.notation import greek_name
+from symbayes.terms.names import GREEK as _PRINTED_GREEK
+
 
 def _table(**spellings: str) -> dict[str, str]:
     return {spelling: meaning for meaning, line in spellings.items() for spelling in line.split()}
+
+
+def names_in(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 def _commands(names: str) -> frozenset[str]:
@@ -68,57 +75,15 @@ RELATIONS = frozenset("=∝≈~<>≤≥≠∈⊥→")
 OPERATORS = frozenset("+-±*/")
 CLOSERS = {"(": ")", "[": "]", "{": "}", "⟨": "⟩", "⌊": "⌋", "⌈": "⌉"}
 
-GREEK = frozenset(
-    [
-        "alpha",
-        "beta",
-        "gamma",
-        "delta",
-        "epsilon",
-        "zeta",
-        "eta",
-        "theta",
-        "iota",
-        "kappa",
-        "lambda",
-        "mu",
-        "nu",
-        "xi",
-        "pi",
-        "rho",
-        "sigma",
-        "tau",
-        "upsilon",
-        "phi",
-        "chi",
-        "psi",
-        "omega",
-        "Gamma",
-        "Delta",
-        "Theta",
-        "Lambda",
-        "Xi",
-        "Pi",
-        "Sigma",
-        "Upsilon",
-        "Phi",
-        "Psi",
-        "Omega",
-        "varphi",
-        "vartheta",
-        "varepsilon",
-        "varrho",
-        "varsigma",
-        "varpi",
-        "ell",
-    ]
-)
+GREEK = frozenset([*_PRINTED_GREEK, "varrho", "varsigma", "varpi"])
 ACCENTS = _table(
     bar=r"\bar \overline", hat=r"\hat \widehat", tilde=r"\tilde \widetilde", dot=r"\dot", check=r"\check \breve"
 )
+COMBINING = {"\u0304": r"\bar", "\u0305": r"\bar", "\u0302": r"\hat", "\u0303": r"\tilde"}
+# The first command of each font is the one that is printed.
 FONTS = _table(
     roman=r"\mathrm \operatorname \mathsf \mathtt \mathop \mathit \mathnormal \mathup",
-    bold=r"\mathbf \boldsymbol \bm \pmb \vec \symbf \mathbfit \bold",
+    bold=r"\boldsymbol \mathbf \bm \pmb \vec \symbf \mathbfit \bold",
     board=r"\mathbb \mathds \mathbbm \Bbb",
     script=r"\mathcal \mathscr \mathfrak \cal",
 )
@@ -133,9 +98,9 @@ IGNORED = _commands(
     "strut mathstrut relax negthinspace qedhere qed square blacksquare Box checkmark hline small large Large LARGE "
     "huge Huge footnotesize scriptsize tiny normalsize nobreak protect bf it sf boldmath / - $ pounds euro"
 )
-# The number of arguments that each of these takes away with it.
-DISCARDED = dict.fromkeys(
-    _commands("label tag color phantom hphantom vphantom hspace vspace mspace eqref ref cref cite footnote noalign"), 1
+# Each of these takes its argument away with it.
+DISCARDED = _commands(
+    "label tag color phantom hphantom vphantom hspace vspace mspace eqref ref cref cite footnote noalign"
 )
 # The number of arguments before the one that holds the mathematics.
 DECORATIONS = dict.fromkeys(
@@ -148,96 +113,14 @@ DECORATIONS = dict.fromkeys(
 BRACES = _commands("underbrace overbrace underbracket overbracket")
 FRACTIONS = _table(frac=r"\frac \dfrac \tfrac \cfrac \nicefrac \sfrac", binom=r"\binom \dbinom \tbinom")
 
-FUNCTIONS = frozenset(
-    [
-        "exp",
-        "log",
-        "ln",
-        "sqrt",
-        "sin",
-        "cos",
-        "tan",
-        "sinh",
-        "cosh",
-        "tanh",
-        "arctan",
-        "arcsin",
-        "arccos",
-        "erf",
-        "erfc",
-        "logit",
-        "expit",
-        "max",
-        "min",
-        "lim",
-        "sup",
-        "inf",
-        "arg",
-        "argmax",
-        "argmin",
-        "det",
-        "tr",
-        "sgn",
-        "sign",
-        "abs",
-    ]
-)
 # Words that people type as bare italic letters, as in `Var(X)`, and that are never a product of letters.
-WORDS = FUNCTIONS | frozenset(
-    [
-        "Pr",
-        "Var",
-        "var",
-        "Cov",
-        "cov",
-        "Corr",
-        "corr",
-        "Cor",
-        "cor",
-        "SD",
-        "sd",
-        "Exp",
-        "Bin",
-        "Ber",
-        "Poi",
-        "Geo",
-        "Dir",
-        "Cat",
-        "Gam",
-        "Ga",
-        "Be",
-        "Bet",
-        "IG",
-        "NB",
-        "Po",
-        "Mult",
-        "Unif",
-        "Bern",
-        "KL",
-        "BF",
-        "MSE",
-        "MAP",
-        "MLE",
-        "LME",
-        "LBF",
-        "RSS",
-        "SSE",
-        "SS",
-        "SE",
-        "ELBO",
-        "CI",
-        "PPV",
-        "NPV",
-        "LR",
-        "iid",
-        "const",
-        "for",
-        "and",
-        "new",
-        "rep",
-        "obs",
-        "old",
-    ]
+WORDS = names_in(
+    "exp log ln sqrt sin cos tan sinh cosh tanh arctan arcsin arccos erf erfc logit expit "
+    "max min lim sup inf arg argmax argmin det tr sgn sign abs "
+    "Pr Var var Cov cov Corr corr Cor cor SD sd "
+    "Exp Bin Ber Poi Geo Dir Cat Gam Ga Be Bet IG NB Po Mult Unif Bern "
+    "KL BF MSE MAP MLE LME LBF RSS SSE SS SE ELBO CI PPV NPV LR "
+    "iid const for and new rep obs old"
 )
 
 
@@ -258,11 +141,7 @@ def respelled(character: str) -> list[str]:
     if simple != character and len(simple) == 1:
         return [simple] if simple.isascii() else respelled(simple)
     if name.startswith("GREEK") and "LETTER" in name:
-        letter = name.split()[-1].lower().replace("lamda", "lambda")
-        return ["\\" + (letter.capitalize() if "CAPITAL" in name else letter)]
+        return ["\\" + greek_name(character)]
     if code and not kind.startswith("<") and (accent := COMBINING.get(chr(int(code, 16)))):
         return [accent, chr(int(kind, 16))]
     return [character]
-
-
-COMBINING = {"\u0304": r"\bar", "\u0305": r"\bar", "\u0302": r"\hat", "\u0303": r"\tilde"}

@@ -7,49 +7,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from symbayes.read.latex.matrices import matrices_by_use
-from symbayes.read.latex.nodes import Node, Nodes, has_sign, levels, spelling, split, split_at, walk
-from symbayes.read.latex.statements import Statement
+from symbayes.read.latex.nodes import EDGE, Kind, Node, Nodes, has_sign, levels, spelling, split_at, walk
+from symbayes.read.latex.signs import names_in
+from symbayes.read.latex.statements import WrittenStatement
 
-_FUNCTION_LETTERS = frozenset(
-    [
-        "f",
-        "g",
-        "h",
-        "F",
-        "G",
-        "H",
-        "L",
-        "l",
-        "ell",
-        "I",
-        "J",
-        "M",
-        "q",
-        "u",
-        "S",
-        "R",
-        "m",
-        "phi",
-        "varphi",
-        "psi",
-        "w",
-        "T",
-        "K",
-        "k",
-        "Q",
-        "U",
-    ]
-)
-_VECTOR_FAMILIES = ("dir", "mult")
+_FUNCTION_LETTERS = names_in("f g h F G H L l ell I J M q u S R m phi varphi psi w T K k Q U")
 _SQUARED = ("sigma", "s", "tau")
 
 
 def stem(node: Node) -> str:
     return node.text + node.accent + "prime" * node.primes
-
-
-def is_squared(node: Node) -> bool:
-    return node.kind == "letter" and spelling(node.sup) == "2"
 
 
 @dataclass
@@ -64,7 +31,7 @@ class Vocabulary:
     matrices: set[str] = field(default_factory=set)
     said_vectors: set[str] = field(default_factory=set)  # what the text calls a vector or a matrix
     subjects: set[str] = field(default_factory=set)  # names that are given a distribution
-    unconstant: set[str] = field(default_factory=set)  # e or π, where it is used as only a variable can be
+    not_constants: set[str] = field(default_factory=set)  # e or π, where it is used as only a variable can be
     has_angles: bool = False  # a von Mises is named, so I_0 is a Bessel function and no information
     integrated: list[str] = field(default_factory=list)
     counts: dict[str, Counter[Nodes]] = field(default_factory=lambda: defaultdict(Counter))
@@ -83,7 +50,7 @@ class Vocabulary:
         return stem(node) + (f"_{suffix}" if suffix else ""), indices
 
     def _is_index(self, piece: Nodes) -> bool:
-        return not has_sign(piece, ":") and any(n.kind == "letter" and n.text in self.indices for n in piece[:3:2])
+        return not has_sign(piece, ":") and any(n.kind is Kind.LETTER and n.text in self.indices for n in piece[:3:2])
 
     def count(self, *names: str) -> Nodes:
         """The usual upper limit for the first of these vectors or indices that has one."""
@@ -94,186 +61,173 @@ class Vocabulary:
         name = self.parts_of(node)[0].replace("prime", "")
         if name in self.functions or has_sign(argument, ",", ";", "∣", "‖"):
             return True
-        return name not in self.bare and (node.kind == "word" or node.text in _FUNCTION_LETTERS or node.primes > 0)
+        return name not in self.bare and (node.kind is Kind.WORD or node.text in _FUNCTION_LETTERS or node.primes > 0)
 
 
-def survey(statements: Iterable[Statement], matrix_words: bool = False) -> Vocabulary:
+def survey(statements: Iterable[WrittenStatement], matrix_words: bool = False) -> Vocabulary:
     """`matrix_words` says that the text speaks of matrices, so that an italic T is a transpose."""
     statements = list(statements)
-    vocabulary = Vocabulary()
     runs = [level for statement in statements for side in statement.sides for level in levels(side)]
+    vocabulary = Vocabulary(matrices=matrices_by_use(runs, matrix_words))
     vocabulary.has_angles = any("mises" in node.text.lower() for run in runs for node in run)
-    mentions = {
-        id(statement.sides[0]) for statement in statements if not statement.signs and len(statement.sides[0]) == 1
-    }
+    lone_names = {id(s.sides[0]) for s in statements if not s.signs and len(s.sides[0]) == 1}
     for statement in statements:
         _find_range(statement, vocabulary)
     for run in runs:
         vocabulary.indices.update(_subscript_indices(run))
     for run in runs:
         _find_vectors(run, vocabulary)
-        if id(run) not in mentions:
+        if id(run) not in lone_names:
             _find_calls(run, vocabulary)
     for statement in statements:
         _find_heads(statement, vocabulary)
-        vocabulary.unconstant.update(_no_constants(statement))
+        vocabulary.not_constants.update(_not_constants(statement))
     _find_totals(statements, runs, vocabulary)
-    vocabulary.matrices = matrices_by_use(runs, matrix_words)
     return vocabulary
 
 
-def _no_constants(statement: Statement) -> Iterable[str]:
+def _not_constants(statement: WrittenStatement) -> Iterable[str]:
     """π with a range or a value below 1, and e or π by itself inside a moment or a density."""
-    for k, side in enumerate(statement.sides):
-        after = statement.signs[k].text if k < len(statement.signs) else ""
-        bound = spelling(statement.sides[k + 1]) if after else ""
-        if spelling(side) == "pi" and (
-            after == "∈" or (after in ("<", "≤", "=") and re.fullmatch(r"1|0?\.\d+", bound))
-        ):
+    for side, sign, bound in zip(statement.sides, statement.signs, statement.sides[1:], strict=False):
+        is_below_one = sign.text in ("<", "≤", "=") and re.fullmatch(r"1|0?\.\d+", spelling(bound))
+        if spelling(side) == "pi" and (sign.text == "∈" or is_below_one):
             yield "pi"
-        for run in levels(side):
-            for name, fence in itertools.pairwise(run):
-                if fence.kind == "fence" and name.text.lower() in ("e", "var", "cov") and name.text != "e":
-                    terms = split_at(fence.inner, "+", "-", ",", "∣")
-                    yield from {spelling(term) for term in terms} & {"e", "pi"}
+    for name, inner in _calls(run for side in statement.sides for run in levels(side)):
+        if name.lower() in ("e", "var", "cov") and name != "e":
+            yield from {spelling(term) for term in split_at(inner, "+", "-", ",", "∣")} & {"e", "pi"}
 
 
-def _find_totals(statements: list[Statement], runs: list[Nodes], vocabulary: Vocabulary) -> None:
+def _unbracketed(nodes: Nodes, *brackets: str) -> Nodes:
+    """The contents of a run that is one pair of brackets. Any other run stays as it is."""
+    return nodes[0].inner if len(nodes) == 1 and nodes[0].is_bracket(*brackets) else nodes
+
+
+def _calls(runs: Iterable[Nodes]) -> list[tuple[str, Nodes]]:
+    """The text before each pair of brackets, and their contents."""
+    return [(name.text, after.inner) for run in runs for name, after in itertools.pairwise(run) if after.is_bracket()]
+
+
+def _is_over_categories(law: Nodes) -> bool:
+    return spelling(law[:1]).lower().startswith(("dir", "mult"))
+
+
+def _find_totals(statements: list[WrittenStatement], runs: list[Nodes], vocabulary: Vocabulary) -> None:
     """X is a number beside the X_i if it has a distribution of its own, and they have one or it has a variance."""
-    laws = [s for s in statements if s.signs and s.signs[0].is_sign("~") and s.sides[0]]
-    subjects = [s.sides[0][0] for s in laws if not spelling(s.sides[1][:1]).lower().startswith(_VECTOR_FAMILIES)]
-    calls = (pair for run in runs for pair in itertools.pairwise(run) if pair[1].kind == "fence")
-    averaged = {spelling(fence.inner) for name, fence in calls if name.text.lower() in ("e", "var")}
+    laws = [statement.sides for statement in statements if statement.relation == "~"]
+    subjects = [subject[0] for subject, law, *_ in laws if subject and not _is_over_categories(law)]
+    averaged = {spelling(inner) for name, inner in _calls(runs) if name.lower() in ("e", "var")}
     indexed = {node.text for node in subjects if vocabulary.parts_of(node)[1]}
     plain = {node.text for node in subjects if not (node.sub or node.accent or node.sup or node.primes)}
     vocabulary.totals |= plain & (indexed | averaged)
 
 
-def _timeless(nodes: Nodes) -> Nodes:
+def _without_lines(nodes: Nodes) -> Nodes:
     """The nodes without their lines, so that equal limits count as one."""
-    return tuple(Node(n.kind, n.text, 0, tuple(map(_timeless, n.parts)), _timeless(n.sub)) for n in nodes)
+    return tuple(Node(n.kind, n.text, 0, tuple(map(_without_lines, n.parts)), _without_lines(n.sub)) for n in nodes)
 
 
-def _find_range(statement: Statement, vocabulary: Vocabulary) -> None:
+def _find_range(statement: WrittenStatement, vocabulary: Vocabulary) -> None:
     """`j = 1, ..., K` makes j an index that runs to K."""
     if len(statement.sides) == 2 and len(statement.sides[0]) == 1 and statement.sides[0][0].text in "ijklmts":
-        right = statement.sides[1]
-        items = split_at(right[0].inner if len(right) == 1 and right[0].is_fence("{}") else right, ",", ":")
+        items = split_at(_unbracketed(statement.sides[1], "{}"), ",", ":")
         if len(items) > 1 and spelling(items[0]) == "1" and not has_sign(items[-1], "…"):
             index = statement.sides[0][0].text
             vocabulary.indices.add(index)
-            vocabulary.counts[index][_timeless(items[-1])] += 1
+            vocabulary.counts[index][_without_lines(items[-1])] += 1
 
 
 def _subscript_indices(run: Nodes) -> Iterable[str]:
     for k, node in enumerate(run):
         if node.is_sign("∑", "∏") or node.text in ("max", "min"):
-            used = {item.text for later in walk(run[k + 1 :]) for item in later.sub if item.kind == "letter"}
+            used = {item.text for later in walk(run[k + 1 :]) for item in later.sub if item.kind is Kind.LETTER}
             bound = {node.sub[0].text} if node.sub else used & {"k", "t"}
             yield from bound & used
 
 
 def _find_vectors(run: Nodes, vocabulary: Vocabulary) -> None:
     for k, node in enumerate(run):
-        if node.kind == "letter" and node.sub:
+        if node.kind is Kind.LETTER and node.sub:
             name, indices = vocabulary.parts_of(node)
-            first = run[k - 4] if k >= 4 and run[k - 2].is_sign("…") else run[k - 3] if k >= 3 else node
-            listed = has_sign(run[max(k - 2, 0) : k], "…") and first is not node and first.text == node.text
+            first = k - 4 if k >= 4 and run[k - 2].is_sign("…") else k - 3
+            listed = first >= 0 and has_sign(run[k - 2 : k], "…") and run[first].text == node.text  # y_1, ..., y_n
+            sub = spelling(node.sub)
             if indices:
                 vocabulary.vectors.add(name)
-            elif listed or spelling(node.sub).startswith("1:") or (spelling(node.sub) == "1" and _is_count(node.sup)):
+            elif listed or sub.startswith("1:") or (sub == "1" and spelling(node.sup) in ("n", "N")):
                 vocabulary.vectors.add(stem(node))
                 last = node.sub if listed else node.sub[2:] or node.sup
-                vocabulary.counts[stem(node)][_timeless(last)] += 1
+                vocabulary.counts[stem(node)][_without_lines(last)] += 1
         elif node.is_sign("∑", "∏") and node.sup and spelling(node.sub[1:]) == "=1" and spelling(node.sup) != "∞":
             index = node.sub[0].text
-            body = split(run[k + 1 :], lambda n: n.is_sign("∑", "∏", "+", "-"))[0][0]
+            body = split_at(run[k + 1 :], "∑", "∏", "+", "-")[0]
             users = {vocabulary.parts_of(n)[0] for n in walk(body) if n.is_name and spelling(n.sub).endswith(index)}
             for name in {index, *users}:
-                vocabulary.counts[name][_timeless(node.sup)] += 1
-
-
-def _is_count(sup: Nodes) -> bool:
-    return spelling(sup) in ("n", "N")
+                vocabulary.counts[name][_without_lines(node.sup)] += 1
 
 
 def _find_calls(run: Nodes, vocabulary: Vocabulary) -> None:
-    for k, node in enumerate(run):
-        if node.kind == "command" and node.text == "frac" and _is_first_derivative(*node.parts):
-            vocabulary.squares.update(_squared_names([node.parts[1][1:]], vocabulary))
+    for k, (node, after) in enumerate(itertools.pairwise([*run, EDGE])):
+        if node.kind is Kind.COMMAND and node.text == "frac" and all(node.parts):
+            top, bottom = node.parts
+            if top[0].text == bottom[0].text in ("d", "∂") and not top[0].sup:  # a first derivative
+                vocabulary.squares.update(_squared_names([bottom[1:]], vocabulary))
         if not node.is_name:
             continue
-        name, after = vocabulary.parts_of(node)[0], run[k + 1] if k + 1 < len(run) else None
-        if after is not None and after.is_fence("()", "[]"):
+        if after.is_bracket("()", "[]"):
             if has_sign(after.inner, "∣"):
                 vocabulary.densities.add(node.text)
             if node.text in ("p", "P", "pi", "f"):
-                items = split_at(after.inner, ",", "∣", ";")
-                vocabulary.squares.update(_squared_names(items, vocabulary))
+                vocabulary.squares.update(_squared_names(split_at(after.inner, ",", "∣", ";"), vocabulary))
             continue
-        vocabulary.bare.add(name)
+        vocabulary.bare.add(vocabulary.parts_of(node)[0])
         if k and (run[k - 1].text == "d" or run[k - 1].is_sign("∂")) and has_sign(run[:k], "∫"):
             vocabulary.integrated.append(node.text)
             vocabulary.squares.update(_squared_names([(node,)], vocabulary))
 
 
-def _is_first_derivative(top: Nodes, bottom: Nodes) -> bool:
-    return bool(top and bottom) and top[0].text == bottom[0].text and top[0].text in ("d", "∂") and not top[0].sup
-
-
 def _squared_names(items: list[Nodes], vocabulary: Vocabulary) -> Iterable[str]:
-    letters = (item[0] for item in items if len(item) == 1 and is_squared(item[0]) and item[0].text in _SQUARED)
-    return (name for name, indices in map(vocabulary.parts_of, letters) if not indices)
+    letters = (item[0] for item in items if len(item) == 1 and item[0].kind is Kind.LETTER and item[0].text in _SQUARED)
+    squares = (vocabulary.parts_of(letter) for letter in letters if spelling(letter.sup) == "2")
+    return (name for name, indices in squares if not indices)
 
 
-def _find_heads(statement: Statement, vocabulary: Vocabulary) -> None:
+def _find_heads(statement: WrittenStatement, vocabulary: Vocabulary) -> None:
     head = statement.sides[0]
-    if not statement.signs or not head:
-        return
-    if statement.signs[0].is_sign("~"):
-        subject = split_at(head, "∣")[0]
-        subject = subject[0].inner if len(subject) == 1 and subject[0].kind == "fence" else subject
+    if head and statement.relation == "~":
+        subject = _unbracketed(split_at(head, "∣")[0])
         items: list[Nodes] = [item for item in split_at(subject, ",") if len(item) == 1 and item[0].is_name]
         vocabulary.subjects.update(vocabulary.parts_of(item[0])[0] for item in items)
         vocabulary.squares.update(_squared_names(items, vocabulary))
-        if spelling(statement.sides[1][:1]).lower().startswith(_VECTOR_FAMILIES):
+        if _is_over_categories(statement.sides[1]):
             _find_categories([item[0] for item in items], statement.sides[1], vocabulary)
-    elif len(head) == 1 and statement.signs[0].is_sign("="):
+    elif len(head) == 1 and statement.relation == "=":
         vocabulary.squares.update(set(_squared_names([head], vocabulary)) - vocabulary.subjects)
         right = statement.sides[1]
         if has_sign(right, "∑", "+") and not head[0].sub and any(n.text == head[0].text and n.sub for n in walk(right)):
             vocabulary.totals.add(stem(head[0]))
-        items = split_at(right[0].inner if len(right) == 1 and right[0].kind == "fence" else (), ",")
-        if head[0].kind == "letter" and not head[0].sub and len(items) > 1:
+        is_list = len(right) == 1 and right[0].is_bracket() and has_sign(right[0].inner, ",")
+        if head[0].kind is Kind.LETTER and not head[0].sub and is_list:
             vocabulary.vectors.add(stem(head[0]))
-    elif len(head) == 2 and head[0].is_name and head[1].is_fence("()", "[]") and statement.signs[0].text in "=∝":
+    elif len(head) == 2 and head[0].is_name and head[1].is_bracket("()", "[]") and statement.relation in ("=", "∝"):
         arguments = split_at(head[1].inner, "∣", ";")[0]
         is_density = head[0].text in ("p", "P", "pi") and not (head[0].sub or head[0].accent)
-        if not is_density and all(len(item) == 1 and item[0].kind == "letter" for item in split_at(arguments, ",")):
+        if not is_density and all(len(item) == 1 and item[0].kind is Kind.LETTER for item in split_at(arguments, ",")):
             vocabulary.functions.setdefault(vocabulary.parts_of(head[0])[0].replace("prime", ""), arguments)
 
 
 def _find_categories(subjects: list[Node], law: Nodes, vocabulary: Vocabulary) -> None:
     """The subject of a Dirichlet or a Multinomial is a vector, and a list of its components gives its length."""
-    arguments = split_at(law[-1].inner, ",") if law[-1].kind == "fence" else []
-    if len(arguments) == 1 and len(arguments[0]) == 1 and arguments[0][0].kind == "fence":
-        arguments = split_at(arguments[0][0].inner, ",")
-    lengths = [len(subjects)] if all(spelling(subject.sub).isdecimal() for subject in subjects) else []
-    lengths += [len(arguments)] if spelling(law[:1]).lower().startswith("dir") else []
-    names = {
-        stem(subject)
-        for subject in subjects
-        if len(subjects) == 1 or subject.text == subjects[0].text == subjects[1].text
-    }
-    names.update(
-        vocabulary.parts_of(item[0])[0]
-        for item in arguments[-1:]
-        if len(item) == 1
-        and len(arguments) < 3
-        and item[0].is_name
-        and not spelling(item[0].sub).strip("0").isdecimal()
-    )
+    arguments = split_at(law[-1].inner, ",") if law[-1].is_bracket() else []
+    if len(arguments) == 1:
+        arguments = split_at(_unbracketed(arguments[0]), ",")
+    names = {stem(node) for node in subjects if len(subjects) == 1 or node.text == subjects[0].text == subjects[1].text}
+    last = arguments[-1] if len(arguments) in (1, 2) else ()
+    if len(last) == 1 and last[0].is_name and not spelling(last[0].sub).strip("0").isdecimal():
+        names.add(vocabulary.parts_of(last[0])[0])
     vocabulary.vectors |= names
-    for length in lengths:
-        for name in names if length > 1 and "…" not in spelling(law) else ():
-            vocabulary.counts[name][(Node("number", str(length)),)] += 1
+    lengths = [len(subjects)] if all(spelling(subject.sub).isdecimal() for subject in subjects) else []
+    if spelling(law[:1]).lower().startswith("dir"):
+        lengths.append(len(arguments))
+    for length, name in itertools.product(lengths, names):
+        if length > 1 and "…" not in spelling(law):
+            vocabulary.counts[name][(Node(Kind.NUMBER, str(length)),)] += 1

@@ -51,7 +51,7 @@ def _has_words(text: str) -> bool:
 
 
 def _as_latex(formula: str) -> str:
-    formula = re.sub(r"\*\*", "^", formula).replace("%", r"\%").replace("~", r"\sim ")
+    formula = formula.replace("**", "^").replace("%", r"\%").replace("~", r"\sim ")
     formula = re.sub(r"(?<=[\d)])\s+x\s+(?=[\d(])", r" \\times ", formula)
     formula = re.sub(r"(?<![\\A-Za-z])[A-Za-z]{2,}", lambda w: f"\\{w[0]} " if w[0] in GREEK else w[0], formula)
     formula = re.sub(r"\^(-?\d+\.\d+)", r"^{\1}", formula)

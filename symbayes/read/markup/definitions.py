@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from symbayes.errors import ReadError
 from symbayes.read.markup.source import NOTHING, Chunk
-from symbayes.read.markup.stream import MalformedError, Stream, joined, split
+from symbayes.read.markup.stream import Stream, text_of, tokens_of
 
 Text = tuple[str, ...]
 
@@ -71,10 +72,11 @@ class Definitions:
             self.macros.setdefault(name, macro)
 
     def document_command(self, stream: Stream) -> None:
-        name, signature, body = _name(stream), joined(stream.argument()), _text(stream.argument())
+        name, signature, body = _name(stream), text_of(stream.argument()), _text(stream.argument())
         if re.fullmatch(r"(?:[\s+m]|O\{[^{}]*\})*", signature):
             kinds = re.findall(r"(m)|O\{([^{}]*)\}", signature)
-            self.define(name, Macro(body, tuple(Parameter(None if m else _parsed(text)) for m, text in kinds)))
+            defaults = (None if m else _text(tokens_of(Chunk(text, 0))) for m, text in kinds)
+            self.define(name, Macro(body, tuple(map(Parameter, defaults))))
 
     def primitive(self, stream: Stream) -> None:
         name = _name(stream)
@@ -122,7 +124,7 @@ class Definitions:
     def theorem(self, stream: Stream) -> None:
         name = _name(stream)
         stream.optional()
-        self.theorems[name] = joined(stream.argument())
+        self.theorems[name] = text_of(stream.argument())
         stream.optional()
 
 
@@ -142,13 +144,13 @@ DEFINERS: dict[str, Callable[[Definitions, Stream], None]] = {
 
 def _name(stream: Stream) -> str:
     stream.accept("*")
-    return joined(stream.argument())
+    return text_of(stream.argument())
 
 
 def _parameters(stream: Stream) -> tuple[Parameter, ...]:
-    count = joined(stream.optional() or []) or "0"
+    count = text_of(stream.optional() or []) or "0"
     if not re.fullmatch("[0-9]", count):
-        raise MalformedError("the number of arguments is not a digit")
+        raise ReadError("the number of arguments is not a digit")
     default = stream.optional()
     first = Parameter(None if default is None else _text(default))
     return (first, *[Parameter()] * 8)[: int(count)]
@@ -157,7 +159,7 @@ def _parameters(stream: Stream) -> tuple[Parameter, ...]:
 def _expect(stream: Stream, texts: Text) -> None:
     for text in texts:
         if not stream.accept(text):
-            raise MalformedError(f"the {text} that its definition asks for is missing")
+            raise ReadError(f"the {text} that its definition asks for is missing")
 
 
 def _text(chunks: list[Chunk]) -> Text:
@@ -165,7 +167,3 @@ def _text(chunks: list[Chunk]) -> Text:
     if "\\ifmmode" in text[:3] and "\\else" in text:  # an older way to write \ensuremath
         return ("\\ensuremath", "{", *text[text.index("\\ifmmode") + 1 : text.index("\\else")], "}")
     return text
-
-
-def _parsed(text: str) -> Text:
-    return _text(split(Chunk(text, 0)))

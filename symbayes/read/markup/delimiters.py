@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left
-from functools import cache
 from typing import NamedTuple
 
 from symbayes.limits import FORMULA_TOKENS
@@ -15,6 +14,7 @@ ENVIRONMENTS = (
 
 _GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"
 _WORDS_IN_MATHS = rf"\\(?:text[a-z]*|[mhf]box|(?:short)?intertext|tag\*?|label|mathrm|operatorname)\s*{_GROUP}"
+_SKIPPED = r"\\(?:text[a-z]*|[mhf]box|(?:short)?intertext|tag\*?)\s*\{|\\[\\$]"
 _BLANK_LINE = r"\n[ \t>]*\n"
 _NEW_PART = rf"{BOUNDARY}|\\(?:(?:sub)*section|item)\b|\\end\{{document\}}|\n#+ "
 _DISPLAY = r"\\\[|\\begin\{(?:equation|align|gather|multline|eqnarray)\*?\}"
@@ -107,7 +107,7 @@ class Delimiters:
 
     def _next(self, pattern: str, start: int, skip_words: bool = True) -> re.Match[str] | None:
         """The first match that is not escaped, nor inside the words of a `\\text`."""
-        search = _skipping(pattern).search
+        search = re.compile(f"{pattern}|(?P<skipped>{_SKIPPED})").search
         while (found := search(self._text, start)) and found["skipped"]:
             start = found.end()
             if skip_words and found[0].endswith("{") and len(found[0]) > 2:
@@ -116,8 +116,3 @@ class Delimiters:
                 if end and (inside.count("$") - inside.count("\\$")) % 2 == 0 and "\n\n" not in inside:
                     start = end
         return found
-
-
-@cache
-def _skipping(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"{pattern}|(?P<skipped>\\(?:text[a-z]*|[mhf]box|(?:short)?intertext|tag\*?)\s*\{{|\\[\\$])")

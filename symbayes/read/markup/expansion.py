@@ -5,11 +5,11 @@ from bisect import bisect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from symbayes.errors import LimitError, SymbayesError
+from symbayes.errors import LimitError, ReadError, SymbayesError
 from symbayes.limits import FORMULA_TOKENS, MACRO_TOKENS, NESTING
 from symbayes.read.markup.definitions import DEFINERS, Definitions, Macro
 from symbayes.read.markup.source import FAULT, Chunk
-from symbayes.read.markup.stream import MalformedError, Stream, joined
+from symbayes.read.markup.stream import Stream, text_of
 
 _COMMAND = re.compile(r"\\(?:begin|end)\{[^{}]*\}|\\[A-Za-z]+|\\.")
 _INCLUDES = ("\\input", "\\include", "\\subfile")
@@ -84,7 +84,7 @@ class Expander:
         while True:
             try:
                 body = self._apply(use, stream, out, reading)
-            except MalformedError as error:
+            except ReadError as error:  # a definition or a use of a macro lacks a part
                 body = None
                 if use.text not in DEFINERS:
                     out.add_fault(f"{use.text} could not be expanded: {error}", use)
@@ -117,7 +117,7 @@ class Expander:
             DEFINERS[use.text](self.definitions, stream)
         elif use.text in _INCLUDES:
             stream.spaces()
-            name = joined(stream.argument() if stream.peek() == "{" else [stream.take()])
+            name = text_of(stream.argument() if stream.peek() == "{" else [stream.take()])
             try:
                 lines = self._load(name, reading)
             except SymbayesError as error:
@@ -126,7 +126,7 @@ class Expander:
                 self.expand(lines, out, (*reading, lines[0].file))
         elif use.text == "\\usepackage":
             stream.optional()
-            for name in joined(stream.argument()).split(","):
+            for name in text_of(stream.argument()).split(","):
                 self._use_package(name.strip(), reading)
         else:
             out.add(use)
@@ -152,7 +152,7 @@ class Expander:
 def _substituted(body: tuple[str, ...], arguments: dict[str, list[Chunk]], use: Chunk) -> list[Chunk]:
     """The body takes the line of its use, and each argument keeps its own."""
     if sum(len(arguments.get(text, ())) for text in body) > FORMULA_TOKENS:
-        raise MalformedError("it is past the limit on macro expansion")
+        raise ReadError("it is past the limit on macro expansion")
     chunks: list[Chunk] = []
     for text in body:
         if text in arguments:

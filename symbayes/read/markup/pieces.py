@@ -7,12 +7,11 @@ from dataclasses import replace
 
 from symbayes.errors import LimitError
 from symbayes.limits import DOCUMENT_TOKENS, FORMULA_TOKENS
-from symbayes.read.document import Heading, Maths, Piece, Prose
+from symbayes.read.document import Heading, Maths, Piece, Prose, Token, tokenize
 from symbayes.read.markup.delimiters import ENVIRONMENTS, Delimiters, Extent, group_end
 from symbayes.read.markup.expansion import Expanded
 from symbayes.read.markup.prose import words
 from symbayes.read.markup.source import BOUNDARY, CODE, FAULT, MARKS, NOTHING, OFF, ON, Dialect
-from symbayes.read.tokens import Token, tokenize
 
 _SECTIONS = ("chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph")
 _STATEMENTS = "theorem|lemma|proposition|corollary|claim|definition|example|exercise|problem|question|remark|task"
@@ -20,7 +19,7 @@ _REPLIES = "proof|solution|answer"
 _ABBREVIATIONS = {"thm": "theorem", "lem": "lemma", "prop": "proposition", "cor": "corollary", "def": "definition"}
 _ABBREVIATIONS |= {"exm": "example", "exr": "exercise", "prob": "problem", "sol": "solution", "soln": "solution"}
 _LISTS = ("enumerate", "itemize", "description", "questions", "parts", "subparts")
-_STATEMENT_LEVEL, _REPLY_LEVEL, _ITEM_LEVEL = 7, 8, 9
+_FRAME_LEVEL, _STATEMENT_LEVEL, _REPLY_LEVEL, _ITEM_LEVEL = 5, 7, 8, 9
 
 # Each named group is handled by the method of Cutter with its name.
 _COMMON = rf"""
@@ -105,26 +104,22 @@ class Cutter:
         self._title_end = (end, resume)
         return self._heading(found, self._text[start:end], level, kind, start)
 
-    def _statement(self, found: re.Match[str], title: str, kind: str, resume: int) -> int:
-        return self._heading(found, title, _REPLY_LEVEL if kind in _REPLIES else _STATEMENT_LEVEL, kind, resume)
-
     def _section(self, found: re.Match[str]) -> int:
         end = group_end(self._text, found.end())
         level = _SECTIONS.index(found["rank"].replace("frametitle", "paragraph")) + 1
         return found.end() if end is None else self._titled(found, found.end() + 1, end, end + 1, level)
 
     def _hashes(self, found: re.Match[str]) -> int:
-        start = found.start("hashes_title")
-        return self._titled(
-            found, start, start + len(found["hashes_title"].rstrip("# ")), found.end(), len(found["depth"])
-        )
+        start, title = found.start("hashes_title"), found["hashes_title"].rstrip("# ")
+        return self._titled(found, start, start + len(title), found.end(), len(found["depth"]))
 
     def _underlined(self, found: re.Match[str]) -> int:
         return self._titled(found, *found.span("underlined_title"), found.end(), 1 if "=" in found["rule"] else 2)
 
     def _run_in(self, found: re.Match[str]) -> int:
         if not self._title_end:
-            self._statement(found, found["run_in_title"], found["run_in_kind"].lower(), found.start())
+            kind = found["run_in_kind"].lower()
+            self._heading(found, found["run_in_title"], _level_of(kind), kind, found.start())
         return found.end()
 
     def _lettered(self, found: re.Match[str]) -> int:
@@ -132,13 +127,14 @@ class Cutter:
 
     def _division(self, found: re.Match[str]) -> int:
         kind = self._kind(found["division_kind"])
-        return self._statement(found, kind.capitalize(), kind, found.end()) if kind else found.end()
+        return self._heading(found, kind.capitalize(), _level_of(kind), kind, found.end()) if kind else found.end()
 
     def _kind(self, name: str) -> str:
         """What a theorem-like environment is, or nothing for any other."""
         name = self._theorems.get(name, _ABBREVIATIONS.get(name, name)).lower()
-        known = re.search(f"{_STATEMENTS}|{_REPLIES}", name)
-        return known[0] if known else name if name in map(str.lower, self._theorems.values()) else ""
+        if known := re.search(f"{_STATEMENTS}|{_REPLIES}", name):
+            return known[0]
+        return name if name in map(str.lower, self._theorems.values()) else ""
 
     def _item(self, found: re.Match[str]) -> int:
         title = found["item_title"] or ""
@@ -192,7 +188,7 @@ class Cutter:
         elif name == "document" and not begins and not self._expanded.place(found.start())[1]:
             return self._skip(found.start(), len(self._text))
         elif begins and (kind := "section" if name == "frame" else self._kind(name)):
-            level = 5 if name == "frame" else _REPLY_LEVEL if kind in _REPLIES else _STATEMENT_LEVEL
+            level = _FRAME_LEVEL if name == "frame" else _level_of(kind)
             title = re.compile(r"\[([^\]\n]*)\]|\{([^{}\n]*)\}").match(self._text, found.end())
             if title:
                 return self._titled(found, title.start() + 1, title.end() - 1, title.end(), level, kind)
@@ -255,6 +251,10 @@ class Cutter:
             doubled = bool(tokens and stretch and tokens[-1].text == stretch[0].text == " ")
             tokens += stretch[doubled:]
         return _without_ensuremath(tokens) if self._text.find("\\ensuremath", start, end) >= 0 else tokens
+
+
+def _level_of(kind: str) -> int:
+    return _REPLY_LEVEL if kind in _REPLIES else _STATEMENT_LEVEL
 
 
 def _without_ensuremath(tokens: list[Token]) -> list[Token]:

@@ -26,7 +26,8 @@ _LATEX = re.compile(
     re.VERBOSE,
 )
 _STANDS_FOR = {"row": "\n", "paragraph": "\n\n", "dots": "...", "space": " "}
-_ONLY_LATEX = re.compile(r"(?<!\\)[{}]|(?<!\\)(&)|(?<!\\)(~)|(``|'')")
+_ONLY_LATEX = re.compile(r"(?<!\\)[{}&~]|``|''")
+_PRINTED_AS = {"{": "", "}": "", "&": " | ", "~": " ", "``": '"', "''": '"'}
 _MARKDOWN = re.compile(
     r"""\]\((?:[^()\s]|\([^()\s]*\)){0,2000}(?:[ ]"[^"\n]{0,200}")?\) | \]\[[\w -]{0,80}\] | !\[
     | \[(?=[^\[\]]{0,300}\][(\[]) | \{[#.][^{}\n]{0,200}\} | ^[ \t]*:::+.* | ^[ \t]*(?:>[ ]?)+
@@ -42,7 +43,7 @@ def words(text: str, dialect: Dialect) -> str:
     if dialect is Dialect.LATEX:
         # Commands go first, as they need their braces; what they leave escaped is put back last.
         text = _LATEX.sub(lambda found: found[0] if found["escaped"] else _replacement(found), text)
-        text = _ONLY_LATEX.sub(lambda found: " | " if found[1] else " " if found[2] else '"' if found[3] else "", text)
+        text = _ONLY_LATEX.sub(lambda found: _PRINTED_AS[found[0]], text)
         text = re.sub(r"\\(.)", r"\1", text)
     else:
         text = re.sub(r"\\(?:text[a-z]{2}|emph|underline)\{([^{}]*)\}", r"\1", text)

@@ -127,8 +127,9 @@ def _stand_in(match: re.Match[str]) -> str:
         return "\\[" + re.sub(r"(?m)^:\w+:.*", "", groups["block"]) + "\\]"
     if language in ("=latex", "=tex"):
         return str(groups["block"])
-    switch = _SWITCH.match(text.lstrip())
-    mark = {"off": OFF, "on": ON}[switch[1].lower()] if switch else CODE if groups["code"] else NOTHING
+    mark = CODE if groups["code"] else NOTHING
+    if switch := _SWITCH.match(text.lstrip()):
+        mark = ON if switch[1].lower() == "on" else OFF
     return mark + ("\n" if groups.get("block") else f"\n{NOTHING}") * text.count("\n")
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from symbayes.errors import ReadError
 from symbayes.limits import FORMULA_TOKENS
 from symbayes.read.markup.source import BOUNDARY, NOTHING, Chunk
 
@@ -9,15 +10,11 @@ from symbayes.read.markup.source import BOUNDARY, NOTHING, Chunk
 _COARSE = re.compile(rf"\\[A-Za-z]+|\\[^\n{BOUNDARY}]|#[1-9#]|[^\\{{}}\[\]#\s{NOTHING}{BOUNDARY}]{{1,80}}|\s+|.")
 
 
-class MalformedError(Exception):
-    """A definition or a use of a macro lacks a part. The message says which."""
-
-
-def split(chunk: Chunk) -> list[Chunk]:
+def tokens_of(chunk: Chunk) -> list[Chunk]:
     return [Chunk(text, chunk.line, chunk.file) for text in _COARSE.findall(chunk.text)]
 
 
-def joined(chunks: list[Chunk]) -> str:
+def text_of(chunks: list[Chunk]) -> str:
     return "".join(chunk.text for chunk in chunks).replace(NOTHING, "").strip()
 
 
@@ -31,12 +28,12 @@ class Stream:
 
     def peek(self) -> str:
         while not self.pending and self.lines:
-            self.push(split(self.lines.pop()))
+            self.push(tokens_of(self.lines.pop()))
         return self.pending[-1].text if self.pending else ""
 
     def take(self) -> Chunk:
         if not self.peek():
-            raise MalformedError("the text ends before its argument")
+            raise ReadError("the text ends before its argument")
         self.taken += 1
         return self.pending.pop()
 
@@ -72,7 +69,7 @@ class Stream:
         skipped = self.spaces()
         if self.peek()[:1] in ("}", "$", BOUNDARY) or self.peek() in ("\\]", "\\)", "\\end"):
             self.push(skipped)
-            raise MalformedError("an argument is missing")
+            raise ReadError("an argument is missing")
         return [self.take_one()]
 
     def optional(self) -> list[Chunk] | None:
@@ -89,4 +86,4 @@ class Stream:
             depth += (chunk.text == "{") - (chunk.text == "}")
             taken.append(chunk)
         self.push(taken)
-        raise MalformedError(f"the closing {closer} of an argument is missing")
+        raise ReadError(f"the closing {closer} of an argument is missing")
