@@ -6,12 +6,14 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from itertools import accumulate
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.errors import LimitError, ReadError
 from symbayes.limits import DIGITS, FORMULA_TOKENS, NESTING
+from symbayes.read.notation import ELEMENTARY, greek_name
 from symbayes.read.paths import encoding_hint
 from symbayes.terms.building import build, number
 from symbayes.terms.notation import Indicator
@@ -19,31 +21,29 @@ from symbayes.terms.notation import Indicator
 _KEYWORD = "__keyword"
 _RESERVED = re.compile(rf"\b({'|'.join(set(keyword.kwlist) - {'and', 'or', 'not'})})\b")
 _NUMBER_BEFORE_NAME = re.compile(r"\b\d[\d_.]*+(?:[eE][-+]?\d+)?+(?=[A-Za-z])")  # Python only warns of 1or 2
+_UNNAMED_AFTER_NAMED = re.compile(r"[(,] ?\w+ ?=(?!=)(?:[^,()]|\([^()]*\))*+, ?(?!\w+ ?=)[^ ),]")
 _SIGNS = {"^": "**", "×": "*", "·": "*", "⋅": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "∞": "oo", "∼": "~"}
 _SIGNS |= {"²": "**2", "³": "**3", "½": "(1/2)", "∣": "|", "\u200b": "", "\ufeff": "", **dict.fromkeys("−–‐‑", "-")}
 _TRANSLATION = str.maketrans(_SIGNS)
 _INFINITIES = ("oo", "inf", "Inf", "infinity")
 _RELATIONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq, ast.NotEq: sp.Ne}
-_UNARY = (
-    "exp sqrt gamma loggamma digamma factorial sin cos tan asin acos atan sinh cosh tanh erf erfc floor ceiling Abs"
-)
+_UNARY = "gamma loggamma digamma factorial asin acos atan floor ceiling Abs"
 
 # For each name, the numbers of arguments that it takes and how it is built.
 _FUNCTIONS: dict[str, tuple[Iterable[int], Callable[..., sp.Basic]]] = {
     **{name: ((1,), getattr(sp, name)) for name in _UNARY.split()},
+    **{name: ((1,), function) for name, function in ELEMENTARY.items()},
     **{name: ((2,), getattr(sp, name)) for name in ("binomial", "beta", "besseli", "besselk")},
     **dict.fromkeys(("log", "ln"), ((1, 2), sp.log)),
     **dict.fromkeys(("Min", "min"), (range(2, 20), sp.Min)),
     **dict.fromkeys(("Max", "max"), (range(2, 20), sp.Max)),
-    **dict.fromkeys(("expit", "logistic"), ((1,), lambda x: 1 / (1 + build(sp.exp, -x)))),
-    "abs": ((1,), sp.Abs),
+    "logistic": ((1,), ELEMENTARY["expit"]),
     "Gamma": ((1,), sp.gamma),
     "B": ((2,), sp.beta),
     "choose": ((2,), sp.binomial),
     "Rational": ((2,), lambda p, q: p / q),
     "log2": ((1,), lambda x: sp.log(x, 2)),
     "log10": ((1,), lambda x: sp.log(x, 10)),
-    "logit": ((1,), lambda p: sp.log(p / (1 - p))),
     "Phi": ((1,), lambda z: (1 + sp.erf(z / sp.sqrt(2))) / 2),
 }
 _SPECIAL = ("Sum", "Product", "Indicator", "Piecewise")
@@ -70,16 +70,11 @@ def plain_text(text: str) -> str:
     if not text.isascii():
         text = re.sub("[₀-₉]+", r"_\g<0>", text)
         text = re.sub(r"(?<=[α-ωΑ-Ω])(?=[α-ωΑ-Ω])", " ", unicodedata.normalize("NFKC", text))
-        text = re.sub("[α-ωΑ-Ω]", _spelt, text)
+        text = re.sub("[α-ωΑ-Ω]", lambda letter: greek_name(letter[0]), text)
     return " ".join(text.split())
 
 
-def _spelt(letter: re.Match[str]) -> str:
-    name = unicodedata.name(letter[0], "? ?").split()[-1].lower().replace("lamda", "lambda")
-    return name if letter[0].islower() else name.capitalize()
-
-
-def name_of(node: ast.AST) -> str:
+def identifier(node: ast.AST) -> str:
     return node.id.removesuffix(_KEYWORD) if isinstance(node, ast.Name) else ""
 
 
@@ -140,7 +135,7 @@ class Syntax:
             case ast.Constant() if re.fullmatch(r"[\d_.]+(?:[eE][-+]?\d{1,12})?(?<!\.\.)", self._segment(node)):
                 return number(self._segment(node).replace("_", ""))
             case ast.Name():
-                return sp.oo if name_of(node) in _INFINITIES else sp.Symbol(name_of(node))
+                return sp.oo if identifier(node) in _INFINITIES else sp.Symbol(identifier(node))
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=operand):
                 return -self._operand(operand) if isinstance(sign, ast.USub) else self._operand(operand)
             case ast.BinOp(op=ast.Add() | ast.Sub()):
@@ -150,11 +145,15 @@ class Syntax:
             case ast.BinOp(op=ast.Pow(), left=base, right=exponent):
                 return build(sp.Pow, self._operand(base), self._operand(exponent))
             case ast.Subscript(value=ast.Name() as base, slice=index) if not isinstance(index, ast.Tuple):
-                return sp.IndexedBase(name_of(base))[self.expression(index)]
+                return sp.IndexedBase(identifier(base))[self.expression(index)]
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return sp.Tuple(*map(self.value, items))
             case ast.Call(func=ast.Name() as function, args=args, keywords=[]):
-                return self._call(name_of(function), args)
+                return self._call(identifier(function), args)
+        return self._condition(node)
+
+    def _condition(self, node: ast.AST) -> Boolean:
+        match node:
             case ast.Compare(left=left, ops=signs, comparators=others):
                 sides = [self.expression(side) for side in (left, *others)]
                 return sp.And(*(_RELATIONS[type(sign)](*sides[k : k + 2]) for k, sign in enumerate(signs)))
@@ -196,18 +195,18 @@ class Syntax:
         counts, function = _FUNCTIONS[name]
         if len(args) not in counts:
             raise ReadError(f"{name} takes {min(counts)} argument{'s' * (min(counts) > 1)}, not {len(args)}")
-        values = [self._operand(arg) for arg in args]
-        return build(sp.Pow, values[0], sp.S.Half) if name == "sqrt" else build(function, *values)
+        return build(function, *map(self._operand, args))
 
     def _piece(self, node: ast.AST) -> tuple[sp.Expr, Boolean]:
         match node:
             case ast.Tuple(elts=[value, condition]):
-                return self.expression(value), sp.true if name_of(condition) == "True" else self.event(condition)
+                return self.expression(value), sp.true if identifier(condition) == "True" else self.event(condition)
         raise ReadError("write Piecewise((value, condition), ..., (value, True))")
 
 
 def _explained(text: str, error: Exception) -> Exception:
-    if not isinstance(error, SyntaxError) or "too many nested" in error.msg:
+    depths = accumulate((character in "([{") - (character in ")]}") for character in text)
+    if not isinstance(error, SyntaxError) or max(depths, default=0) > NESTING:
         return LimitError(f"it is too long, or nested past the limit of {NESTING} levels")
     if not text:
         return ReadError("it is empty")
@@ -216,7 +215,7 @@ def _explained(text: str, error: Exception) -> Exception:
     words = r"(?!(?:and|or|not)\b)"
     if gap := re.search(rf"\b\d+(?![eE][-+]?\d)[a-zA-Z]\w*|(?:\b{words}\w+ |[)\]] ?){words}\w+", text):
         return ReadError(f"an operator such as * is missing in {quoted(gap[0])}")
-    if "keyword argument" in error.msg:
+    if _UNNAMED_AFTER_NAMED.search(text):
         return ReadError("an argument without a name follows one with a name")
     return ReadError("it is not a well-formed formula")
 

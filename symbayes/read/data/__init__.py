@@ -1,4 +1,7 @@
-"""The values in `[data]`: one value, a vector of observations, or a table of summaries."""
+"""The values in `[data]`: one value, a vector of observations, or a table of summaries.
+
+`table` reads a column of a CSV file, with `cells` and `totals`. `observations` works with summaries and batches.
+"""
 
 import ast
 import math
@@ -12,9 +15,9 @@ from typing import Any, TypeAlias
 import sympy as sp
 
 from symbayes.errors import LimitError, ReadError
-from symbayes.read.expression import Syntax, name_of, quoted, suggestion
+from symbayes.read.data.table import MISSING, read_column
+from symbayes.read.expression import Syntax, identifier, quoted, suggestion
 from symbayes.read.paths import file_inside
-from symbayes.read.table import MISSING, read_column
 from symbayes.terms.building import number
 from symbayes.terms.column import Column
 
@@ -150,7 +153,7 @@ def scalar(value: object) -> sp.Expr:
         syntax = Syntax(value)
         if isinstance(syntax.root, ast.Tuple):
             raise ReadError(f"{quoted(value)} has a comma; write a decimal with a point, and a list in square brackets")
-        truth = {"true": sp.S.One, "false": sp.S.Zero}.get(name_of(syntax.root).lower())
+        truth = {"true": sp.S.One, "false": sp.S.Zero}.get(identifier(syntax.root).lower())
         return syntax.expression(syntax.root) if truth is None else truth
     if isinstance(value, sp.Expr) and value is not sp.nan:
         return exact_floats(value)

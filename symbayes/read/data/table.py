@@ -11,22 +11,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from symbayes.errors import ReadError
-from symbayes.read.cells import MARKS, cell_value, is_number, only_mark
+from symbayes.read.data.cells import MARKS, cell_value, is_number, only_mark
+from symbayes.read.data.totals import TableRow, label_of, summary_rows
 from symbayes.read.expression import quoted, suggestion
 from symbayes.read.paths import encoding_hint, read_text
-from symbayes.read.totals import Row, label_of, summaries
 
 MISSING = ("na", "n/a", "#n/a", "nan", "null", "none", "")
+_EMPTY = "there are no numbers in the column"
 _HEADER_WITHIN = 50
 _USUAL_MARK = {",": ".", ";": ","}
 _MOST_LINES_NAMED = 6
-
-
-class Observations(NamedTuple):
-    """`notes` are sentences that say what in the file was passed over."""
-
-    values: list[float]
-    notes: list[str]
 
 
 class _Header(NamedTuple):
@@ -38,19 +32,12 @@ class _Header(NamedTuple):
     position: int
 
 
-class _Cell(NamedTuple):
-    line: int
-    text: str
-    label: str
-    apart: bool
-
-
 def read_column(
     path: Path, column: str | None = None, decimal: str | None = None, totals: str | None = None
-) -> Observations:
-    """The numbers under a heading. `column` may be left out if there is only one.
+) -> tuple[list[float], list[str]]:
+    """The numbers under a heading, and sentences that say what in the file was passed over.
 
-    `totals` says whether to `skip` or `keep` a row that may be a total or a mean.
+    `column` may be left out if there is only one. `totals` says whether to `skip` or `keep` a possible total.
     """
     return _Table(path, column, decimal, totals).observations()
 
@@ -75,15 +62,14 @@ class _Table:
         try:
             header = self._with_row_names(self._only_column() if column is None else self._find(column))
         except csv.Error as error:
-            raise ReadError(f"{self._name}: it is not a CSV file: {error}") from None
+            raise self._error(f"it is not a CSV file: {error}") from None
         self._delimiter, self._skip, self._header, self._position = header
-        titles = [
-            k
-            for k, line in enumerate(self._bytes.split(b"\n", self._skip)[: max(self._skip - 1, 0)], 1)
-            if line.strip(b" \t,;")
-        ]
-        if titles:
+        above = self._bytes.split(b"\n", self._skip)[: max(self._skip - 1, 0)]
+        if titles := [k for k, line in enumerate(above, 1) if line.strip(b" \t,;")]:
             self._passed["above the header"] = titles
+
+    def _error(self, fault: object, line: int | None = None) -> ReadError:
+        return ReadError(f"{self._name}:{line}: {fault}" if line else f"{self._name}: {fault}")
 
     def _rows(self, delimiter: str, skip: int = 0, data: bytes | None = None, strict: bool = False) -> Any:
         lines = io.TextIOWrapper(io.BytesIO(data or self._bytes), "utf-8")
@@ -99,14 +85,15 @@ class _Table:
                 places = [k for k, cell in enumerate(row) if _key(cell) == _key(column)]
                 places = [k for k in places if row[k].strip() == column] or places
                 if len(places) > 1 and not candidates:
-                    raise ReadError(f"{self._name}: more than one column is headed {quoted(column)}")
+                    raise self._error(f"more than one column is headed {quoted(column)}")
                 candidates += [_Header(delimiter, rows.line_num, row, place) for place in places[:1]]
             # A title or a value may be spelt like the heading, but has no number beneath it.
             found += [header for header in candidates if self._has_number_beneath(header)][:1] or candidates[:1]
+        if not found and not headings:
+            raise self._error("it has no header row, so leave out `column`" if self._bytes.strip() else _EMPTY)
         if not found:
             hint = suggestion(column, headings) or f"; its first cells are {quoted(', '.join(headings[:8]))}"
-            hint = encoding_hint(" ".join(headings)) or hint
-            raise ReadError(f"{self._name}: no column is headed {quoted(column)}{hint}" if headings else self._bare())
+            raise self._error(f"no column is headed {quoted(column)}{encoding_hint(' '.join(headings)) or hint}")
         best = max(found, key=lambda header: sum(bool(cell.strip()) for cell in header.cells))
         return self._of_one_column(best) if len(best.cells) == 1 and best.delimiter == "," else best
 
@@ -129,30 +116,25 @@ class _Table:
             return header._replace(cells=["", *header.cells], position=header.position + 1)
         return header
 
-    def _bare(self) -> str:
-        return f"{self._name}: it has no header row, so leave out `column`" if self._bytes.strip() else self._empty()
-
-    def _empty(self) -> str:
-        return f"{self._name}: there are no numbers in the column"
-
     def _only_column(self) -> _Header:
         rows = self._rows(";")
         first, *others = next((row for row in rows if any(map(str.strip, row))), None) or [""]
         if not first and not others:
-            raise ReadError(self._empty())
+            raise self._error(_EMPTY)
         if others or re.search("[,\t|]", first):
-            raise ReadError(f'{self._name}: say which column to read, with column = "..."')
+            raise self._error('say which column to read, with column = "..."')
         # What starts like a number is no heading, though it may be a mistyped one.
         if is_number(first) or first.strip().lower() in MISSING or re.match(r"\W*\d", first):
             return _Header(";", rows.line_num - 1, [""], 0)
         return self._of_one_column(_Header(",", rows.line_num, [first], 0))
 
-    def observations(self) -> Observations:
+    def observations(self) -> tuple[list[float], list[str]]:
         values = self._plain_numbers() or self._spelt_numbers()
         if not values:
-            raise ReadError(self._empty())
-        passed = "; ".join(f"{_lines(lines)} ({why})" for why, lines in self._passed.items())
-        return Observations(values, [f"Passed over in {self._name}: {passed}."] * bool(passed) + self._notes)
+            raise self._error(_EMPTY)
+        if passed := "; ".join(f"{_lines(lines)} ({why})" for why, lines in self._passed.items()):
+            self._notes.insert(0, f"Passed over in {self._name}: {passed}.")
+        return values, self._notes
 
     def _plain_numbers(self) -> list[float] | None:
         """The quick way, for a table with nothing in it but rows of plain numbers."""
@@ -203,21 +185,21 @@ class _Table:
         try:
             for row in rows:
                 if any(self._swallows_rows(cell) for cell in row if "\n" in cell):
-                    raise ReadError(f"{self._name}:{line}: a quoted cell runs on over other rows; close its quote")
+                    raise self._error("a quoted cell runs on over other rows; close its quote", line)
                 yield line, row
                 line = self._skip + rows.line_num + 1
         except csv.Error as error:
-            fault = "a quote is never closed, or text follows it" if "limit" not in str(error) else error
-            raise ReadError(f"{self._name}:{line}: {fault}") from None
+            is_too_long = len(data.split(b"\n")[self._skip + rows.line_num - 1]) > csv.field_size_limit()
+            raise self._error(error if is_too_long else "a quote is never closed, or text follows it", line) from None
 
     def _swallows_rows(self, cell: str) -> bool:
         """Two stray quotes make one cell of all that lies between them."""
         rows = (line.split(self._delimiter) for line in cell.split("\n")[1:])
         return any(len(row) > max(self._position, 1) and is_number(row[self._position]) for row in rows)
 
-    def _cells(self) -> list[_Cell]:
+    def _cells(self) -> list[TableRow]:
         """Each cell of the column that is not empty."""
-        cells: list[_Cell] = []
+        cells: list[TableRow] = []
         blanks: list[int] = []
         empty: list[int] = []
         above: list[str] = []
@@ -232,11 +214,11 @@ class _Table:
             else:
                 label = label_of(row[: self._position] or row[1:])
                 if empty and not label:
-                    raise ReadError(f"{self._name}:{empty[0]}: the value is missing; fill it in or delete the row")
+                    raise self._error("the value is missing; fill it in or delete the row", empty[0])
                 if blanks and cells:
                     self._passed.setdefault("blank", []).extend(blanks)
                 holes = [bool(before.strip()) and not cell.strip() for before, cell in zip(above, row, strict=False)]
-                cells.append(_Cell(line, text, label, bool(blanks) or any(holes[:1])))
+                cells.append(TableRow(line, text, label, bool(blanks) or any(holes[:1])))
                 blanks, above, has_hole = [], row, any(holes)
         if has_hole:
             cells[-1] = cells[-1]._replace(apart=True)
@@ -253,16 +235,18 @@ class _Table:
     def _cell_of(self, row: list[str], line: int) -> str:
         width, position = len(self._header), self._position
         if len(row) > width and any(map(str.strip, row[width:])):
-            raise ReadError(f"{self._name}:{line}: the row has more cells than the header has")
-        if len(row) < width and len(row) > position and any(map(str.strip, row[1:])) and position:
-            raise ReadError(f"{self._name}:{line}: the row has fewer cells than the header has")
+            raise self._error("the row has more cells than the header has", line)
+        if 0 < position < len(row) < width and any(map(str.strip, row[1:])):
+            raise self._error("the row has fewer cells than the header has", line)
         return row[position].strip() if position < len(row) else ""
 
     def _spelt_numbers(self) -> list[float]:
         cells = self._cells()
-        first_lines = {cell.text: cell.line for cell in reversed(cells)}
+        first_lines: dict[str, int] = {}
+        for cell in cells:
+            first_lines.setdefault(cell.text, cell.line)
         readings: dict[str, dict[str, float]] = {mark: {} for mark in self._decimal or MARKS}
-        for text, line in sorted(first_lines.items(), key=lambda item: item[1]):
+        for text, line in first_lines.items():
             for mark in list(readings):
                 if (value := cell_value(text, mark)) is not None:
                     readings[mark][text] = value
@@ -270,30 +254,27 @@ class _Table:
                     del readings[mark]
                 else:
                     fault = "has another decimal mark than the rest" if is_number(text) else "is not a number"
-                    raise ReadError(f"{self._name}:{line}: {quoted(text)} {fault}{encoding_hint(text)}")
+                    raise self._error(f"{quoted(text)} {fault}{encoding_hint(text)}", line)
         chosen = readings[self._likely_mark(readings, first_lines)] if len(readings) > 1 else readings.popitem()[1]
-        return self._without_summaries([Row(cell.line, chosen[cell.text], cell.label, cell.apart) for cell in cells])
+        return self._without_summaries([cell._replace(value=chosen[cell.text]) for cell in cells])
 
-    def _without_summaries(self, rows: list[Row]) -> list[float]:
-        found = summaries(rows)
+    def _without_summaries(self, rows: list[TableRow]) -> list[float]:
+        found = summary_rows(rows)
         if found and self._totals is None:
             row, statistic = found[0]
-            raise ReadError(
-                f"{self._name}:{row.line}: {row.value} is the {statistic} of other rows, so it may be no observation; "
-                'delete the row, or add totals = "skip" or totals = "keep" beside the name of the file'
-            )
+            fault = f"{row.value} is the {statistic} of other rows, so it may be no observation"
+            fix = 'delete the row, or add totals = "skip" or totals = "keep" beside the name of the file'
+            raise self._error(f"{fault}; {fix}", row.line)
         if found and self._totals == "skip":
             after = [row for row in rows if row.line > found[-1].row.line]
             if after and found[-1].statistic != "sum" and found[-1].row.line > rows[0].line + len(found):
-                raise ReadError(
-                    f"{self._name}:{after[0].line}: it follows the summaries, so it may be one; delete them"
-                )
+                raise self._error("it follows the summaries, so it may be one; delete them", after[0].line)
             self._passed["a summary of other rows"] = [summary.row.line for summary in found]
             skipped = {summary.row for summary in found}
             rows = [row for row in rows if row not in skipped]
-        gap = self._passed.get("empty in this column", [math.inf])[0]
-        if rows and rows[-1].line > gap:
-            raise ReadError(f"{self._name}:{gap}: the value is missing; fill it in or delete the row")
+        empty = self._passed.get("empty in this column")
+        if rows and empty and rows[-1].line > empty[0]:
+            raise self._error("the value is missing; fill it in or delete the row", empty[0])
         if rows and rows[-1].label and sum(row.label == rows[-1].label for row in rows) == 1:
             last = rows[-1]
             self._notes.append(f"Line {last.line} of {self._name}, {quoted(last.label)}, is read as an observation.")
@@ -302,9 +283,7 @@ class _Table:
     def _likely_mark(self, readings: dict[str, dict[str, float]], lines: dict[str, int]) -> str:
         """The decimal mark, where the column can be read with either."""
         doubtful = ",." if self._dots_may_group() else ","
-        cell = min(
-            (cell for cell in lines if any(mark in cell for mark in doubtful)), key=lines.__getitem__, default=None
-        )
+        cell = next((cell for cell in lines if any(mark in cell for mark in doubtful)), None)
         if cell is None:
             return "."
         # Other columns may hold times or dates, so they can only confirm the mark that goes with the delimiter.
@@ -314,4 +293,4 @@ class _Table:
             return usual
         either = " or ".join(str(reading[cell]) for reading in readings.values())
         fix = 'add decimal = "." or decimal = "," beside the name of the file'
-        raise ReadError(f"{self._name}:{lines[cell]}: {quoted(cell)} could be {either}; {fix}")
+        raise self._error(f"{quoted(cell)} could be {either}; {fix}", lines[cell])

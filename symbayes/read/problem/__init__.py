@@ -1,8 +1,13 @@
-"""Problems, from a file or from their parts."""
+"""Problems, from a file or from their parts.
+
+`statement` and `formula` read one entry, and `entries` relates them. `namespace` puts in the data, `assembly` makes
+the `Problem` of `model`, and `asks` reads its questions.
+"""
 
 import re
 import tomllib
 from collections.abc import Iterable, Mapping, Set
+from contextlib import nullcontext
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -11,16 +16,16 @@ from typing import Any
 import sympy as sp
 
 from symbayes.errors import ReadError
-from symbayes.read.asks import read_ask
-from symbayes.read.assembly import assemble
 from symbayes.read.data import Datum, files_named, read_datum
-from symbayes.read.entries import Entries, at
+from symbayes.read.data.observations import joined_batches
 from symbayes.read.expression import plain_text, quoted, suggestion
-from symbayes.read.model import Ask, Problem
-from symbayes.read.names import leaves, name_text
-from symbayes.read.observations import joined
 from symbayes.read.paths import PathName, read_text
-from symbayes.read.scope import Scope
+from symbayes.read.problem.asks import read_ask
+from symbayes.read.problem.assembly import assemble
+from symbayes.read.problem.entries import Entries, at
+from symbayes.read.problem.model import Ask, Problem
+from symbayes.read.problem.names import leaves, name_text, names_of
+from symbayes.read.problem.namespace import Namespace
 
 __all__ = ["Ask", "Problem", "load_problem", "make_problem", "read_ask", "with_data"]
 
@@ -38,8 +43,8 @@ def load_problem(path: PathName) -> Problem:
         for section in ("data", "compare"):
             if not isinstance(table.setdefault(section, {}), dict):
                 raise ReadError(f"{section} is a table, written under a line [{section}]")
-            for key in table[section].keys() & set(_KEYS) - table.keys() if section == "data" else ():
-                raise ReadError(f"{key} is under [data]; move it above that line")
+        if misplaced := table["data"].keys() & set(_KEYS) - table.keys():
+            raise ReadError(f"{min(misplaced)} is under [data]; move it above that line")
         data, folder = table.pop("data"), Path(path).parent
         values, notes = _read_data(data, folder)
         problem = make_problem(table.pop("prior", None), table.pop("likelihood", None), values, notes=notes, **table)
@@ -64,32 +69,32 @@ def make_problem(
     values, fresh = _read_data(data)
     notes = (*notes, *fresh)
     main = {"prior": prior, "likelihood": likelihood, "param": param, "support": support}
-    models = {} if compare and (prior is None or likelihood is None) else {_MAIN if compare else "": main}
-    for label, entry in (compare or {}).items():
+    parts: dict[str, Any] = {**main, "data": values, "ask": _listed(ask), "assume": _listed(assume), "notes": notes}
+    parts |= {"title": title, "question": question, "compare": compare}
+    models = _compared(main, compare) if compare else {"": main}
+    fields = {"title": str(title), "question": str(question), "labels": tuple(models), "sources": files_named(data)}
+    problems = []
+    for label, model in models.items():
+        with nullcontext() if label in ("", _MAIN) else at(f"compare {label}"):
+            namespace = Namespace(_entries(model, values), values)
+            problem = assemble(namespace, model["support"], parts["assume"], notes, label=label, parts=parts, **fields)
+            asks = tuple(read_ask(str(text), problem) for text in parts["ask"])
+            problems.append(replace(problem, asks=asks) if asks else problem)
+    return replace(problems[0], alternatives=tuple(problems[1:])) if problems[1:] else problems[0]
+
+
+def _compared(main: dict[str, object], compare: Mapping[str, object]) -> dict[str, dict[str, object]]:
+    """Each model by its label. One under `compare` states only how it differs from the one at the top."""
+    models = {} if main["prior"] is None or main["likelihood"] is None else {_MAIN: main}
+    for label, entry in compare.items():
         with at(f"compare {label}"):
             changes = entry if isinstance(entry, Mapping) else {"prior": entry}
             _check_keys(changes, _MODEL_KEYS)
             if label in models:
                 raise ReadError("that is the label of the model at the top")
-            restated = "prior" in changes and "~" in str(changes["prior"]).replace("\\sim", "~")
+            restated = "~" in str(changes.get("prior")).replace("\\sim", "~")
             models[label] = {**main, **({"param": None, "support": None} if restated else {}), **changes}
-    rest = {"ask": _listed(ask), "assume": _listed(assume), "title": title, "question": question}
-    common: dict[str, object] = {
-        "title": str(title),
-        "question": str(question),
-        "labels": tuple(models),
-        "sources": files_named(data),
-        "notes": notes,
-    }
-    common["parts"] = {**main, **rest, "data": values, "compare": compare, "notes": notes}
-    problems = []
-    for label, model in models.items():
-        if label in ("", _MAIN):
-            problems.append(_problem(model, values, rest, label=label, **common))
-            continue
-        with at(f"compare {label}"):
-            problems.append(_problem(model, values, rest, label=label, **common))
-    return replace(problems[0], alternatives=tuple(problems[1:])) if problems[1:] else problems[0]
+    return models
 
 
 def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
@@ -98,7 +103,7 @@ def with_data(problem: Problem, more: Mapping[Any, object]) -> Problem:
     observed = {str(law.name): law.distribution.is_vector for law in problem.likelihoods}
     values, notes = _read_data(more)
     observed |= dict.fromkeys(_bare_observations(problem, values.keys()), False)
-    parts["data"], parts["notes"] = joined(parts["data"], values, observed), (*parts["notes"], *notes)
+    parts["data"], parts["notes"] = joined_batches(parts["data"], values, observed), (*parts["notes"], *notes)
     if not re.search(r"\bn\b", f"{parts['prior']} {parts['likelihood']}") and problem.likelihoods:
         parts["data"].pop("n", None)  # it could only be the number of observations, which has changed
     return replace(make_problem(**parts), file=problem.file)
@@ -109,15 +114,14 @@ def _bare_observations(problem: Problem, given: Set[str]) -> set[str]:
     if not problem.factors:
         return set()
     data = problem.parts["data"]
-    priors, likelihoods, params = (_listed(problem.parts[key]) for key in ("prior", "likelihood", "param"))
-    entries = Entries(priors, likelihoods, [name for param in params for name in _names(param)], data)
+    entries = _entries(problem.parts, data)
     in_laws = set().union(*(entry.mentions for entry in entries.laws.values()))
     found: set[str] = set()
     for entry in entries.all:
         if entry.name or not entry.mentions & given:
             continue
         for factor in sp.Mul.make_args(entry.body):
-            names = {leaf.name for leaf in leaves(factor) if not leaf.is_Float}
+            names = names_of(leaves(factor))
             if names & entries.laws.keys() and names & data.keys() and not names & given:
                 missing = min(names & data.keys())
                 raise ReadError(f"the likelihood takes {missing} with each observation; give its new value too")
@@ -125,27 +129,20 @@ def _bare_observations(problem: Problem, given: Set[str]) -> set[str]:
     return found if not entries.laws.keys() & given else set()
 
 
-def _problem(model: Mapping[str, object], data: Mapping[str, Datum], rest: Mapping[str, Any], **fields: Any) -> Problem:
-    priors, likelihoods, params = (_listed(model[key]) for key in ("prior", "likelihood", "param"))
-    for key, entries in (("prior", priors), ("likelihood", likelihoods)):
-        if not entries:
-            example = "theta ~ Beta(2, 2)" if key == "prior" else "x ~ Binomial(10, theta)"
-            raise ReadError(f'the {key} is missing; give one, as in {key} = "{example}"')
-    params = [name for param in params for name in _names(param)]
-    for param in params:
-        if not isinstance(param, str) and not getattr(param, "is_symbol", False):
+def _entries(model: Mapping[str, object], data: Mapping[str, Datum]) -> Entries:
+    priors, likelihoods = _listed(model["prior"]), _listed(model["likelihood"])
+    if not priors or not likelihoods:
+        key, example = ("likelihood", "x ~ Binomial(10, theta)") if priors else ("prior", "theta ~ Beta(2, 2)")
+        raise ReadError(f'the {key} is missing; give one, as in {key} = "{example}"')
+    params = []
+    for param in _listed(model["param"]):
+        if isinstance(param, str):
+            params += re.findall(r"[^\s,]+", re.sub(r"[$\\(){}]", "", plain_text(param)))
+        elif getattr(param, "is_symbol", False):
+            params.append(param)
+        else:
             raise ReadError(f"param: {quoted(param)} is not a name")
-    scope = Scope(Entries(priors, likelihoods, params, data), data)
-    problem = assemble(scope, model["support"], rest["assume"], **fields)
-    return (
-        replace(problem, asks=tuple(read_ask(str(text), problem) for text in rest["ask"])) if rest["ask"] else problem
-    )
-
-
-def _names(text: Any) -> list[Any]:
-    if not isinstance(text, str):
-        return [text]
-    return re.findall(r"[^\s,]+", re.sub(r"[$\\(){}]", "", plain_text(text)))
+    return Entries(priors, likelihoods, params, data)
 
 
 def _listed(value: object) -> list:
@@ -184,6 +181,7 @@ def _toml(text: str) -> dict[str, Any]:
         place = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1] if place else ""
         hints = {
+            "^```": "delete the lines of backticks",
             r'".*\\': "put LaTeX in single quotes",
             "[“”‘’]": "use straight quotes",
             "[\u200b\ufeff]": "the line has an invisible character; type its spaces again",
@@ -191,7 +189,5 @@ def _toml(text: str) -> dict[str, Any]:
             r"\d,\d+\s*$|[ \[=]\.\d": "write a decimal as in 0.5",
         }
         hint = next((f"; {hint}" for pattern, hint in hints.items() if re.search(pattern, line[:1000])), "")
-        reason = (
-            str(error) if isinstance(error, tomllib.TOMLDecodeError) else "a number or its nesting is past the limit"
-        )
+        reason = error if isinstance(error, tomllib.TOMLDecodeError) else "a number or its nesting is past the limit"
         raise ReadError(f"it is not valid TOML: {reason}{hint}") from None

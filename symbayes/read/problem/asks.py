@@ -8,16 +8,20 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from symbayes.errors import ReadError, SymbayesError
-from symbayes.read.expression import Syntax, name_of, plain_text, quoted, suggestion
-from symbayes.read.model import Ask, Problem
-from symbayes.read.names import INDEX, leaves, renamed, running_parts
+from symbayes.read.expression import Syntax, identifier, plain_text, quoted, suggestion
+from symbayes.read.notation import INDEX
+from symbayes.read.problem.model import Ask, Problem
+from symbayes.read.problem.names import leaves, names_of, renamed, running_parts
+from symbayes.terms.names import is_prediction
 
 _STAGES = ("prior", "plugin")
-# How each ask is written. Arguments after the first may be left out where they have a default.
+_WITH_PROBABILITY = ("quantile", "interval", "hdi")
+_ARGUMENTS = {"evidence": 0, **dict.fromkeys(("Cov", "Corr", *_WITH_PROBABILITY), 2)}  # the others take one
+# How each ask is written.
 _USAGE = {
     **{kind: f"{kind}(theta)" for kind in ("E", "Var", "SD", "mode", "median", "mle", "density", "conditional")},
     **{kind: f"{kind}(a, b)" for kind in ("Cov", "Corr", "bayes_factor")},
-    **{kind: f"{kind}(theta, 0.95)" for kind in ("quantile", "interval", "hdi")},
+    **{kind: f"{kind}(theta, 0.95)" for kind in _WITH_PROBABILITY},
     "P": "P(theta > 0.5)",
     "evidence": "evidence()",
     "pseudocounts": "pseudocounts(theta)",
@@ -42,21 +46,21 @@ def _read(text: str, problem: Problem) -> Ask:
         if len(nodes) != 1 or _call(nodes[0])[0] in _STAGES:
             raise ReadError(f"{kind} takes one ask, as in {kind}(E(theta))")
         stage, (kind, nodes) = kind, _call(nodes[0])
-    if kind == "bayes_factor":
-        if all(isinstance(node, ast.Name | ast.Constant) for node in nodes):
-            return Ask(text, kind, _labels([syntax.quote(node).strip('"') for node in nodes], problem), stage)
-    elif kind == "pseudocounts" and not nodes and len(problem.unknowns) == 1:
+    if kind == "bayes_factor" and all(isinstance(node, ast.Name | ast.Constant) for node in nodes):
+        return Ask(text, kind, _labels([syntax.quote(node).strip('"') for node in nodes], problem), stage)
+    if kind == "pseudocounts" and not nodes and len(problem.unknowns) == 1:
         return Ask(text, kind, problem.unknowns, stage)
     usage = _USAGE[kind]
-    if len(nodes) != (1 if kind == "bayes_factor" else usage.count(",") + ("()" not in usage)):
+    if len(nodes) != _ARGUMENTS.get(kind, 1):
         raise ReadError(f"{kind} is written as in {usage}")
     read = syntax.event if kind in ("P", "bayes_factor") else syntax.expression
     written = [read(node) for node in nodes]
     if "e" not in problem.names:
         written = [renamed(arg, {"e": sp.E}) for arg in written]
-    _check_names(written[:1] if "0.95" in usage else written, problem)
+    _check_names(written[:1] if kind in _WITH_PROBABILITY else written, problem)
     args = tuple(with_components(sp.Tuple(*(renamed(arg, problem.names) for arg in written)), problem))
-    if "0.95" in usage and args[1].is_number and not (0 <= args[1] <= 1 if kind == "quantile" else 0 < args[1] < 1):
+    level = args[1] if kind in _WITH_PROBABILITY and args[1].is_number else sp.S.Half
+    if not (0 <= level <= 1 if kind == "quantile" else 0 < level < 1):
         raise ReadError(f"the second argument is a probability between 0 and 1, as in {usage}")
     return Ask(text, kind, args, stage)
 
@@ -69,12 +73,10 @@ def _as_python(text: str, problem: Problem) -> str:
         names = set(re.findall(r"\w+", bar[0]))
         if not text.startswith("prior") and ("data" in names or len(names) == len(problem.observed)):
             text = text[: bar.start()] + text[bar.end() :]
-    if "|" in text and text.startswith("P"):
-        raise ReadError(
-            "every ask is given all the data; for P(A | B), put B in the data, or divide P(A and B) by P(B)"
-        )
     if "|" in text:
-        raise ReadError("every ask is given all the data, so put a condition in the data")
+        for_events = "; for P(A | B), put B in the data, or divide P(A and B) by P(B)"
+        advice = for_events if text.startswith("P") else ", so put a condition in the data"
+        raise ReadError(f"every ask is given all the data{advice}")
     return text
 
 
@@ -86,7 +88,7 @@ def _call(node: ast.AST) -> tuple[str, list[ast.expr]]:
             args = [inside]
         case _:
             raise ReadError("an ask is one call, such as E(theta), P(theta > 0.5) or evidence()")
-    name = name_of(head)
+    name = identifier(head)
     kind = name if name in _USAGE or name in _STAGES else _SYNONYMS.get(name.lower())
     if kind is None:
         known = (*_USAGE, *_STAGES)
@@ -98,7 +100,9 @@ def _labels(labels: list[str], problem: Problem) -> tuple[Str, ...]:
     known = problem.labels
     if len(known) < 2:
         raise ReadError("a Bayes factor needs an event, or another model under [compare]")
-    labels = list(known) if not labels and len(known) == 2 else [known[0], *labels] if len(labels) == 1 else labels
+    if len(labels) == 1:
+        labels = [known[0], *labels]
+    labels = labels or list(known)
     if len(labels) != 2:
         raise ReadError(f"name two of the models, as in bayes_factor({known[0]}, {known[1]})")
     for label in labels:
@@ -112,9 +116,7 @@ def with_components(arg: sp.Basic, problem: Problem) -> sp.Basic:
     sizes = {law.name: law.count for law in problem.facts.laws}
     for law in (*problem.facts.laws, *problem.predictions):
         if law.count is None and law.distribution.is_vector:
-            sizes[law.name] = next(
-                (len(vector) for vector in law.distribution.args if isinstance(vector, sp.Tuple)), None
-            )
+            sizes[law.name] = next((len(x) for x in law.distribution.args if isinstance(x, sp.Tuple)), None)
     for part in arg.atoms(sp.Indexed):
         index, size = part.indices[0], sp.sympify(sizes.get(part.base) or sp.oo, strict=True)
         if index.is_number and not (index.is_Integer and index >= 1 and not (size.is_number and index > size)):
@@ -127,13 +129,12 @@ def _check_names(args: list[sp.Basic], problem: Problem) -> None:
     """A new name is a constant, as `c` is in `E((c - theta)**2)`, unless it looks like a slip."""
     variables = {str(law.name) for law in (*problem.facts.laws, *problem.predictions)}
     for arg in args:
-        names = {leaf.name for leaf in leaves(arg) if isinstance(leaf, sp.Symbol | sp.IndexedBase)}
+        names = names_of(leaves(arg))
         for name in sorted(names - variables - problem.names.keys() - {"pi", "i"}):
             near = get_close_matches(name, variables, n=1, cutoff=0.75)
-            if name.endswith("_new") or not names & variables or (near and not name.startswith(near[0])):
+            if is_prediction(name) or not names & variables or (near and not name.startswith(near[0])):
                 hint = suggestion(name, variables) or f"; the variables are {', '.join(sorted(variables))}"
                 raise ReadError(f"unknown name {name}{hint}")
-        for leaf in leaves(arg):
-            meant = problem.names.get(getattr(leaf, "name", ""))
-            if isinstance(leaf, sp.IndexedBase) and isinstance(meant, sp.Symbol):
-                raise ReadError(f"{leaf} is one number and has no components")
+        for vector in arg.atoms(sp.IndexedBase):
+            if isinstance(problem.names.get(vector.name), sp.Symbol):
+                raise ReadError(f"{vector} is one number and has no components")

@@ -30,17 +30,18 @@ _MOST_BLOCKS_BELOW = 60
 _MOST_BLOCKS_OF_OTHERS = 20  # a median costs a sort, and nobody writes more rows of them than this
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """`label` is the text of the other cells, if it has one of the words. A row is `apart` after a gap."""
 
     line: int
-    value: float
+    text: str
     label: str
     apart: bool
+    value: float = math.nan  # known once the column's decimal mark is
 
 
-class Summary(NamedTuple):
-    row: Row
+class SummaryRow(NamedTuple):
+    row: TableRow
     statistic: str
 
 
@@ -54,7 +55,7 @@ def _words(label: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", label.casefold())
 
 
-def summaries(rows: Sequence[Row]) -> list[Summary]:
+def summary_rows(rows: Sequence[TableRow]) -> list[SummaryRow]:
     """Each row that is labelled or set apart like a summary, and whose value is that of the rows above or below."""
     categories: set[str] = set()
     while True:
@@ -68,8 +69,8 @@ def summaries(rows: Sequence[Row]) -> list[Summary]:
         categories |= fresh
 
 
-def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
-    found: list[Summary] = []
+def _matching(rows: Sequence[TableRow], categories: set[str]) -> list[SummaryRow]:
+    found: list[SummaryRow] = []
     every, since, tries_below = _Block(), _Block(), 0
     for k, row in enumerate(rows):
         is_labelled = bool(row.label) and row.label not in categories
@@ -79,7 +80,7 @@ def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
             tries_below += 1
         names = (block.statistic_of(row, is_labelled) for block in blocks if is_labelled or row.apart)
         if name := next(filter(None, names), ""):
-            found.append(Summary(row, name))
+            found.append(SummaryRow(row, name))
             continue
         if row.apart or (found and found[-1].row is rows[k - 1]):
             since = _Block()
@@ -88,7 +89,7 @@ def _matching(rows: Sequence[Row], categories: set[str]) -> list[Summary]:
     return found
 
 
-def _blocks_below(rows: Sequence[Row], k: int, categories: set[str]) -> list["_Block"]:
+def _blocks_below(rows: Sequence[TableRow], k: int, categories: set[str]) -> list["_Block"]:
     """What a row at the head of a group may sum up: the next run of plain rows, or all those that follow."""
     runs = itertools.groupby(rows[k + 1 :], key=lambda row: not row.label or row.label in categories)
     plain = [[row.value for row in run] for is_plain, run in runs if is_plain]
@@ -107,7 +108,7 @@ class _Block:
         self.total += value
         self.has_decimals = self.has_decimals or isinstance(value, float)
 
-    def statistic_of(self, row: Row, is_labelled: bool) -> str:
+    def statistic_of(self, row: TableRow, is_labelled: bool) -> str:
         """The name of the statistic that the row's value is, as far as its digits show."""
         count = len(self.values)
         if count < (1 if is_labelled else 2):

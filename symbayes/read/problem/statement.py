@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Mapping
+from itertools import chain, repeat
 
 import sympy as sp
 
@@ -12,15 +13,16 @@ from symbayes.context.facts import Law
 from symbayes.errors import ReadError
 from symbayes.families import Distribution
 from symbayes.read.data import exact_floats, scalar
-from symbayes.read.expression import Syntax, name_of, plain_text, suggestion
-from symbayes.read.model import Formula
-from symbayes.read.names import COUNT, INDEX, is_random, leaves, name_text, replaced
+from symbayes.read.expression import Syntax, identifier, plain_text, read_expression, suggestion
+from symbayes.read.notation import INDEX
+from symbayes.read.problem.model import Formula
+from symbayes.read.problem.names import is_random, leaves, make_law, name_text
 
 _LATEX = re.compile(r"\s*(?:\$\$?(.*?)\$?\$|\\\((.*)\\\))\s*", re.DOTALL)
 _ESCAPED_BY_MISTAKE = re.compile(r"\t(?:heta|au|ext|ilde|imes|frac)|[\x07\x08\x0c]|\r(?:ight|ho)")
 
 
-def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | Formula | sp.Expr:
+def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | Formula:
     """`vectors` are the data that a family such as the Dirichlet may take whole."""
     if isinstance(entry, Law):
         return entry
@@ -31,38 +33,31 @@ def read_entry(entry: object, vectors: Mapping[str, sp.Basic]) -> Law | Formula 
     if isinstance(entry, sp.Lambda):
         raise ReadError("it is a function; call it with the unknown")
     if not isinstance(entry, str):
-        return entry if isinstance(entry, sp.Expr) else scalar(entry)
+        return Formula(entry if isinstance(entry, sp.Expr) else scalar(entry))
     if latex := _LATEX.fullmatch(entry):
         if _ESCAPED_BY_MISTAKE.search(entry):
             raise ReadError("a backslash was lost; put LaTeX in single quotes in a file, and in a raw string in Python")
-        from symbayes.read.formula import read_latex
+        from symbayes.read.problem.formula import read_latex
 
         return read_latex(latex[1] or latex[2] or "")
     left, tilde, right = plain_text(entry).partition("~")
     if not tilde:
         if (call := re.match(r"(\w{3,}) ?\(.*,", left)) and call[1][0].isupper() and families.lookup(call[1]):
             raise ReadError(f"say which variable has this distribution, as in theta ~ {call[1]}(...)")
-        syntax = Syntax(left)
-        return syntax.expression(syntax.root)
+        return Formula(read_expression(left))
     return _statement(left.partition("|")[0].strip(), re.sub(r"^ ?iid\b| iid$", "", right), vectors)
 
 
 def _statement(left: str, right: str, vectors: Mapping[str, sp.Basic]) -> Law:
     if subscript := re.fullmatch(r"\w+_([ij])", left):
         left, right = (re.sub(rf"(?<=\w)_{subscript[1]}\b", f"[{subscript[1]}]", side) for side in (left, right))
-    syntax = Syntax(left)
-    variable = syntax.expression(syntax.root)
+    variable = read_expression(left)
     named = [leaf for leaf in leaves(variable) if leaf != INDEX or variable == INDEX]
     if variable.is_Indexed:
         named = [variable.base] if variable.indices[0].is_Symbol else []
     if len(named) != 1:
         raise ReadError("the left of ~ is one variable, such as theta or y[i]")
-    distribution = _Distributions(right, sp.Symbol(named[0].name), vectors).read()
-    if not variable.is_Indexed:
-        return Law(variable, distribution)
-    if variable.indices[0] != INDEX:
-        distribution = replaced(distribution, {variable.indices[0]: INDEX})
-    return Law(variable.base[INDEX], distribution, COUNT)
+    return make_law(variable, _Distributions(right, sp.Symbol(named[0].name), vectors).read())
 
 
 class _Distributions:
@@ -77,7 +72,7 @@ class _Distributions:
             node = ast.Call(node, [], [])
         if not isinstance(node, ast.Call) or not isinstance(node.func, ast.Name):
             raise ReadError(f"{self._syntax.quote(node)} is not a distribution, such as Beta(2, 2)")
-        name = name_of(node.func)
+        name = identifier(node.func)
         family = families.lookup(name)
         if family is None:
             known = [known.__name__ for known in FAMILIES] + ["Flat", "Jeffreys", "Density", "Truncated"]
@@ -91,7 +86,7 @@ class _Distributions:
             self._require_square(name, node.args[1])
         if family is families.Density:
             return self._density(node.args, keywords)
-        given = zip((*family.keywords, *[""] * len(node.args)), node.args, strict=False)
+        given = zip(chain(family.keywords, repeat("")), node.args, strict=False)
         args = [self._argument(family, word, arg) for word, arg in given]
         return family(*args, **{word: self._argument(family, word, arg) for word, arg in keywords.items()})
 
@@ -122,7 +117,7 @@ class _Distributions:
             case ast.List(elts=items) | ast.Tuple(elts=items) if takes_list:
                 return list(map(item, items))
             case ast.Name() if takes_list:
-                name = name_of(node)
+                name = identifier(node)
                 return list(self._vectors[name]) if name in self._vectors else sp.IndexedBase(name)
             case ast.Dict(keys=keys, values=values) if family is families.Discrete and all(keys):
                 table = dict(zip(map(item, filter(None, keys)), map(item, values), strict=True))

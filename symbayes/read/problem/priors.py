@@ -12,7 +12,7 @@ from symbayes.context.facts import Law
 from symbayes.errors import ReadError
 from symbayes.read.data import scalar
 from symbayes.read.expression import Syntax, plain_text, quoted, suggestion
-from symbayes.read.names import leaves, name_text
+from symbayes.read.problem.names import leaves, name_text
 from symbayes.render.formula import text
 
 Range = tuple[sp.Expr, sp.Expr]
@@ -47,18 +47,10 @@ def _range(value: object) -> Range:
     if not isinstance(value, list | tuple | sp.Tuple) or len(value) != 2:
         raise ReadError(f'{quoted(value)} is not a range, such as "(0, 1)" or "(0, oo)"')
     lo, hi = map(scalar, value)
-    if lo == hi or (hi is not sp.oo and (lo is sp.oo or (lo.is_number and hi.is_number and hi < lo))):
+    is_reversed = lo is sp.oo or (hi is not sp.oo and lo.is_number and hi.is_number and hi < lo)
+    if lo == hi or is_reversed:
         raise ReadError(f"the range from {lo} to {hi} is empty")
     return lo, hi
-
-
-def infer_unknown(in_prior: set[str], in_likelihood: set[str]) -> str:
-    """The one name that a bare prior can be about, from the names that have neither a value nor a law."""
-    candidates = (in_prior & in_likelihood or in_prior) if in_prior else in_likelihood
-    if len(candidates) != 1:
-        which = f"it could be {' or '.join(sorted(candidates))}" if candidates else "no name is left for it"
-        raise ReadError(f'the unknown is ambiguous, as {which}; name it with param = "..."')
-    return next(iter(candidates))
 
 
 def share_out(priors: Sequence[sp.Expr], params: Sequence[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:

@@ -1,14 +1,14 @@
-"""The names in an expression, and putting in what they stand for."""
+"""The names in an expression, putting in what they stand for, and the law that a statement gives one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import sympy as sp
 
+from symbayes.context.facts import Law
 from symbayes.errors import ReadError
 from symbayes.families import Distribution
-from symbayes.terms.building import substitute
-
-INDEX, COUNT = sp.symbols("i n")
+from symbayes.read.notation import COUNT, INDEX
+from symbayes.terms.building import renamed_apart, substitute
 
 
 def leaves(expr: sp.Basic) -> set[sp.Basic]:
@@ -21,6 +21,11 @@ def leaves(expr: sp.Basic) -> set[sp.Basic]:
         else:
             stack += node.args
     return found
+
+
+def names_of(found: Iterable[sp.Basic]) -> set[str]:
+    """The names among the leaves of an expression."""
+    return {leaf.name for leaf in found if not leaf.is_Float}
 
 
 def running_parts(expr: sp.Basic) -> list[sp.Indexed]:
@@ -61,8 +66,8 @@ def renamed(expr: sp.Basic, names: Mapping[str, sp.Basic], found: set[sp.Basic] 
 
 def replaced(expr: sp.Basic, changes: dict[sp.Basic, sp.Basic]) -> sp.Basic:
     try:
-        spelled = (part for part in expr.atoms(Distribution) if part.spelled) if isinstance(expr, Distribution) else ()
-        result = substitute(expr, changes | {part: _respelled(part, changes) for part in spelled})
+        inside = expr.atoms(Distribution) if isinstance(expr, Distribution) else ()
+        result = substitute(expr, changes | {part: _respelled(part, changes) for part in inside if part.spelled})
     except (TypeError, ValueError, ArithmeticError):
         result = sp.nan
     if result.has(sp.nan, sp.zoo) and not expr.has(sp.nan, sp.zoo):
@@ -75,6 +80,14 @@ def _respelled(distribution: Distribution, changes: dict[sp.Basic, sp.Basic]) ->
     """One that was given `sd=s` stays so, or a negative `s` would be hidden in its square."""
     converted = {distribution.alternatives[word].keyword for word in distribution.spelled}
     given = {word: value for word, value in distribution.parameters.items() if word not in converted}
-    return distribution.func(
-        **{word: substitute(value, changes) for word, value in {**given, **distribution.spelled}.items()}
-    )
+    given |= distribution.spelled
+    return distribution.func(**{word: substitute(value, changes) for word, value in given.items()})
+
+
+def make_law(variable: sp.Basic, distribution: Distribution, count: sp.Expr = COUNT) -> Law:
+    """A statement about `y[j]` is about each of `count` observations, and their index is always `i`."""
+    if not variable.is_Indexed:
+        return Law(variable, distribution)
+    if variable.indices[0] != INDEX:
+        distribution = replaced(renamed_apart(distribution, {INDEX}), {variable.indices[0]: INDEX})
+    return Law(variable.base[INDEX], distribution, count)

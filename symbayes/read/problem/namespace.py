@@ -8,23 +8,25 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.errors import ModelError, ReadError
 from symbayes.read.data import Datum, exact_floats, is_vector
-from symbayes.read.entries import Entries, Entry, at, in_order
+from symbayes.read.data.observations import length
 from symbayes.read.expression import Syntax, suggestion
-from symbayes.read.names import COUNT, INDEX, leaves, name_text, renamed, replaced, running_parts
-from symbayes.read.observations import length
+from symbayes.read.notation import COUNT, INDEX, next_observation
+from symbayes.read.problem.entries import Entries, ModelEntry, at, in_order
+from symbayes.read.problem.names import leaves, name_text, names_of, renamed, replaced, running_parts
+from symbayes.terms.names import is_prediction
 
 
-class Scope:
+class Namespace:
     """`names` maps a constant to its value, a vector of observations to `y[i]`, and any other name to itself."""
 
     def __init__(self, entries: Entries, data: Mapping[str, Datum]) -> None:
         self.entries, self.data = entries, dict(data)
         self.names: dict[str, sp.Basic] = {}
         self.conditions: list[Boolean] = []
-        inside = {name: {leaf for part in _parts(datum) for leaf in leaves(part)} for name, datum in data.items()}
+        inside = {name: leaves(sp.Tuple(*d.values()) if isinstance(d, dict) else d) for name, d in data.items()}
         for leaf in set().union(*inside.values()):
             entries.own.setdefault(leaf.name, leaf)
-        needs = {name: {leaf.name for leaf in found} for name, found in inside.items()}
+        needs = {name: names_of(found) for name, found in inside.items()}
         known = entries.mentioned.union(entries.laws, *needs.values()) - {INDEX.name}
         for name, entry in entries.laws.items():
             self._name_variable(name, entry)
@@ -42,7 +44,7 @@ class Scope:
         if data:
             self._limit_products()
 
-    def _name_variable(self, name: str, entry: Entry) -> None:
+    def _name_variable(self, name: str, entry: ModelEntry) -> None:
         """A statement without an index, whose data are a vector, is about each observation."""
         datum = self.data.get(name)
         whole = not entry.bare and entry.body.is_vector
@@ -55,10 +57,10 @@ class Scope:
             entry.indexed = True
         elif entry.indexed and datum is not None:
             self.data[name] = sp.Tuple(datum)
-        if entry.indexed or whole:
-            self.names[name] = self.entries.base(name)[INDEX] if entry.indexed else self.entries.base(name)
+        if entry.indexed:
+            self.names[name] = self.entries.base(name)[INDEX]
         else:
-            self.names[name] = self.entries.symbol(name)
+            self.names[name] = self.entries.base(name) if whole else self.entries.symbol(name)
 
     def _check_use(self, name: str, known: set[str]) -> None:
         root, entries = name.removesuffix("_new"), self.entries
@@ -70,7 +72,7 @@ class Scope:
         texts = (entry.source for entry in entries.all if isinstance(entry.source, str) and "$" not in entry.source)
         if not any(root in re.findall(r"\w+", text) for text in texts):
             hint = suggestion(name, known) or f"; its names are {', '.join(sorted(known))}"
-            if name.endswith("_new"):
+            if is_prediction(name):
                 hint += f"; to change a number for the next observation, give it a name such as {root} in the model"
             raise ReadError(f"the name is not in the model{hint}")
 
@@ -81,8 +83,8 @@ class Scope:
             return
         if clash := needs & {name, *self.entries.laws}:
             raise ReadError(f"a value cannot depend on {min(clash)}")
-        changing = sorted(need for need in needs if f"{need}_new" in self.data)
-        if changing and not name.endswith("_new") and f"{name}_new" not in self.data:
+        changing = sorted(need for need in needs if next_observation(need) in self.data)
+        if changing and not is_prediction(name) and next_observation(name) not in self.data:
             raise ReadError(f"it depends on {changing[0]}, which changes for the next observation; give {name}_new too")
         if isinstance(datum, dict):
             datum = {key: renamed(value, self.names) for key, value in datum.items()}
@@ -92,7 +94,7 @@ class Scope:
         if name not in self.entries.laws:
             self.names[name] = self.entries.base(name)[INDEX] if isinstance(datum, dict) or is_vector(datum) else datum
 
-    def running(self, entry: Entry) -> set[str]:
+    def running(self, entry: ModelEntry) -> set[str]:
         """The vectors that an entry takes one item of for each observation."""
         plain = {leaf.name for leaf in entry.leaves if leaf.is_Symbol} & entry.mentions
         found = {name for name in plain if self.names.get(name, INDEX).is_Indexed}
@@ -107,11 +109,13 @@ class Scope:
         for entry in (*self.entries.laws.values(), *(entry for entry in self.entries.all if not entry.name)):
             group = self.running(entry)
             if group and entry.name and not entry.indexed:
-                if entry.role == "prior" or entry.name in self.data:
-                    with at(entry.role, entry.source):
+                if entry.is_prior or entry.name in self.data:
+                    with entry.in_place():
                         raise ReadError(f"{min(group)} has many values, and {entry.name} has only one")
                 entry.indexed, self.names[entry.name] = True, self.entries.base(entry.name)[INDEX]
-            if group := group | {entry.name} if entry.indexed else group:
+            if entry.indexed:
+                group.add(entry.name)
+            if group:
                 groups = [*(g for g in groups if not g & group), group.union(*(g for g in groups if g & group))]
         counts: dict[str, sp.Expr] = {}
         for group in groups:
@@ -128,9 +132,7 @@ class Scope:
             if last.is_number or not sizes:
                 sizes["the last i"] = last
         if len(set(sizes.values())) > 1:
-            lengths = (
-                f"{name} is {size}" if name not in group else f"{name} has {size}" for name, size in sizes.items()
-            )
+            lengths = (f"{name} {'has' if name in group else 'is'} {size}" for name, size in sizes.items())
             raise ReadError(f"data: the lengths differ, as {' and '.join(lengths)}")
         count = next(iter(sizes.values()), self.entries.symbol("n" if n_is_free and alone else f"n_{group[-1]}"))
         if count.is_number and not (count.is_Integer and count >= 0):
@@ -160,37 +162,34 @@ class Scope:
             assumption = syntax.event(syntax.root)
         if not isinstance(assumption, Boolean) or assumption.is_Symbol:
             raise ReadError("it is not a comparison, such as alpha > 1")
-        for name in sorted(leaf.name for leaf in leaves(assumption) if not leaf.is_Float):
-            if name in self.entries.laws and self.entries.laws[name].role == "prior":
+        for name in sorted(names_of(leaves(assumption))):
+            if name in self.entries.laws and self.entries.laws[name].is_prior:
                 raise ReadError(f"{name} is an unknown; narrow its prior with Truncated(...) or support")
             if name not in self.names and name != INDEX.name:
                 raise ReadError(f"{name} is not in the model{suggestion(name, self.names)}")
         condition = renamed(exact_floats(assumption), self.names)
         if condition is sp.false:
             raise ModelError("it is false, or the data contradict it")
-        self.conditions += [] if condition is sp.true else sp.And.make_args(condition)
+        if condition is not sp.true:
+            self.conditions += sp.And.make_args(condition)
 
-    def body(self, entry: Entry, changed: Mapping[str, sp.Basic] | None = None) -> sp.Basic:
+    def body(self, entry: ModelEntry, changed: Mapping[str, sp.Basic] | None = None) -> sp.Basic:
         """The entry's distribution or expression, with each name's meaning put in."""
         names = {**self.names, **(changed or {})}
         if entry.name:
             names[entry.name] = self.entries.symbol(entry.name)  # the variable that a Density binds
-        with at(entry.role, entry.source):
+        with entry.in_place():
             body = renamed(entry.body, names, entry.leaves)
-            if entry.vectors and (items := dict(filter(None, map(self._item, body.atoms(sp.Indexed))))):
-                body = replaced(body, items)
-            return body
+            items = self._items(body) if entry.vectors else {}
+            return replaced(body, items) if items else body
 
-    def _item(self, part: sp.Indexed) -> tuple[sp.Basic, sp.Basic] | None:
-        """`w[2]` and its value, where `w` is a vector of constants."""
-        datum: sp.Basic = self.data.get(name_text(part))
-        index = part.indices[0]
-        if not index.is_number or name_text(part) in self.entries.laws or not is_vector(datum):
-            return None
-        if not index.is_Integer or not 1 <= index <= len(datum):
-            raise ReadError(f"there is no {part}, as components count from 1 to {len(datum)}")
-        return part, datum[int(index) - 1]
-
-
-def _parts(datum: Datum) -> list[sp.Basic]:
-    return list(datum.values()) if isinstance(datum, dict) else [datum]
+    def _items(self, body: sp.Basic) -> dict[sp.Basic, sp.Basic]:
+        """Each `w[2]` and its value, where `w` is a vector of constants."""
+        items = {}
+        for part in body.atoms(sp.Indexed):
+            datum: sp.Basic = self.data.get(name_text(part))
+            if (index := part.indices[0]).is_number and name_text(part) not in self.entries.laws and is_vector(datum):
+                if not index.is_Integer or not 1 <= index <= len(datum):
+                    raise ReadError(f"there is no {part}, as components count from 1 to {len(datum)}")
+                items[part] = datum[int(index) - 1]
+        return items

@@ -8,8 +8,9 @@ import sympy as sp
 
 from symbayes.errors import ModelError, ReadError
 from symbayes.read.data import Datum, Summaries, is_vector, scalar, vector
-from symbayes.read.names import INDEX
+from symbayes.read.notation import INDEX
 from symbayes.terms.column import Column, polynomial_sum
+from symbayes.terms.names import is_prediction
 from symbayes.terms.series import Largest, Smallest
 
 _COMBINED = {"max": sp.Max, "min": sp.Min}  # the other summaries add up
@@ -66,34 +67,29 @@ def _totals(name: str, summaries: Summaries, n: sp.Expr, unknown_sum: sp.Expr) -
     return totals
 
 
-def joined(old: Mapping[str, Datum], new: Mapping[str, Datum], observed: Mapping[str, bool]) -> dict[str, Datum]:
+def joined_batches(
+    old: Mapping[str, Datum], new: Mapping[str, Datum], observed: Mapping[str, bool]
+) -> dict[str, Datum]:
     """Two batches of data as one. `observed` tells of each observed name whether one observation is a vector."""
-    rows = [
-        max(
-            (len(_rows(batch[name], whole)) for name, whole in observed.items() if _is_listed(batch.get(name))),
-            default=1,
-        )
-        for batch in (old, new)
-    ]
     merged = dict(old) | dict(new)
     for name in old.keys() & new.keys():
         first, second = old[name], new[name]
         if isinstance(first, dict) or isinstance(second, dict):
             merged[name] = _pooled(name, first, second)
-        elif name.endswith("_new") or (name not in observed and observed and first == second and not is_vector(first)):
+        elif is_prediction(name) or (name not in observed and observed and first == second and not is_vector(first)):
             merged[name] = second
         else:
-            parts = [_rows(first, observed.get(name, False)), _rows(second, observed.get(name, False))]
-            if name not in observed:  # one value of a covariate holds for the whole of its batch
-                parts = [
-                    part if is_vector(d) else part * k for part, d, k in zip(parts, (first, second), rows, strict=True)
-                ]
-            merged[name] = vector(chain(*_alike(parts)))
+            parts = (_batch_rows(name, batch, observed) for batch in (old, new))
+            merged[name] = vector(chain(*map(_as_plain_numbers, parts)))
     return merged
 
 
-def _is_listed(datum: Datum | None) -> bool:
-    return datum is not None and not isinstance(datum, dict)
+def _batch_rows(name: str, batch: Mapping[str, Datum], observed: Mapping[str, bool]) -> list:
+    """One value of a covariate holds for the whole of its batch."""
+    if name in observed or is_vector(batch[name]):
+        return _rows(batch[name], observed.get(name, False))
+    listed = (other for other in observed if isinstance(batch.get(other), sp.Basic))
+    return [batch[name]] * max((len(_rows(batch[other], observed[other])) for other in listed), default=1)
 
 
 def _rows(datum: sp.Basic, whole: bool) -> list:
@@ -103,15 +99,15 @@ def _rows(datum: sp.Basic, whole: bool) -> list:
     return list(datum) if is_vector(datum) and (nested or not whole) else [datum]
 
 
-def _alike(parts: list[list]) -> list[list]:
-    """Short exact batches as plain numbers where that loses nothing, so that a long vector stays a Column."""
+def _as_plain_numbers(rows: list) -> list:
+    """A short exact batch as plain numbers where that loses nothing, so that a long vector stays a Column."""
 
     def plain(x: object) -> object:
         if isinstance(x, sp.Integer):
             return int(x)
         return float(x) if isinstance(x, sp.Rational) and abs(x) < 1e300 and sp.Rational(repr(float(x))) == x else x
 
-    return [list(map(plain, part)) if part and isinstance(part[0], sp.Basic) else part for part in parts]
+    return list(map(plain, rows)) if rows and isinstance(rows[0], sp.Basic) else rows
 
 
 def _pooled(name: str, *batches: Datum) -> Summaries:
@@ -128,9 +124,8 @@ def _summary(key: str, batch: sp.Basic) -> sp.Expr:
     y = sp.Symbol("y")
     term = {"n": sp.S.One, "sum_sq": y**2, "sum_log": sp.log(y)}.get(key, y)
     values = batch if is_vector(batch) else sp.Tuple(batch)
-    if key == "sum_log" and any(
-        v.is_nonpositive for v in ([values.smallest] if isinstance(values, Column) else values)
-    ):
+    lowest = [values.smallest] if key == "sum_log" and isinstance(values, Column) else values
+    if key == "sum_log" and any(value.is_nonpositive for value in lowest):
         raise ModelError("an observation that is not positive cannot be joined with a sum of logs")
     if not isinstance(values, Column):
         return _COMBINED.get(key, sp.Add)(*(term.xreplace({y: value}) for value in values))
