@@ -8,7 +8,7 @@ import sympy as sp
 from symbayes.errors import LimitError, ReadError
 from symbayes.families import Gamma, Normal, Poisson
 from symbayes.numerics.evaluate import evaluate
-from symbayes.read.formula import read_latex
+from symbayes.read.problem.formula import read_latex
 from symbayes.render.formula import latex
 
 a, b, c, d, i, n, t, x, H, T, alpha, beta, theta, tau, lam = sp.symbols(
@@ -24,6 +24,9 @@ y = sp.IndexedBase("y")
         (r"\theta^H(1-\theta)^T", theta**H * (1 - theta) ** T),
         (r"\alpha'", sp.Symbol("alphaprime")),
         (r"\log\theta", sp.log(theta)),
+        (r"-\exp(x)", -sp.exp(x)),
+        (r"-\ln(x)", -sp.log(x)),
+        (r"\beta - (a + b)", beta - a - b),
         (r"\sum_{i=1}^n y_i", sp.Sum(y[i], (i, 1, n))),
         (r"\sum y_i", sp.Sum(y[i], (i, 1, n))),
         (r"\exp\left\{-x\right\}\tau^a", sp.exp(-x) * tau**a),
@@ -50,9 +53,21 @@ def test_statements():
     assert (law.variable, law.distribution, law.count) == (y[i], Poisson(lam), n)
 
 
+def test_a_statement_may_have_any_index():
+    law = read_latex(r"y_j \sim \mathrm{Poi}(\lambda x_j)")
+    assert (law.variable, law.distribution) == (y[i], Poisson(lam * sp.IndexedBase("x")[i]))
+
+
 @pytest.mark.parametrize(
     ("formula", "cause"),
-    [(r"x/2a", "could mean"), (r"(x + 1", "never closed"), (r"x \foo", r"\\foo"), (r"x^\top A x", "matrix")],
+    [
+        (r"\sqrt[3](8)", "braces"),
+        (r"p(\theta) = \mathrm{Beta}(2, 3)", "state a distribution"),
+        (r"x/2a", "could mean"),
+        (r"(x + 1", "never closed"),
+        (r"x \foo", r"\\foo"),
+        (r"x^\top A x", "matrix"),
+    ],
 )
 def test_what_is_unclear_is_refused(formula, cause):
     with pytest.raises(ReadError, match=cause):

@@ -12,10 +12,10 @@ import sympy as sp
 
 from symbayes import families
 from symbayes.errors import LimitError, ModelError, ReadError, SymbayesError
-from symbayes.read.asks import read_ask
 from symbayes.read.data import data_from_flags
 from symbayes.read.expression import read_expression
 from symbayes.read.problem import load_problem, make_problem, with_data
+from symbayes.read.problem.asks import read_ask
 from symbayes.terms.column import Column
 from symbayes.terms.series import Largest
 
@@ -404,6 +404,7 @@ def test_a_problem_file_with_a_table_beside_it(tmp_path):
         ('prior = "$\\lambda$"', "line 1.*single quotes"),
         ('prior = "$\\theta$"\nlikelihood = "1"', "single quotes"),
         ("prior = “1”", "straight quotes"),
+        (f"```toml\n{HEAD}```\n", "backticks"),
         ("", "prior is missing"),
         ("ask = " + "[" * 10**4, "limit"),
     ],
@@ -426,3 +427,8 @@ def test_the_examples_in_the_manual(tmp_path, place, mean):
     (tmp_path / "p.toml").write_text(re.findall(r"```toml\n(.*?)```", manual, re.DOTALL)[place], "utf-8")
     result = solve(load_problem(tmp_path / "p.toml")).json()
     assert (result["error"], result["answers"][0]["exact"]) == (None, str(mean))
+
+
+def test_an_unnamed_argument_after_a_named_one_is_explained():
+    with pytest.raises(ReadError, match="without a name follows"):
+        make_problem("mu ~ Normal(sd=sqrt(2), 0)", "x ~ Normal(mu, sd=1)")

@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 
 from symbayes.errors import ReadError
-from symbayes.read.table import read_column
+from symbayes.read.data.table import read_column
 from symbayes.terms.column import Column, polynomial_sum, tallied
 
 
@@ -16,7 +16,7 @@ from symbayes.terms.column import Column, polynomial_sum, tallied
 def read(tmp_path):
     def read(text, column="y", decimal=None, totals="skip"):
         (tmp_path / "a.csv").write_bytes(text.encode())
-        return read_column(tmp_path / "a.csv", column, decimal, totals).values
+        return read_column(tmp_path / "a.csv", column, decimal, totals)[0]
 
     return read
 
@@ -56,6 +56,8 @@ def test_the_decimal_mark_comes_from_the_rest_of_the_file_or_is_given(read):
         ("y\n1\nNaN\n", '3: "NaN" is not a number'),
         ("y\n#DIV/0!\n1\n", "2: .* is not a number"),
         ("y\n1e999\n", "is not a number"),
+        pytest.param("y\n" + "1\n" * 60 + '"' + "3\n" * 100_000, "62: a quote is never closed", id="long open quote"),
+        pytest.param("y\n" + "1\n" * 60 + "a" * 200_000, "62: field larger", id="long cell"),
         ("x,y\na,1,5\n", "2: the row has more cells"),
         ("y\n1.5\n2,5\n", "3: .* another decimal mark"),
         ("y,y\n1,2\n", "more than one column"),
