@@ -89,7 +89,7 @@ def repeats(rng: random.Random) -> Iterator[Case]:
 
 
 def tables(rng: random.Random) -> Iterator[Case]:
-    from symbayes.read.table import read_column
+    from symbayes.read.data.table import read_column
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "a.csv")

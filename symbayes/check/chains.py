@@ -18,7 +18,7 @@ from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
 from symbayes.infer.supports import value_conditions
 from symbayes.read.latex.conditions import Counting
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.names import Scope
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.probability import Conditional, Independent, Probability, Term

@@ -20,7 +20,7 @@ from symbayes.families import (
     Truncated,
 )
 from symbayes.read.latex.conditions import related
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Conditional, NamedDensity, Probability, Term
 from symbayes.terms.relations import Relation

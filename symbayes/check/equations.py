@@ -12,7 +12,7 @@ from symbayes.check.naming import defines_backwards, definition, named_value
 from symbayes.check.question import Question, assumed, unchecked
 from symbayes.derivation.steps import Status, Verdict, worst
 from symbayes.read.latex.nodes import has_sign
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.notation import Indicator, Rounded, exact
 from symbayes.terms.probability import Covariance, Probability, Term
 from symbayes.terms.relations import Relation

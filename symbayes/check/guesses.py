@@ -17,7 +17,7 @@ from symbayes.check.roles import outside_terms
 from symbayes.context.context import Context, values_of
 from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.nodes import walk
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.read.latex.signs import GREEK
 from symbayes.render.formula import text
 from symbayes.terms.names import Name, Sort, letter

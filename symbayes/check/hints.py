@@ -19,7 +19,7 @@ from symbayes.families import Distribution
 from symbayes.infer import modelled
 from symbayes.numerics.evaluate import evaluate
 from symbayes.read.latex.laws import CONVENTIONS
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.render.formula import text
 from symbayes.render.report import Finding
 from symbayes.terms.building import Held, rebuilt, substitute

@@ -12,7 +12,7 @@ from symbayes.check.judge import Ruling
 from symbayes.check.knowledge import has_free_index, is_numeric
 from symbayes.check.question import Question, assumed
 from symbayes.derivation.steps import Status, Verdict
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.probability import Expectation, Probability, Term, Variance
 from symbayes.terms.relations import Relation

@@ -12,7 +12,8 @@ from symbayes.errors import SymbayesError, our_fault
 from symbayes.read.document import Document, Heading, Maths, Piece, Prose
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.signs import RELATIONS, SIGNS
-from symbayes.read.latex.statements import Statement, read_statements
+from symbayes.read.latex.statements import WrittenStatement as Statement
+from symbayes.read.latex.statements import read_statements
 from symbayes.read.latex.worded import promote_words
 
 _NEW_TASK = re.compile(

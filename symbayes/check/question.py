@@ -8,7 +8,8 @@ import sympy as sp
 
 from symbayes.context.context import Context
 from symbayes.derivation.steps import Reason, Status, Verdict
-from symbayes.read.latex.reader import MOST_READINGS, Omission, Side, Subscript
+from symbayes.read.latex.reader import MOST_READINGS, Omission, Subscript
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.relations import Relation
 from symbayes.verify.step import verify
 

@@ -16,7 +16,8 @@ from symbayes.families import Distribution
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
 from symbayes.read.latex.nodes import Nodes, spelling, split_at
-from symbayes.read.latex.reader import Omission, Side, read_side
+from symbayes.read.latex.reader import Omission, read_side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.read.latex.vocabulary import survey
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Term

@@ -9,7 +9,7 @@ from symbayes.check.knowledge import Knowledge
 from symbayes.check.readings import Readings
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, lookup
-from symbayes.read.latex.reader import Side
+from symbayes.read.latex.reader import ParsedSide as Side
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Conditional, Probability
 

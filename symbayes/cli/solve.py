@@ -13,8 +13,7 @@ from symbayes.cli.output import DONE, UNUSABLE, Destination, complain
 from symbayes.cli.workers import each
 from symbayes.errors import SymbayesError
 from symbayes.read.data import data_from_flags
-from symbayes.read.model import Problem
-from symbayes.read.problem import load_problem, make_problem
+from symbayes.read.problem import Problem, load_problem, make_problem
 from symbayes.render.derivation import Derivation
 from symbayes.solve import solve
 

@@ -23,7 +23,7 @@ from symbayes.prove.summaries import score_steps
 from symbayes.prove.updating import as_member
 from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import added, equation, is_short, listed, say
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation
 from symbayes.terms.relations import Relation

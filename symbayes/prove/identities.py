@@ -15,8 +15,7 @@ from symbayes.prove.proof import problem_of
 from symbayes.prove.statements import the_model
 from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import coloured, say, varying
-from symbayes.read.model import Problem
-from symbayes.read.problem import make_problem
+from symbayes.read.problem import Problem, make_problem
 from symbayes.render.derivation import Derivation
 from symbayes.terms.notation import Marked
 from symbayes.terms.probability import Conditional, Probability

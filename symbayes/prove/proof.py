@@ -20,8 +20,7 @@ from symbayes.families import Jeffreys
 from symbayes.infer import inference
 from symbayes.prove.writing import Terminating
 from symbayes.read.data import exact_floats
-from symbayes.read.model import Problem
-from symbayes.read.problem import load_problem
+from symbayes.read.problem import Problem, load_problem
 from symbayes.render.derivation import Derivation
 from symbayes.render.formula import text
 from symbayes.terms.building import substitute

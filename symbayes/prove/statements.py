@@ -13,7 +13,7 @@ from symbayes.families import Affine, Density, Distribution, Flat, Likelihood, M
 from symbayes.families.writing import beside, minus, over, power
 from symbayes.prove.worksheet import Worksheet
 from symbayes.prove.writing import equation, is_reordering, less, listed, say, varying, words
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.terms.column import Column
 from symbayes.terms.notation import Marked
 from symbayes.terms.probability import Conditional, Probability

@@ -21,7 +21,7 @@ from symbayes.infer import inference
 from symbayes.numerics.integrals import as_float, number
 from symbayes.prove.proof import Proof, Word, facts_of
 from symbayes.prove.writing import decimal, in_decimals, is_plain, is_reordering, is_short, varying
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.render.formula import text
 from symbayes.render.order import terms
 from symbayes.terms.column import Column

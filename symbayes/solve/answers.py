@@ -22,7 +22,7 @@ from symbayes.infer.model import Given, Model
 from symbayes.infer.naming import ImproperError, named, require_proper
 from symbayes.infer.transforms import law_of
 from symbayes.numerics.integrals import as_float, depth, is_numerical, number
-from symbayes.read.model import Ask
+from symbayes.read.problem import Ask
 from symbayes.solve import invariants, validity
 from symbayes.solve.censoring import require_uncensored
 from symbayes.solve.setting import Setting, explained

@@ -8,7 +8,7 @@ import sympy as sp
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.infer.expectation import mean
 from symbayes.infer.model import Model, observing
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.terms.notation import Indicator
 
 

@@ -13,9 +13,8 @@ from symbayes.algebra.statistics import Kernel
 from symbayes.context.context import Context
 from symbayes.errors import ModelError
 from symbayes.families import Distribution
-from symbayes.read.asks import read_ask, with_components
-from symbayes.read.model import Ask, Problem
-from symbayes.read.problem import make_problem, with_data
+from symbayes.read.problem import Ask, Problem, make_problem, with_data
+from symbayes.read.problem.asks import read_ask, with_components
 from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.censoring import require_kept, uncensored
 from symbayes.solve.setting import Setting

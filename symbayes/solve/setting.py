@@ -17,7 +17,7 @@ from symbayes.infer.model import Given, Model, observing
 from symbayes.infer.naming import ImpossibleError, ImproperError, require_proper
 from symbayes.infer.network import Variable
 from symbayes.numerics.integrals import DimensionError, as_float, is_numerical, number
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.solve import validity
 from symbayes.terms.notation import Indicator, Inert, plain
 from symbayes.terms.relations import relation

@@ -14,7 +14,7 @@ from symbayes.context.context import Context
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, Joint
 from symbayes.infer.expectation import attempted
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.solve.answers import Answer, answer, shortened
 from symbayes.solve.session import Posterior
 from symbayes.terms.notation import Indicator

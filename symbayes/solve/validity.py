@@ -18,7 +18,7 @@ from symbayes.infer.model import Given, Model
 from symbayes.infer.network import domain
 from symbayes.numerics.evaluate import compiled
 from symbayes.numerics.integrals import grid, quick_integrand
-from symbayes.read.model import Problem
+from symbayes.read.problem import Problem
 from symbayes.terms.building import substitute
 from symbayes.terms.column import Column
 from symbayes.terms.notation import Indicator, is_infinite, plain

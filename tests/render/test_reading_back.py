@@ -5,7 +5,7 @@ import random
 import pytest
 import sympy as sp
 
-from symbayes.read.formula import read_latex
+from symbayes.read.problem.formula import read_latex
 from symbayes.render.formula import latex
 from symbayes.terms.notation import Labelled, Marked, exact, plain
 
