@@ -25,7 +25,7 @@ from symbayes.prove.summaries import score_steps
 from symbayes.prove.updating import as_member
 from symbayes.prove.worksheet import Sections, Worksheet
 from symbayes.prove.writing import added, and_list, equality, is_concise, say
-from symbayes.read.model import Problem
+from symbayes.read.problem.model import Problem
 from symbayes.terms.notation import Labelled, Marked
 from symbayes.terms.probability import Expectation
 from symbayes.terms.relations import Relation

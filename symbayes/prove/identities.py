@@ -14,8 +14,8 @@ from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import the_model
 from symbayes.prove.worksheet import Sections, Worksheet, problem_of
 from symbayes.prove.writing import coloured, prior_times, say, varying
-from symbayes.read.model import Problem
 from symbayes.read.problem import make_problem
+from symbayes.read.problem.model import Problem
 from symbayes.render.derivation import Derivation
 from symbayes.terms.probability import Conditional, Probability
 from symbayes.terms.relations import Relation

@@ -22,8 +22,8 @@ from symbayes.infer import inference
 from symbayes.numerics.integrals import as_float, number
 from symbayes.prove.calculation import Calculation, Word
 from symbayes.prove.writing import decimal, has_decimal, in_decimals, is_concise, is_plain, is_reordering, varying
-from symbayes.read.model import Problem
 from symbayes.read.problem import load_problem
+from symbayes.read.problem.model import Problem
 from symbayes.render.formula import text
 from symbayes.render.order import addends
 from symbayes.terms.column import Column

@@ -17,7 +17,7 @@ from symbayes.prove.predictive import Prediction
 from symbayes.prove.statements import convention, the_model
 from symbayes.prove.worksheet import Blocks, Worksheet, left_out
 from symbayes.prove.writing import about, and_list, decimal, is_concise, say
-from symbayes.read.asks import read_ask
+from symbayes.read.problem.asks import read_ask
 from symbayes.render.derivation import Derivation
 from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.setting import Setting

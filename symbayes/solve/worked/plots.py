@@ -8,7 +8,7 @@ from symbayes.families import Distribution, Support
 from symbayes.infer import inference
 from symbayes.prove.worksheet import Blocks, Worksheet
 from symbayes.prove.writing import varying
-from symbayes.read.model import Problem
+from symbayes.read.problem.model import Problem
 from symbayes.terms.notation import plain
 
 
