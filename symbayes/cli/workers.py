@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
+from symbayes.budget import forget
 from symbayes.cli.output import explain, is_terminal
 
 Result = TypeVar("Result")
@@ -44,6 +45,7 @@ def each(
 
 
 def _attempt(work: Callable[[str], Result], failure: Failure[Result], name: str) -> Result:
+    forget()
     try:
         return work(name)
     except Exception as error:
