@@ -24,7 +24,7 @@ def check_document(document: Document, model: Context | None = None) -> Report:
         try:
             findings = _check_passage(passage, model, conventions)
         except Exception as error:  # one that no single statement is to blame for
-            related = [entry for entry in passage.entries if entry.statement.signs]
+            related = [entry for entry in passage.entries if entry.signs]
             findings, reason = [], passage.failed((related or passage.entries)[0], error)
             passage.unread += ((entry.maths, reason) for entry in related)
         faults += passage.faults
@@ -47,16 +47,15 @@ def _check_passage(passage: Passage, model: Context | None, conventions: dict[st
     `conventions` holds the ones that earlier passages settled, and takes in this one's.
     """
     walk = Walk(passage, model, conventions)
-    best = _run(walk)
     stated = {family: convention for _, family, convention in walk.readings.conventions}
-    open_families = sorted(walk.readings.relied_on - stated.keys() - walk.readings.evident)
-    for family in open_families:
+    best = walk.findings
+    for family in sorted(walk.readings.relied_on - stated.keys() - walk.readings.evident):
         for convention in CONVENTIONS[family]:
             if convention != conventions.get(family, CONVENTIONS[family][0]) and any(map(_rests_on_a_law, best)):
-                trial = _run(Walk(passage, model, {**conventions, family: convention}, explain=False))
+                trial = Walk(passage, model, {**conventions, family: convention}, explain=False).findings
                 if _faults(trial) < _faults(best) and _held(trial) >= _held(best):
                     conventions[family] = convention
-                    best = _run(Walk(passage, model, conventions))
+                    best = Walk(passage, model, conventions).findings
     conventions |= stated
     return best
 
@@ -64,10 +63,6 @@ def _check_passage(passage: Passage, model: Context | None, conventions: dict[st
 def _rests_on_a_law(finding: Finding) -> bool:
     sides = finding.reading or ()
     return finding.verdict is Status.WRONG and any(side.has(Term, Distribution) for side in sides)
-
-
-def _run(walk: Walk) -> list[Finding]:
-    return [finding for _, finding in sorted(walk.findings(), key=lambda placed: placed[0])]
 
 
 def _faults(findings: list[Finding]) -> list[int]:

@@ -96,10 +96,10 @@ MATRICES = _any_of(r"matri(x|ces)|multivariate|transpos")
 JOINT = _any_of(r"correlat|bivariate|jointly|dependent")
 UNIVERSAL = _any_of(r"for (all|every|any|each)\b|always")
 TRUNCATED = _any_of(r"truncat|restricted to|constrained to|folded")
-_NAMES = r"((?:⟦\d+⟧(?:[\s,]|and\b)*)+)"
+LIST = r"(?:⟦\d+⟧(?:[\s,]|and\b)*)+"
 _ARRAY = r"(?:matri(?:x|ces)|vectors?|tensors?|operators?|non-?commut\w+|positive.(?:semi.?)?definite)"
 SAID_VECTOR = re.compile(
-    rf"{_NAMES}(?:be|is|are|denotes?)\b[^.;]{{0,60}}?\b{_ARRAY}"
-    rf"|{_ARRAY}\W{{1,3}}{_NAMES}|{_NAMES}(?:do not|don't) commute",
+    rf"({LIST})(?:be|is|are|denotes?)\b[^.;]{{0,60}}?\b{_ARRAY}"
+    rf"|{_ARRAY}\W{{1,3}}({LIST})|({LIST})(?:do not|don't) commute",
     re.IGNORECASE,
 )

@@ -47,7 +47,7 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> V
     rounded = {
         d for d in fresh if is_lone_decimal(result) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
     }
-    if relation not in (Relation.EQUAL, Relation.APPROXIMATE, Relation.PROPORTIONAL, Relation.DISTRIBUTED):
+    if relation in "<>≤≥≠":
         rounded = set()  # a bound is exact
     rounded |= decimals & knowledge.rounded
     if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
@@ -67,8 +67,9 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> V
 def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Context) -> Verdict:
     loose = question.replaced({decimal: decimal.value for decimal in exact_ones})
     verdict = loose.ask(facts)
-    # The result may come from an earlier row, before its numbers were rounded.
-    for earlier in () if verdict.holds else question.earlier:
+    if verdict.holds:
+        return verdict
+    for earlier in question.earlier:  # the result may come from an earlier row, before its numbers were rounded
         row = replace(loose, left=earlier).mapped(lambda side: side if side in loose.right.readings else exact(side))
         if (other := row.ask(facts)).holds:
             return other

@@ -1,114 +1,115 @@
 """Why a step that fails as read may be no mistake: the text leaves something to its words."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
+from dataclasses import replace
 
 import sympy as sp
 
 from symbayes.check import cues, guesses
 from symbayes.check.decimals import is_lone_decimal, new_numbers, with_decimals
-from symbayes.check.passages import Entry
-from symbayes.check.question import Question
-from symbayes.context.context import Context
+from symbayes.check.guesses import FailedStep
 from symbayes.derivation.steps import Status
 from symbayes.render.formula import text
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.probability import Conditional, Probability, Term
 from symbayes.terms.relations import Relation
 from symbayes.terms.symbols import unknowns
-from symbayes.verify.dependence import Mismatch, mismatch
 from symbayes.verify.resolve import resolver_for
 
-if TYPE_CHECKING:
-    from symbayes.check.judge import Judge
 
-
-def excuse(judge: "Judge", question: Question, entry: Entry, facts: Context, gap: Mismatch) -> str:
+def excuse(step: FailedStep) -> str:
     """Why a failure may only show that the text leaves something to its words."""
-    left, _, right = question.first
-    if isinstance(left, Conditional) and resolver_for(facts).defined(left.expr).has(sp.Sum):
+    question, facts, resolver = step.question, step.facts, resolver_for(step.facts)
+    if isinstance(question.lhs, Conditional) and resolver.defined(question.lhs.expr).has(sp.Sum):
         return ""  # the law of a statistic is refuted only by moments that the model gives
-    cancelled = (
-        question.left.has_terms
-        and question.right.has_terms
-        and not facts.laws
-        and not any(isinstance(key, Term) for key in facts.values)
-    )
-    if gap.undetermined and not cancelled:
-        return f"nothing stated gives the value of {text(gap.undetermined)}"
-    known = judge.knowledge.modelled
-    strangers = (gap.appeared | gap.vanished if gap.appeared else gap.appeared) - known
-    if strangers and not guesses.is_stray(question, gap, judge, facts):
-        return f"nothing stated relates {_listed(strangers)} to the other side"
-    lost = gap.vanished - judge.knowledge.laws.keys()
-    if lost & facts.variables or any(not isinstance(item, sp.Symbol | sp.IndexedBase) for item in lost):
-        return f"it relies on something about {_listed(lost)} that is not stated in a formula"
-    numbers = new_numbers(left, right)
-    narrowed = cues.NARROWING.search(entry.words) or (question.is_first and _has_numbers_in_words(judge))
-    put_in = question.is_first or (exact(right) not in (0, 1) and _has_numbers_in_words(judge))
-    if gap.vanished and (numbers or narrowed or (put_in and exact(right).is_number and exact(right).is_finite)):
-        return f"it relies on the value of {_listed(gap.vanished)}, which is not stated in a formula"
-    if gap.is_abstract and any(isinstance(n, Rounded) or not n.is_Integer for n in numbers) and right.has(Rounded):
-        return "it uses probabilities that are not stated in a formula"
-    if gap.is_abstract and left.has(Probability) and cues.EVEN.search(entry.words):
-        return "it may rely on equal prior probabilities, which no formula states"
-    if gap.is_abstract and cues.CENTRED.search(judge.passage.text) and guesses.holds_if_centred(question, facts):
-        return "it holds if a mean is zero, which no formula states"
-    present = unknowns(resolver_for(facts).defined(sp.Tuple(left, right))) | unknowns(sp.Tuple(left, right))
-    if tied := set().union(*(symbols for symbols in judge.knowledge.entangled if symbols <= present)):
-        return f"an earlier equation that could not be decided bears on {_listed(tied)}"
+    has_model = facts.laws or any(isinstance(key, Term) for key in facts.values)
+    if step.gap.undetermined and (has_model or not (question.left.has_terms and question.right.has_terms)):
+        return f"nothing stated gives the value of {text(step.gap.undetermined)}"
+    if reason := _on_one_side(step) or (step.gap.is_abstract and _about_any_variables(step)):
+        return reason
+    present = unknowns(resolver.defined(question.both)) | unknowns(question.both)
+    if tied := set().union(*(symbols for symbols in step.knowledge.undecided if symbols <= present)):
+        return f"an earlier equation that could not be decided bears on {_sorted(tied)}"
     return ""
 
 
-def doubt(judge: "Judge", question: Question, entry: Entry) -> str:
+def _on_one_side(step: FailedStep) -> str:
+    """Words may relate a symbol that only one side has to the others, or give its value."""
+    question, gap, right = step.question, step.gap, exact(step.question.rhs)
+    unrelated = (gap.appeared | gap.vanished) - step.knowledge.modelled
+    if gap.appeared and unrelated and not guesses.is_mistyped(step):
+        return f"nothing stated relates {_sorted(unrelated)} to the other side"
+    lost = gap.vanished - step.knowledge.laws.keys()
+    if lost & step.facts.variables or any(not isinstance(item, sp.Symbol | sp.IndexedBase) for item in lost):
+        return f"it relies on something about {_sorted(lost)} that is not stated in a formula"
+    numbers_in_words = cues.NUMBER.search(cues.LABEL.sub("", step.prose))
+    narrowed = cues.NARROWING.search(step.entry.words) or (question.is_first and numbers_in_words)
+    put_in = right.is_number and right.is_finite and (question.is_first or (right not in (0, 1) and numbers_in_words))
+    if gap.vanished and (new_numbers(*question.both) or narrowed or put_in):
+        return f"it relies on the value of {_sorted(gap.vanished)}, which is not stated in a formula"
+    return ""
+
+
+def _about_any_variables(step: FailedStep) -> str:
+    """Words may say something of variables that have no stated distribution."""
+    left, right = step.question.both
+    if right.has(Rounded) and any(not number.is_Integer for number in new_numbers(left, right)):
+        return "it uses probabilities that are not stated in a formula"
+    if left.has(Probability) and cues.EVEN.search(step.entry.words):
+        return "it may rely on equal prior probabilities, which no formula states"
+    if cues.CENTRED.search(step.prose) and guesses.holds_if_centred(step):
+        return "it holds if a mean is zero, which no formula states"
+    return ""
+
+
+def doubt(step: FailedStep) -> str:
     """Why a step that is false as read may not be a mistake."""
-    left, relation, right = question.first
+    question, entry, knowledge, left = step.question, step.entry, step.knowledge, step.question.lhs
     if question.left.guessed or question.right.guessed:
         return "it fails as read, but its notation leaves the reading in doubt"
     if cues.DENYING.search(entry.lead + " " + entry.tail):
         return "it is false, but the text may be saying so"
-    if (
-        question.is_first
-        and left in judge.knowledge.restatable
-        and left.has(Term)
-        and _may_be_new_case(judge, left, right)
-    ):
+    if question.is_first and left in knowledge.restatable and left.has(Term) and _may_be_new_case(step):
         return "it differs from the value given earlier, but the text may have moved to another case"
-    case = cues.WORDED_CASE.search(entry.lead[-150:])
-    is_worded = question.is_first and case and not cues.INDEPENDENT.search(case[0])
-    has_formula = case and any(other.statement.signs for other in judge.passage.mentioned(case[0]))
-    if is_worded and not has_formula and unknowns(sp.Tuple(left, right)) and not isinstance(left, Conditional):
+    if question.is_first and unknowns(question.both) and not isinstance(left, Conditional) and _has_case_in_words(step):
         return "it may hold only in the case that the words describe"
-    stated = {law.distribution.name.lower() for law in judge.knowledge.laws.values()}
+    stated = {law.distribution.name.lower() for law in knowledge.laws.values()}
     if isinstance(left, Probability) and not left.given and cues.families(entry.lead) - stated and stated:
         return "the name of this density may be in use for another distribution"
-    rough = left.has(Term) and cues.APPROXIMATING.search(entry.words)
-    fresh = right.atoms(Rounded) - left.atoms(Rounded)
-    rounds = exact(left).is_number and not unknowns(right) and any(d.value / d.unit >= 100 for d in fresh)
-    if relation is Relation.APPROXIMATE and (rough or not (is_lone_decimal(right) or right.is_Integer or rounds)):
+    if question.relation is Relation.APPROXIMATE and not _is_rounding(step):
         return "it is an approximation whose accuracy is not stated"
-    if judge.knowledge.doubtful:
-        sure = judge.knowledge.facts(sure=True)
-        gap = mismatch(*question.first, sure, question.over[0])
-        if with_decimals(judge.knowledge, question, sure).status is not Status.WRONG or excuse(
-            judge, question, entry, sure, gap
-        ):
+    if knowledge.doubtful:
+        sure = replace(step, facts=knowledge.facts(sure=True))
+        if with_decimals(knowledge, question, sure.facts).status is not Status.WRONG or excuse(sure):
             return "it fails with the values stated earlier, but the text may have changed them since"
     return ""
 
 
-def _has_numbers_in_words(judge: "Judge") -> bool:
-    return bool(cues.NUMBER.search(cues.LABEL.sub("", judge.passage.text)))
+def _has_case_in_words(step: FailedStep) -> bool:
+    case = cues.WORDED_CASE.search(step.entry.lead[-150:])
+    if not case or cues.INDEPENDENT.search(case[0]):
+        return False
+    return not any(other.signs for other in step.knowledge.readings.mentioned(case[0]))
 
 
-def _may_be_new_case(judge: "Judge", head: sp.Basic, value: sp.Basic) -> bool:
+def _is_rounding(step: FailedStep) -> bool:
+    """Whether a ≈ only says that a number has been rounded."""
+    left, right = step.question.both
+    if left.has(Term) and cues.APPROXIMATING.search(step.entry.words):
+        return False
+    has_digits = any(d.value / d.unit >= 100 for d in right.atoms(Rounded) - left.atoms(Rounded))
+    return is_lone_decimal(right) or right.is_Integer or (has_digits and exact(left).is_number and not unknowns(right))
+
+
+def _may_be_new_case(step: FailedStep) -> bool:
     """Whether a quantity had its value from the text's own statements, or is now given other numbers."""
-    facts = judge.knowledge.facts()
-    bare = facts.without(*facts.conclusions).without_values(lambda key: isinstance(key, Term))
-    derived = isinstance(head, Probability) and any(part in judge.knowledge.stated.values for part in head.parts)
+    head, value = step.question.both
+    bare = step.facts.without(*step.facts.conclusions).without_values(lambda key: isinstance(key, Term))
+    derived = isinstance(head, Probability) and any(part in step.knowledge.stated.values for part in head.parts)
     return (
         derived or not unknowns(value) or isinstance(head, Conditional) or resolver_for(bare).resolved(head).has(Term)
     )
 
 
-def _listed(items: set[sp.Basic] | frozenset[sp.Basic]) -> str:
+def _sorted(items: Iterable[sp.Basic]) -> str:
     return ", ".join(sorted(text(item) if isinstance(item, sp.Basic) else str(item) for item in items))

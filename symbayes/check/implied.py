@@ -1,141 +1,118 @@
 """What notation implies without stating: new observations, a name for the data, what an average holds fixed."""
 
+from functools import partial
+
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
-from symbayes.check.knowledge import Knowledge, is_new, original_name
-from symbayes.check.model import length_of
+from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry
-from symbayes.check.readings import Readings
-from symbayes.check.roles import outside_terms
+from symbayes.check.roles import outside_terms, unknowns_in
 from symbayes.context.facts import Law
 from symbayes.read.latex.events import REST
+from symbayes.terms.names import is_named_after, is_new_observation, is_new_observation_of, names_the_data
 from symbayes.terms.probability import Expectation, Probability, Term, Variance, parts_of, without_terms
-from symbayes.terms.symbols import unknowns
-from symbayes.verify.resolve import resolver_for
-
-_DATA_NAMES = ("d", "data", "x", "y", "obs")
+from symbayes.terms.symbols import is_variable, unknowns
 
 
-def add_implied(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
+def add_implied(knowledge: Knowledge, entry: Entry) -> None:
     """A further observation has the law of those before it. A name for the data stands for the observed variables."""
-    _name_the_next(knowledge, readings, entry)
-    sides = _sides(readings, entry)
-    originals = {law.name.name.lower(): law for law in knowledge.laws.values()}
+    _name_the_next(knowledge, entry)
+    sides = knowledge.readings.expressions(entry)
+    laws = list(reversed(knowledge.laws.values()))
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
-        law = originals.get((original_name(item) or "").lower())
+        law = next((law for law in laws if is_new_observation_of(item, law.name)), None)
         if (
-            law
-            and law.name not in knowledge.parameters
-            and not law.distribution.has(sp.Indexed)
-            and not law.distribution.is_vector
+            not law
+            or law.name in knowledge.parameters
+            or law.distribution.has(sp.Indexed)
+            or law.distribution.is_vector
         ):
-            knowledge.laws[item] = Law(item, law.distribution)
-            knowledge.doubtful |= {(item, frozenset())} if (law.name, frozenset()) in knowledge.doubtful else set()
+            continue
+        knowledge.laws[item] = Law(item, law.distribution)
+        if (law.name, frozenset()) in knowledge.doubtful:
+            knowledge.doubt_law(item)
     if sides.has(Term):
-        _name_the_likelihood(knowledge, readings, entry, sides)
-        _name_the_data(knowledge, readings, entry, sides)
-        _fix_the_parameters(knowledge, readings, entry, sides)
-        _fix_the_data(knowledge, readings, entry)
+        _name_the_likelihood(knowledge, entry, sides)
+        _name_the_data(knowledge, entry, sides)
+        _fix_the_parameters(knowledge, entry, sides)
+        knowledge.readings.change_terms(entry, partial(_with_data_fixed, knowledge))
 
 
-def _sides(readings: Readings, entry: Entry) -> sp.Tuple:
-    return sp.Tuple(*(side for side in readings.values(entry) if side is not None))
-
-
-def _name_the_next(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
+def _name_the_next(knowledge: Knowledge, entry: Entry) -> None:
     """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
-    sides = _sides(readings, entry)
+    readings, sides = knowledge.readings, knowledge.readings.expressions(entry)
+    names, predicted = {}, {}
     for vector in sides.atoms(sp.IndexedBase):
-        _name_the_next_of(vector, sides, knowledge, readings, entry)
-
-
-def _name_the_next_of(
-    vector: sp.IndexedBase, sides: sp.Tuple, knowledge: Knowledge, readings: Readings, entry: Entry
-) -> None:
-    new, length = sp.Symbol(f"{vector.name}_new"), length_of(readings, vector)
-    count = knowledge.stated.values.get(length, length)
-    names = {vector[count + 1]: new} if count.is_Integer and sides.has(Term) else {}
-    if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
-        names |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and s.name.lower() == vector.name.lower()}
-        readings.change_terms(entry, lambda term: Probability(new, term.given) if term.args[0] == (vector,) else term)
+        new, length = sp.Symbol(f"{vector.name}_new"), readings.length_of(vector)
+        count = knowledge.stated.values.get(length, length)
+        if count.is_Integer and sides.has(Term):
+            names[vector[count + 1]] = new
+        if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
+            names |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and is_named_after(s, vector)}
+            predicted[sp.Tuple(vector)] = new
+    if predicted:
+        readings.change_terms(
+            entry, lambda t: Probability(predicted[t.args[0]], t.given) if t.args[0] in predicted else t
+        )
     readings.change_sides(entry, lambda side: side.xreplace(names))
 
 
-def _name_the_likelihood(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
+def _name_the_likelihood(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
     """An L(θ) that the text never defines is the model's likelihood, in a chain that ignores constants."""
-    calls = [
-        call for call in sides.atoms(AppliedUndef) if call.name == "L" and call.func not in knowledge.stated.values
-    ]
-    if calls and knowledge.data and isinstance(sides[0], Probability) and entry.statement.signs[0].is_sign("∝"):
+    calls = [f for f in sides.atoms(AppliedUndef) if f.name == "L" and f.func not in knowledge.stated.values]
+    if calls and knowledge.data and isinstance(sides[0], Probability) and entry.signs[0] == "∝":
         parameters = set(knowledge.parameters)
         names = {call: Probability(knowledge.data, call.args) for call in calls if set(call.args) == parameters}
-        readings.change_sides(entry, lambda side: side.xreplace(names))
+        knowledge.readings.change_sides(entry, lambda side: side.xreplace(names))
 
 
-def _name_the_data(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
-    named = {
-        part for term in sides.atoms(Term) for part in parts_of(term) if isinstance(part, sp.Symbol | sp.IndexedBase)
-    }
-    words = {part for part in named if part.name.lower() in _DATA_NAMES} - knowledge.stated.values.keys()
-    if REST in named and len(variables := [name for name in knowledge.laws if not is_new(name)]) > 1:
-        readings.change_terms(
-            entry,
-            lambda term: (
-                term.func(*term.args[:-1], [v for v in variables if not term.args[0].has(v)])
-                if REST in term.given
-                else term
-            ),
-        )
-    targets = {item for term in sides.atoms(Term) for item in unknowns(term)}
-    data = (
-        [name for name in knowledge.data if knowledge.ancestors(name) & targets or any(map(is_new, targets))]
-        if words
-        else []
-    )
-    if data and (words := words - knowledge.modelled - outside_terms(sides)):
+def _name_the_data(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
+    """After a bar, "rest" is the other variables, and a D that has no other meaning is the observed ones."""
+    named = {part for term in sides.atoms(Term) for part in parts_of(term)}
+    variables = [name for name in knowledge.laws if not is_new_observation(name)]
 
-        def renamed(parts: sp.Basic) -> sp.Basic:
-            return (
-                sp.Tuple(*(new for old in parts for new in (data if old in words else [old])))
-                if isinstance(parts, sp.Tuple)
-                else parts
-            )
+    def given_the_rest(term: Term) -> Term:
+        rest = [v for v in variables if not term.args[0].has(v)]
+        return term.func(*term.args[:-1], rest) if REST in term.given else term
 
-        readings.change_terms(entry, lambda term: term.func(*map(renamed, term.args)))
-
-
-def _fix_the_data(knowledge: Knowledge, readings: Readings, entry: Entry) -> None:
-    """Inside an average that is given the data, a name such as m = E[θ | y] is a constant throughout."""
-    resolver = resolver_for(knowledge.facts())
-
-    def inherited(outer: Term) -> Term:
-        inner = {}
-        for term in sp.Tuple(*outer.args[:-1]).atoms(Expectation, Variance):
-            names = unknowns(term.expr) & knowledge.stated.values.keys()
-            sources = {
-                part for name in names if isinstance(value := resolver.defined(name), Term) for part in value.given
-            }
-            inner[term] = term.func(
-                term.expr, [*term.given, *(part for part in outer.given if part in sources - set(term.given))]
-            )
-        return outer.xreplace(inner)
-
-    readings.change_terms(entry, inherited)
-
-
-def _fix_the_parameters(knowledge: Knowledge, readings: Readings, entry: Entry, sides: sp.Tuple) -> None:
-    """An average over the data holds θ fixed if θ is still there afterwards, as in I(θ) = -E[ℓ''(θ)]."""
-    terms = sides.atoms(Expectation, Variance)
-    free = unknowns(without_terms(sides)) & set(knowledge.parameters)
-    if not terms or not free or any(term.given for term in terms):
+    if REST in named and len(variables) > 1:
+        knowledge.readings.change_terms(entry, given_the_rest)
+    words = {part for part in named if is_variable(part) and names_the_data(part)} - knowledge.stated.values.keys()
+    if not words or not (words := words - knowledge.modelled - outside_terms(sides)):
         return
-    resolver = resolver_for(knowledge.facts())
+    targets = unknowns_in(sides.atoms(Term))
+    predicts = any(map(is_new_observation, targets))
+    data = [name for name in knowledge.data if predicts or knowledge.ancestors(name) & targets]
 
-    def fixed(term: Term) -> Term:
-        parents = (
-            set().union(*map(knowledge.parents, unknowns(resolver.defined(term.args[0])))) if term in terms else set()
-        )
-        return term.func(term.expr, sorted(parents & set(knowledge.parameters), key=str)) if parents & free else term
+    def renamed(parts: sp.Basic) -> sp.Basic:
+        if not isinstance(parts, sp.Tuple):
+            return parts
+        return sp.Tuple(*(new for old in parts for new in (data if old in words else [old])))
 
-    readings.change_terms(entry, fixed)
+    if data:
+        knowledge.readings.change_terms(entry, lambda term: term.func(*map(renamed, term.args)))
+
+
+def _with_data_fixed(knowledge: Knowledge, outer: Term) -> Term:
+    """Inside an average that is given the data, a name such as m = E[θ | y] is a constant throughout."""
+    inner = {}
+    for term in sp.Tuple(*outer.args[:-1]).atoms(Expectation, Variance):
+        values = map(knowledge.defined, unknowns(term.expr) & knowledge.stated.values.keys())
+        data = {part for value in values if isinstance(value, Term) for part in value.given} - set(term.given)
+        inner[term] = term.func(term.expr, [*term.given, *(part for part in outer.given if part in data)])
+    return outer.xreplace(inner)
+
+
+def _fix_the_parameters(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
+    """An average over the data holds θ fixed if θ is still there afterwards, as in I(θ) = -E[ℓ''(θ)]."""
+    terms, parameters = sides.atoms(Expectation, Variance), set(knowledge.parameters)
+    free = unknowns(without_terms(sides)) & parameters
+    if not free or any(term.given for term in terms):
+        return
+    fixed = {}
+    for term in terms:
+        parents = set().union(*map(knowledge.parents, unknowns(knowledge.defined(term.expr))))
+        if parents & free:
+            fixed[term] = term.func(term.expr, sorted(parents & parameters, key=str))
+    knowledge.readings.change_terms(entry, lambda term: fixed.get(term, term))

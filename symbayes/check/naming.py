@@ -2,27 +2,22 @@
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symbayes.check import cues, guesses, model
+from symbayes.check.chains import ChainState
 from symbayes.check.judge import Ruling
 from symbayes.check.knowledge import has_free_index, is_numeric
 from symbayes.check.question import Question, assumed
 from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.reader import Side
+from symbayes.terms.names import names_a_likelihood, names_fisher_information
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.probability import Expectation, Probability, Term, Variance
 from symbayes.terms.relations import Relation
 from symbayes.terms.symbols import is_variable
-from symbayes.verify.dependence import mismatch
-from symbayes.verify.resolve import resolver_for
-
-if TYPE_CHECKING:
-    from symbayes.check.chains import Chain
-
 
 _LIKELIHOOD = re.compile(r"(log[- ]?)?(likelihood|posterior)(?!.*(likelihood|posterior))", re.IGNORECASE)
 
@@ -44,34 +39,28 @@ def definition(head: sp.Basic, value: sp.Basic) -> tuple[sp.Basic, sp.Basic] | N
     return (head, value) if is_variable(head) else None
 
 
-def named_value(chain: "Chain", question: Question, key: sp.Basic, value: sp.Basic) -> Verdict | Ruling:
+def named_value(chain: ChainState, question: Question, key: sp.Basic, value: sp.Basic) -> Verdict | Ruling:
     """`name = ...` defines a name that has no value yet. For one that has, it is a claim or a new definition.
 
     A name that stands on both sides is neither, and the ruling on the equation is returned.
     """
     left, relation, right = question.first
     knowledge, entry = chain.knowledge, chain.entry
-    old = resolver_for(knowledge.facts()).resolved(left)
-    circular = resolver_for(knowledge.facts()).defined(right).has(left)
+    old, circular = knowledge.resolved(left), knowledge.defined(right).has(left)
     if old != left or circular:
-        ruling = chain.walk.judge.rule(question, entry)
+        ruling = chain.rule(question)
         if ruling.verdict.holds:
             knowledge.doubtful.discard(key)
-            chain.is_off_model = chain.is_off_model or ruling.on_own_terms
+            chain.is_off_model |= ruling.on_own_terms
             return ruling.verdict
         if ruling.verdict.status is Status.WRONG and _is_claim(chain, key, question):
             return ruling.verdict
-        if (
-            ruling.is_open
-            and is_numeric(value)
-            and not old.is_number
-            and not old.has(Term)
-            and knowledge.constrain(left, value)
-        ):
+        has_unknowns = not old.is_number and not old.has(Term)
+        if ruling.is_open and is_numeric(value) and has_unknowns and knowledge.constrain(left, value):
             return assumed("a stated value")
         if circular and old == left:
             return ruling
-        in_one_display = chain.walk.solving.last_defined.get(key) is entry.maths and entry.maths.display
+        in_one_display = knowledge.last_defined.get(key) is entry.maths and entry.maths.display
         is_repeated = in_one_display and not is_numeric(value) and not entry.gap.strip()
         if is_repeated and (verdict := question.ask(knowledge.facts())).status is Status.WRONG:
             return replace(verdict, message=f"this display has already defined it otherwise: {verdict.message}")
@@ -81,82 +70,65 @@ def named_value(chain: "Chain", question: Question, key: sp.Basic, value: sp.Bas
     if model.takes_value(knowledge, key, value):
         knowledge.define(key, value)
         model.gather_components(knowledge, key)
-        chain.walk.solving.last_defined[key] = entry.maths
+        knowledge.last_defined[key] = entry.maths
         chain.defined = key
-        if (relation is not Relation.EQUAL and not isinstance(left, AppliedUndef)) or (
-            len(question.right.readings) > 1 and "/" in str(entry.statement.sides[1])
-        ):
+        is_ambiguous = len(question.right.readings) > 1 and "/" in str(entry.statement.sides[1])
+        if is_ambiguous or (relation is not Relation.EQUAL and not isinstance(left, AppliedUndef)):
             knowledge.doubtful.add(key)
     return verdict
 
 
-def _is_claim(chain: "Chain", key: sp.Basic, question: Question) -> bool:
+def _is_claim(chain: ChainState, key: sp.Basic, question: Question) -> bool:
     """Whether a second formula for a name must agree with the first."""
-    old, facts, head = chain.knowledge.stated.values.get(key), chain.knowledge.facts(), question.first[0]
+    knowledge, entry, head = chain.knowledge, chain.entry, question.lhs
+    old, facts, is_call = knowledge.stated.values.get(key), knowledge.facts(), isinstance(head, AppliedUndef)
     # I(σ²) is not I(σ) at another point: like p, the letter is used afresh for each parameter.
-    if head in chain.knowledge.restatable or (
-        isinstance(head, AppliedUndef) and head.name in "IJ" and head not in chain.knowledge.heads
-    ):
+    if head in knowledge.restatable or (is_call and names_fisher_information(head) and head not in knowledge.heads):
         return False
-    cue = cues.NAMING if chain.entry.maths.display and len(chain.signs) > 1 else cues.DEFINING
-    if (
-        old is None
-        or is_numeric(old)
-        or (cue.search(chain.entry.lead[-60:].rpartition("⟧")[2]) and not chain.entry.in_theorem)
-    ):
-        return isinstance(question.first[0], AppliedUndef) and old is None
-    if (
-        isinstance(old, sp.Lambda)
-        and isinstance(question.first[0], AppliedUndef)
-        and not old.has(Expectation, Variance)
-    ):
+    if old is None:
+        return is_call
+    cue = cues.NAMING if entry.maths.display and len(chain.signs) > 1 else cues.DEFINING
+    if is_numeric(old) or (cue.search(entry.lead[-60:].rpartition("⟧")[2]) and not entry.in_theorem):
+        return False
+    if is_call and isinstance(old, sp.Lambda) and not old.has(Expectation, Variance):
         rescaled = replace(question, relation=Relation.PROPORTIONAL)
         if any(other.ask(facts).holds for other in (rescaled, rescaled.mapped(sp.exp))):
             return False
-    return not mismatch(*question.first, facts, question.over[0])
+    return not question.mismatch(facts)
 
 
-def defines_backwards(chain: "Chain", k: int, left: sp.Basic, right: sp.Basic) -> bool:
+def defines_backwards(chain: ChainState, k: int, left: sp.Basic, right: sp.Basic) -> bool:
     """`... = S` gives a name to the left side, if S has no meaning yet."""
-    knowledge = chain.knowledge
-    resolver, names = resolver_for(knowledge.facts()), right.free_symbols
-    if any(resolver.resolved(side).has(*names) for side in chain.values[:k] if side is not None):
+    knowledge, names = chain.knowledge, right.free_symbols
+    if any(knowledge.resolved(side).has(*names) for side in chain.values[:k] if side is not None):
         return False
-    if names & knowledge.modelled and (k or (left.has(Term) and not resolver.resolved(left).has(Term))):
+    if names & knowledge.modelled and (k or (left.has(Term) and not knowledge.resolved(left).has(Term))):
         return False
     return knowledge.name(exact(left), right)
 
 
-def _meaning_of_function(chain: "Chain", question: Question) -> Verdict | None:
+def _meaning_of_function(chain: ChainState, question: Question) -> Verdict | None:
     """A function that words call the likelihood or the log posterior is held against the model's."""
     head, _, formula = question.first
     knowledge, said = chain.knowledge, _LIKELIHOOD.search(chain.entry.gap[-200:] + chain.entry.lead[-200:])
-    if not (
-        isinstance(head, AppliedUndef)
-        and head.name in ("L", "l", "ell", "LL")
-        and said
-        and knowledge.data
-        and head.args
-    ):
+    if not (isinstance(head, AppliedUndef) and names_a_likelihood(head) and said and knowledge.data and head.args):
         return None
     if formula.has(Term) or not set(head.args) <= knowledge.modelled or has_free_index(formula):
         return None
     given = [item for item in knowledge.parameters if item not in head.args] + list(head.args)
-    density = (
-        Probability(knowledge.data, given)
-        if said[2].lower() == "likelihood"
-        else Probability(head.args, knowledge.data)
+    is_likelihood = said[2].lower() == "likelihood"
+    density = Probability(knowledge.data, given) if is_likelihood else Probability(head.args, knowledge.data)
+    as_log = replace(question.right, readings=tuple(map(guesses.exponential, question.right.readings)))
+    claim = Question(
+        Side((density,)), Relation.PROPORTIONAL, as_log if said[1] else question.right, (head.args,), density
     )
-    right = replace(
-        question.right, readings=tuple(guesses.exponential(r) if said[1] else r for r in question.right.readings)
-    )
-    claim = Question(Side((density,)), Relation.PROPORTIONAL, right, (head.args,), density)
-    if mismatch(*claim.first, knowledge.facts(), head.args) or right.guessed or knowledge.doubtful:
+    if claim.mismatch(knowledge.facts()) or claim.right.guessed or knowledge.doubtful:
         return None
     verdict = claim.ask(knowledge.facts())
     if verdict.holds:
         return replace(verdict, message=f"it is the model's {said[0].lower()}, up to a constant")
-    as_log = replace(claim, right=replace(right, readings=tuple(map(guesses.exponential, right.readings))))
-    if verdict.status is not Status.WRONG or (not said[1] and as_log.ask(knowledge.facts()).holds):
+    if verdict.status is not Status.WRONG or (
+        not said[1] and replace(claim, right=as_log).ask(knowledge.facts()).holds
+    ):
         return None
     return replace(verdict, message=f"it is not the model's {said[0].lower()}: {verdict.message}")

@@ -53,6 +53,10 @@ class Entry:
     in_theorem: bool = False
 
     @property
+    def signs(self) -> list[str]:
+        return [sign.text for sign in self.statement.signs]
+
+    @property
     def words(self) -> str:
         """All the words that bear on it directly."""
         return " ".join([self.gap[-300:], self.lead, self.tail, *self.statement.remarks.values()])
@@ -101,10 +105,7 @@ def read_passages(document: Document) -> Iterator[Passage]:
         states_model = any(SIGNS.get(t.text) == "~" for p in part if isinstance(p, Maths) for t in p.tokens)
         if heading:
             inside = task_level is not None and heading.level > task_level
-            is_task = bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
-            is_task = is_task and (
-                heading.kind != "item" and not _SAME_TASK.match(heading.text.lstrip("0123456789.) "))
-            )
+            is_task = _begins_task(heading)
             continues = heading.kind != "section" or _SAME_TASK.search(heading.text)
             if not inside and (is_task or (states_model and has_model and not continues)):
                 yield _passage(pieces)
@@ -112,6 +113,12 @@ def read_passages(document: Document) -> Iterator[Passage]:
         pieces += part
         has_model = has_model or states_model
     yield _passage(pieces)
+
+
+def _begins_task(heading: Heading) -> bool:
+    if heading.kind == "item" or _SAME_TASK.match(heading.text.lstrip("0123456789.) ")):
+        return False
+    return bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
 
 
 def _passage(pieces: list[Piece]) -> Passage:
@@ -155,12 +162,8 @@ def _formula(maths: Maths, passage: Passage) -> str:
         passage.unread.append((maths, maths.problem))
     text = ""
     for statement in statements:
-        related = (
-            entry.statement
-            for entry in reversed(passage.entries[-30:])
-            if entry.statement.signs and entry.maths.display == maths.display
-        )
-        before = next((earlier for earlier in related if not earlier.aside and not earlier.trailing), None)
+        recent = [e.statement for e in passage.entries[-30:] if e.signs and e.maths.display == maths.display]
+        before = next((earlier for earlier in reversed(recent) if not earlier.aside and not earlier.trailing), None)
         if before and statement is statements[0] and _carries_on(before, statement, maths):
             before.extend(statement.sides, statement.signs)
             continue
@@ -183,9 +186,7 @@ def _place(passage: Passage) -> None:
     text = passage.text
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
     passage.sentences = [text[start:end] for start, end in pairwise(ends)]
-    marks = sorted(
-        [(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)]
-    )
+    marks = sorted((m.start(), kind is _THEOREM) for kind in (_THEOREM, _PROOF) for m in kind.finditer(text))
     last = 0
     for found in _FORMULA.finditer(text):
         entry = passage.entries[int(found[1])]
@@ -195,5 +196,5 @@ def _place(passage: Passage) -> None:
         entry.gap = text[max(last, found.start() - 2000) : found.start()]
         mark = bisect.bisect_right(marks, (found.start(), True)) - 1
         entry.in_theorem = mark >= 0 and marks[mark][1]
-        if entry.statement.signs and not entry.statement.aside:
+        if entry.signs and not entry.statement.aside:
             last = found.end()

@@ -7,12 +7,10 @@ from symbayes.check.question import Question
 from symbayes.check.roles import outside_terms
 from symbayes.context.context import Context, declared_random
 from symbayes.context.facts import Identical
-from symbayes.read.latex.signs import GREEK
 from symbayes.render.formula import text
-from symbayes.terms.names import letter
+from symbayes.terms.names import is_capital, is_estimate, is_greek, may_be_noise
 from symbayes.terms.probability import Conditional, Covariance, Expectation, Summary, Term, Variance
 from symbayes.terms.symbols import name_of, unknowns
-from symbayes.verify.resolve import resolver_for
 
 
 def in_the_notation(question: Question, knowledge: Knowledge) -> str:
@@ -22,7 +20,7 @@ def in_the_notation(question: Question, knowledge: Knowledge) -> str:
         if law and not law.distribution.discrete and not law.distribution.support.points:
             return f"{text(variable)} is continuous, so this may mean a density or a probability of zero"
     if knowledge.denies_independence or knowledge.speaks_of_correlation:
-        both = resolver_for(knowledge.facts()).defined(sp.Tuple(*question.first[::2]))
+        both = knowledge.defined(question.both)
         if any(unrelated_laws(term, knowledge) for term in both.atoms(Term, Conditional)):
             return "the text gives each variable's own distribution, but not how they depend on each other"
     return ""
@@ -39,12 +37,11 @@ def unrelated_laws(term: sp.Basic, knowledge: Knowledge) -> bool:
 
 def relied_on(question: Question, knowledge: Knowledge) -> str:
     """The presumption without which a step that holds would not, in words, or nothing."""
-    facts = knowledge.facts()
-    both = resolver_for(facts).defined(sp.Tuple(*question.first[::2]))
+    facts, both = knowledge.facts(), knowledge.defined(question.both)
     moments = [term for term in both.atoms(Summary, Covariance) if not isinstance(term, Conditional)]
     if not moments or not question.ask(facts).holds:
         return ""
-    silent = _perhaps_random(moments, both, facts) - knowledge.said_constant - knowledge.modelled
+    silent = _perhaps_random(moments, both, facts) - knowledge.readings.constants - knowledge.modelled
     if silent and not question.ask(facts.supposing(*declared_random(silent))).holds:
         return f"it holds if {text(min(silent, key=str))} is a constant, which the text does not say"
     for vector, shared in knowledge.alike.items():
@@ -61,9 +58,9 @@ def _perhaps_random(moments: list[Term], both: sp.Tuple, facts: Context) -> set[
         inside = unknowns(sp.Tuple(*term.args[:-1]))
         random = inside & facts.variables
         if not random:
-            found |= {item for item in inside if letter(item) in GREEK or item.name[0].isupper() or "hat" in item.name}
-        elif any(letter(item) in GREEK for item in random) or not inside - random - {sp.Symbol("e")}:
-            found |= {item for item in inside - outside_terms(both) if letter(item) in (*GREEK, "e")}
+            found |= {item for item in inside if is_greek(item) or is_capital(item) or is_estimate(item)}
+        elif any(is_greek(item) for item in random) or not inside - random - {sp.Symbol("e")}:
+            found |= {item for item in inside - outside_terms(both) if may_be_noise(item)}
     return found - facts.variables - facts.values.keys()
 
 

@@ -1,7 +1,7 @@
 """A step as it was read, in all of its readings."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -9,7 +9,9 @@ import sympy as sp
 from symbayes.context.context import Context
 from symbayes.derivation.steps import Reason, Status, Verdict
 from symbayes.read.latex.reader import MOST_READINGS, Omission, Side, Subscript
+from symbayes.render.formula import text
 from symbayes.terms.relations import Relation
+from symbayes.verify.dependence import Mismatch, mismatch
 from symbayes.verify.step import verify
 
 Over = tuple[sp.Basic, ...]
@@ -34,7 +36,26 @@ class Question:
 
     @property
     def first(self) -> tuple[sp.Basic, Relation, sp.Basic]:
-        return self.left.readings[0], self.relation, self.right.readings[0]
+        """The likeliest reading, as are `lhs`, `rhs` and `both`."""
+        return self.lhs, self.relation, self.rhs
+
+    @property
+    def lhs(self) -> sp.Basic:
+        return self.left.readings[0]
+
+    @property
+    def rhs(self) -> sp.Basic:
+        return self.right.readings[0]
+
+    @property
+    def both(self) -> sp.Tuple:
+        return sp.Tuple(self.lhs, self.rhs)
+
+    def with_left(self, expr: sp.Basic) -> "Question":
+        return replace(self, left=Side((expr,)))
+
+    def mismatch(self, facts: Context) -> Mismatch:
+        return mismatch(*self.first, facts, self.over[0])
 
     def mapped(self, change: Callable[[sp.Basic], sp.Basic]) -> "Question":
         left, right = (replace(side, readings=tuple(map(change, side.readings))) for side in (self.left, self.right))
@@ -96,3 +117,7 @@ def _rival_omissions(omissions: frozenset[Omission]) -> list[str]:
 
 def assumed(what: str) -> Verdict:
     return Verdict(Status.ASSUMED, what)
+
+
+def listed(items: Iterable[sp.Basic]) -> str:
+    return " and ".join(map(text, items))

@@ -10,16 +10,17 @@ from symbayes.budget import STEP, budget
 from symbayes.check import cues
 from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
-from symbayes.check.roles import Roles, find_roles
+from symbayes.check.roles import Roles, find_roles, items_of
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.families import Distribution
+from symbayes.read.latex import series
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
 from symbayes.read.latex.nodes import Nodes, spelling, split_at
-from symbayes.read.latex.reader import Omission, Side, read_side
+from symbayes.read.latex.reader import Omission, Reader, Side, read_side
 from symbayes.read.latex.vocabulary import survey
 from symbayes.terms.notation import exact
-from symbayes.terms.probability import Term
+from symbayes.terms.probability import Conditional, Term
 from symbayes.terms.symbols import is_variable, name_of
 
 _LIST = r"((?:⟦\d+⟧(?:\W|and\b)*)+)"
@@ -43,9 +44,9 @@ class Readings:
 
     def __init__(self, passage: Passage, defaults: Mapping[str, str]) -> None:
         self.passage, self.defaults = passage, defaults
-        self.vocabulary = survey(
-            (entry.statement for entry in passage.entries), bool(cues.MATRICES.search(passage.text))
-        )
+        self.mentioned = passage.mentioned
+        has_matrices = bool(cues.MATRICES.search(passage.text))
+        self.vocabulary = survey((entry.statement for entry in passage.entries), has_matrices)
         self._said_vectors = self._vectors_in_scope()
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
@@ -65,13 +66,13 @@ class Readings:
         scopes: list[set[str]] = []
         for sentence in self.passage.sentences:
             names = {name for name in (scopes[-1] if scopes else ()) if name[0].isupper() or "§§" not in sentence}
-            for entry in self.passage.mentioned(sentence):
+            for entry in self.mentioned(sentence):
                 names.update(vectors_by_range(entry.statement))
-            shapes = (e for e in self.passage.mentioned(sentence) if _is_shape(e.statement.sides[0]))
+            shapes = (e for e in self.mentioned(sentence) if _is_shape(e.statement.sides[0]))
             for shape in shapes:
                 sentence = sentence.replace(f"⟦{shape.number}⟧", "matrix")
             for found in cues.SAID_VECTOR.finditer(sentence):
-                for entry in self.passage.mentioned("".join(filter(None, found.groups()))):
+                for entry in self.mentioned("".join(filter(None, found.groups()))):
                     items = split_at(entry.statement.sides[0], ",")
                     names.update(item[0].text for item in items if len(item) == 1 and not item[0].sub)
             scopes.append(names)
@@ -85,11 +86,13 @@ class Readings:
                 continue
             said: dict[str, sp.Basic] = {}
             for moment, value in _SAID_MOMENT.findall(entry.tail):
-                read = [self._first_readings(other) for other in self.passage.mentioned(value)] or [
-                    [sp.Rational(value)]
-                ]
-                said |= {moment: exact(read[0][-1])} if read[0] else {}
-            for family in law.relies_on & CONVENTIONS.keys() if said else ():
+                if not (formulas := self.mentioned(value)):
+                    said[moment] = sp.Rational(value)
+                elif read := self._first_readings(formulas[0]):
+                    said[moment] = exact(read[-1])
+            if not said:
+                continue
+            for family in law.relies_on & CONVENTIONS.keys():
                 laws = {c: exact(self.read(entry, 1, {family: c}).readings[0]) for c in CONVENTIONS[family]}
                 fitting = [c for c, each in laws.items() if all(getattr(each, m) == v for m, v in said.items())]
                 if len(fitting) == 1:
@@ -102,17 +105,14 @@ class Readings:
         return {**self.defaults, **later, **earlier}
 
     def read(self, entry: Entry, k: int, conventions: Mapping[str, str]) -> Side:
-        signs = [sign.text for sign in entry.statement.signs]
+        signs, sides = entry.signs, entry.statement.sides
         before, after = signs[k - 1] if k else "", signs[k] if k < len(signs) else ""
-        names = [spelling(side[:1]) for side in entry.statement.sides]
+        names = [spelling(side[:1]) for side in sides]
         is_law = before == "~" or (k > 1 and signs[0] == "~" and names[k] == names[1])  # x ~ Ga(1 + 2, 3) = Ga(3, 3)
         role = "law" if is_law else "set" if before == "∈" else ""
         if "⊥" in (before, after) or (after == "~" and not k):
             role = "subject"
-        sides, vocabulary = (
-            entry.statement.sides,
-            replace(self.vocabulary, said_vectors=self._said_vectors[entry.sentence]),
-        )
+        vocabulary = replace(self.vocabulary, said_vectors=self._said_vectors[entry.sentence])
         if before == "~" and is_vector_law(sides[0], sides[k], vocabulary.matrices, vocabulary.said_vectors):
             raise ReadError(NOT_CHECKED)
         return read_side(sides[k], vocabulary, conventions, role)
@@ -134,20 +134,19 @@ class Readings:
         return [side.readings[0] for side in self._raw[entry] if isinstance(side, Side)]
 
     def _said(self, pattern: re.Pattern[str]) -> set[sp.Basic]:
-        entries = (entry for found in pattern.finditer(self.passage.text) for entry in self.passage.mentioned(found[0]))
-        return {item for entry in entries for item in self._named(self._first_readings(entry), entry)}
+        entries = (entry for found in pattern.finditer(self.passage.text) for entry in self.mentioned(found[0]))
+        return {item for entry in entries for item in self._named(entry)}
 
-    def _named(self, sides: list[sp.Basic], entry: Entry) -> list[sp.Basic]:
-        items = sides[0] if sides and isinstance(sides[0], sp.Tuple) else sides[:1]
-        if entry.statement.signs or not all(map(is_variable, items)):
+    def _named(self, entry: Entry) -> list[sp.Basic]:
+        sides, vectors = self._first_readings(entry), self.vocabulary.vectors
+        items = items_of(sides[0]) if sides else []
+        if entry.signs or not all(map(is_variable, items)):
             return []
-        return [
-            sp.IndexedBase(v.name) if v.is_Symbol and v.name in self.vocabulary.vectors else name_of(v) for v in items
-        ]
+        return [sp.IndexedBase(v.name) if v.is_Symbol and v.name in vectors else name_of(v) for v in items]
 
-    def named(self, entry: Entry) -> list[sp.Basic]:
-        """The variables that a formula with no relation only names, as `$X, Y$` does."""
-        return [self.roles.aliases.get(item, item) for item in self._named(self._first_readings(entry), entry)]
+    def variables(self, words: str) -> list[sp.Basic]:
+        """What the formulas among some words only name, as `$X, Y$` does."""
+        return [self.roles.aliases.get(item, item) for entry in self.mentioned(words) for item in self._named(entry)]
 
     def sides(self, entry: Entry) -> list[Side | str]:
         """Each side, or why it cannot be read."""
@@ -175,9 +174,23 @@ class Readings:
         """The likeliest reading of each side."""
         return [None if isinstance(side, str) else side.readings[0] for side in self.sides(entry)]
 
-    def is_indexed(self, vector: sp.IndexedBase) -> bool:
-        sides = (side for entry in self.passage.entries for side in self.values(entry) if side is not None)
-        return any(item.base == vector for side in sides for item in side.atoms(sp.Indexed))
+    def head(self, entry: Entry) -> sp.Basic | None:
+        return self.values(entry)[0]
+
+    def expressions(self, *entries: Entry) -> sp.Tuple:
+        """The sides that could be read, of these statements or else of all."""
+        sides = (side for entry in entries or self.passage.entries for side in self.values(entry))
+        return sp.Tuple(*(side for side in sides if side is not None))
+
+    def has_law(self, words: str) -> bool:
+        return any(isinstance(self.head(entry), Conditional) for entry in self.mentioned(words))
+
+    def length(self, *names: str) -> sp.Expr:
+        """The upper limit that the passage uses for the first of these vectors or indices that has one."""
+        return series.count(Reader(self.vocabulary, {}, {}), *names)
+
+    def length_of(self, vector: sp.IndexedBase) -> sp.Expr:
+        return self.length(vector.name, vector.name.lower(), vector.name.upper(), "i")
 
     def change_terms(self, entry: Entry, change: Callable[[Term], Term]) -> None:
         self.change_sides(entry, lambda side: side.replace(lambda node: isinstance(node, Term), change))

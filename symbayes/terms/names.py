@@ -1,6 +1,7 @@
 """What a name is, and all that its spelling suggests. No other module looks at how a symbol is spelled."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from functools import lru_cache
@@ -122,3 +123,98 @@ def is_often_a_probability(symbol: sp.Basic) -> bool:
 def is_prediction(symbol: sp.Basic) -> bool:
     """Whether it is the name that a problem gives to the next observation."""
     return str(symbol).endswith("_new")
+
+
+def _spelled(pattern: str) -> Callable[[sp.Basic], bool]:
+    """The test of whether a name begins as a pattern does."""
+    matches = re.compile(pattern).match
+    return lambda symbol: bool(matches(getattr(symbol, "name", "")))
+
+
+_GREEK_LETTERS = {*GREEK, "varpi", "varrho", "varsigma"}
+_NEW = r"(_new|star|prime|_rep|_pred|_next)$"
+
+# What the names in a document suggest, where its text does not say.
+is_capital = _spelled(r"[A-Z]")
+is_lower_case = _spelled(r"[^A-Z]+$")
+is_one_letter = _spelled(r".$")
+is_plain_greek = _spelled(rf"({'|'.join(sorted(_GREEK_LETTERS))})(_|$)")  # with no hat or digit
+is_estimate = _spelled(r".*hat")
+is_new_observation = _spelled(".*" + _NEW)
+is_usually_random = _spelled(r"[A-Z](?![a-z]{2})|[xyz](?![a-z])|(var)?epsilon|.*hat")
+is_usually_constant = _spelled(r"[abcdk]$")
+is_usually_observed = _spelled(r"[xy]")
+is_usually_an_event = _spelled(r"[ABCDEFHm]")
+names_a_component = _spelled(r"[ij]$")
+names_the_data = _spelled(r"(?i)(d|data|x|y|obs)$")
+names_a_model = _spelled(r"[mMHI]$")
+names_cases = _spelled(r"[ABCDEFHKMUm]$")  # as the B of B_1, ..., B_k does
+may_be_a_size = _spelled(r".*[nN]")
+names_the_total = _spelled(r"[nN]$")
+names_a_sample_sd = _spelled(r"[sS]")
+names_a_normaliser = _spelled(r"([cCZKk]|const\.?|constant|Const|cst|kappa)(prime)?(_|$)")
+abbreviates_constant = _spelled(r".*st")
+names_a_density = _spelled(r"[fpqlLQ]|ell")  # or a likelihood, or the logarithm of either
+names_a_log_density = _spelled(r"[le]")
+names_a_likelihood = _spelled(r"(L|l|ell|LL)$")
+names_fisher_information = _spelled(r"[IJ]$")
+
+
+def is_greek(symbol: sp.Basic) -> bool:
+    return letter(symbol) in _GREEK_LETTERS
+
+
+def may_be_parameter(symbol: sp.Basic) -> bool:
+    return is_greek(symbol) or letter(symbol) == "p"
+
+
+def may_be_data(symbol: sp.Basic) -> bool:
+    return not may_be_parameter(symbol) and letter(symbol) not in ("a", "b", "c", "m", "n", "s", "v")
+
+
+def may_be_noise(symbol: sp.Basic) -> bool:
+    return is_greek(symbol) or letter(symbol) == "e"
+
+
+def may_be_event(symbol: sp.Symbol) -> bool:
+    """Whether it is a capital, a numbered model, or a word such as `rain`."""
+    head = symbol.name.partition("_")[0]
+    if len(head) < 2:
+        return head.isupper() or bool(re.fullmatch(r"m_\d", symbol.name))
+    return head.lower() not in _GREEK_LETTERS and not head.endswith(("bar", "hat", "2", "prime", "star"))
+
+
+def usual_lower_bound(symbol: sp.Basic) -> sp.Expr | None:
+    return {"mu": -sp.oo, "sigma": sp.S.Zero, "tau": sp.S.Zero, "lambda": sp.S.Zero}.get(letter(symbol))
+
+
+def likeliest_unknown(symbols: list[sp.Basic]) -> sp.Basic | None:
+    usual = ("theta", "lambda", "mu", "p", "tau", "sigma", "phi", "x")
+    return next((symbol for name in usual for symbol in symbols if symbol.name.rstrip("2") == name), None)
+
+
+def share_initial(symbols: Iterable[sp.Basic]) -> bool:
+    return len({str(symbol)[0] for symbol in symbols}) == 1
+
+
+def capitalised(name: str) -> str:
+    return name[0].upper() + name[1:]
+
+
+def is_named_after(symbol: sp.Basic, other: sp.Basic, mark: str = "") -> bool:
+    """Whether one name is another in either case, with a mark such as `bar` on it."""
+    return symbol.name.lower() == other.name.lower() + mark
+
+
+def is_new_observation_of(symbol: sp.Basic, old: sp.Basic) -> bool:
+    return is_new_observation(symbol) and re.sub(_NEW, "", symbol.name).lower() == old.name.lower()
+
+
+def estimand(symbol: sp.Symbol) -> sp.Symbol:
+    return sp.Symbol(symbol.name.replace("hat", ""))
+
+
+def is_solution_for(symbol: sp.Symbol, unknown: sp.Symbol) -> bool:
+    """Whether it is the unknown's name with a hat, a star or a subscript such as MAP."""
+    stem = re.sub(r"(?i)hat|star|_(MAP|MLE?|mode|max)\w*", "", symbol.name)
+    return stem != symbol.name and stem == estimand(unknown).name

@@ -10,6 +10,7 @@ from symbayes.check.readings import Readings
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution, lookup
 from symbayes.read.latex.reader import Side
+from symbayes.terms.names import is_one_letter
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Conditional, Probability
 
@@ -28,22 +29,23 @@ _NOT_THE_MODEL = re.compile(
 )
 
 
-def take_in(sentence: str, readings: Readings, knowledge: Knowledge) -> None:
-    entries = readings.passage.mentioned(sentence)
-    if _NOT_THE_MODEL.search(sentence) or not (entries or cues.FAMILY.search(sentence)):
+def take_in(sentence: str, knowledge: Knowledge) -> None:
+    if _NOT_THE_MODEL.search(sentence):
         return
-    alone = ((sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in entries if not e.statement.signs)
+    readings = knowledge.readings
+    alone = (
+        (sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in readings.mentioned(sentence) if not e.signs
+    )
     found = [(at, side) for at, side in alone if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
-    is_stated = any(isinstance(readings.values(entry)[0], Conditional) for entry in entries)
-    for named in cues.FAMILY.finditer(sentence) if not found else ():
-        if (not is_stated or _LINK.search(sentence[: named.start()])) and (
-            law := _spelled_out(sentence, named, readings)
-        ):
-            found.append((named.start(), law))
+    if not found:
+        for named in cues.FAMILY.finditer(sentence):
+            is_statement = not readings.has_law(sentence) or _LINK.search(sentence[: named.start()])
+            if is_statement and (law := _spelled_out(sentence, named, readings)):
+                found.append((named.start(), law))
     for start, side in found:
-        for subject in _subjects(sentence, start, readings, knowledge):
+        for subject in _subjects(sentence, start, knowledge):
             if not side.readings[0].has(subject):
-                model.state_law(readings, knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
+                model.state_law(knowledge, subject, exact(side.readings[0]), sure=not side.guessed)
 
 
 def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Side | None:
@@ -51,7 +53,7 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
     family, rest = lookup(named[0]), cues.FAMILY.split(sentence[named.end() :])[0]
     keywords = {}
     for word, value in _KEYWORD.findall(rest):
-        entries = readings.passage.mentioned(value)
+        entries = readings.mentioned(value)
         sides = readings.values(entries[0]) if entries else [sp.Rational(value)]
         keywords[_KEYWORDS.get((named[0].lower(), word)) or _KEYWORDS.get(word, word)] = sides[0]
     if family is None or not keywords or None in keywords.values():
@@ -62,18 +64,17 @@ def _spelled_out(sentence: str, named: re.Match[str], readings: Readings) -> Sid
         return None
 
 
-def _subjects(sentence: str, start: int, readings: Readings, knowledge: Knowledge) -> list[sp.Basic]:
+def _subjects(sentence: str, start: int, knowledge: Knowledge) -> list[sp.Basic]:
     """Whose distribution it is: the variables that the verb links to it, or the one unknown if it is a prior."""
     following = re.split(r"[,;]| and ", sentence[start : start + 30])[0]
     is_prior = re.search(r"\bprior\b", sentence[max(start - 60, 0) : start] + following, re.IGNORECASE)
     if linked := _LINK.search(sentence[:start]) or (is_prior and _SUBJECT_OF_PRIOR.search(sentence)):
-        named = [item for entry in readings.passage.mentioned(linked[1]) for item in readings.named(entry)]
+        named = knowledge.readings.variables(linked[1])
         return named if len(named) == 1 or re.search(r"\b(are|be|each)\b", linked[0]) else []
-    heads = (readings.values(entry)[0] for entry in readings.passage.entries if entry.statement.signs)
-    targets = {
-        head.args[0][0] if isinstance(head, Probability) else head.expr
-        for head in heads
-        if isinstance(head, Probability | Conditional) and head.given
+    heads = (knowledge.readings.head(entry) for entry in knowledge.readings.passage.entries if entry.signs)
+    posteriors = (head for head in heads if isinstance(head, Probability | Conditional) and head.given)
+    targets = {head.parts[0] if isinstance(head, Probability) else head.expr for head in posteriors}
+    unknowns = {
+        item for item in targets if item.is_Symbol and (item in knowledge.parameters or not is_one_letter(item))
     }
-    unknowns = {item for item in targets if item.is_Symbol and (item in knowledge.parameters or len(item.name) > 1)}
     return list(unknowns) if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else []
