@@ -36,9 +36,8 @@ class ChainState:
         """Whether it holds for its own sentence only. The proof of a theorem may begin with the general case."""
         entry = self.entry
         is_special_case = entry.in_theorem and self.signs == ["="] and "with" in entry.lead[-12:]
-        return (
-            is_special_case or entry.statement.aside or bool(cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]))
-        )
+        has_cue = bool(cues.PASSING.search(entry.lead[-40:].rpartition("⟧")[2]))
+        return is_special_case or has_cue or entry.statement.aside
 
     def local_conditions(self) -> list[sp.Basic]:
         """The x of P(X ≤ x) is a possible value of X, all the way down the chain."""

@@ -39,11 +39,10 @@ def stated_conventions(passage: Passage) -> Iterator[tuple[int, str, str]]:
     for number, sentence in enumerate(passage.sentences):
         words = _DENIED.sub("", sentence)
         named = _names(words, passage)
+        is_gamma = "shape" in words and not re.search("inv|pareto|weibull", named, re.IGNORECASE)
         settled = set()
         for family, convention, pattern in _STATED:
-            about = re.search(_NAMES.get(family, family), named, re.IGNORECASE) or (
-                family == "Gamma" and "shape" in words and not re.search("inv|pareto|weibull", named, re.IGNORECASE)
-            )
+            about = re.search(_NAMES.get(family, family), named, re.IGNORECASE) or (family == "Gamma" and is_gamma)
             if about and family not in settled and re.search(pattern, _about(family, words, passage), re.IGNORECASE):
                 settled.add(family)
                 yield number, family, convention

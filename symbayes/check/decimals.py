@@ -44,18 +44,16 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> V
         return verdict
     result, working = (left, right) if is_lone_decimal(left) and not is_lone_decimal(right) else (right, left)
     fresh = result.atoms(Rounded) - working.atoms(Rounded)
-    rounded = {
-        d for d in fresh if is_lone_decimal(result) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
-    }
+    rounded = fresh if is_lone_decimal(result) else {d for d in fresh - knowledge.exact if abs(d.value) >= 10 * d.unit}
     if relation in "<>≤≥≠":
         rounded = set()  # a bound is exact
-    rounded |= decimals & knowledge.rounded
+    rounded = rounded | (decimals & knowledge.rounded)
     if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
         knowledge.rounded |= rounded & fresh
         return replace(loose, status=Status.CONFIRMED, message="it is right to the digits shown")
     verdict = loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
     # A long decimal that the text never derived is exact as far as anyone can tell, though it may not be.
-    given = {d for d in working.atoms(Rounded) - knowledge.exact - rounded if abs(d.value) / d.unit >= 100}
+    given = {d for d in working.atoms(Rounded) - knowledge.exact - rounded if abs(d.value) >= 100 * d.unit}
     is_close = given and verdict.status is Status.WRONG and _is_near(left, right, given)
     if is_close and _as_rounded(question, decimals - rounded - given, facts).holds:
         knowledge.rounded |= rounded & fresh

@@ -71,11 +71,8 @@ def _distribution(
         return formula.args[1]
     resolver = resolver_for(knowledge.facts(), (variable,))
     concluded = is_conclusion(knowledge, variable, given)
-    kernel = (
-        resolver.resolved(formula)
-        if concluded or formula.has(sp.Derivative)
-        else resolver.defined(formula, numbers=False)
-    )
+    is_worked_out = concluded or formula.has(sp.Derivative)
+    kernel = resolver.resolved(formula) if is_worked_out else resolver.defined(formula, numbers=False)
     if isinstance(variable, sp.IndexedBase) or kernel.has(Term, NamedDensity, AppliedUndef):
         return None
     is_likelihood = bool(given) and not concluded

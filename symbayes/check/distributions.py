@@ -16,7 +16,7 @@ from symbayes.check.roles import items_of
 from symbayes.derivation.steps import Verdict
 from symbayes.families import Distribution, LogNormal, Normal, Truncated
 from symbayes.read.latex.conditions import related
-from symbayes.terms.names import names_a_component
+from symbayes.terms.names import is_component_index
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Conditional, NamedDensity, Probability, Term
 from symbayes.terms.relations import Relation
@@ -26,22 +26,17 @@ from symbayes.verify.resolve import resolver_for
 _MODEL = assumed("a statement of the model")
 
 
-def _subjects(subject: Conditional, law: sp.Basic | None) -> list[sp.Basic]:
-    items = items_of(subject.expr)
-    together = getattr(law, "is_vector", False) and all(isinstance(item, sp.Indexed) for item in items)
-    return [items[0].base] if together else items
-
-
 def stated_or_claimed(chain: ChainState, question: Question | None) -> Verdict:
     """The verdict on `x | ... ~ law`."""
     knowledge, (subject, law) = chain.knowledge, question.both if question else chain.values[:2]
     if not isinstance(subject, Conditional):
         return unchecked(f"it cannot be read: {chain.sides[0] if subject is None else chain.sides[1]}")
-    variables = _subjects(subject, law)
     if not isinstance(law, Distribution) or question is None:
-        return _without_law(chain, question, subject, variables)
-    law = exact(law)
-    if len(variables) > 1 and law.is_vector:
+        return _without_law(chain, question, subject)
+    law, variables = exact(law), items_of(subject.expr)
+    if law.is_vector and all(isinstance(item, sp.Indexed) for item in variables):
+        variables = [variables[0].base]
+    elif law.is_vector and len(variables) > 1:
         return unchecked("the components of this vector have different names")
     if len(variables) == 1:
         question = question.with_left(Conditional(variables[0], subject.given))
@@ -49,15 +44,20 @@ def stated_or_claimed(chain: ChainState, question: Question | None) -> Verdict:
             return verdict
     if isinstance(variables[0], sp.log) and isinstance(law, Normal):
         variables, law = [variables[0].args[0]], LogNormal(*law.args)
-    after = knowledge.readings.mentioned(chain.entry.tail)[:1]
-    bounded = (knowledge.readings.head(entry) for entry in after if len(entry.signs) == 1 and entry.signs[0] in "<>≤≥")
-    on_part = any(map(names_a_component, bounded))  # "for i ≤ k"
-    on_part = on_part or bool(cues.MIXING.search(chain.entry.lead + chain.entry.tail))
+    is_sure = not question.right.guessed and not _holds_in_part(chain)
     for variable in filter(is_variable, variables):
         own = _truncated(chain, variable, law)
-        is_sure = not (question.right.guessed or on_part) and own is law
-        model.state_law(knowledge, variable, own, sure=is_sure)
+        model.state_law(knowledge, variable, own, sure=is_sure and own is law)
     return _MODEL
+
+
+def _holds_in_part(chain: ChainState) -> bool:
+    """Whether a law is only "for i ≤ k", or one component of a mixture."""
+    entry, readings = chain.entry, chain.knowledge.readings
+    bounds = (e for e in readings.mentioned(entry.tail)[:1] if len(e.signs) == 1 and e.signs[0] in "<>≤≥")
+    return any(is_component_index(readings.head(e)) for e in bounds) or bool(
+        cues.MIXING.search(entry.lead + entry.tail)
+    )
 
 
 def _truncated(chain: ChainState, variable: sp.Basic, law: Distribution) -> Distribution:
@@ -79,10 +79,8 @@ def _truncated(chain: ChainState, variable: sp.Basic, law: Distribution) -> Dist
     return Truncated(law, sp.Dummy("lo"), sp.Dummy("hi")) if is_said else law
 
 
-def _without_law(
-    chain: ChainState, question: Question | None, subject: Conditional, variables: list[sp.Basic]
-) -> Verdict:
-    knowledge = chain.knowledge
+def _without_law(chain: ChainState, question: Question | None, subject: Conditional) -> Verdict:
+    knowledge, variables = chain.knowledge, items_of(subject.expr)
     if question is not None and isinstance(question.rhs, sp.Expr) and question.rhs.has(*variables):
         # `θ | y ~ θ^a (1 - θ)^b` gives a kernel.
         chain.head = Probability(variables, subject.given)

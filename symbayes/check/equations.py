@@ -26,10 +26,8 @@ from symbayes.verify.resolve import resolver_for
 def equation(chain: ChainState, k: int, question: Question) -> Verdict:
     left, relation, right = question.first
     knowledge = chain.knowledge
-    follows_definition = (
-        bool(chain.verdicts) and chain.verdicts[-1].status is Status.ASSUMED and is_variable(chain.head)
-    )
-    opens = k == 0 or (follows_definition and (is_variable(left) or isinstance(left, AppliedUndef)))
+    is_defined = chain.verdicts and chain.verdicts[-1].status is Status.ASSUMED and is_variable(chain.head)
+    opens = k == 0 or (is_defined and (is_variable(left) or isinstance(left, AppliedUndef)))
     if relation is Relation.EQUAL and (verdict := chain.solving.step(question, chain.entry)):
         if verdict.holds and is_variable(left) and is_estimate(left):
             knowledge.define(left, right)
@@ -100,11 +98,8 @@ def _statement(chain: ChainState, k: int, question: Question, ruling: Ruling) ->
     """An equation that does not hold by itself may be a definition, a supposition, or one to be solved."""
     left, relation, right = question.first
     knowledge, entry = chain.knowledge, chain.entry
-    if (
-        k == 0
-        and _is_new_prior(chain, question, ruling)
-        and densities.state_density(knowledge, left, relation, exact(right))
-    ):
+    is_prior = k == 0 and _is_new_prior(chain, question, ruling)
+    if is_prior and densities.state_density(knowledge, left, relation, exact(right)):
         return assumed("a statement of the model")
     if relation is not Relation.EQUAL:
         return None

@@ -106,9 +106,8 @@ def _may_be_new_case(step: FailedStep) -> bool:
     head, value = step.question.both
     bare = step.facts.without(*step.facts.conclusions).without_values(lambda key: isinstance(key, Term))
     derived = isinstance(head, Probability) and any(part in step.knowledge.stated.values for part in head.parts)
-    return (
-        derived or not unknowns(value) or isinstance(head, Conditional) or resolver_for(bare).resolved(head).has(Term)
-    )
+    is_restated = derived or not unknowns(value) or isinstance(head, Conditional)
+    return is_restated or resolver_for(bare).resolved(head).has(Term)
 
 
 def _sorted(items: Iterable[sp.Basic]) -> str:

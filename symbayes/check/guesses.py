@@ -19,24 +19,7 @@ from symbayes.context.facts import Content, Value
 from symbayes.derivation.steps import Verdict
 from symbayes.read.latex.nodes import walk
 from symbayes.render.formula import text
-from symbayes.terms.names import (
-    Name,
-    Sort,
-    abbreviates_constant,
-    estimand,
-    is_capital,
-    is_estimate,
-    is_greek,
-    is_lower_case,
-    is_new_observation,
-    may_be_a_size,
-    names_a_density,
-    names_a_log_density,
-    names_a_normaliser,
-    names_a_sample_sd,
-    names_the_total,
-    share_initial,
-)
+from symbayes.terms import names
 from symbayes.terms.probability import Expectation, Independent, MutuallyIndependent, Probability, Term, parts_of
 from symbayes.terms.relations import Relation
 from symbayes.terms.series import Largest, Smallest
@@ -103,17 +86,16 @@ def without_constants(question: Question, knowledge: Knowledge) -> Question | No
     if head is None or not over or relation not in "=∝" or not isinstance(right, sp.Expr):
         return None
     values = knowledge.stated.values
-    named = filter(names_a_normaliser, (*unknowns(both), *both.atoms(AppliedUndef)))
+    named = filter(names.is_normaliser, (*unknowns(both), *both.atoms(AppliedUndef)))
     constants = [c for c in named if c not in values and c.func not in values and c not in knowledge.modelled]
     constants = [c for c in constants if not unknowns(c) & over]
     if not head.has(Probability):  # a letter is then a letter, unless it is new and the chain is about a density
-        is_density = head.has(sp.Integral) or any(map(names_a_density, head.atoms(AppliedUndef)))
+        is_density = head.has(sp.Integral) or any(map(names.is_density_name, head.atoms(AppliedUndef)))
         is_density = is_density and not knowledge.defined(head).has(*constants)
-        constants = [
-            c for c in constants if abbreviates_constant(c) or (is_density and not (left.has(c) and right.has(c)))
-        ]
+        new = [c for c in constants if is_density and not (left.has(c) and right.has(c))]
+        constants = [c for c in constants if c in new or names.abbreviates_constant(c)]
     constants = [c for c in constants if all(list(sp.preorder_traversal(side)).count(c) <= 1 for side in both)]
-    proportional = replace(question, relation=Relation.PROPORTIONAL)
+    proportional = question.up_to_a_factor()
     if added := [c for c in constants if any({c, -c} & set(sp.Add.make_args(side)) for side in both)]:
         return proportional.replaced(dict.fromkeys(added, sp.S.Zero)).mapped(exponential)
     if factors := [c for c in constants if any(side.is_Mul and {c, 1 / c} & set(side.args) for side in both)]:
@@ -124,7 +106,9 @@ def without_constants(question: Question, knowledge: Knowledge) -> Question | No
 def _logarithmic(step: FailedStep) -> Iterator[Verdict]:
     """Between log densities, a ∝ often means equal up to an added constant."""
     head = step.question.head
-    is_log = head is not None and (head.has(sp.log) or (isinstance(head, AppliedUndef) and names_a_log_density(head)))
+    is_log = head is not None and (
+        head.has(sp.log) or (isinstance(head, AppliedUndef) and names.is_log_density_name(head))
+    )
     if is_log and step.question.relation is Relation.PROPORTIONAL:
         yield from _noted(step.question.mapped(exponential).ask(step.facts), "it holds up to an added constant")
 
@@ -137,16 +121,15 @@ def _equal_to_head(step: FailedStep) -> Iterator[Verdict]:
     """After a ∝, an = may go back to the density that the chain began with."""
     question, head = step.question, step.question.head
     if question.relation is Relation.EQUAL and isinstance(head, Probability) and not question.is_first:
-        yield from _noted(
-            question.with_left(head).ask(step.facts), f"it equals {text(head)}, though not the row before"
-        )
+        verdict = question.with_left(head).ask(step.facts)
+        yield from _noted(verdict, f"it equals {text(head)}, though not the row before")
 
 
 def _given_the_data(step: FailedStep) -> Iterator[Verdict]:
     """E[θ] is often written for E[θ | y] once the posterior is known."""
     question, knowledge, facts = step.question, step.knowledge, step.facts
     data = knowledge.data or [item for conclusion in facts.conclusions for item in sorted(conclusion.given, key=str)]
-    subjects = {*knowledge.parameters, *filter(is_new_observation, knowledge.laws)}
+    subjects = {*knowledge.parameters, *filter(names.is_new_observation, knowledge.laws)}
 
     def conditioned(expr: sp.Basic) -> sp.Basic:
         terms = [term for term in expr.atoms(Term) if unknowns(term.args[0]) & subjects and not term.has(*data)]
@@ -164,7 +147,7 @@ def _named_statistic(step: FailedStep) -> Iterator[Verdict]:
         return
     resolved = resolver_for(step.facts, step.question.over[0]).resolved(left)
     options = list(_statistics(resolved, step.gap.vanished))
-    if len(fresh) == 1 and names_a_sample_sd(fresh[0]) and right.has(fresh[0] ** 2):
+    if len(fresh) == 1 and names.is_sample_sd(fresh[0]) and right.has(fresh[0] ** 2):
         options = list(map(sp.sqrt, _statistics(resolved, unknowns(resolved))))
     for values in itertools.islice(itertools.permutations(options, len(fresh)), _MOST_GUESSES):
         guess = dict(zip(fresh, values, strict=True))
@@ -186,8 +169,13 @@ def _statistics(expr: sp.Basic, vanished: frozenset[sp.Basic]) -> Iterator[sp.Ex
             yield from (sp.Sum(component**2, limits), Largest(component, limits), Smallest(component, limits))
     yield from (node for node in series if isinstance(node, sp.Sum))
     for lost, kept in itertools.product(sorted(vanished, key=str), sorted(unknowns(expr), key=str)):
-        if lost.is_Symbol and kept.is_Symbol and lost != kept and (may_be_a_size(lost) or may_be_a_size(kept)):
-            yield lost - kept if names_the_total(lost) else kept - lost
+        if (
+            lost.is_Symbol
+            and kept.is_Symbol
+            and lost != kept
+            and (names.may_be_count(lost) or names.may_be_count(kept))
+        ):
+            yield lost - kept if names.is_sample_size(lost) else kept - lost
     if len(scalars := [item for item in vanished if item.is_Symbol]) == 2:
         yield sp.Add(*scalars)
 
@@ -217,17 +205,16 @@ def _partition(step: FailedStep) -> Iterator[Verdict]:
     exclusive = cues.EXCLUSIVE.search(step.prose)
     if exclusive and re.search(r"\bnot (\w+ ){0,2}$", step.prose[: exclusive.start()]):
         return
-    for chosen, whole in itertools.product(
-        itertools.islice(cases, _MOST_GUESSES), (False, True) if exclusive else (True,)
-    ):
+    wholes = (False, True) if exclusive else (True,)
+    for chosen, whole in itertools.product(itertools.islice(cases, _MOST_GUESSES), wholes):
         guess = partition(chosen, whole)
         if (verdict := step.supposing(*values_of(guess))).holds:
-            names = ", ".join(text(event.lhs if event.rhs == 1 else event) for event in chosen)
-            are_unrelated = len(chosen) == 2 and not share_initial(event.lhs for event in chosen)
+            said = ", ".join(text(event.lhs if event.rhs == 1 else event) for event in chosen)
+            are_unrelated = len(chosen) == 2 and not names.share_initial(event.lhs for event in chosen)
             if whole and are_unrelated and not cues.WHOLE.search(step.prose) and not step.facts.values:
-                yield unchecked(f"it holds if exactly one of {names} happens, which the text does not say")
+                yield unchecked(f"it holds if exactly one of {said} happens, which the text does not say")
             step.knowledge.stated.values |= guess
-            yield replace(verdict, message=f"it holds, reading {names} as separate cases")
+            yield replace(verdict, message=f"it holds, reading {said} as separate cases")
 
 
 def _are_cases(events: tuple[sp.Eq, ...]) -> bool:
@@ -268,16 +255,20 @@ def needed_independence(question: Question, facts: Context, about: Iterable[sp.B
 def _unsaid_independence(step: FailedStep) -> Iterator[Verdict]:
     knowledge, both = step.knowledge, step.question.both
     variables = random_variables([both], step.facts)
-    customary = any(map(is_new_observation, variables)) or any(map(is_lower_case, both.atoms(sp.IndexedBase)))
+    customary = any(map(names.is_new_observation, variables)) or any(
+        map(names.is_lower_case, both.atoms(sp.IndexedBase))
+    )
     invoked = cues.INDEPENDENT.search(" ".join(step.entry.statement.remarks.values())) and not knowledge.independences
     vague = knowledge.vague_independence or cues.STRUCTURED.search(step.prose)
     unspoken = not knowledge.independences and not knowledge.denies_independence
     expected = vague or (unspoken and (customary or invoked))
-    if not (expected or (unspoken and any(map(is_greek, variables)))):
+    if not (expected or (unspoken and any(map(names.is_greek, variables)))):
         return
     needed = needed_independence(step.question, step.facts)
     # No custom makes a new observation independent of the old ones outright.
-    outright = any(not s.given and any(map(is_new_observation, unknowns(s))) for s in needed) and not (vague or invoked)
+    outright = any(not s.given and any(map(names.is_new_observation, unknowns(s))) for s in needed) and not (
+        vague or invoked
+    )
     if needed and not outright and (expected or all(map(_is_between_data, needed))):
         yield unchecked(f"it holds if {listed(needed)}, which the text does not state in so many words")
     elif vague and len(variables) > 2 and (knowledge.vague_independence or not knowledge.independences):
@@ -286,14 +277,14 @@ def _unsaid_independence(step: FailedStep) -> Iterator[Verdict]:
 
 def _is_between_data(statement: Independent) -> bool:
     """Whether it says that observations are independent given the parameter, which Bayesian writing presumes."""
-    left, right, given = ([is_greek(name_of(v)) for v in side] for side in statement.args)
+    left, right, given = ([names.is_greek(name_of(v)) for v in side] for side in statement.args)
     return bool(given) and all(given) and not any(left + right)
 
 
 def holds_if_centred(step: FailedStep) -> bool:
     """Whether the step holds once a variable has mean zero, or an estimator has its target for a mean."""
     variables = sorted((v for v in random_variables(step.question.both, step.facts) if v.is_Symbol), key=str)
-    means = [Value(Expectation(v), estimand(v) if is_estimate(v) else sp.S.Zero) for v in variables]
+    means = [Value(Expectation(v), names.estimand(v) if names.is_estimate(v) else sp.S.Zero) for v in variables]
     return any(step.supposing(mean).holds for mean in means) or step.supposing(*means).holds
 
 
@@ -301,5 +292,8 @@ def _constants(step: FailedStep) -> Iterator[Verdict]:
     """A symbol that stands outside every expectation may be a constant, though it was taken to be random."""
     given = {name_of(part) for term in step.question.both.atoms(Term) for part in parts_of(term)}
     for item in sorted((outside_terms(step.question.both) & step.facts.random) - given, key=str):
-        if not is_capital(item) and step.question.ask(step.facts.without(Name(item, Sort.RANDOM))).holds:
+        if (
+            not names.is_capital(item)
+            and step.question.ask(step.facts.without(names.Name(item, names.Sort.RANDOM))).holds
+        ):
             yield unchecked(f"it holds if {text(item)} is a constant, and not if it is random")

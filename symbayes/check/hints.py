@@ -70,10 +70,7 @@ def _of_formula(question: Question, facts: Context) -> Iterator[Hint]:
         yield from _one_slip(question, facts)
         yield from factor
     elif relation is Relation.EQUAL:
-        if (
-            isinstance(question.head, Probability)
-            and replace(question, relation=Relation.PROPORTIONAL).ask(facts).holds
-        ):
+        if isinstance(question.head, Probability) and question.up_to_a_factor().ask(facts).holds:
             yield f"∝ holds here, = does not: the sides differ by a factor that is free of {listed(over)}", None
         yield from _difference(sides[0], sides[1], question, facts)
 

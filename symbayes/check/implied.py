@@ -10,7 +10,7 @@ from symbayes.check.passages import Entry
 from symbayes.check.roles import outside_terms, unknowns_in
 from symbayes.context.facts import Law
 from symbayes.read.latex.events import REST
-from symbayes.terms.names import is_named_after, is_new_observation, is_new_observation_of, names_the_data
+from symbayes.terms.names import is_data_name, is_named_after, is_new_observation, is_new_observation_of
 from symbayes.terms.probability import Expectation, Probability, Term, Variance, parts_of, without_terms
 from symbayes.terms.symbols import is_variable, unknowns
 
@@ -22,16 +22,11 @@ def add_implied(knowledge: Knowledge, entry: Entry) -> None:
     laws = list(reversed(knowledge.laws.values()))
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
         law = next((law for law in laws if is_new_observation_of(item, law.name)), None)
-        if (
-            not law
-            or law.name in knowledge.parameters
-            or law.distribution.has(sp.Indexed)
-            or law.distribution.is_vector
-        ):
-            continue
-        knowledge.laws[item] = Law(item, law.distribution)
-        if (law.name, frozenset()) in knowledge.doubtful:
-            knowledge.doubt_law(item)
+        is_sample = law and not law.distribution.has(sp.Indexed) and not law.distribution.is_vector
+        if law and is_sample and law.name not in knowledge.parameters:
+            knowledge.laws[item] = Law(item, law.distribution)
+            if (law.name, frozenset()) in knowledge.doubtful:
+                knowledge.doubt_law(item)
     if sides.has(Term):
         _name_the_likelihood(knowledge, entry, sides)
         _name_the_data(knowledge, entry, sides)
@@ -42,7 +37,8 @@ def add_implied(knowledge: Knowledge, entry: Entry) -> None:
 def _name_the_next(knowledge: Knowledge, entry: Entry) -> None:
     """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
     readings, sides = knowledge.readings, knowledge.readings.expressions(entry)
-    names, predicted = {}, {}
+    names: dict[sp.Basic, sp.Basic] = {}
+    predicted: dict[Term, Term] = {}
     for vector in sides.atoms(sp.IndexedBase):
         new, length = sp.Symbol(f"{vector.name}_new"), readings.length_of(vector)
         count = knowledge.stated.values.get(length, length)
@@ -50,11 +46,8 @@ def _name_the_next(knowledge: Knowledge, entry: Entry) -> None:
             names[vector[count + 1]] = new
         if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
             names |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and is_named_after(s, vector)}
-            predicted[sp.Tuple(vector)] = new
-    if predicted:
-        readings.change_terms(
-            entry, lambda t: Probability(predicted[t.args[0]], t.given) if t.args[0] in predicted else t
-        )
+            predicted |= {p: Probability(new, p.given) for p in sides.atoms(Probability) if p.parts == (vector,)}
+    readings.change_terms(entry, lambda term: predicted.get(term, term))
     readings.change_sides(entry, lambda side: side.xreplace(names))
 
 
@@ -78,7 +71,7 @@ def _name_the_data(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
 
     if REST in named and len(variables) > 1:
         knowledge.readings.change_terms(entry, given_the_rest)
-    words = {part for part in named if is_variable(part) and names_the_data(part)} - knowledge.stated.values.keys()
+    words = {part for part in named if is_variable(part) and is_data_name(part)} - knowledge.stated.values.keys()
     if not words or not (words := words - knowledge.modelled - outside_terms(sides)):
         return
     targets = unknowns_in(sides.atoms(Term))

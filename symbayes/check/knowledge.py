@@ -18,7 +18,7 @@ from symbayes.context.facts import GIVEN, Conclusion, Content, Fact, Identical, 
 from symbayes.context.graph import reachable
 from symbayes.families import Distribution
 from symbayes.read.document import Maths
-from symbayes.terms.names import Scope, is_greek, is_new_observation, names_a_component
+from symbayes.terms.names import Scope, is_component_index, is_greek, is_new_observation
 from symbayes.terms.notation import Rounded
 from symbayes.terms.probability import Expectation, Independent, Probability, Term, without_terms
 from symbayes.terms.series import SERIES
@@ -132,6 +132,7 @@ class Knowledge:
     def now_reading(self, source: Source) -> None:
         """Credit what has been learnt so far to the last source, and what follows to this one."""
         self._credited = {fact.content: fact for fact in (*self.facts(), *self.facts(carried=True))}
+        self._contexts.pop((False, True), None)
         self._source = source
 
     def defined(self, expr: sp.Basic, numbers: bool = True) -> sp.Basic:
@@ -181,11 +182,8 @@ class Knowledge:
             self.stated.values.pop(name, None)
         if old is not None:
             self.conditions = [condition for condition in self.conditions if name not in unknowns(condition)]
-            self.laws = {
-                other: kept
-                for other, kept in self.laws.items()
-                if not is_new_observation(other) or is_new_observation(name)
-            }
+            if not is_new_observation(name):
+                self.laws = {other: kept for other, kept in self.laws.items() if not is_new_observation(other)}
         for layer in (self.stated, self.carried):
             if old is not None or name not in {conclusion.law.name for conclusion in layer.conclusions.values()}:
                 layer.forget_about(name)
@@ -271,4 +269,4 @@ def _holds_data(formula: sp.Basic) -> bool:
 def has_free_index(expr: sp.Basic) -> bool:
     """Whether an expression differs from one component to the next, so that no single name can stand for it."""
     expr = without_terms(expr)
-    return any(map(names_a_component, expr.free_symbols & {item.indices[0] for item in expr.atoms(sp.Indexed)}))
+    return any(map(is_component_index, expr.free_symbols & {item.indices[0] for item in expr.atoms(sp.Indexed)}))

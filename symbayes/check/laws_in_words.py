@@ -33,9 +33,8 @@ def take_in(sentence: str, knowledge: Knowledge) -> None:
     if _NOT_THE_MODEL.search(sentence):
         return
     readings = knowledge.readings
-    alone = (
-        (sentence.index(f"⟦{e.number}⟧"), readings.sides(e)[0]) for e in readings.mentioned(sentence) if not e.signs
-    )
+    entries = (entry for entry in readings.mentioned(sentence) if not entry.signs)
+    alone = ((sentence.index(f"⟦{entry.number}⟧"), readings.sides(entry)[0]) for entry in entries)
     found = [(at, side) for at, side in alone if isinstance(side, Side) and isinstance(side.readings[0], Distribution)]
     if not found:
         for named in cues.FAMILY.finditer(sentence):
@@ -74,7 +73,5 @@ def _subjects(sentence: str, start: int, knowledge: Knowledge) -> list[sp.Basic]
     heads = (knowledge.readings.head(entry) for entry in knowledge.readings.passage.entries if entry.signs)
     posteriors = (head for head in heads if isinstance(head, Probability | Conditional) and head.given)
     targets = {head.parts[0] if isinstance(head, Probability) else head.expr for head in posteriors}
-    unknowns = {
-        item for item in targets if item.is_Symbol and (item in knowledge.parameters or not is_one_letter(item))
-    }
+    unknowns = {v for v in targets if v.is_Symbol and (v in knowledge.parameters or not is_one_letter(v))}
     return list(unknowns) if is_prior and len(unknowns) == 1 and not unknowns & knowledge.laws.keys() else []

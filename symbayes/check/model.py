@@ -12,14 +12,7 @@ from symbayes.context.facts import Law, Origin, Source
 from symbayes.families import Distribution
 from symbayes.read.latex import series
 from symbayes.read.latex.events import REST
-from symbayes.terms.names import (
-    is_greek,
-    is_named_after,
-    is_new_observation,
-    may_be_data,
-    may_be_parameter,
-    share_initial,
-)
+from symbayes.terms import names
 from symbayes.terms.probability import Expectation, Probability, Term, parts_of
 from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import name_of, unknowns
@@ -39,8 +32,8 @@ def seed(knowledge: Knowledge, model: Context | None) -> None:
     vectors = sides.atoms(sp.IndexedBase) | {law.name for law in knowledge.laws.values() if law.count is not None}
     tables = {item.base for item in sides.atoms(sp.Indexed) if item.rank != 1}
     for mean in sides.atoms(sp.Symbol):
-        either_case = [vector for vector in vectors if is_named_after(mean, vector, "bar")]
-        same_case = [vector for vector in either_case if share_initial([mean, vector])]
+        either_case = [vector for vector in vectors if names.is_named_after(mean, vector, "bar")]
+        same_case = [vector for vector in either_case if names.share_initial([mean, vector])]
         for vector in set(same_case or either_case) - tables:
             count = knowledge.laws[vector].count if vector in knowledge.laws else readings.length_of(vector)
             knowledge.stated.values[mean] = sp.Sum(vector[series.INDEX], (series.INDEX, 1, count)) / count
@@ -55,7 +48,11 @@ def state_law(knowledge: Knowledge, variable: sp.Basic, law: Distribution, sure:
             knowledge.doubt_law(variable.base)
             return
         count = knowledge.readings.length(variable.base.name, variable.base.name.lower(), variable.indices[0].name)
-    if knowledge.parents(variable) and is_new_observation(variable) and not unknowns(law) & set(knowledge.parameters):
+    if (
+        knowledge.parents(variable)
+        and names.is_new_observation(variable)
+        and not unknowns(law) & set(knowledge.parameters)
+    ):
         knowledge.plug_ins.add(variable)
     knowledge.set_law(Law(variable, law, count))
     if (observed := knowledge.early.pop(variable, None)) is not None and unknowns(law):
@@ -107,8 +104,8 @@ def takes_value(knowledge: Knowledge, key: sp.Basic, value: sp.Basic) -> bool:
         knowledge.laws.pop(name, None)
         return True
     if name in knowledge.laws:
-        return name not in knowledge.parameters and not is_new_observation(name)
-    if is_numeric(value) and not is_greek(name) and value not in (0, 1):
+        return name not in knowledge.parameters and not names.is_new_observation(name)
+    if is_numeric(value) and not names.is_greek(name) and value not in (0, 1):
         knowledge.early[key] = value
     return not is_numeric(value) and name not in knowledge.parameters
 
@@ -133,7 +130,7 @@ def close_partitions(knowledge: Knowledge) -> None:
         groups = [[e for e in chances if e.lhs == variable] for variable in {event.lhs for event in chances}]
         named = [event for event in chances if event.rhs == 1]
         are_conditions = not given and all(any(event in term.given for term in stated) for event in named)
-        if len(named) > 2 or share_initial(event.lhs for event in named) or are_conditions:
+        if len(named) > 2 or names.share_initial(event.lhs for event in named) or are_conditions:
             groups.append(named)
         for events in groups:
             apart = all(sum(event in parts_of(term) for event in events) < 2 for term in stated)
@@ -147,10 +144,10 @@ def is_conclusion(knowledge: Knowledge, variable: sp.Basic, given: sp.Tuple, law
     conditions = unknowns_in(part.lhs if isinstance(part, sp.Eq) else part for part in given)
     if any(name in knowledge.ancestors(item) for item in conditions):
         return True
-    if is_new_observation(name):
+    if names.is_new_observation(name):
         are_unused = bool(conditions) and law is not None and not conditions & unknowns(law)
         return are_unused or bool(conditions & set(knowledge.data))
-    is_parameter = may_be_parameter(name) or name in knowledge.parameters
+    is_parameter = names.may_be_parameter(name) or name in knowledge.parameters
     restated = name in knowledge.laws and bool(conditions - knowledge.parents(name))
-    is_data = (may_be_data(item) and item not in knowledge.parameters for item in conditions)
+    is_data = (names.may_be_data(item) and item not in knowledge.parameters for item in conditions)
     return is_parameter and (restated or REST in conditions or any(is_data))

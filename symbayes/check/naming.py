@@ -13,7 +13,7 @@ from symbayes.check.knowledge import has_free_index, is_numeric
 from symbayes.check.question import Question, assumed
 from symbayes.derivation.steps import Status, Verdict
 from symbayes.read.latex.reader import Side
-from symbayes.terms.names import names_a_likelihood, names_fisher_information
+from symbayes.terms.names import is_fisher_information, is_likelihood_name
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.probability import Expectation, Probability, Term, Variance
 from symbayes.terms.relations import Relation
@@ -83,7 +83,7 @@ def _is_claim(chain: ChainState, key: sp.Basic, question: Question) -> bool:
     knowledge, entry, head = chain.knowledge, chain.entry, question.lhs
     old, facts, is_call = knowledge.stated.values.get(key), knowledge.facts(), isinstance(head, AppliedUndef)
     # I(σ²) is not I(σ) at another point: like p, the letter is used afresh for each parameter.
-    if head in knowledge.restatable or (is_call and names_fisher_information(head) and head not in knowledge.heads):
+    if head in knowledge.restatable or (is_call and is_fisher_information(head) and head not in knowledge.heads):
         return False
     if old is None:
         return is_call
@@ -91,7 +91,7 @@ def _is_claim(chain: ChainState, key: sp.Basic, question: Question) -> bool:
     if is_numeric(old) or (cue.search(entry.lead[-60:].rpartition("⟧")[2]) and not entry.in_theorem):
         return False
     if is_call and isinstance(old, sp.Lambda) and not old.has(Expectation, Variance):
-        rescaled = replace(question, relation=Relation.PROPORTIONAL)
+        rescaled = question.up_to_a_factor()
         if any(other.ask(facts).holds for other in (rescaled, rescaled.mapped(sp.exp))):
             return False
     return not question.mismatch(facts)
@@ -111,7 +111,7 @@ def _meaning_of_function(chain: ChainState, question: Question) -> Verdict | Non
     """A function that words call the likelihood or the log posterior is held against the model's."""
     head, _, formula = question.first
     knowledge, said = chain.knowledge, _LIKELIHOOD.search(chain.entry.gap[-200:] + chain.entry.lead[-200:])
-    if not (isinstance(head, AppliedUndef) and names_a_likelihood(head) and said and knowledge.data and head.args):
+    if not (isinstance(head, AppliedUndef) and is_likelihood_name(head) and said and knowledge.data and head.args):
         return None
     if formula.has(Term) or not set(head.args) <= knowledge.modelled or has_free_index(formula):
         return None
@@ -119,16 +119,12 @@ def _meaning_of_function(chain: ChainState, question: Question) -> Verdict | Non
     is_likelihood = said[2].lower() == "likelihood"
     density = Probability(knowledge.data, given) if is_likelihood else Probability(head.args, knowledge.data)
     as_log = replace(question.right, readings=tuple(map(guesses.exponential, question.right.readings)))
-    claim = Question(
-        Side((density,)), Relation.PROPORTIONAL, as_log if said[1] else question.right, (head.args,), density
-    )
-    if claim.mismatch(knowledge.facts()) or claim.right.guessed or knowledge.doubtful:
+    right, facts = as_log if said[1] else question.right, knowledge.facts()
+    claim = Question(Side((density,)), Relation.PROPORTIONAL, right, (head.args,), density)
+    if claim.mismatch(facts) or right.guessed or knowledge.doubtful:
         return None
-    verdict = claim.ask(knowledge.facts())
-    if verdict.holds:
+    if (verdict := claim.ask(facts)).holds:
         return replace(verdict, message=f"it is the model's {said[0].lower()}, up to a constant")
-    if verdict.status is not Status.WRONG or (
-        not said[1] and replace(claim, right=as_log).ask(knowledge.facts()).holds
-    ):
+    if verdict.status is not Status.WRONG or (not said[1] and replace(claim, right=as_log).ask(facts).holds):
         return None
     return replace(verdict, message=f"it is not the model's {said[0].lower()}: {verdict.message}")

@@ -54,6 +54,9 @@ class Question:
     def with_left(self, expr: sp.Basic) -> "Question":
         return replace(self, left=Side((expr,)))
 
+    def up_to_a_factor(self) -> "Question":
+        return replace(self, relation=Relation.PROPORTIONAL)
+
     def mismatch(self, facts: Context) -> Mismatch:
         return mismatch(*self.first, facts, self.over[0])
 

@@ -7,19 +7,7 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
-from symbayes.terms.names import (
-    capitalised,
-    is_capital,
-    is_one_letter,
-    is_plain_greek,
-    is_usually_an_event,
-    is_usually_constant,
-    is_usually_observed,
-    is_usually_random,
-    may_be_event,
-    names_a_model,
-    names_cases,
-)
+from symbayes.terms import names
 from symbayes.terms.probability import Conditional, Covariance, Probability, Summary, Term, parts_of
 from symbayes.terms.symbols import is_variable, name_of, unknowns
 
@@ -51,23 +39,23 @@ class Roles:
         """The expression with one name for each variable. `chain` holds the other sides of its statement."""
         sides = sp.Tuple(expr, *chain)
         apart = {value for value, variable in self.aliases.items() if _both_needed(value, variable, sides)}
-        names = {value: variable for value, variable in self.aliases.items() if value not in apart}
-        return self._tidied(expr, names)
+        aliases = {value: variable for value, variable in self.aliases.items() if value not in apart}
+        return self._tidied(expr, aliases)
 
-    def _tidied(self, expr: sp.Basic, names: dict[sp.Basic, sp.Basic]) -> sp.Basic:
-        if expr in names or isinstance(expr, sp.IndexedBase) or not expr.args:
-            return names.get(expr, expr)
+    def _tidied(self, expr: sp.Basic, aliases: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+        if expr in aliases or isinstance(expr, sp.IndexedBase) or not expr.args:
+            return aliases.get(expr, expr)
         if isinstance(expr, Term):
-            return expr.func(*(self._argument(arg, names) for arg in expr.args))
-        args = [self._tidied(arg, names) for arg in expr.args]
+            return expr.func(*(self._argument(arg, aliases) for arg in expr.args))
+        args = [self._tidied(arg, aliases) for arg in expr.args]
         if all(new is old for new, old in zip(args, expr.args, strict=True)):
             return expr
         return expr.func(*args, evaluate=False) if isinstance(expr, sp.Rel | sp.Piecewise) else expr.func(*args)
 
-    def _argument(self, arg: sp.Basic, names: dict[sp.Basic, sp.Basic]) -> sp.Basic:
+    def _argument(self, arg: sp.Basic, aliases: dict[sp.Basic, sp.Basic]) -> sp.Basic:
         if not isinstance(arg, sp.Tuple):
-            return self._tidied(arg, names)
-        parts = (self._part(self._tidied(part, names)) for part in arg if part not in self.labels)
+            return self._tidied(arg, aliases)
+        parts = (self._part(self._tidied(part, aliases)) for part in arg if part not in self.labels)
         return sp.Tuple(*dict.fromkeys(parts))
 
     def _part(self, part: sp.Basic) -> sp.Basic:
@@ -90,7 +78,7 @@ def _both_needed(value: sp.Basic, variable: sp.Basic, sides: sp.Tuple) -> bool:
     events = (event for event in sides.atoms(sp.Rel) if pair <= unknowns(event))
     if any(not isinstance(event, sp.Eq) or set(event.args) != pair for event in events):
         return True
-    needed = {value} if is_capital(variable) and is_one_letter(variable) else pair
+    needed = {value} if names.is_capital(variable) and names.is_one_letter(variable) else pair
     moments = (term for term in sides.atoms(Summary, Covariance) if not term.given.has(value))
     return any(needed <= unknowns_in(term.args[:-1]) for term in moments)
 
@@ -126,11 +114,11 @@ def find_roles(chains: list[Sides], said_random: set[sp.Basic], said_constant: s
     claims = (chain for chain in usage.chains if not is_variable(chain[0]) or chain[1].has(Term))
     outside = {item for chain in claims for side in chain for item in outside_terms(side)}
     quantities = subjects | outside | unknowns_in(averaged)
-    roles.labels = {part for part in parts - targets - quantities if is_variable(part) and names_a_model(part)}
+    roles.labels = {part for part in parts - targets - quantities if is_variable(part) and names.is_model_label(part)}
 
-    alone = {body for body in averaged if not is_usually_constant(body)}
+    alone = {body for body in averaged if not names.is_usually_constant(body)}
     roles.random = {name_of(item) for item in (parts - roles.labels) | usage.compared | alone if is_variable(item)}
-    roles.random |= subjects | set(filter(is_usually_random, usage.inside - outside))
+    roles.random |= subjects | set(filter(names.is_usually_random, usage.inside - outside))
     roles.random |= {roles.aliases.get(item, item) for item in said_random}
     roles.random -= {roles.aliases.get(item, item) for item in said_constant} - subjects - parts
 
@@ -146,11 +134,15 @@ def _find_events(roles: Roles, usage: _Usage, quantities: set[sp.Basic]) -> None
     named = {part for part in usage.parts if is_variable(part) and name_of(part) not in quantities}
     ones = (event.lhs for event in usage.parts if isinstance(event, sp.Eq) and event.rhs == 1)
     vectors = {part.base for part in (*named, *ones) if isinstance(part, sp.Indexed)} - quantities
-    roles.cases = {vector for vector in vectors if names_cases(vector) and _is_one_at_a_time(vector, usage.terms)}
-    roles.events = {part for part in named - usage.bound if part.is_Symbol and may_be_event(part)}
+    roles.cases = {
+        vector for vector in vectors if names.is_list_of_cases(vector) and _is_one_at_a_time(vector, usage.terms)
+    }
+    roles.events = {part for part in named - usage.bound if part.is_Symbol and names.may_be_event(part)}
     has_numbers = any(isinstance(chain[0], Probability) and chain[-1].is_number for chain in usage.chains)
     if not (has_numbers or usage.compared & roles.events or usage.everything.has(sp.Or)):
-        roles.events = set() if usage.everything.has(sp.Integral) else set(filter(is_usually_an_event, roles.events))
+        roles.events = (
+            set() if usage.everything.has(sp.Integral) else set(filter(names.is_usually_an_event, roles.events))
+        )
     roles.random |= {sp.Symbol(base.name, finite=True) for base in roles.cases}
     roles.random -= roles.cases
 
@@ -167,21 +159,20 @@ def _names(items: Iterable[sp.Basic]) -> set[str]:
 def _aliases(usage: _Usage) -> dict[sp.Basic, sp.Basic]:
     """Pair x with X where the passage uses one as the value of the other."""
     vectors = _names(usage.everything.atoms(sp.IndexedBase))
-    names = vectors | _names(usage.everything.atoms(sp.Symbol))
     variables = _names(usage.parts | usage.subjects)
     random = variables | _names(usage.inside)
     with_laws = _names(_subjects(chain[0] for chain in usage.chains))
     totals = _names(chain[0] for chain in usage.chains if chain[0].is_Symbol and chain[1].has(sp.Sum)) - vectors
     values = variables | vectors | (_names(usage.bound) - set("ijkn"))
     for event in sp.Tuple(*usage.parts).atoms(sp.Eq):
-        values |= {name for name in _names([event.rhs]) if capitalised(name) in _names([event.lhs])}
+        values |= {name for name in _names([event.rhs]) if names.capitalised(name) in _names([event.lhs])}
     aliases: dict[sp.Basic, sp.Basic] = {}
-    for name in names:
-        capital, greek = capitalised(name), is_plain_greek(sp.Symbol(name))
+    for name in vectors | _names(usage.everything.atoms(sp.Symbol)):
+        capital, greek = names.capitalised(name), names.is_plain_greek(sp.Symbol(name))
         if capital == name or {name, capital} <= with_laws or (capital in totals and name in vectors):  # T = ∑ t_i
             continue
         is_random = capital in random or (capital in vectors and name in with_laws)
-        is_observed = capital in with_laws and is_usually_observed(sp.Symbol(name))
+        is_observed = capital in with_laws and names.is_usually_observed(sp.Symbol(name))
         if is_random and (name in values or greek or is_observed):
             kinds = (sp.IndexedBase, sp.Symbol) if {name, capital} & vectors else (sp.Symbol,)
             old, new = (capital, name) if greek else (name, capital)

@@ -121,7 +121,6 @@ class Walk:
         cause, fix, reading = "", None, question.both.args if question else None
         if question and self.explain and verdict.status is Status.WRONG and self.solving.place is not entry:
             cause, fix = hints.explanation(question, entry, k, self.knowledge)
-        step = Finding(
-            sign.line, verdict.status, cause or verdict.message, Relation(sign.text), left, right, "", entry.number
-        )
+        message = cause or verdict.message
+        step = Finding(sign.line, verdict.status, message, Relation(sign.text), left, right, "", entry.number)
         return replace(step, reading=reading, counterexample=verdict.counterexample, fix=fix, file=entry.maths.file)

@@ -81,9 +81,7 @@ def _moments(sentence: str, knowledge: Knowledge) -> None:
     for found in _MOMENT.finditer(sentence):
         if re.search(r"(sample|conditional|posterior)\b", sentence[: found.end()]):
             continue
-        values = [
-            v for entry in readings.mentioned(found[2]) if not entry.signs for v in items_of(readings.head(entry))
-        ]
+        values = [v for e in readings.mentioned(found[2]) if not e.signs for v in items_of(readings.head(e))]
         if "⟦" not in found[2]:
             values = [sp.Rational({"zero": 0, "one": 1}.get(found[2], found[2]))]
         candidates = knowledge.random - knowledge.laws.keys() - set(given)
@@ -148,9 +146,7 @@ def _independent_of(words: str, given: list[sp.Basic], readings: Readings) -> tu
 
 def _independent_group(sentence: str, words: str, given: list[sp.Basic], knowledge: Knowledge) -> list[Independent]:
     """What "X, Y and Z are independent" states. Any vector among them may also be said to have like components."""
-    lists = (
-        knowledge.readings.variables(found[1]) for pattern in (_BEFORE, _AFTER) for found in pattern.finditer(words)
-    )
+    lists = (knowledge.readings.variables(found[1]) for found in (*_BEFORE.finditer(words), *_AFTER.finditer(words)))
     group = next((g for g in lists if len(g) > 1 or (g and isinstance(g[0], sp.IndexedBase))), [])
     vectors = [item for item in group if isinstance(item, sp.IndexedBase)]
     if cues.IDENTICAL.search(cues.NOT_IDENTICAL.sub("", sentence)):

@@ -145,19 +145,19 @@ is_usually_random = _spelled(r"[A-Z](?![a-z]{2})|[xyz](?![a-z])|(var)?epsilon|.*
 is_usually_constant = _spelled(r"[abcdk]$")
 is_usually_observed = _spelled(r"[xy]")
 is_usually_an_event = _spelled(r"[ABCDEFHm]")
-names_a_component = _spelled(r"[ij]$")
-names_the_data = _spelled(r"(?i)(d|data|x|y|obs)$")
-names_a_model = _spelled(r"[mMHI]$")
-names_cases = _spelled(r"[ABCDEFHKMUm]$")  # as the B of B_1, ..., B_k does
-may_be_a_size = _spelled(r".*[nN]")
-names_the_total = _spelled(r"[nN]$")
-names_a_sample_sd = _spelled(r"[sS]")
-names_a_normaliser = _spelled(r"([cCZKk]|const\.?|constant|Const|cst|kappa)(prime)?(_|$)")
+is_component_index = _spelled(r"[ij]$")
+is_data_name = _spelled(r"(?i)(d|data|x|y|obs)$")
+is_model_label = _spelled(r"[mMHI]$")
+is_list_of_cases = _spelled(r"[ABCDEFHKMUm]$")  # as the B of B_1, ..., B_k does
+may_be_count = _spelled(r".*[nN]")
+is_sample_size = _spelled(r"[nN]$")
+is_sample_sd = _spelled(r"[sS]")
+is_normaliser = _spelled(r"([cCZKk]|const\.?|constant|Const|cst|kappa)(prime)?(_|$)")
 abbreviates_constant = _spelled(r".*st")
-names_a_density = _spelled(r"[fpqlLQ]|ell")  # or a likelihood, or the logarithm of either
-names_a_log_density = _spelled(r"[le]")
-names_a_likelihood = _spelled(r"(L|l|ell|LL)$")
-names_fisher_information = _spelled(r"[IJ]$")
+is_density_name = _spelled(r"[fpqlLQ]|ell")  # or a likelihood, or the logarithm of either
+is_log_density_name = _spelled(r"[le]")
+is_likelihood_name = _spelled(r"(L|l|ell|LL)$")
+is_fisher_information = _spelled(r"[IJ]$")
 
 
 def is_greek(symbol: sp.Basic) -> bool:
