@@ -5,11 +5,9 @@ from dataclasses import replace
 import sympy as sp
 
 from symbayes.check.knowledge import Knowledge
-from symbayes.check.question import Question, unchecked
+from symbayes.check.question import Question
 from symbayes.context.context import Context
 from symbayes.derivation.steps import Status, Verdict
-from symbayes.numerics.evaluate import evaluate
-from symbayes.render.formula import text
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.relations import Relation
 
@@ -51,15 +49,7 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> V
     if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
         knowledge.rounded |= rounded & fresh
         return replace(loose, status=Status.CONFIRMED, message="it is right to the digits shown")
-    verdict = loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
-    # A long decimal that the text never derived is exact as far as anyone can tell, though it may not be.
-    given = {d for d in working.atoms(Rounded) - knowledge.exact - rounded if abs(d.value) >= 100 * d.unit}
-    is_close = given and verdict.status is Status.WRONG and _is_near(left, right, given)
-    if is_close and _as_rounded(question, decimals - rounded - given, facts).holds:
-        knowledge.rounded |= rounded & fresh
-        listed = " and ".join(sorted(map(text, given)))
-        return unchecked(f"it is not right to the digits shown, unless {listed} was itself rounded")
-    return verdict
+    return loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
 
 
 def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Context) -> Verdict:
@@ -72,13 +62,3 @@ def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Context) ->
         if (other := row.ask(facts)).holds:
             return other
     return verdict
-
-
-def _is_near(left: sp.Basic, right: sp.Basic, given: set[Rounded]) -> bool:
-    """Whether the sides differ by no more than rounding these would explain, without a power to magnify it."""
-    left, right = exact(left), exact(right)
-    if not (left.is_number and right.is_number):
-        return True
-    size = min(abs(evaluate(left)), abs(evaluate(right)))
-    allowed = sum(evaluate(d.unit) * max(1, size / abs(evaluate(d.value))) for d in given)
-    return bool(abs(evaluate(left - right)) <= 2 * allowed)

@@ -42,7 +42,6 @@ def state_density(knowledge: Knowledge, head: Probability, relation: Relation, f
         if is_conclusion(knowledge, variable, head.given, law):
             knowledge.stated.conclude(variable, law, head.given)
             knowledge.named.discard((name_of(variable), frozenset(head.given)))
-            knowledge.has_posterior = True
         else:
             model.state_law(knowledge, variable, law, sure=True)
     return True
@@ -152,7 +151,6 @@ def carry_density(knowledge: Knowledge, head: Probability, last: sp.Basic) -> bo
         return False
     if not isinstance(law, Distribution):
         law = _distribution(knowledge, variable, law, head.given, False)
-    knowledge.has_posterior = True
     if law is None or law.family is None:
         knowledge.carried.forget(head)
         return False

@@ -114,7 +114,6 @@ def _concluded(chain: ChainState, question: Question, variable: sp.Basic, law: D
     knowledge, given = chain.knowledge, question.lhs.given
     density, key = Probability(variable, given), (name_of(variable), frozenset(given))
     is_kept = variable.is_Symbol or law.is_vector
-    knowledge.has_posterior = True
     resolvers = (resolver_for(knowledge.facts(carried), (variable,)) for carried in (False, True))
     is_open = [resolver.resolved(density, True).has(Term) for resolver in resolvers]
     is_named_anew = key in knowledge.named and key in knowledge.stated.conclusions
@@ -148,7 +147,6 @@ def _restated(chain: ChainState, question: Question, variable: sp.Basic, law: Di
     if name in knowledge.parameters and knowledge.data and law != knowledge.laws[name].distribution:
         posterior = question.with_left(Conditional(variable, knowledge.data))
         if (verdict := posterior.ask(knowledge.facts(carried=True))).holds:
-            knowledge.has_posterior = True
             return replace(verdict, message="it holds given the data, which the notation leaves out")
     return None
 

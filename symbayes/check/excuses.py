@@ -25,8 +25,10 @@ def excuse(step: FailedStep) -> str:
     has_model = facts.laws or any(isinstance(key, Term) for key in facts.values)
     if step.gap.undetermined and (has_model or not (question.left.has_terms and question.right.has_terms)):
         return f"nothing stated gives the value of {text(step.gap.undetermined)}"
-    if reason := _on_one_side(step) or (step.gap.is_abstract and _about_any_variables(step)):
+    if reason := _on_one_side(step):
         return reason
+    if step.gap.is_abstract and question.lhs.has(Probability) and cues.EVEN.search(step.entry.words):
+        return "it may rely on equal prior probabilities, which no formula states"
     present = unknowns(resolver.defined(question.both)) | unknowns(question.both)
     if tied := set().union(*(symbols for symbols in step.knowledge.undecided if symbols <= present)):
         return f"an earlier equation that could not be decided bears on {_sorted(tied)}"
@@ -47,18 +49,6 @@ def _on_one_side(step: FailedStep) -> str:
     put_in = right.is_number and right.is_finite and (question.is_first or (right not in (0, 1) and numbers_in_words))
     if gap.vanished and (new_numbers(*question.both) or narrowed or put_in):
         return f"it relies on the value of {_sorted(gap.vanished)}, which is not stated in a formula"
-    return ""
-
-
-def _about_any_variables(step: FailedStep) -> str:
-    """Words may say something of variables that have no stated distribution."""
-    left, right = step.question.both
-    if right.has(Rounded) and any(not number.is_Integer for number in new_numbers(left, right)):
-        return "it uses probabilities that are not stated in a formula"
-    if left.has(Probability) and cues.EVEN.search(step.entry.words):
-        return "it may rely on equal prior probabilities, which no formula states"
-    if cues.CENTRED.search(step.prose) and guesses.holds_if_centred(step):
-        return "it holds if a mean is zero, which no formula states"
     return ""
 
 

@@ -13,14 +13,13 @@ from symbayes.check import cues
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question, assumed, listed, unchecked
-from symbayes.check.roles import outside_terms
 from symbayes.context.context import Context, values_of
-from symbayes.context.facts import Content, Value
+from symbayes.context.facts import Content
 from symbayes.derivation.steps import Verdict
 from symbayes.read.latex.nodes import walk
 from symbayes.render.formula import text
 from symbayes.terms import names
-from symbayes.terms.probability import Expectation, Independent, MutuallyIndependent, Probability, Term, parts_of
+from symbayes.terms.probability import Independent, MutuallyIndependent, Probability, Term, parts_of
 from symbayes.terms.relations import Relation
 from symbayes.terms.series import Largest, Smallest
 from symbayes.terms.symbols import name_of, unknowns
@@ -55,9 +54,9 @@ class FailedStep:
 def other_reading(step: FailedStep) -> Verdict | None:
     guesses = [_defined_later, _logarithmic]
     if step.gap.undetermined is None:
-        guesses += [_equal_to_head, _given_the_data, _named_statistic]
+        guesses += [_equal_to_head, _named_statistic]
     if step.gap.is_abstract:
-        guesses += [_independent_later, _partition, _unsaid_independence, _constants]
+        guesses += [_independent_later, _partition, _unsaid_independence]
     return next((verdict for guess in guesses for verdict in guess(step)), None)
 
 
@@ -123,20 +122,6 @@ def _equal_to_head(step: FailedStep) -> Iterator[Verdict]:
     if question.relation is Relation.EQUAL and isinstance(head, Probability) and not question.is_first:
         verdict = question.with_left(head).ask(step.facts)
         yield from _noted(verdict, f"it equals {text(head)}, though not the row before")
-
-
-def _given_the_data(step: FailedStep) -> Iterator[Verdict]:
-    """E[θ] is often written for E[θ | y] once the posterior is known."""
-    question, knowledge, facts = step.question, step.knowledge, step.facts
-    data = knowledge.data or [item for conclusion in facts.conclusions for item in sorted(conclusion.given, key=str)]
-    subjects = {*knowledge.parameters, *filter(names.is_new_observation, knowledge.laws)}
-
-    def conditioned(expr: sp.Basic) -> sp.Basic:
-        terms = [term for term in expr.atoms(Term) if unknowns(term.args[0]) & subjects and not term.has(*data)]
-        return expr.xreplace({term: term.func(*term.args[:-1], (*term.given, *data)) for term in terms})
-
-    if data and knowledge.has_posterior and question.is_first and (changed := question.mapped(conditioned)) != question:
-        yield from _noted(changed.ask(facts), "it holds given the data, which the notation leaves out")
 
 
 def _named_statistic(step: FailedStep) -> Iterator[Verdict]:
@@ -279,21 +264,3 @@ def _is_between_data(statement: Independent) -> bool:
     """Whether it says that observations are independent given the parameter, which Bayesian writing presumes."""
     left, right, given = ([names.is_greek(name_of(v)) for v in side] for side in statement.args)
     return bool(given) and all(given) and not any(left + right)
-
-
-def holds_if_centred(step: FailedStep) -> bool:
-    """Whether the step holds once a variable has mean zero, or an estimator has its target for a mean."""
-    variables = sorted((v for v in random_variables(step.question.both, step.facts) if v.is_Symbol), key=str)
-    means = [Value(Expectation(v), names.estimand(v) if names.is_estimate(v) else sp.S.Zero) for v in variables]
-    return any(step.supposing(mean).holds for mean in means) or step.supposing(*means).holds
-
-
-def _constants(step: FailedStep) -> Iterator[Verdict]:
-    """A symbol that stands outside every expectation may be a constant, though it was taken to be random."""
-    given = {name_of(part) for term in step.question.both.atoms(Term) for part in parts_of(term)}
-    for item in sorted((outside_terms(step.question.both) & step.facts.random) - given, key=str):
-        if (
-            not names.is_capital(item)
-            and step.question.ask(step.facts.without(names.Name(item, names.Sort.RANDOM))).holds
-        ):
-            yield unchecked(f"it holds if {text(item)} is a constant, and not if it is random")

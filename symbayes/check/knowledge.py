@@ -84,7 +84,6 @@ class Knowledge:
     restatable: set[sp.Basic] = field(default_factory=set)  # those of them since which words may have begun a new case
     early: dict[sp.Basic, sp.Basic] = field(default_factory=dict)  # numbers for variables that have no law yet
     solved: set[sp.Basic] = field(default_factory=set)  # the symbols whose values came from solving an equation
-    has_posterior: bool = False
     rounded: set[Rounded] = field(default_factory=set)
     exact: set[Rounded] = field(default_factory=set)
     later: dict[sp.Basic, sp.Basic] = field(default_factory=dict)  # all the passage's definitions, read ahead

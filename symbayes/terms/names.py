@@ -210,11 +210,7 @@ def is_new_observation_of(symbol: sp.Basic, old: sp.Basic) -> bool:
     return is_new_observation(symbol) and re.sub(_NEW, "", symbol.name).lower() == old.name.lower()
 
 
-def estimand(symbol: sp.Symbol) -> sp.Symbol:
-    return sp.Symbol(symbol.name.replace("hat", ""))
-
-
 def is_solution_for(symbol: sp.Symbol, unknown: sp.Symbol) -> bool:
     """Whether it is the unknown's name with a hat, a star or a subscript such as MAP."""
     stem = re.sub(r"(?i)hat|star|_(MAP|MLE?|mode|max)\w*", "", symbol.name)
-    return stem != symbol.name and stem == estimand(unknown).name
+    return stem != symbol.name and stem == unknown.name.replace("hat", "")
