@@ -5,11 +5,9 @@ from dataclasses import replace
 import sympy as sp
 
 from symbayes.check.knowledge import Knowledge
-from symbayes.check.question import Question, unchecked
+from symbayes.check.question import Question
 from symbayes.context.context import Context
 from symbayes.derivation.steps import Status, Verdict
-from symbayes.numerics.evaluate import evaluate
-from symbayes.render.formula import text
 from symbayes.terms.notation import Rounded, exact
 from symbayes.terms.relations import Relation
 
@@ -44,42 +42,23 @@ def with_decimals(knowledge: Knowledge, question: Question, facts: Context) -> V
         return verdict
     result, working = (left, right) if is_lone_decimal(left) and not is_lone_decimal(right) else (right, left)
     fresh = result.atoms(Rounded) - working.atoms(Rounded)
-    rounded = {
-        d for d in fresh if is_lone_decimal(result) or (abs(d.value) / d.unit >= 10 and d not in knowledge.exact)
-    }
-    if relation not in (Relation.EQUAL, Relation.APPROXIMATE, Relation.PROPORTIONAL, Relation.DISTRIBUTED):
+    rounded = fresh if is_lone_decimal(result) else {d for d in fresh - knowledge.exact if abs(d.value) >= 10 * d.unit}
+    if relation in "<>≤≥≠":
         rounded = set()  # a bound is exact
-    rounded |= decimals & knowledge.rounded
+    rounded = rounded | (decimals & knowledge.rounded)
     if rounded and (loose := _as_rounded(question, decimals - rounded, facts)).holds:
         knowledge.rounded |= rounded & fresh
         return replace(loose, status=Status.CONFIRMED, message="it is right to the digits shown")
-    verdict = loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
-    # A long decimal that the text never derived is exact as far as anyone can tell, though it may not be.
-    given = {d for d in working.atoms(Rounded) - knowledge.exact - rounded if abs(d.value) / d.unit >= 100}
-    is_close = given and verdict.status is Status.WRONG and _is_near(left, right, given)
-    if is_close and _as_rounded(question, decimals - rounded - given, facts).holds:
-        knowledge.rounded |= rounded & fresh
-        listed = " and ".join(sorted(map(text, given)))
-        return unchecked(f"it is not right to the digits shown, unless {listed} was itself rounded")
-    return verdict
+    return loose if rounded and (loose.status is Status.WRONG or decimals & knowledge.rounded) else verdict
 
 
 def _as_rounded(question: Question, exact_ones: set[Rounded], facts: Context) -> Verdict:
     loose = question.replaced({decimal: decimal.value for decimal in exact_ones})
     verdict = loose.ask(facts)
-    # The result may come from an earlier row, before its numbers were rounded.
-    for earlier in () if verdict.holds else question.earlier:
+    if verdict.holds:
+        return verdict
+    for earlier in question.earlier:  # the result may come from an earlier row, before its numbers were rounded
         row = replace(loose, left=earlier).mapped(lambda side: side if side in loose.right.readings else exact(side))
         if (other := row.ask(facts)).holds:
             return other
     return verdict
-
-
-def _is_near(left: sp.Basic, right: sp.Basic, given: set[Rounded]) -> bool:
-    """Whether the sides differ by no more than rounding these would explain, without a power to magnify it."""
-    left, right = exact(left), exact(right)
-    if not (left.is_number and right.is_number):
-        return True
-    size = min(abs(evaluate(left)), abs(evaluate(right)))
-    allowed = sum(evaluate(d.unit) * max(1, size / abs(evaluate(d.value))) for d in given)
-    return bool(abs(evaluate(left - right)) <= 2 * allowed)

@@ -12,8 +12,7 @@ from symbayes.errors import SymbayesError, our_fault
 from symbayes.read.document import Document, Heading, Maths, Piece, Prose
 from symbayes.read.latex.lexer import read_nodes
 from symbayes.read.latex.signs import RELATIONS, SIGNS
-from symbayes.read.latex.statements import WrittenStatement as Statement
-from symbayes.read.latex.statements import read_statements
+from symbayes.read.latex.statements import WrittenStatement, read_statements
 from symbayes.read.latex.worded import promote_words
 
 _NEW_TASK = re.compile(
@@ -45,13 +44,17 @@ class Entry:
     """
 
     number: int
-    statement: Statement
+    statement: WrittenStatement
     maths: Maths
     sentence: int = 0
     lead: str = ""
     tail: str = ""
     gap: str = ""
     in_theorem: bool = False
+
+    @property
+    def signs(self) -> list[str]:
+        return [sign.text for sign in self.statement.signs]
 
     @property
     def words(self) -> str:
@@ -102,10 +105,7 @@ def read_passages(document: Document) -> Iterator[Passage]:
         states_model = any(SIGNS.get(t.text) == "~" for p in part if isinstance(p, Maths) for t in p.tokens)
         if heading:
             inside = task_level is not None and heading.level > task_level
-            is_task = bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
-            is_task = is_task and (
-                heading.kind != "item" and not _SAME_TASK.match(heading.text.lstrip("0123456789.) "))
-            )
+            is_task = _begins_task(heading)
             continues = heading.kind != "section" or _SAME_TASK.search(heading.text)
             if not inside and (is_task or (states_model and has_model and not continues)):
                 yield _passage(pieces)
@@ -113,6 +113,12 @@ def read_passages(document: Document) -> Iterator[Passage]:
         pieces += part
         has_model = has_model or states_model
     yield _passage(pieces)
+
+
+def _begins_task(heading: Heading) -> bool:
+    if heading.kind == "item" or _SAME_TASK.match(heading.text.lstrip("0123456789.) ")):
+        return False
+    return bool(_NEW_TASK.match(heading.text) or _NEW_TASK.match(heading.kind))
 
 
 def _passage(pieces: list[Piece]) -> Passage:
@@ -156,12 +162,8 @@ def _formula(maths: Maths, passage: Passage) -> str:
         passage.unread.append((maths, maths.problem))
     text = ""
     for statement in statements:
-        related = (
-            entry.statement
-            for entry in reversed(passage.entries[-30:])
-            if entry.statement.signs and entry.maths.display == maths.display
-        )
-        before = next((earlier for earlier in related if not earlier.aside and not earlier.trailing), None)
+        recent = [e.statement for e in passage.entries[-30:] if e.signs and e.maths.display == maths.display]
+        before = next((earlier for earlier in reversed(recent) if not earlier.aside and not earlier.trailing), None)
         if before and statement is statements[0] and _carries_on(before, statement, maths):
             before.extend(statement.sides, statement.signs)
             continue
@@ -172,7 +174,7 @@ def _formula(maths: Maths, passage: Passage) -> str:
     return text + remark + (". " if closing and closing[0].is_sign(".") else "")
 
 
-def _carries_on(before: Statement, statement: Statement, maths: Maths) -> bool:
+def _carries_on(before: WrittenStatement, statement: WrittenStatement, maths: Maths) -> bool:
     """Whether a formula takes up the chain of the one before it."""
     if not maths.checked or (not before.sides[-1] and maths.display):
         return maths.checked
@@ -184,9 +186,7 @@ def _place(passage: Passage) -> None:
     text = passage.text
     ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
     passage.sentences = [text[start:end] for start, end in pairwise(ends)]
-    marks = sorted(
-        [(m.start(), True) for m in _THEOREM.finditer(text)] + [(m.start(), False) for m in _PROOF.finditer(text)]
-    )
+    marks = sorted((m.start(), kind is _THEOREM) for kind in (_THEOREM, _PROOF) for m in kind.finditer(text))
     last = 0
     for found in _FORMULA.finditer(text):
         entry = passage.entries[int(found[1])]
@@ -196,5 +196,5 @@ def _place(passage: Passage) -> None:
         entry.gap = text[max(last, found.start() - 2000) : found.start()]
         mark = bisect.bisect_right(marks, (found.start(), True)) - 1
         entry.in_theorem = mark >= 0 and marks[mark][1]
-        if entry.statement.signs and not entry.statement.aside:
+        if entry.signs and not entry.statement.aside:
             last = found.end()
