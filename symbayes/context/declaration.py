@@ -110,6 +110,10 @@ class Declaration(sp.Basic):
         return type(self).find_variance is not Declaration.find_variance
 
     @property
+    def has_point_mass(self) -> bool:
+        return bool(self.discrete) or any(part.discrete for inner in self.atoms(Declaration) for _, part in inner.parts)
+
+    @property
     def has_mode(self) -> bool:
         return type(self).find_mode is not Declaration.find_mode
 

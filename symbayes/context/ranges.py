@@ -22,7 +22,7 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
     variable = (
         law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
     )
-    yield from distribution.support.conditions(variable)
+    yield from distribution.support.conditions(variable, closed=distribution.has_point_mass)
     if distribution.support == Support():
         yield any_real(variable)
     for condition in (condition for condition in distribution.constraints if not isinstance(condition, sp.Eq)):
@@ -30,7 +30,9 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
         if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
             # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
             yield from (
-                relation(sp.Gt, factor, 0) for factor in condition.lhs.args if all(map(is_variable, condition.lhs.args))
+                relation(condition.func, factor, 0)
+                for factor in condition.lhs.args
+                if all(map(is_variable, condition.lhs.args))
             )
     if law.count is not None and not law.count.is_number:
         yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))

@@ -32,7 +32,8 @@ def stated_value(term: Term, facts: Context) -> tuple[Value, sp.Basic] | None:
         forms.append(unpinned(term, lambda variable, value: True))
     for form, moves in forms:
         for key, value in facts.values.items():
-            if type(key) is type(form) and _arrangement(key) == _arrangement(form):
+            is_about_it = type(key) is type(form) and _arrangement(key) == _arrangement(form)
+            if is_about_it and not any(inner.has(*moves) for inner in value.atoms(Term)):
                 return Value(key, value), substitute(value, moves)
     return None
 

@@ -11,7 +11,11 @@ def with_diagonals(expr: sp.Basic, facts: Context) -> sp.Basic:
     """The expression with each such term written as its two cases."""
     if not (expr.has(sp.Sum) and expr.has(Term)):
         return expr
-    described = sp.Tuple(*facts.independences, *facts.values, *(law.name for law in facts.laws))
+    described = sp.Tuple(
+        *facts.independences,
+        *(key for key in facts.values if isinstance(key, sp.Basic)),
+        *(law.name for law in facts.laws),
+    )
     cases = {}
     for total in expr.atoms(sp.Sum):
         for term in total.function.atoms(Term):
@@ -31,8 +35,9 @@ def _two_indices(term: Term, described: sp.Tuple) -> list[sp.Basic]:
 
 def _are_kept_apart(i: sp.Basic, j: sp.Basic, total: sp.Sum) -> bool:
     """As in a sum over i < j, or over j from i + 1."""
-    tests = total.function.atoms(sp.Ne, sp.Lt, sp.Gt)
-    if any(set(test.args) == {i, j} for test in tests):
+    factors = (factor for node in total.atoms(sp.Sum) for factor in sp.Mul.make_args(node.function))
+    tests = (test for f in factors if isinstance(f, Indicator) for test in sp.And.make_args(f.args[0]))
+    if any(isinstance(test, sp.Ne | sp.Lt | sp.Gt) and set(test.args) == {i, j} for test in tests):
         return True
     others = {i: j, j: i}
     return any(

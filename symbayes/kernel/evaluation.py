@@ -45,6 +45,12 @@ class Frame(NamedTuple):
     facts: Context
     bound: Variables = frozenset()
 
+    @property
+    def usable_facts(self) -> Context:
+        """A posterior for the observed data says nothing where those data are varied."""
+        varied = self.bound.intersection(self.facts.values)
+        return self.facts.without(*(conclusion for conclusion in self.facts.conclusions if conclusion.given & varied))
+
     def over(self, x: sp.Basic, support: Support) -> "Frame":
         return Frame(within(self.conditions, x, support), self.facts, self.bound | {x})
 
@@ -76,7 +82,7 @@ class Evaluation:
         if stated_value(term, frame.facts):
             return self.value(term, frame)
         try:
-            joint = JointDensity(term, frame.facts)
+            joint = JointDensity(term, frame.usable_facts)
             return self._mass(joint, _indicator(joint.asked_events), joint.owners, joint.hidden, frame)
         except GiveUp:
             if not term.given:
@@ -111,13 +117,18 @@ class Evaluation:
 
     def _moved(self, expr: sp.Derivative | sp.Subs, frame: Frame) -> Worked:
         frame = frame._replace(bound=frame.bound.union(expr.variables))
-        if isinstance(expr, sp.Subs):
-            frame = frame._replace(conditions=tuple(c for c in frame.conditions if not c.has(*expr.variables)))
-        inner = self.value(expr.expr, frame)
+        # A slope needs a value that is right on both sides of the point, and a substitution one that is right anywhere.
+        usable = (sp.Lt, sp.Gt) if isinstance(expr, sp.Derivative) else ()
+        kept = (c for c in frame.conditions if isinstance(c, usable) or not c.has(*expr.variables))
+        inner = self.value(expr.expr, frame._replace(conditions=tuple(kept)))
         if inner.value.has(Term, AppliedUndef, AuxiliaryDensity, sp.Derivative, sp.Integral):
             raise GiveUp
         if isinstance(expr, sp.Derivative):
-            return inner.giving(differentiated(sp.Derivative(inner.value, *expr.variable_count), frame.conditions))
+            slope = differentiated(sp.Derivative(inner.value, *expr.variable_count), frame.conditions)
+            strictly = (
+                c.strict if isinstance(c, sp.Le | sp.Ge) and c.has(*expr.variables) else c for c in inner.conditions
+            )
+            return Derived(slope, Rule.ALGEBRA, (inner,), tuple(strictly))
         moves = dict(zip(expr.variables, expr.point, strict=True))
         needed = tuple(substitute(condition, moves) for condition in inner.conditions)
         return Derived(substitute(inner.value, moves), Rule.SUBSTITUTION, (inner,), needed)
@@ -129,6 +140,9 @@ class Evaluation:
         support = Support(ends[0], ends[1], is_sum) if len(ends) == 2 else Support()
         if not ends or (is_sum and ends == [-sp.oo, sp.oo]):
             support = self._whole_range(x, body, frame)
+            is_weighted = any(isinstance(f, NamedDensity | Probability) and f.has(x) for f in sp.Mul.make_args(body))
+            if is_sum and not (support.discrete and is_weighted):
+                raise GiveUp
         is_over_data = body.has(sp.Indexed) and any(part.has(x) for part in body.atoms(sp.Indexed))
         needed = assumptions_of(frame.conditions).unproved(relation(sp.Le, *support[:2]))
         if len(ends) == 1 or needed is None or not x.is_Symbol or sp.IndexedBase(x) in body.atoms(sp.IndexedBase):
@@ -150,6 +164,8 @@ class Evaluation:
         return supports.pop()
 
     def _term(self, term: Term, frame: Frame) -> Worked:
+        if any(unknowns(event.rhs) & frame.facts.variables for event in term.atoms(sp.Eq)):
+            raise GiveUp
         if stated := stated_value(term, frame.facts):
             return self.value(stated[1], frame._replace(facts=frame.facts.without(stated[0])))
         return self._by_definition(term, frame)
@@ -161,7 +177,7 @@ class Evaluation:
             return derive(both.value - a.value * b.value, Rule.DEFINITION, both, a, b)
         if not isinstance(term, Probability | Expectation):
             raise GiveUp
-        joint = JointDensity(term, frame.facts)
+        joint = JointDensity(term, frame.usable_facts)
         weight = term.expr if isinstance(term, Expectation) else _indicator(joint.asked_events)
         above = self._mass(joint, weight, joint.owners, joint.hidden, frame)
         below = self._mass(
@@ -190,13 +206,15 @@ class Evaluation:
         )
         if body.has(Term, NamedDensity):
             raise GiveUp
-        for variable in reversed(summed):
-            x = sp.Dummy() if variable.is_Indexed else variable
-            conditions = tuple(c.xreplace({variable: x}) for c in inside.conditions)
-            parts.append(
-                integral(_settled(body, inside).xreplace({variable: x}), x, domains[variable], conditions, self.propose)
-            )
+        for place in reversed(range(len(summed))):
+            variable = summed[place]
+            renamed = {variable: sp.Dummy() if variable.is_Indexed else variable}
+            conditions = tuple(c.xreplace(renamed) for c in inside.conditions if not c.has(*summed[place + 1 :]))
+            body = _settled(body, inside).xreplace(renamed)
+            parts.append(integral(body, renamed[variable], domains[variable], conditions, self.propose))
             body = parts[-1].value
+            if unknowns(body).intersection(summed[place:]):
+                raise GiveUp
         found = derive(_settled(body, frame), Rule.SUM, *parts)
         return _free_of([*map(name_of, summed), *pinned], found)
 
@@ -234,7 +252,7 @@ class Evaluation:
             raise GiveUp
         if law.is_vector and law.is_explicit:
             return Derived(plain(law.written(x)), Rule.DECLARED)
-        if law.is_vector:
+        if law.is_vector or (law.has_point_mass and not law.discrete):
             raise GiveUp
         in_range = _settled(_indicator(law.support.conditions(x, closed=True)), frame)
         if law.is_explicit or unnormalised:

@@ -23,6 +23,7 @@ from symbayes.terms.relations import relation
 from symbayes.terms.symbols import free_indices
 
 _MOST_VALUES = 60
+_REAL_FUNCTIONS = (sp.exp, sp.log, sp.Abs, sp.gamma, sp.sin, sp.cos, sp.atan2)
 Conditions = tuple[Boolean, ...]
 
 
@@ -105,7 +106,7 @@ def _certified(
 ) -> Derived[sp.Expr] | None:
     if not parts or not all(_is_well_formed(part, x) and not part.member.is_vector for part in parts):
         return None
-    needed = assumptions_of(conditions).unproved(*(c for part in parts for c in part.member.constraints))
+    needed = assumptions_of(conditions).unproved(*(c for part in parts for c in _validity(part.member)))
     if needed is None:
         return None
     conditions += tuple(needed)
@@ -117,9 +118,16 @@ def _certified(
     return derive(total, Rule.NORMALISATION, *areas, provided=needed)
 
 
+def _validity(member: Declaration) -> list[Boolean]:
+    """The family's constraints, and what it takes for its parameters to be real."""
+    roots = (node for node in member.atoms(sp.Pow, sp.log) if not (node.is_Pow and node.exp.is_Integer))
+    return [*member.constraints, *(relation(sp.Ge, node.args[0], 0) for node in sp.ordered(roots))]
+
+
 def _is_well_formed(part: Part, x: sp.Basic) -> bool:
     is_finite = not sp.Tuple(part.constant, *part.member.args).has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.I, sp.Float)
-    return type(part.member) in FAMILIES and is_finite and not (part.constant.has(x) or part.member.has(x))
+    is_real = all(isinstance(call, _REAL_FUNCTIONS) for call in part.member.atoms(sp.Function))
+    return type(part.member) in FAMILIES and is_finite and is_real and not (part.constant.has(x) or part.member.has(x))
 
 
 def _area(part: Part, support: Support, conditions: Conditions) -> Derived[sp.Expr] | None:
@@ -144,7 +152,7 @@ def _over_vector(
     if len(parts) != 1 or parts[0].order or not _is_well_formed(parts[0], x):
         raise GiveUp
     constant, member, _ = parts[0]
-    needed = assumptions_of(conditions).unproved(*member.constraints)
+    needed = assumptions_of(conditions).unproved(*_validity(member))
     is_alike = type(member) is type(family) and (member.size, member.total) == (family.size, family.total)
     if needed is None or not is_alike or not equal(body, constant * plain(member.written(x)), conditions):
         raise GiveUp

@@ -35,7 +35,7 @@ class JointDensity:
         if self.asked & self.given:
             raise GiveUp
         self._bodies = () if isinstance(term, Probability) else term.args[:-1]
-        self._apply_conclusion(facts, term)
+        self._dependence, self.given = self._after_conclusion(facts, term) or (self._dependence, self.given)
         named = self.asked | self.variables(*self._bodies, *self.asked_events)
         self.evidence = self._with_ancestors(self.given | self.variables(*self.given_events))
         everything = self._with_ancestors(named) | self.evidence
@@ -91,24 +91,24 @@ class JointDensity:
         variables = frozenset(variables)
         return variables | reachable(variables, self._parents)
 
-    def _apply_conclusion(self, facts: Context, term: Term) -> None:
-        """A posterior that was stated is the prior for what comes after its data, if nothing else leads to those."""
+    def _after_conclusion(self, facts: Context, term: Term) -> tuple[Dependence, Variables] | None:
+        """The model and the givens if a stated posterior can be the prior for all that the term is about."""
+        mentioned = self.asked | self.given | self.variables(*self._bodies, *self.asked_events, *self.given_events)
         for conclusion in facts.conclusions:
             name, data = conclusion.law.name, conclusion.given
-            if not data <= self.given or name in self.given or data & self.pinned.keys():
+            if not data <= self.given - self.pinned.keys() or name in self.given or any(v.is_Indexed for v in data):
                 continue
-            before, earlier = self._dependence, self._with_ancestors({name, *data}) - {name}
-            self._dependence = Dependence(facts.adding(conclusion.law, scope=Scope.STEP), term)
-            events = (*self._bodies, *self.asked_events, *self.given_events)
-            later = self._with_ancestors((self.asked | self.given | self.variables(*events)) - data)
-            # The posterior's parameters are functions of the data, whose own laws are not needed.
-            own = self._with_ancestors(self._parents(name))
-            others = {parent for v in later - own - {name} for parent in self._parents(v)} | (later - own)
-            if name in later and self._parents(name) <= data and not others & earlier:
-                self._dependence.laws = {k: v for k, v in self._dependence.laws.items() if k not in earlier}
-                self.given = (self.given - data) | self._parents(name)
-                return
-            self._dependence = before
+            # What is left once the data and all that led to them are taken out must stand by itself.
+            earlier = self._with_ancestors({name, *data}) - {name}
+            later = facts.without(*(law for law in facts.laws if law.name in earlier))
+            after = Dependence(later.adding(conclusion.law, scope=Scope.STEP), term)
+            needed = mentioned - data
+            while fresh := {p for v in needed - {name} if name_of(v) in after.laws for p in after.parents(v)} - needed:
+                needed |= fresh
+            parameters = frozenset(map(name_of, after.parents(name)))
+            if name in needed and parameters <= data and all(name_of(v) in after.laws for v in needed):
+                return after, (self.given - data) | parameters
+        return None
 
     def _require_covered(self, variables: Variables) -> None:
         """A variable with no law must be a given parent, and two components must be known to differ."""
@@ -125,7 +125,7 @@ class JointDensity:
                 gap = a.indices[0] - b.indices[0]
                 are_apart = gap.is_number and gap != 0
             else:
-                are_apart = not self._dependence.covers([name_of(a)], [a if a.is_Indexed else b])
+                are_apart = self._dependence.is_beyond(a if a.is_Indexed else b)
             if not are_apart:
                 raise GiveUp
 

@@ -3,14 +3,20 @@
 from collections.abc import Iterator
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
+from symbayes.context.graph import ancestors
 from symbayes.context.ranges import conditions_of, implied_conditions, value_conditions
+from symbayes.errors import UndecidedError
+from symbayes.kernel.rules.independence import Dependence
 from symbayes.kernel.substitution import Substitution
+from symbayes.terms.building import renamed_apart
 from symbayes.terms.notation import Indicator
+from symbayes.terms.probability import Probability, Term, parts_of
 from symbayes.terms.series import SERIES
-from symbayes.terms.symbols import unknowns
+from symbayes.terms.symbols import name_of, unknowns
 
 
 def premises(known: Substitution, sides: sp.Tuple) -> list[Boolean]:
@@ -19,7 +25,11 @@ def premises(known: Substitution, sides: sp.Tuple) -> list[Boolean]:
     if sides.has(Indicator):
         tested = _tested(known, sides)
         conditions = [condition for condition in conditions if condition not in tested]
-    return [*conditions, *map(known.observed, value_conditions(sides, known.model)), *implied_conditions(sides)]
+    # What a bound variable or one case needs says nothing of a namesake outside it.
+    sides = renamed_apart(sides, sides.free_symbols)
+    unguarded = set(implied_conditions(sides.xreplace(dict.fromkeys(sides.atoms(sp.Piecewise), sp.Dummy()))))
+    implied = (c for c in implied_conditions(sides) if c in unguarded or isinstance(c, sp.Contains))
+    return [*conditions, *map(known.observed, value_conditions(sides, known.model)), *implied]
 
 
 def _tested(known: Substitution, sides: sp.Tuple) -> set[Boolean]:
@@ -49,3 +59,38 @@ def ranges_of_statistics(known: Substitution) -> Iterator[Boolean]:
         for statistic, value in known.model.values.items():
             if isinstance(statistic, SERIES) and statistic.has(law.name) and value.free_symbols:
                 yield from each.limits(statistic, value)
+
+
+def variables_of_proportion(left: sp.Basic, over: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
+    """What a ∝ is about: by default the variables of the density on its left. Of P(X = k), that is k."""
+    parts = over or (left.parts if isinstance(left, Probability) else ())
+    moving = tuple(part.rhs if isinstance(part, sp.Eq) else part for part in parts)
+    return () if any(part.is_number or not isinstance(part, sp.Expr) for part in moving) else moving
+
+
+def hides_a_parameter(sides: sp.Tuple, known: Substitution) -> bool:
+    """Whether a term depends, through a law, on a constant that the step moves and the term does not show."""
+    operators = sides.atoms(sp.Derivative, sp.Subs, ExprWithLimits)
+    moving = {*known.over, *(variable for node in operators for variable in node.variables)} & known.parameters
+    terms = sides.atoms(Term)
+    moving -= known.facts.variables.union(*map(parts_of, terms))
+    return bool(moving) and any(ancestors(unknowns(term), known.model) & (moving - unknowns(term)) for term in terms)
+
+
+def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:
+    """Refuse a step that would be judged with something held fixed that is not. The solver is held to this too."""
+    for name, value in known.transformed.items():
+        if unknowns(value) & unknowns(sides) and not sides.has(Term):
+            raise UndecidedError(f"{name} is defined by the other symbols, which cannot stay fixed as it moves")
+    for term in sides.atoms(Term):
+        model = Dependence(known.model, term)
+        for variable in model.variables(*term.args[:-1]):
+            if name_of(variable) in term.given and model.may_be_beyond(variable):
+                raise UndecidedError(f"it is not clear which components of {name_of(variable)} are given")
+        for law in (model.laws[part] for part in parts_of(term) if part in model.laws):
+            size = sp.Tuple(law.count or 1, law.distribution.total if law.distribution.is_vector else 1)
+            if not model.covers(term.given, model.variables(size)):
+                raise UndecidedError(f"the length or the total of {law.name} is random")
+        for item in term.atoms(sp.Indexed):
+            if item.base not in model.random and model.variables(item) - model.variables(*item.indices):
+                raise UndecidedError(f"{item} may be any of several random variables")

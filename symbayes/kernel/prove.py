@@ -22,7 +22,13 @@ from symbayes.errors import ModelError, UndecidedError
 from symbayes.kernel.diagonals import with_diagonals
 from symbayes.kernel.evaluation import Evaluation, Frame
 from symbayes.kernel.integrals import Conditions, Proposer, narrowed, same_range, within
-from symbayes.kernel.premises import premises, ranges_of_statistics
+from symbayes.kernel.premises import (
+    hides_a_parameter,
+    premises,
+    ranges_of_statistics,
+    require_well_posed,
+    variables_of_proportion,
+)
 from symbayes.kernel.rules import normal_form
 from symbayes.kernel.substitution import Substitution
 from symbayes.kernel.theorem import SEAL, Theorem
@@ -90,6 +96,8 @@ def holds_exactly(sides: Pair, sign: Relation, over: tuple[sp.Basic, ...], condi
 
 def rules_that_show(sides: Pair, sign: Relation, known: Substitution) -> tuple[str, ...] | None:
     """The rules of probability under which the relation holds exactly, if it does."""
+    if hides_a_parameter(sp.Tuple(*sides), known):
+        return None
     (left, first), (right, second) = (normal_form(side, known.model) for side in sides)
     has_edge = sp.Tuple(*sides).has(Indicator)
     conditions = tuple(c for c in known.conditions if len(unknowns(c)) < 2 or not has_edge)
@@ -112,11 +120,16 @@ def _proofs(
         yield _distributed(left, right, facts, over, propose), (Rule.RECOGNITION,)
         return
     is_proportional = sign is Relation.PROPORTIONAL
-    over = (over or (tuple(left.parts) if isinstance(left, Probability) else ())) if is_proportional else ()
+    over = variables_of_proportion(left, over) if is_proportional else ()
     if (is_proportional and not over) or not isinstance(left, sp.Expr) or isinstance(left, Conditional):
         return
     known = _substitution(facts, over)
-    first, second = (known.defined(exact(with_diagonals(side, facts))) for side in without_antiderivatives(left, right))
+    first, second = (known.defined(exact(with_diagonals(side, facts))) for side in (left, right))
+    if sign is Relation.EQUAL:
+        first, second = without_antiderivatives(first, second)
+    require_well_posed(sp.Tuple(first, second), known)
+    if any(unknowns(sp.Tuple(first, second)) & unknowns(value) for value in known.transformed.values()):
+        return
     if first.has(Term) and second.has(Term) and (rules := rules_that_show((first, second), sign, known)) is not None:
         yield (), rules
     frame = Frame((*premises(known, sp.Tuple(first, second)), *ranges_of_statistics(known)), known.model)
@@ -126,7 +139,9 @@ def _proofs(
     )
     sides, needed = (known.observed(a.value), known.observed(b.value)), _open(frame, known, a, b)
     model = ("the model",) if sp.Tuple(first, second).has(Term) else ()
-    if holds_exactly(sides, sign, over, frame.conditions + needed):
+    if isinstance(left, Probability) and assumptions_of(frame.conditions).positive(-sides[1]):
+        return  # the constant in a ∝ that follows a density is positive
+    if not hides_a_parameter(sp.Tuple(*sides), known) and holds_exactly(sides, sign, over, frame.conditions + needed):
         yield needed, model
     if not sp.Tuple(*sides).has(Term):
         return  # the rules, which may use a declared moment, do not overrule the densities themselves
@@ -148,7 +163,8 @@ def _distributed(
     left: sp.Basic, law: Declaration, facts: Context, over: tuple[sp.Basic, ...], propose: Proposer
 ) -> Conditions:
     """A variable has a distribution if its density is proportional to that one's, on the same range."""
-    if isinstance(left, Declaration) and type(left) is type(law) and _are_equal(left, law, _substitution(facts, ())):
+    is_same_family = type(left) is type(law) and not hasattr(law, "bound_symbols")
+    if is_same_family and _are_equal(sp.flatten(left.args), sp.flatten(law.args), _substitution(facts, ())):
         return ()
     if isinstance(left, Conditional) and is_variable(left.expr):
         x, density = left.expr, Probability(left.expr, left.given)
@@ -160,18 +176,20 @@ def _distributed(
         raise GiveUp
     known = _substitution(facts, (x,))
     density, named = (known.defined(exact(side)) for side in (density, NamedDensity(x, law)))
-    has_own_range = isinstance(left, Conditional | Declaration) and not law.is_vector
+    require_well_posed(sp.Tuple(density, named), known)
     whole = Support(discrete=law.discrete)
     conditions = (*premises(known, sp.Tuple(density, named)), *ranges_of_statistics(known))
-    # With nothing known of the variable's range, each density carries the indicators of its own.
-    frame = Frame(within(conditions, x, whole) if has_own_range else conditions, known.model)
-    own = (
-        [left]
-        if isinstance(left, Declaration)
-        else [each.distribution for each in facts.laws if each.name == name_of(x)]
-    )
-    if has_own_range and not (own and own[0].discrete == law.discrete):
-        raise GiveUp
+    if density.has(Term, NamedDensity):
+        own = (
+            [left]
+            if isinstance(left, Declaration)
+            else [one.distribution for one in facts.laws if one.name == name_of(x)]
+        )
+        if not own or not _live_alike(own[0], law, known):
+            raise GiveUp
+        # With nothing known of the variable's range, each density carries the indicators of its own.
+        conditions = conditions if law.is_vector else within(conditions, x, whole)
+    frame = Frame(conditions, known.model)
     evaluation = Evaluation(known, propose)
     values = [evaluation.up_to_a_constant(side, frame) for side in (density, named)]
     outside = assumptions_of(frame.conditions)
@@ -187,9 +205,13 @@ def _distributed(
     return needed
 
 
-def _are_equal(first: Declaration, second: Declaration, known: Substitution) -> bool:
-    """Whether two members of a family have the same parameters."""
-    ours, theirs = (
-        [known.observed(known.defined(exact(arg))) for arg in sp.flatten(law.args)] for law in (first, second)
-    )
+def _live_alike(first: Declaration, second: Declaration, known: Substitution) -> bool:
+    """Whether two distributions are of one kind of thing: counts, numbers, or vectors of one length and total."""
+    if (first.discrete, first.is_vector) != (second.discrete, second.is_vector):
+        return False
+    return not first.is_vector or _are_equal([first.size, first.total], [second.size, second.total], known)
+
+
+def _are_equal(ours: list[sp.Basic], theirs: list[sp.Basic], known: Substitution) -> bool:
+    ours, theirs = ([known.observed(known.defined(exact(item))) for item in side] for side in (ours, theirs))
     return len(ours) == len(theirs) and all(equal(a, b, known.conditions) for a, b in zip(ours, theirs, strict=True))

@@ -8,13 +8,15 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.isolation import isolated
 from symbayes.algebra.series import normalise
 from symbayes.context.context import Context
+from symbayes.context.declaration import Declaration
 from symbayes.context.facts import Conclusion, Content, Law, Value
 from symbayes.context.ranges import conditions_of
 from symbayes.errors import UndecidedError
-from symbayes.terms.building import rebuilt, renamed_apart, substitute
+from symbayes.terms.building import clear_of, rebuilt, renamed_apart, substitute
 from symbayes.terms.column import Column
 from symbayes.terms.names import Name
 from symbayes.terms.notation import exact
@@ -36,19 +38,32 @@ class Substitution:
         self.parameters = frozenset().union(*(unknowns(law.distribution) for law in facts.laws))
         self.transformed: dict[sp.Basic, sp.Basic] = {}  # variables of the ∝ that are functions of others
         variables, values, modelled = facts.variables, dict(facts.values), {law.name for law in facts.laws}
+        for vector in {name_of(part) for part in over if part.is_Indexed} & variables:
+            values.pop(vector, None)
         for name in sorted(values.keys() & {*over, *modelled}, key=str):
             value = values.pop(name) if name in over else values[name]
             if name in over and unknowns(value) & modelled:
                 self.transformed[name] = value
             elif len(inside := unknowns(value)) == 1 and inside <= self.parameters - modelled - values.keys():
                 (other,) = inside
-                inverse = isolated(other, value, name) if other.is_Symbol and not value.has(Term) else None
-                if inverse is not None:  # from τ = 1/σ², σ² = 1/τ
+                if (inverse := self._inverse(name, value, other)) is not None:
                     values.pop(name, None)
                     values[other], variables = inverse, variables - {other}
         self.stated = {key: value for key, value in values.items() if isinstance(key, Term)}
         self.data = {k: v for k, v in values.items() if name_of(k) in variables or isinstance(k, SERIES)}
         self.definitions = {k: v for k, v in values.items() if k not in self.stated and k not in self.data}
+
+    def _inverse(self, name: sp.Basic, value: sp.Basic, other: sp.Basic) -> sp.Expr | None:
+        """From τ = 1/σ², σ² = 1/τ. An observed value such as x = n is no definition, and a root needs a sign."""
+        facts = self.facts
+        is_own_parameter = any(law.name == name and law.distribution.has(other) for law in facts.laws)
+        is_observation = is_own_parameter or (value.is_Symbol and not facts.customary)
+        has_sign = (
+            facts.customary or Assumptions(facts.conditions).nonnegative(other) or value.subs(other, -other) != value
+        )
+        if is_observation or not has_sign or not other.is_Symbol or value.has(Term):
+            return None
+        return isolated(other, value, name)
 
     def defined(self, expr: sp.Basic, numbers: bool = True, bound: Names = frozenset()) -> sp.Basic:
         """The expression with each defined name replaced. Without `numbers`, those that stand for numbers stay."""
@@ -75,6 +90,8 @@ class Substitution:
                 return expr.func(body, expr.args[1], self.defined(expr.args[2], numbers, bound), *expr.args[3:])
             case sp.Indexed():
                 return expr.base[tuple(self.defined(index, numbers, bound) for index in expr.indices)]
+            case Declaration():
+                bound |= set(getattr(expr, "bound_symbols", ()))
             case Term():
                 bound |= {part for part in parts_of(expr) if part in self.definitions and not self._is_derived(part)}
         return rebuilt(expr, (self.defined(arg, numbers, bound) for arg in expr.args))
@@ -148,6 +165,8 @@ class Substitution:
             raise UndecidedError("a derivative is taken with respect to a number")
         for variable in at:
             self._require_free(variable, expr.expr)
+            if variable in self.parameters and body.has(Term) and not body.has(variable):
+                raise UndecidedError(f"the model is stated for only one value of {variable}")
         derivative = sp.Derivative(body, *expr.variable_count)
         return sp.Subs(derivative, tuple(at), tuple(at.values())) if at else derivative
 
@@ -173,7 +192,8 @@ class Substitution:
                 case Value(subject, value) if subject in self.data or subject in self.stated:
                     return Value(key(subject), self.defined(value))
                 case Value(subject):
-                    return content if isinstance(self.definitions.get(subject), sp.Tuple | Column) else None
+                    is_list = isinstance(self.definitions.get(subject), sp.Tuple | Column)
+                    return content if is_list or isinstance(subject, sp.Indexed) else None
                 case Name(symbol):
                     return None if symbol in self.definitions else content
             return self.defined(content) if isinstance(content, Boolean) else content
@@ -214,13 +234,18 @@ def _moving(expr: sp.Derivative | sp.Subs | sp.Limit) -> set[sp.Basic]:
 def _with_data(expr: sp.Basic, data: dict[sp.Basic, sp.Basic], bound: Names) -> sp.Basic:
     if isinstance(expr, Term | sp.IndexedBase) or (not expr.args and expr not in data):
         return expr
+    if expr in bound:
+        return expr
     if expr in data and not unknowns(expr) & bound:
         return data[expr]
     vector = data.get(expr.base) if isinstance(expr, sp.Indexed) and expr.base not in bound else None
     if isinstance(vector, sp.Tuple | Column):
         position = _with_data(expr.indices[0], data, bound)
         return vector[position - 1] if position.is_Integer and 0 < position <= len(vector) else expr
+    if isinstance(expr, Declaration):
+        bound |= set(getattr(expr, "bound_symbols", ()))
     if isinstance(expr, ExprWithLimits):
+        expr = clear_of(expr, data)
         limits = [(v, *(_with_data(end, data, bound) for end in ends)) for v, *ends in expr.limits]
         vectors = {v: data[v] for v in unknowns(expr) - bound if isinstance(data.get(v), sp.Tuple | Column)}
         if vectors and is_short(limits) and isinstance(expr, SERIES):

@@ -1,7 +1,8 @@
 """Build expressions from users' numbers without letting SymPy work out an enormous one."""
 
+import functools
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -10,6 +11,7 @@ from sympy.printing.printer import Printer
 from symbayes.budget import spend
 from symbayes.errors import LimitError
 from symbayes.limits import DIGITS
+from symbayes.terms.probability import Term
 
 _FACTORIALS = (sp.factorial, sp.gamma, sp.binomial, sp.RisingFactorial, sp.FallingFactorial)
 _FACTORIAL_LIKE = (*_FACTORIALS, sp.loggamma, sp.digamma, sp.polygamma, sp.harmonic)
@@ -56,13 +58,18 @@ def _require_modest(argument: sp.Basic) -> None:
 
 
 def substitute(expr: sp.Basic, values: dict[sp.Basic, sp.Basic]) -> sp.Basic:
-    """Like `xreplace`, but safe where the values make a huge power or factorial."""
+    """Like `xreplace`, but it captures no variable, and is safe where the values make a huge power or factorial."""
     if expr in values:
         return values[expr]
     if not expr.args:
         return expr
-    if isinstance(expr, ExprWithLimits) and any(not values.get(v, v).is_symbol for v in expr.variables):
-        return _substitute_around(expr, values)
+    if isinstance(expr, ExprWithLimits):
+        expr = clear_of(expr, values)
+        if any(not values.get(v, v).is_symbol for v in expr.variables):
+            return _substitute_around(expr, values)
+    if isinstance(expr, sp.Derivative) and (at := [v for v in set(expr.variables) if not values.get(v, v).is_symbol]):
+        inside = {old: new for old, new in values.items() if old not in at}
+        return sp.Subs(substitute(expr, inside), at, [values[variable] for variable in at])
     args = tuple(substitute(arg, values) for arg in expr.args)
     if all(new is old for new, old in zip(args, expr.args, strict=True)):
         return expr
@@ -77,17 +84,30 @@ def _substitute_around(series: ExprWithLimits, values: dict[sp.Basic, sp.Basic])
     return series.func(substitute(body, inside), (variable, *(substitute(end, values) for end in ends)))
 
 
+def clear_of(series: ExprWithLimits, values: Mapping[sp.Basic, sp.Basic]) -> ExprWithLimits:
+    """A sum or an integral with another name for each of its variables that would capture one in the values."""
+    for variable in series.variables:
+        entering = (old for old, new in values.items() if variable in new.free_symbols and not old.has(variable))
+        if variable not in values and series.function.has(*entering) and not series.has(Term):
+            series = _renamed(series, variable)
+    return series
+
+
 def renamed_apart(expr: sp.Basic, outside: set[sp.Basic]) -> sp.Basic:
     """The expression with another name for each variable of a sum or an integral that is also one of `outside`."""
 
     def apart(series: ExprWithLimits) -> sp.Basic:
-        for variable in outside.intersection(limit[0] for limit in series.limits if len(limit) == 3):
-            fresh = sp.Symbol(f"{variable}′")
-            limits = [(fresh, *ends) if v == variable else (v, *ends) for v, *ends in series.limits]
-            series = series.func(series.function.xreplace({variable: fresh}), *limits)
-        return series
+        clashes = outside.intersection(limit[0] for limit in series.limits if len(limit) == 3)
+        return functools.reduce(_renamed, clashes, series)
 
     return expr.replace(lambda node: isinstance(node, ExprWithLimits), apart) if outside else expr
+
+
+def _renamed(series: ExprWithLimits, variable: sp.Basic) -> ExprWithLimits:
+    fresh = sp.Symbol(f"{variable}′")
+    *inner, (outermost, *ends) = series.limits
+    inside = sp.Tuple(series.function, *inner).xreplace({variable: fresh})
+    return series.func(*inside, (fresh if outermost == variable else outermost, *ends))
 
 
 class Held(sp.Expr):

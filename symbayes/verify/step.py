@@ -20,11 +20,14 @@ from symbayes.context.relevance import bearing_on
 from symbayes.derivation.steps import Reason, Status, Verdict, worst
 from symbayes.errors import LimitError, ModelError, SymbayesError
 from symbayes.families import Distribution
+from symbayes.families.formulas import Density
+from symbayes.families.vectors import Proportions
 from symbayes.infer import modelled
 from symbayes.infer.certificates import propose
 from symbayes.infer.supports import claimed_support, overreach
 from symbayes.infer.totals import law_of_total
 from symbayes.kernel.diagonals import with_diagonals
+from symbayes.kernel.premises import require_well_posed, variables_of_proportion
 from symbayes.kernel.prove import holds_exactly, prove, rules_that_show
 from symbayes.render.formula import text
 from symbayes.terms.derived import Derived
@@ -39,7 +42,7 @@ from symbayes.terms.probability import (
     without_terms,
 )
 from symbayes.terms.relations import Claim, Relation
-from symbayes.terms.symbols import unknowns
+from symbayes.terms.symbols import is_variable, unknowns
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Pair, Trials
 
@@ -137,11 +140,14 @@ def _verdict(
     if relation is Relation.UNEQUAL:
         return Verdict(Status.UNCHECKED, "a ≠ may only say that the sides can differ")
     proportional = relation is Relation.PROPORTIONAL
-    if proportional and not (over := over or (tuple(left.parts) if isinstance(left, Probability) else ())):
+    if proportional and not (over := variables_of_proportion(left, over)):
         return Verdict(Status.UNCHECKED, "nothing says which variable the ∝ is about")
     resolver = resolver_for(facts, over if proportional else ())
-    left, right = (with_diagonals(side, facts) for side in without_antiderivatives(left, right))
+    if relation in (Relation.EQUAL, Relation.APPROXIMATE) and without_antiderivatives(left, right) != (left, right):
+        left, right = without_antiderivatives(resolver.defined(left), resolver.defined(right))
+    left, right = (with_diagonals(side, facts) for side in (left, right))
     defined = (resolver.defined(exact(left)), resolver.defined(exact(right)))
+    require_well_posed(sp.Tuple(*defined), resolver)
     if all(side.has(Term) for side in defined) and rules_that_show(defined, relation, resolver) is not None:
         return _EXACT
     worked = [resolver.worked_out(side, proportional) for side in (left, right)]
@@ -265,6 +271,8 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Context, over: tuple[
     """A variable has a distribution if its density is proportional to that one's. So has a kernel."""
     if isinstance(left, Distribution):
         return _same_distribution(left, law, facts)
+    if isinstance(left, Probability) and all(map(is_variable, left.parts)):
+        left = Conditional(left.parts[0] if len(left.parts) == 1 else left.parts, left.given)
     if not isinstance(left, Conditional):
         variable = over[0] if len(over) == 1 else sp.Tuple(*over)
         return _verdict(left, Relation.PROPORTIONAL, NamedDensity(variable, law), facts, over)
@@ -294,6 +302,7 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Context
     ours, theirs = (sp.flatten(law.args) for law in (first, second))
     if (
         type(first) is type(second)
+        and not isinstance(first, Density)
         and len(ours) == len(theirs)
         and all(isinstance(arg, sp.Expr) for arg in ours + theirs)
     ):
@@ -307,10 +316,19 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Context
 
 def _same_support(first: Distribution, second: Distribution, facts: Context) -> Verdict | None:
     """Why two distributions with one kernel are not the same after all, if so."""
+    if first.discrete != second.discrete:
+        return Verdict(Status.UNCHECKED, "one of the two distributions is discrete, and the other is not")
     try:
         ends = [(a, b) for a, b in zip(first.support[:2], second.support[:2], strict=True) if a != b]
     except (ModelError, AttributeError):
         return None
+    if (
+        isinstance(first, Proportions)
+        and isinstance(second, Proportions)
+        and first.size.is_number
+        and second.size.is_number
+    ):
+        ends.append((first.size, second.size))
     for a, b in ends:
         if not (verdict := _verdict(a, Relation.EQUAL, b, facts, ())).holds:
             return replace(verdict, message=f"the kernel is right, but the range ends elsewhere: {verdict.message}")

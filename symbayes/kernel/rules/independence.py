@@ -15,6 +15,7 @@ from symbayes.terms.symbols import is_variable, name_of
 
 Variables = frozenset[sp.Basic]
 Node = tuple[object, ...]
+_BEYOND = sp.Dummy("beyond")  # in the index of components that may or may not be among the observations
 _OTHERS = sp.Dummy("others")  # the index of the components that a question does not name
 
 
@@ -44,12 +45,18 @@ class Dependence:
             indices = self.variables(*getattr(expr, "indices", ()))
             if name_of(expr) in self.random:
                 return indices | {expr}
-            definition = self.facts.values.get(expr, sp.S.Zero)
-            return indices if definition.has(expr) else indices | self.variables(definition)
+            values = self.facts.values.items()
+            definitions = (value for key, value in values if name_of(key) == name_of(expr) and not value.has(key))
+            return indices | self.variables(*(value for value in definitions if not value.has(name_of(expr))))
         if isinstance(expr, ExprWithLimits):
-            bound = set(expr.variables)
-            inside = (name_of(v) if v.free_symbols & bound else v for v in self.variables(expr.function) - bound)
-            return self.variables(*(end for limit in expr.limits for end in limit[1:])).union(inside)
+            last = {limit[0]: limit[-1] for limit in expr.limits}
+            found = set(self.variables(*(end for limit in expr.limits for end in limit[1:])))
+            for variable in self.variables(expr.function) - last.keys():
+                is_running = not variable.free_symbols.isdisjoint(last)
+                found.add(name_of(variable) if is_running else variable)
+                if is_running and not self._is_within(final := variable.xreplace(last)):
+                    found.add(final.base[final.indices[0] + _BEYOND])
+            return frozenset(found)
         return self.variables(*expr.args)
 
     def pinned(self, part: sp.Basic) -> tuple[sp.Basic, sp.Basic] | None:
@@ -63,14 +70,24 @@ class Dependence:
     def covers(self, known: Iterable[sp.Basic], variables: Iterable[sp.Basic]) -> bool:
         """Whether each variable is one of the known ones, or a component of one."""
         known = set(known)
-        return all(v in known or (name_of(v) in known and not self._is_beyond(v)) for v in variables)
+        return all(v in known or (name_of(v) in known and self._is_within(v)) for v in variables)
 
-    def _is_beyond(self, component: sp.Basic) -> bool:
+    def is_beyond(self, component: sp.Basic) -> bool:
         """y[n + 1] is not among the n observations y."""
-        law = self.laws.get(name_of(component))
-        if law is None or law.count is None or not isinstance(component, sp.Indexed):
-            return False
-        return bool((component.indices[0] - law.count).xreplace(dict(self.facts.values)).is_positive)
+        return self._in_plate(component) and bool(self._excess(component).is_positive)
+
+    def may_be_beyond(self, component: sp.Basic) -> bool:
+        return not (self._is_within(component) or self.is_beyond(component))
+
+    def _is_within(self, component: sp.Basic) -> bool:
+        """y[2], y[i] and y[n - 1] are taken to be among them, and y[2n] is not."""
+        if not self._in_plate(component):
+            return True
+        excess, index = self._excess(component), component.indices[0]
+        return bool(excess.is_nonpositive or (index.as_coeff_Add()[1].is_Atom and not excess.is_positive))
+
+    def _excess(self, component: sp.Indexed) -> sp.Expr:
+        return (component.indices[0] - self.laws[component.base].count).xreplace(dict(self.facts.values))
 
     def independent(self, left: Iterable[sp.Basic], right: Iterable[sp.Basic], given: Iterable[sp.Basic]) -> bool:
         """Whether two groups of quantities or events are independent given some parts."""
@@ -109,7 +126,7 @@ class Dependence:
         """The variables in the parameters of the variable's law."""
         law = self.laws[name_of(variable)]
         bound = getattr(law.distribution, "bound_symbols", ())
-        found = self.variables(*law.distribution.args) - {law.variable, law.name, *bound}
+        found = self.variables(*law.distribution.args, law.count or sp.S.One) - {law.variable, law.name, *bound}
         if law.count is None:
             return found
         if isinstance(variable, sp.Indexed):
@@ -123,6 +140,8 @@ class Dependence:
     def implied(self, left: Variables, right: Variables, known: Variables, distinct: Iterable[sp.Basic] = ()) -> bool:
         """By the laws, or by independent components. The `distinct` indices are taken to differ."""
         named = left | right | known
+        if any(name_of(v) in named and self.may_be_beyond(v) for v in named):
+            return False
         indices = {v.indices[0] for v in named if self._in_plate(v) or (v not in known and self._apart({v}, known))}
         pairs = (pair for pair in combinations(indices, 2) if set(pair) != set(distinct))
         if not all((i - j).is_nonzero and (i - j).is_number for i, j in pairs):
@@ -156,7 +175,7 @@ class Dependence:
             law = self.laws.get(variable)
             if law is None or law.count is None:
                 return {(variable,)}
-            return {(variable[i],) for i in (*indices, _OTHERS) if not self._is_beyond(variable[i])}
+            return {(variable[i],) for i in (*indices, _OTHERS) if not self.is_beyond(variable[i])}
 
         def above(node: Node) -> set[Node]:
             variable = node[0]

@@ -8,7 +8,7 @@ import sympy as sp
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.context.context import Context
 from symbayes.kernel.rules.independence import Dependence
-from symbayes.terms.probability import Probability
+from symbayes.terms.probability import Probability, Term
 from symbayes.terms.symbols import is_variable, name_of
 
 _MOST_PARTS = 7
@@ -23,6 +23,7 @@ class Joints(Dependence):
     def __init__(self, facts: Context, expr: sp.Basic) -> None:
         super().__init__(facts, expr)
         self.used: dict[str, None] = {}
+        self._held = {event.lhs for term in expr.atoms(Term) for event in term.given if isinstance(event, sp.Eq)}
 
     def use(self, rule: str) -> None:
         self.used[rule] = None
@@ -41,7 +42,8 @@ class Joints(Dependence):
             part.reversed if not self.variables(part.lhs) else part if not self.variables(part.rhs) else part.canonical
         )
         law = self.laws.get(name_of(part.lhs))
-        if law and not law.distribution.support.discrete and not self.variables(part.rhs):
+        has_density = law and not law.distribution.has_point_mass and part.lhs not in self._held
+        if has_density and not self.variables(part.rhs):
             return part.strict if isinstance(part, sp.Ge) else part.weak if isinstance(part, sp.Lt) else part
         return part
 
@@ -123,6 +125,9 @@ class Joints(Dependence):
             return None
         if not ends:
             return []
+        is_whole = not law or all(point.is_Integer for point in law.distribution.support.points)
+        if not is_whole and ends != (-sp.oo, sp.oo):
+            return None
         if len(ends) != 2 or self.variables(*ends) or Assumptions(self.facts.conditions).positive(ends[0] - ends[1]):
             return None
         stated = [
