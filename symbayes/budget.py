@@ -20,11 +20,11 @@ class Allowance(NamedTuple):
     seconds: float
 
 
-HINT = Allowance(600_000, 10)
-CERTIFICATE = Allowance(500_000, 10)
-STEP = Allowance(3_000_000, 30)
+CERTIFICATE = Allowance(200_000, 10)
+HINT = Allowance(300_000, 15)
+STEP = Allowance(1_000_000, 40)
 STATEMENT = Allowance(3 * STEP.work, 2 * STEP.seconds)
-ASK = Allowance(20_000_000, 180)
+ASK = Allowance(10_000_000, 180)
 
 
 class _Meter(threading.local):

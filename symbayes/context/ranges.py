@@ -29,11 +29,9 @@ def conditions_of(law: Law) -> Iterator[Boolean]:
         yield condition
         if isinstance(condition, sp.Gt | sp.Ge) and condition.rhs == 0 and condition.lhs.is_Mul:
             # A rate such as λ x_i is a product of two positive numbers, not of two negative ones.
-            yield from (
-                relation(condition.func, factor, 0)
-                for factor in condition.lhs.args
-                if all(map(is_variable, condition.lhs.args))
-            )
+            factors = [factor.base if factor.is_Pow and factor.exp == -1 else factor for factor in condition.lhs.args]
+            if all(map(is_variable, factors)):
+                yield from (relation(condition.func, factor, 0) for factor in factors)
     if law.count is not None and not law.count.is_number:
         yield from (sp.Contains(law.count, sp.S.Integers, evaluate=False), relation(sp.Ge, law.count, 1))
 

@@ -34,7 +34,7 @@ def _subjects(content: Content, facts: Context) -> Names:
             law = content.law if isinstance(content, Conclusion) else content
             return (_mentioned(law) - modelled) | {law.name} | _names(sp.Tuple(*distribution.support[:2]))
         case Value(subject) if subject not in modelled and not isinstance(subject, (Term, *SERIES)):
-            return frozenset([name_of(subject)])
+            return frozenset([subject.func if isinstance(subject, AppliedUndef) else name_of(subject)])
     own = _mentioned(content)
     return own.union(*(_names(facts.values[name]) for name in own if name in facts.values))
 

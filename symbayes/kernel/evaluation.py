@@ -276,6 +276,6 @@ def _settled(expr: sp.Expr, frame: Frame) -> sp.Expr:
 
 def _free_of(variables: list[sp.Basic], found: Worked) -> Worked:
     """A condition on a bound variable cannot be passed on."""
-    if any(condition.has(*variables) or condition.has(sp.Dummy) for condition in found.conditions):
+    if any(condition.has(*variables) for condition in found.conditions):
         raise GiveUp
     return found

@@ -154,7 +154,11 @@ def _open(frame: Frame, known: Substitution, *values: Derived[sp.Expr]) -> Condi
     """What the values need beyond the premises. It must be possible."""
     needed = dict.fromkeys(known.observed(condition) for value in values for condition in value.conditions)
     unproved = assumptions_of(frame.conditions).unproved(*needed)
-    if unproved is None or (unproved and contradiction([*frame.conditions, *unproved]) is not None):
+    if (
+        unproved is None
+        or sp.Tuple(*unproved).has(sp.Dummy)
+        or (unproved and contradiction([*frame.conditions, *unproved]) is not None)
+    ):
         raise GiveUp
     return tuple(unproved)
 
