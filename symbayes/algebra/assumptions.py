@@ -333,11 +333,8 @@ def _solved(high: sp.Expr, low: sp.Expr) -> Iterator[tuple[sp.Expr, Side, sp.Exp
     for term in sp.Add.make_args(excess):
         slope, atom = term.as_coeff_Mul()
         if not atom.is_Number:
-            yield (
-                atom,
-                Side.ABOVE if slope > 0 else Side.BELOW,
-                sp.S.Zero if term is excess else (term - excess) / slope,
-            )
+            value = sp.S.Zero if term is excess else (term - excess) / slope
+            yield atom, Side.ABOVE if slope > 0 else Side.BELOW, value
 
 
 def _key(atom: sp.Expr) -> sp.Basic:

@@ -285,10 +285,8 @@ class Compiler:
     def _prepared(self, body: sp.Basic, variable: sp.Symbol) -> Callable[[Point], Callable[[Any], Number]]:
         """The body as a function of the variable, with the inner sums that are free of it worked out once."""
         names = {inner: sp.Dummy() for inner in _constant_series(body, variable)}
-        constants, run = (
-            {name: self.compile(inner) for inner, name in names.items()},
-            self.compile(body.xreplace(names)),
-        )
+        constants = {name: self.compile(inner) for inner, name in names.items()}
+        run = self.compile(body.xreplace(names))
 
         def at(point: Point) -> Callable[[Any], Number]:
             outer = Bound(point, {name: value(point) for name, value in constants.items()}) if constants else point

@@ -8,8 +8,8 @@ from symbayes.check.chains import ChainState
 from symbayes.check.equations import between_lists, equation
 from symbayes.check.inequalities import inequality, stated_range
 from symbayes.check.naming import definition
-from symbayes.check.question import Question, assumed, unchecked
-from symbayes.derivation.steps import Status, Verdict
+from symbayes.check.question import Question, assumed
+from symbayes.derivation.steps import Status, Verdict, unchecked
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
 from symbayes.read.latex.conditions import Counting

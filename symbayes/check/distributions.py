@@ -11,9 +11,9 @@ from symbayes.check.chains import ChainState
 from symbayes.check.equations import equation
 from symbayes.check.inequalities import is_named_set
 from symbayes.check.model import is_conclusion
-from symbayes.check.question import Question, assumed, unchecked
+from symbayes.check.question import Question, assumed
 from symbayes.check.roles import items_of
-from symbayes.derivation.steps import Verdict
+from symbayes.derivation.steps import Verdict, unchecked
 from symbayes.families import Distribution, LogNormal, Normal, Truncated
 from symbayes.read.latex.conditions import related
 from symbayes.terms.names import is_component_index

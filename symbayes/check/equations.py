@@ -9,8 +9,8 @@ from symbayes.check import cues, densities, model, presumptions
 from symbayes.check.chains import ChainState
 from symbayes.check.judge import Ruling
 from symbayes.check.naming import defines_backwards, definition, named_value
-from symbayes.check.question import Question, assumed, unchecked
-from symbayes.derivation.steps import Status, Verdict, worst
+from symbayes.check.question import Question, assumed
+from symbayes.derivation.steps import Status, Verdict, unchecked, worst
 from symbayes.read.latex.nodes import has_sign
 from symbayes.read.latex.reader import ParsedSide
 from symbayes.terms.names import is_estimate

@@ -12,10 +12,10 @@ from sympy.core.function import AppliedUndef
 from symbayes.check import cues
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry
-from symbayes.check.question import Question, assumed, listed, unchecked
+from symbayes.check.question import Question, assumed, listed
 from symbayes.context.context import Context, values_of
 from symbayes.context.facts import Content
-from symbayes.derivation.steps import Verdict
+from symbayes.derivation.steps import Verdict, unchecked
 from symbayes.read.latex.nodes import walk
 from symbayes.render.formula import text
 from symbayes.terms import names

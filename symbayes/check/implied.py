@@ -10,7 +10,13 @@ from symbayes.check.passages import Entry
 from symbayes.check.roles import outside_terms, unknowns_in
 from symbayes.context.facts import Law
 from symbayes.read.latex.events import REST
-from symbayes.terms.names import is_data_name, is_named_after, is_new_observation, is_new_observation_of
+from symbayes.terms.names import (
+    is_data_name,
+    is_named_after,
+    is_new_observation,
+    is_new_observation_of,
+    is_plain_likelihood,
+)
 from symbayes.terms.probability import Expectation, Probability, Term, Variance, parts_of, without_terms
 from symbayes.terms.symbols import is_variable, unknowns
 
@@ -53,7 +59,7 @@ def _name_the_next(knowledge: Knowledge, entry: Entry) -> None:
 
 def _name_the_likelihood(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
     """An L(θ) that the text never defines is the model's likelihood, in a chain that ignores constants."""
-    calls = [f for f in sides.atoms(AppliedUndef) if f.name == "L" and f.func not in knowledge.stated.values]
+    calls = [f for f in sides.atoms(AppliedUndef) if is_plain_likelihood(f) and f.func not in knowledge.stated.values]
     if calls and knowledge.data and isinstance(sides[0], Probability) and entry.signs[0] == "∝":
         parameters = set(knowledge.parameters)
         names = {call: Probability(knowledge.data, call.args) for call in calls if set(call.args) == parameters}

@@ -7,9 +7,9 @@ import sympy as sp
 
 from symbayes.check import cues
 from symbayes.check.chains import ChainState
-from symbayes.check.question import Question, assumed, unchecked
+from symbayes.check.question import Question, assumed
 from symbayes.check.roles import items_of
-from symbayes.derivation.steps import Status, Verdict
+from symbayes.derivation.steps import Status, Verdict, unchecked
 from symbayes.read.latex.conditions import related
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Term

@@ -8,9 +8,9 @@ from symbayes.check.excuses import doubt, excuse
 from symbayes.check.guesses import FailedStep
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry
-from symbayes.check.question import Question, unchecked
+from symbayes.check.question import Question
 from symbayes.context.context import Context
-from symbayes.derivation.steps import Status, Verdict
+from symbayes.derivation.steps import Status, Verdict, unchecked
 from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import random_variables
 

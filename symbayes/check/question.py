@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from symbayes.context.context import Context
-from symbayes.derivation.steps import Reason, Status, Verdict
+from symbayes.derivation.steps import Reason, Status, Verdict, unchecked
 from symbayes.read.latex.base import Omission, Subscript
 from symbayes.read.latex.reader import MOST_READINGS, ParsedSide
 from symbayes.render.formula import text
@@ -16,10 +16,6 @@ from symbayes.verify.dependence import Mismatch, mismatch
 from symbayes.verify.step import verify
 
 Over = tuple[sp.Basic, ...]
-
-
-def unchecked(reason: str) -> Verdict:
-    return Verdict(Status.UNCHECKED, reason)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_
 from symbayes.read.latex.nodes import Nodes, spelling, split_at
 from symbayes.read.latex.reader import ParsedSide, Reader, read_side
 from symbayes.read.latex.vocabulary import survey
+from symbayes.terms.names import is_optional_label
 from symbayes.terms.notation import exact
 from symbayes.terms.probability import Conditional, Term
 from symbayes.terms.symbols import is_variable, name_of
@@ -159,7 +160,7 @@ class Readings:
         if isinstance(side, str):
             return side
         chain = self._first_readings(entry)
-        labels = (label for label in self.roles.labels if label.name != "m")  # writers drop an m at will
+        labels = (label for label in self.roles.labels if not is_optional_label(label))
         given = {
             Omission(f"|{label}", f"a probability {'given' if label in term.given else 'not given'} {label}")
             for label in labels

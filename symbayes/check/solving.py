@@ -10,10 +10,10 @@ from symbayes.check import cues
 from symbayes.check.judge import Ruling
 from symbayes.check.knowledge import Knowledge, is_numeric
 from symbayes.check.passages import Entry
-from symbayes.check.question import Question, unchecked
+from symbayes.check.question import Question
 from symbayes.context.context import Context
 from symbayes.context.facts import Value
-from symbayes.derivation.steps import Status, Verdict
+from symbayes.derivation.steps import Status, Verdict, unchecked
 from symbayes.read.latex.nodes import spelling
 from symbayes.render.formula import text
 from symbayes.terms.names import is_estimate, is_solution_for

@@ -19,9 +19,8 @@ INDEX = sp.Symbol("i")
 def conditions_of(law: Law) -> Iterator[Boolean]:
     """What a law requires of its variable and of its parameters."""
     distribution = law.distribution
-    variable = (
-        law.variable[INDEX] if distribution.is_vector and isinstance(law.variable, sp.IndexedBase) else law.variable
-    )
+    is_whole_vector = distribution.is_vector and isinstance(law.variable, sp.IndexedBase)
+    variable = law.variable[INDEX] if is_whole_vector else law.variable
     yield from distribution.support.conditions(variable, closed=distribution.has_point_mass)
     if distribution.support == Support():
         yield any_real(variable)
@@ -60,11 +59,8 @@ def implied_conditions(expr: sp.Basic) -> Iterator[Boolean]:
         elif isinstance(node, sp.Sum | sp.Product | Largest | Smallest):
             counts += (end for limits in node.args[1:] for end in limits[1:])
             spans = (limits[2] - limits[1] for limits in node.args[1:] if len(limits) == 3)
-            yield from (
-                sp.Ge(span, 0, evaluate=False)
-                for span in spans
-                if span.free_symbols and span.free_symbols <= expr.free_symbols and not span.has(sp.oo)
-            )
+            finite = (span for span in spans if span.free_symbols and not span.has(sp.oo))
+            yield from (sp.Ge(span, 0, evaluate=False) for span in finite if span.free_symbols <= expr.free_symbols)
         elif isinstance(node, sp.factorial | sp.binomial):
             counts += node.args
             inner = node.args[0] - node.args[1] if isinstance(node, sp.binomial) else node.args[0]

@@ -84,3 +84,7 @@ class Step:
 class Chain:
     start: sp.Basic
     steps: tuple[Step, ...]
+
+
+def unchecked(reason: str) -> Verdict:
+    return Verdict(Status.UNCHECKED, reason)

@@ -36,6 +36,7 @@ from symbayes.terms.symbols import name_of, unknowns
 
 _WORKED_OUT = (Term, NamedDensity, sp.Integral, sp.Sum, sp.Derivative, sp.Subs)
 Worked = Derived[sp.Expr]
+Values = dict[sp.Basic, sp.Basic]
 
 
 class Frame(NamedTuple):
@@ -87,10 +88,8 @@ class Evaluation:
         except GiveUp:
             if not term.given:
                 return Derived(term, Rule.GIVEN)
-        likelihood, prior = (
-            self.value(Probability(term.given, term.parts), frame),
-            self.value(Probability(term.parts), frame),
-        )
+        factors = (Probability(term.given, term.parts), Probability(term.parts))
+        likelihood, prior = (self.value(factor, frame) for factor in factors)
         found = likelihood.value * prior.value
         return Derived(term, Rule.GIVEN) if found.has(Term) else derive(found, Rule.BAYES, likelihood, prior)
 
@@ -180,9 +179,8 @@ class Evaluation:
         joint = JointDensity(term, frame.usable_facts)
         weight = term.expr if isinstance(term, Expectation) else _indicator(joint.asked_events)
         above = self._mass(joint, weight, joint.owners, joint.hidden, frame)
-        below = self._mass(
-            joint, ONE, [v for v in joint.owners if v in joint.evidence], joint.hidden | joint.asked, frame
-        )
+        evidence = [variable for variable in joint.owners if variable in joint.evidence]
+        below = self._mass(joint, ONE, evidence, joint.hidden | joint.asked, frame)
         return derive(above.value / below.value, Rule.DEFINITION, above, below)
 
     def _mass(
@@ -201,9 +199,8 @@ class Evaluation:
             domains[variable], inside = self._entered(joint.law(variable), pinned, inside)
         parts = [self.value(weight * _indicator(joint.given_events), inside)]
         parts += (self._factor(joint, variable, pinned, inside) for variable in owners)
-        body = self.known.observed(
-            substitute(sp.Mul(*(part.value for part in parts)), pinned), frame.bound | set(map(name_of, summed))
-        )
+        body = substitute(sp.Mul(*(part.value for part in parts)), pinned)
+        body = self.known.observed(body, frame.bound | set(map(name_of, summed)))
         if body.has(Term, NamedDensity):
             raise GiveUp
         for place in reversed(range(len(summed))):
@@ -218,19 +215,15 @@ class Evaluation:
         found = derive(_settled(body, frame), Rule.SUM, *parts)
         return _free_of([*map(name_of, summed), *pinned], found)
 
-    def _entered(self, law: Law, pinned: dict[sp.Basic, sp.Basic], frame: Frame) -> tuple[Domain, Frame]:
+    def _entered(self, law: Law, pinned: Values, frame: Frame) -> tuple[Domain, Frame]:
         """The domain of a hidden variable, and the frame inside the integral over it."""
         x, family = law.variable, self.known.observed(substitute(law.distribution, pinned), frame.bound - pinned.keys())
         if law.count is not None:
             raise GiveUp
-        kept = tuple(c for c in frame.conditions if not c.has(name_of(x)))
-        return (family if family.is_vector else family.support), frame._replace(
-            conditions=(*kept, *conditions_of(Law(x, family)))
-        )
+        conditions = (*(c for c in frame.conditions if not c.has(name_of(x))), *conditions_of(Law(x, family)))
+        return (family if family.is_vector else family.support), frame._replace(conditions=conditions)
 
-    def _factor(
-        self, joint: JointDensity, variable: sp.Basic, pinned: dict[sp.Basic, sp.Basic], frame: Frame
-    ) -> Worked:
+    def _factor(self, joint: JointDensity, variable: sp.Basic, pinned: Values, frame: Frame) -> Worked:
         law = joint.law(variable)
         # What is known of a variable says nothing of the value at which it is pinned.
         unpinned = frame._replace(conditions=tuple(c for c in frame.conditions if not c.has(*map(name_of, pinned))))

@@ -134,9 +134,8 @@ def _proofs(
         yield (), rules
     frame = Frame((*premises(known, sp.Tuple(first, second)), *ranges_of_statistics(known)), known.model)
     evaluation = Evaluation(known, propose)
-    a, b = (
-        (evaluation.up_to_a_constant if is_proportional else evaluation.value)(side, frame) for side in (first, second)
-    )
+    work_out = evaluation.up_to_a_constant if is_proportional else evaluation.value
+    a, b = work_out(first, frame), work_out(second, frame)
     sides, needed = (known.observed(a.value), known.observed(b.value)), _open(frame, known, a, b)
     model = ("the model",) if sp.Tuple(first, second).has(Term) else ()
     if isinstance(left, Probability) and assumptions_of(frame.conditions).positive(-sides[1]):
@@ -184,12 +183,9 @@ def _distributed(
     whole = Support(discrete=law.discrete)
     conditions = (*premises(known, sp.Tuple(density, named)), *ranges_of_statistics(known))
     if density.has(Term, NamedDensity):
-        own = (
-            [left]
-            if isinstance(left, Declaration)
-            else [one.distribution for one in facts.laws if one.name == name_of(x)]
-        )
-        if not own or not _live_alike(own[0], law, known):
+        stated = (other.distribution for other in facts.laws if other.name == name_of(x))
+        own = left if isinstance(left, Declaration) else next(stated, None)
+        if own is None or not _live_alike(own, law, known):
             raise GiveUp
         # With nothing known of the variable's range, each density carries the indicators of its own.
         conditions = conditions if law.is_vector else within(conditions, x, whole)
@@ -202,9 +198,8 @@ def _distributed(
         raise GiveUp
     frame = frame._replace(conditions=frame.conditions + ours.conditions(x))
     needed = _open(frame, known, *values)
-    if sp.Tuple(*needed).has(x) or not holds_exactly(
-        (first, second), Relation.PROPORTIONAL, (x,), frame.conditions + needed
-    ):
+    is_proportional = holds_exactly((first, second), Relation.PROPORTIONAL, (x,), frame.conditions + needed)
+    if sp.Tuple(*needed).has(x) or not is_proportional:
         raise GiveUp
     return needed
 

@@ -117,10 +117,10 @@ class Substitution:
     def _captured(self, series: ExprWithLimits) -> sp.Basic | None:
         """A bound variable that the definition of a limit also uses, as in a sum over x up to Z, with Z = X + Y."""
         ends = [self.definitions.get(name, name) for _, *pair in series.limits for name in unknowns(sp.Tuple(*pair))]
-        clashes = (
-            v for v in series.variables if v in self.facts.variables and any(end != v and end.has(v) for end in ends)
+        random = (variable for variable in series.variables if variable in self.facts.variables)
+        return next(
+            (variable for variable in random if any(end != variable and end.has(variable) for end in ends)), None
         )
-        return next(clashes, None)
 
     def _is_derived(self, name: sp.Basic) -> bool:
         """Whether a name stands for a function of random variables, or of the parameters of their laws."""
@@ -131,16 +131,11 @@ class Substitution:
         if key == expr:
             whole_vector = isinstance(value, sp.Lambda | Column) and isinstance(expr, sp.IndexedBase)
             return None if whole_vector else self.defined(value, numbers, bound | {key})
-        arguments = [
-            self.defined(arg, numbers, bound) for arg in (expr.indices if isinstance(expr, sp.Indexed) else expr.args)
-        ]
+        written = expr.indices if isinstance(expr, sp.Indexed) else expr.args
+        arguments = [self.defined(arg, numbers, bound) for arg in written]
         if isinstance(value, sp.Tuple | Column):
-            position = arguments[0]
-            return (
-                self.defined(value[position - 1], numbers, bound)
-                if position.is_Integer and 0 < position <= len(value)
-                else None
-            )
+            is_listed = arguments[0].is_Integer and 0 < arguments[0] <= len(value)
+            return self.defined(value[arguments[0] - 1], numbers, bound) if is_listed else None
         if not isinstance(value, sp.Lambda) or len(value.variables) != len(arguments):
             return None
         moves = {old: new for old, new in zip(value.variables, arguments, strict=True) if old != new}
@@ -260,10 +255,6 @@ def _over_components(condition: Boolean, counts: dict[sp.Basic, sp.Expr]) -> Ite
     """`y[i] < theta` also says that the largest of the y is below theta."""
     if isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt):
         for side, other, extreme in ((condition.lts, condition.gts, Largest), (condition.gts, condition.lts, Smallest)):
-            if (
-                isinstance(side, sp.Indexed)
-                and side.base in counts
-                and other.free_symbols
-                and not other.has(sp.Indexed)
-            ):
+            is_shared = other.free_symbols and not other.has(sp.Indexed)
+            if isinstance(side, sp.Indexed) and side.base in counts and is_shared:
                 yield condition.xreplace({side: extreme(side, (side.indices[0], 1, counts[side.base]))})

@@ -36,12 +36,8 @@ def build(function: Callable[..., sp.Basic], *args: sp.Basic) -> sp.Basic:
         return Held(sp.Pow(*args, evaluate=False))
     if function in _FACTORIAL_LIKE and _is_long_factorial(function, args):
         return Held(function(*args, evaluate=False))
-    if (
-        function in (sp.floor, sp.ceiling)
-        and args[0].is_number
-        and args[0].has(sp.exp, Held)
-        and abs(args[0].evalf(3)) > 10**1000
-    ):
+    is_rounded = function in (sp.floor, sp.ceiling) and args[0].is_number and args[0].has(sp.exp, Held)
+    if is_rounded and abs(args[0].evalf(3)) > 10**1000:
         return Held(function(*args, evaluate=False))
     if function is sp.Abs and args[0].free_symbols and args[0].has(sp.exp):  # SymPy would take real parts
         return sp.Abs(args[0], evaluate=False)
@@ -123,12 +119,8 @@ class Held(sp.Expr):
 
     def _eval_is_positive(self) -> bool | None:
         inner = self.args[0]
-        return (
-            True
-            if isinstance(inner, sp.exp)
-            or all(arg.is_positive for arg in (inner.args[:1] if inner.is_Pow else inner.args))
-            else None
-        )
+        bases = inner.args[:1] if inner.is_Pow else inner.args
+        return isinstance(inner, sp.exp) or all(base.is_positive for base in bases) or None
 
     def _eval_evalf(self, prec: int) -> sp.Expr:
         inner = self.args[0]

@@ -159,6 +159,8 @@ abbreviates_constant = _spelled(r".*st")
 is_density_name = _spelled(r"[fpqlLQ]|ell")  # or a likelihood, or the logarithm of either
 is_log_density_name = _spelled(r"[le]")
 is_likelihood_name = _spelled(r"(L|l|ell|LL)$")
+is_plain_likelihood = _spelled(r"L$")  # and not its logarithm
+is_optional_label = _spelled(r"m$")  # which writers drop at will
 is_fisher_information = _spelled(r"[IJ]$")
 
 

@@ -1,20 +1,13 @@
 """A relation between two expressions, as a claim or as a condition."""
 
-import operator
 from dataclasses import dataclass
 from enum import StrEnum
+from operator import eq, ge, gt, le, lt, ne
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-_COMPARE = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
+_COMPARE = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 
 
 class Relation(StrEnum):

@@ -1,6 +1,7 @@
 """The verdict on one step. The solver and the trials decide it, and only the kernel can make it `proved`."""
 
 import functools
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -8,7 +9,6 @@ from dataclasses import replace
 from fractions import Fraction
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions, contradiction
@@ -17,7 +17,7 @@ from symbayes.budget import CERTIFICATE, STEP, budget, remembered
 from symbayes.context.context import Context
 from symbayes.context.ranges import implied_conditions
 from symbayes.context.relevance import bearing_on
-from symbayes.derivation.steps import Reason, Status, Verdict, worst
+from symbayes.derivation.steps import Reason, Status, Verdict, unchecked, worst
 from symbayes.errors import LimitError, ModelError, SymbayesError
 from symbayes.families import Distribution
 from symbayes.families.formulas import Density
@@ -31,6 +31,7 @@ from symbayes.kernel.premises import require_well_posed, variables_of_proportion
 from symbayes.kernel.prove import holds_exactly, prove, rules_that_show
 from symbayes.render.formula import text
 from symbayes.terms.derived import Derived
+from symbayes.terms.names import Name, Sort
 from symbayes.terms.notation import Rounded, exact, plain
 from symbayes.terms.probability import (
     Conditional,
@@ -47,16 +48,10 @@ from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Pair, Trials
 
 _ONE_AT_A_TIME = threading.RLock()  # mpmath's precision belongs to a context, not to a thread
-_NOT_SCALAR = (
-    "sympy.matrices",
-    "sympy.vector",
-    "sympy.physics",
-    "sympy.algebras",
-    "sympy.tensor.array",
-    "sympy.tensor.tensor",
-)
+_NOT_SCALAR = re.compile(r"sympy\.(matrices|vector|physics|algebras|tensor\.(array|tensor))")
 _EXACT = Verdict(Status.CONFIRMED, "the solver finds the two sides equal", reason=Reason.NO_CERTIFICATE)
 _X = sp.Symbol("x", real=True)
+Variables = tuple[sp.Basic, ...]
 
 
 def verify(
@@ -68,33 +63,33 @@ def verify(
 
 
 @remembered(1024)
-def _remembered(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
-) -> Verdict:
+def _remembered(left: sp.Basic, sign: Relation, right: sp.Basic, facts: Context, over: Variables) -> Verdict:
+    sides = sp.Tuple(left, right)
+    if reason := _not_numbers(sp.Tuple(sides, *facts.values.values())):
+        return unchecked(reason)
     try:
         with budget(STEP):
-            if reason := _not_numbers(sp.Tuple(left, right, *facts.values.values())):
-                return Verdict(Status.UNCHECKED, reason)
-            verdict = _verdict(plain(left), relation, plain(right), facts, over)
-            if verdict.holds and (clash := _clash(sp.Tuple(left, right), facts)) is not None:
-                return Verdict(
-                    Status.UNCHECKED, f"the stated ranges contradict {text(clash)}, so they would prove anything"
-                )
-            if verdict.reason is Reason.NO_CERTIFICATE:
-                verdict = _certified(Claim(left, relation, right), facts, over) or verdict
-            return verdict if verdict.theorem else replace(verdict, facts=bearing_on(sp.Tuple(left, right), facts))
+            verdict = _verdict(plain(left), sign, plain(right), facts, over)
+            clash = _contradiction((*facts.conditions, *implied_conditions(sides))) if verdict.holds else None
+    except LimitError as error:
+        return Verdict(Status.UNCHECKED, str(error), reason=Reason.OVER_BUDGET)
     except SymbayesError as error:
-        return Verdict(
-            Status.UNCHECKED, str(error), reason=Reason.OVER_BUDGET if isinstance(error, LimitError) else None
-        )
+        return unchecked(str(error))
+    if clash is not None and (clash is sp.false or clash.has(*unknowns(sides))):
+        return unchecked(f"the stated ranges contradict {text(clash)}, so they would prove anything")
+    if verdict.reason is Reason.NO_CERTIFICATE:
+        with suppress(SymbayesError), budget(CERTIFICATE):
+            if theorem := prove(Claim(left, sign, right), facts, over, propose):
+                message = "by " + (", ".join(theorem.rules) or "algebra") + _provided(theorem.conditions)
+                return Verdict(Status.PROVED, message, theorem=theorem, facts=theorem.facts)
+    return replace(verdict, facts=bearing_on(sides, facts))
 
 
 def _not_numbers(expr: sp.Basic) -> str:
     """Why something in an expression cannot be worked with as a real number, if so."""
     for node in sp.preorder_traversal(expr):
-        is_operator = isinstance(node, sp.Symbol | AppliedUndef) and node.is_commutative is False
         home = str(type(node).__module__)
-        if getattr(node, "is_Matrix", False) or home.startswith(_NOT_SCALAR) or is_operator:
+        if Name.undeclared(node).sort is Sort.MATRIX or _NOT_SCALAR.match(home):
             return "matrices, vectors and symbols that do not commute are not checked"
         if home.startswith("sympy.stats"):
             return "write a random variable as a plain symbol, and name it in random"
@@ -103,26 +98,8 @@ def _not_numbers(expr: sp.Basic) -> str:
     return ""
 
 
-def _certified(claim: Claim, facts: Context, over: tuple[sp.Basic, ...]) -> Verdict | None:
-    try:
-        with budget(CERTIFICATE):
-            theorem = prove(claim, facts, over, propose)
-    except SymbayesError:
-        return None
-    if theorem is None:
-        return None
-    message = "by " + (", ".join(theorem.rules) or "algebra") + _provided(theorem.conditions)
-    return Verdict(Status.PROVED, message, theorem=theorem, facts=theorem.facts)
-
-
 def _provided(conditions: Sequence[Boolean]) -> str:
     return f", provided {' and '.join(map(text, conditions))}" if conditions else ""
-
-
-def _clash(sides: sp.Tuple, facts: Context) -> Boolean | None:
-    """A range of the step's own symbols that the others show to be false."""
-    clash = _contradiction((*facts.conditions, *implied_conditions(sides)))
-    return clash if clash is not None and (clash is sp.false or clash.has(*unknowns(sides))) else None
 
 
 @remembered(64)
@@ -130,18 +107,16 @@ def _contradiction(conditions: tuple[Boolean, ...]) -> Boolean | None:
     return contradiction(condition for condition in conditions if not condition.has(Term))
 
 
-def _verdict(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
-) -> Verdict:
+def _verdict(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: Variables) -> Verdict:
     if isinstance(right, Distribution):
         return _distributed(left, right, facts, over)
     if not isinstance(left, sp.Expr) or not isinstance(right, sp.Expr) or isinstance(left, Conditional):
-        return Verdict(Status.UNCHECKED, "the two sides are not things of one kind")
+        return unchecked("the two sides are not things of one kind")
     if relation is Relation.UNEQUAL:
-        return Verdict(Status.UNCHECKED, "a ≠ may only say that the sides can differ")
+        return unchecked("a ≠ may only say that the sides can differ")
     proportional = relation is Relation.PROPORTIONAL
     if proportional and not (over := variables_of_proportion(left, over)):
-        return Verdict(Status.UNCHECKED, "nothing says which variable the ∝ is about")
+        return unchecked("nothing says which variable the ∝ is about")
     resolver = resolver_for(facts, over if proportional else ())
     if relation in (Relation.EQUAL, Relation.APPROXIMATE) and without_antiderivatives(left, right) != (left, right):
         left, right = without_antiderivatives(resolver.defined(left), resolver.defined(right))
@@ -151,15 +126,8 @@ def _verdict(
     if all(side.has(Term) for side in defined) and rules_that_show(defined, relation, resolver) is not None:
         return _EXACT
     worked = [resolver.worked_out(side, proportional) for side in (left, right)]
-    sides = (worked[0].value, worked[1].value)
-    trials = Trials(
-        sides[0],
-        relation,
-        sides[1],
-        resolver,
-        (left, right),
-        functools.cache(lambda: list(_nudged(left, right, resolver, proportional))),
-    )
+    nudged = functools.cache(lambda: list(_nudged(left, right, resolver, proportional)))
+    trials = Trials(worked[0].value, relation, worked[1].value, resolver, (left, right), nudged)
     verdict = _tried(trials, defined)
     if verdict.holds and (doubt := _beyond_the_support(defined, resolver) or _at_a_corner(verdict, defined, trials)):
         return doubt
@@ -167,7 +135,7 @@ def _verdict(
     if not verdict.holds or not provisos:
         return verdict
     if reason := trials.unmet(provisos):
-        return Verdict(Status.UNCHECKED, reason)
+        return unchecked(reason)
     return replace(verdict, message=verdict.message + _provided(provisos))
 
 
@@ -178,12 +146,10 @@ def _beyond_the_support(sides: Pair, resolver: Resolver) -> Verdict | None:
             continue
         if ends := overreach(claimed, law.distribution.support, Assumptions(resolver.conditions)):
             end, edge = ends
-            verdict = (
-                _verdict(end, Relation.EQUAL, edge, Context(), ()) if edge.is_finite else Verdict(Status.UNCHECKED, "")
-            )
-            return replace(
-                verdict, reason=None, message=f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}"
-            )
+            message = f"the range of {text(law.variable)} ends at {text(end)}, not {text(edge)}"
+            if not edge.is_finite:
+                return unchecked(message)
+            return replace(_verdict(end, Relation.EQUAL, edge, Context(), ()), reason=None, message=message)
     return None
 
 
@@ -195,7 +161,7 @@ def _at_a_corner(verdict: Verdict, defined: Pair, trials: Trials) -> Verdict | N
     written = Trials(defined[0], trials.relation, defined[1], trials.resolver, trials.written)
     written.ranges.landmarks = [*written.ranges.landmarks, Fraction(1)] if is_strict else []
     where = written.failing_corner()
-    return Verdict(Status.UNCHECKED, f"it holds at most points, but not at {where}") if where else None
+    return unchecked(f"it holds at most points, but not at {where}") if where else None
 
 
 def _open_provisos(worked: list[Derived[sp.Basic]], trials: Trials) -> list[Boolean]:
@@ -228,28 +194,19 @@ def _on_spaces(trials: Trials, defined: Pair) -> Verdict:
         with suppress(SymbayesError):
             verdict = general.verdict()
             has_formulas = unknowns(without_terms(general.both)) & trials.resolver.model.variables
-            if verdict.holds or (
-                verdict.status is Status.WRONG and is_decisive and not has_formulas and not _is_faithful(general)
-            ):
+            is_refuted = verdict.status is Status.WRONG and is_decisive and not has_formulas
+            if verdict.holds or (is_refuted and general.abstract and not general.abstract.faithful):
                 return verdict
     verdict = trials.verdict()
-    if (
-        verdict.status is Status.WRONG
-        and not _is_faithful(trials)
-        and not (is_decisive and trials.both == general.both)
-    ):
-        term = min(trials.both.atoms(Term), key=str, default=None)
-        if term is None:
-            return Verdict(Status.UNCHECKED, "it rests on a density that is not stated")
-        return Verdict(
-            Status.UNCHECKED,
-            f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}",
-        )
-    return verdict
-
-
-def _is_faithful(trials: Trials) -> bool:
-    return trials.abstract is None or trials.abstract.faithful
+    is_faithful = not trials.abstract or trials.abstract.faithful or (is_decisive and trials.both == general.both)
+    if verdict.status is not Status.WRONG or is_faithful:
+        return verdict
+    term = min(trials.both.atoms(Term), key=str, default=None)
+    if term is None:
+        return unchecked("it rests on a density that is not stated")
+    return unchecked(
+        f"the model does not give the value of each term: {modelled.why_open(term, trials.resolver.model)}"
+    )
 
 
 def _only_densities(both: sp.Tuple) -> bool:
@@ -261,13 +218,11 @@ def _only_densities(both: sp.Tuple) -> bool:
 def _nudged(left: sp.Basic, right: sp.Basic, resolver: Resolver, proportional: bool) -> Iterator[Pair]:
     for decimal in sorted(sp.Tuple(left, right).atoms(Rounded), key=str):
         edge = {decimal: decimal.value + decimal.unit / 2}
-        yield (
-            resolver.resolved(left.xreplace(edge), proportional),
-            resolver.resolved(right.xreplace(edge), proportional),
-        )
+        first, second = (resolver.resolved(side.xreplace(edge), proportional) for side in (left, right))
+        yield first, second
 
 
-def _distributed(left: sp.Basic, law: Distribution, facts: Context, over: tuple[sp.Basic, ...]) -> Verdict:
+def _distributed(left: sp.Basic, law: Distribution, facts: Context, over: Variables) -> Verdict:
     """A variable has a distribution if its density is proportional to that one's. So has a kernel."""
     if isinstance(left, Distribution):
         return _same_distribution(left, law, facts)
@@ -280,32 +235,25 @@ def _distributed(left: sp.Basic, law: Distribution, facts: Context, over: tuple[
     subject = left.expr if Probability(left.expr, left.given) in facts.values else resolver.defined(left.expr)
     if isinstance(subject, sp.Symbol | sp.Indexed | sp.IndexedBase | sp.Tuple):
         over = tuple(subject) if isinstance(subject, sp.Tuple) else (subject,)
-        verdict = _verdict(
-            Probability(over, left.given), Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over
-        )
+        density = Probability(over, left.given)
+        verdict = _verdict(density, Relation.PROPORTIONAL, NamedDensity(subject, law), facts, over)
         if verdict.holds and (actual := modelled.named(subject, left.given, resolver.model)) is not None:
             return _same_support(actual, law, facts) or verdict
         return verdict
     for derive in (law_of_total, modelled.named):
         if (actual := derive(subject, left.given, resolver.model)) is not None:
             return _same_distribution(actual, law, facts)
-    for kind, value in ((Expectation, law.mean), (Variance, law.variance)):
+    for kind, value, name in ((Expectation, law.mean, "means"), (Variance, law.variance, "variances")):
         verdict = _verdict(kind(subject, left.given), Relation.EQUAL, value, facts, ())
         if verdict.status is Status.WRONG and not resolver.resolved(kind(subject, left.given)).has(Term):
-            return replace(
-                verdict, message=f"the {'mean' if kind is Expectation else 'variance'}s differ: {verdict.message}"
-            )
-    return Verdict(Status.UNCHECKED, "the distribution of this quantity could not be derived")
+            return replace(verdict, message=f"the {name} differ: {verdict.message}")
+    return unchecked("the distribution of this quantity could not be derived")
 
 
 def _same_distribution(first: Distribution, second: Distribution, facts: Context) -> Verdict:
     ours, theirs = (sp.flatten(law.args) for law in (first, second))
-    if (
-        type(first) is type(second)
-        and not isinstance(first, Density)
-        and len(ours) == len(theirs)
-        and all(isinstance(arg, sp.Expr) for arg in ours + theirs)
-    ):
+    is_alike = type(first) is type(second) and len(ours) == len(theirs) and not isinstance(first, Density)
+    if is_alike and all(isinstance(arg, sp.Expr) for arg in ours + theirs):
         return worst(_verdict(a, Relation.EQUAL, b, facts, ()) for a, b in zip(ours, theirs, strict=True))
     if first == second:
         return _EXACT
@@ -317,17 +265,12 @@ def _same_distribution(first: Distribution, second: Distribution, facts: Context
 def _same_support(first: Distribution, second: Distribution, facts: Context) -> Verdict | None:
     """Why two distributions with one kernel are not the same after all, if so."""
     if first.discrete != second.discrete:
-        return Verdict(Status.UNCHECKED, "one of the two distributions is discrete, and the other is not")
+        return unchecked("one of the two distributions is discrete, and the other is not")
     try:
         ends = [(a, b) for a, b in zip(first.support[:2], second.support[:2], strict=True) if a != b]
     except (ModelError, AttributeError):
         return None
-    if (
-        isinstance(first, Proportions)
-        and isinstance(second, Proportions)
-        and first.size.is_number
-        and second.size.is_number
-    ):
+    if first.is_vector and all(isinstance(law, Proportions) and law.size.is_number for law in (first, second)):
         ends.append((first.size, second.size))
     for a, b in ends:
         if not (verdict := _verdict(a, Relation.EQUAL, b, facts, ())).holds:

@@ -38,9 +38,10 @@ class Joints(Dependence):
             return sp.Eq(*pair, evaluate=False)
         if not part.is_Relational:
             return part
-        part = (
-            part.reversed if not self.variables(part.lhs) else part if not self.variables(part.rhs) else part.canonical
-        )
+        if not self.variables(part.lhs):
+            part = part.reversed
+        elif self.variables(part.rhs):
+            part = part.canonical
         law = self.laws.get(name_of(part.lhs))
         has_density = law and not law.distribution.has_point_mass and part.lhs not in self._held
         if has_density and not self.variables(part.rhs):
@@ -78,12 +79,7 @@ class Joints(Dependence):
                 for sides in product((True, False), repeat=len(rest)):
                     left = [first, *(part for part, side in zip(rest, sides, strict=True) if side)]
                     right = [part for part in rest if part not in left]
-                    if (
-                        right
-                        and self.variables(*left)
-                        and self.variables(*right)
-                        and self.independent(left, right, given)
-                    ):
+                    if self.variables(*left) and self.variables(*right) and self.independent(left, right, given):
                         self.use("conditional independence" if given else "independence")
                         return self.joint([*left, *given]) * self.joint([*right, *given]) / self.joint(given)
         return None
@@ -108,15 +104,14 @@ class Joints(Dependence):
     def product(self, body: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
         """The product over INDEX, a factor at a time, so that equal factors cancel."""
         count = (high - low).xreplace(dict(self.facts.values)) + 1
-        powers = (factor.as_base_exp() for factor in sp.Mul.make_args(body))
-        return sp.Mul(
-            *(
-                (base**power) ** count if not (base**power).has(INDEX)
-                else sp.Product(base, (INDEX, low, low + count - 1)) ** power if power.is_Integer
-                else sp.Product(base**power, (INDEX, low, low + count - 1))
-                for base, power in powers
-            )
-        )  # fmt: skip
+        found, limits = sp.S.One, (INDEX, low, low + count - 1)
+        for factor in sp.Mul.make_args(body):
+            base, power = factor.as_base_exp()
+            if not factor.has(INDEX):
+                found *= factor**count
+            else:
+                found *= sp.Product(base, limits) ** power if power.is_Integer else sp.Product(factor, limits)
+        return found
 
     def range_events(self, variable: sp.Basic, ends: tuple[sp.Expr, ...], discrete: bool) -> list[sp.Basic] | None:
         """The events that a sum or an integral is over: none for an end that takes in the whole support."""
@@ -135,12 +130,12 @@ class Joints(Dependence):
         ]
         support = (law.distribution.support.lo, law.distribution.support.hi) if law else (-sp.oo, sp.oo)
         events = (sp.Ge(variable, ends[0], evaluate=False), sp.Le(variable, ends[1], evaluate=False))
+        sides = zip(ends, support, (-1, 1), strict=True)
+        is_wide = [
+            end in (edge, side * sp.oo) or (side * (end - edge)).is_extended_positive for end, edge, side in sides
+        ]
         return [
-            event
-            for event, end, edge, side in zip(events, ends, support, (-1, 1), strict=True)
-            if not (
-                end in (edge, side * sp.oo) or (side * (end - edge)).is_extended_positive or event.canonical in stated
-            )
+            event for event, wide in zip(events, is_wide, strict=True) if not wide and event.canonical not in stated
         ]
 
 

@@ -50,11 +50,7 @@ class Rewriter(Joints):
         x = distance + c if distance + c in self.laws else c - distance
         if more or c in self.random or given.has(c) or x not in self.laws or x in self.variables(*given):
             return None
-        if any(law.distribution.has(c) for law in self.facts.laws) or self.laws[x].distribution.density(x).has(
-            sp.DiracDelta
-        ):
-            return None
-        if self.laws[x].distribution.discrete:
+        if any(law.distribution.has(c) for law in self.facts.laws) or self.laws[x].distribution.has_point_mass:
             return None
         self.use("differentiating under the expectation")
         return 2 * self.probability([x <= c], given) - 1
@@ -165,11 +161,8 @@ class Rewriter(Joints):
         if not sums:
             return None
         self.use("linearity")
-        if (
-            len(sums) == 2
-            and sp.Mul(*sums) == sp.Mul(*factors)
-            and (both := self._two_sums(sums[0], sums[1], given)) is not None
-        ):
+        is_pair = len(sums) == 2 and sp.Mul(*sums) == sp.Mul(*factors)
+        if is_pair and (both := self._two_sums(sums[0], sums[1], given)) is not None:
             return both
         index = sp.Dummy("k")
         body = sp.Mul(*factors) / sums[0] * sums[0].function.xreplace({sums[0].variables[0]: index})
@@ -297,12 +290,8 @@ class Rewriter(Joints):
         weight = term / self.joint(parts)
         moving = sp.Mul(*(factor for factor in sp.Mul.make_args(weight) if variable in self.variables(factor)))
         rest = [part for part in parts if part != variable]
-        if (
-            not densities
-            or moving.has(Probability)
-            or not self._is_known(moving, parts)
-            or variable in self.variables(*rest)
-        ):
+        is_weight = not moving.has(Probability) and self._is_known(moving, parts)
+        if not densities or not is_weight or variable in self.variables(*rest):
             return None
         self.use("the sum rule" if moving == 1 else "the definition of expectation")
         if moving == 1:
