@@ -13,11 +13,12 @@ from symbayes.algebra.signs import NEGATIVE, POSITIVE, ZERO
 from symbayes.algebra.support import Support
 from symbayes.terms.building import substitute
 from symbayes.terms.derived import Derived, Rule, derive
-from symbayes.terms.notation import ONE
+from symbayes.terms.notation import ONE, Indicator
 from symbayes.terms.relations import relation
 from symbayes.terms.symbols import depends
 
 _HIGHEST_DEGREE = 12
+_LINE = Support()
 Roots = Derived[list[sp.Expr]] | None
 
 
@@ -45,7 +46,8 @@ def solved(condition: Boolean, x: sp.Expr, support: Support, known: Assumptions)
     excess, inside = condition.gts - condition.lts, support.inside(x, known)
     if isinstance(excess, sp.Add) and not affine(excess, x, inside):
         excess = sp.together(excess)
-    excess = _without_signed_factors(excess, inside)
+    signs = [(factor, inside.sign(factor)) for factor in sp.Mul.make_args(excess)]
+    excess = sp.Mul(*(-1 if sign == NEGATIVE else factor for factor, sign in signs if sign != POSITIVE))
     crossings = roots(excess, x, inside)
     if crossings is None:
         return None
@@ -56,6 +58,7 @@ def solved(condition: Boolean, x: sp.Expr, support: Support, known: Assumptions)
 def _where_positive(
     excess: sp.Expr, x: sp.Expr, support: Support, crossings: list[sp.Expr], known: Assumptions, strict: bool
 ) -> list[Support] | None:
+    """The stretches between the roots in which the excess is positive: by its slope, or by a test in each middle."""
     crossings = [r for r in crossings if NEGATIVE not in (known.compare(r, support.lo), known.compare(support.hi, r))]
     inside = support.inside(x, known)
     line = affine(excess, x, inside)
@@ -63,23 +66,7 @@ def _where_positive(
     if slope in (POSITIVE, NEGATIVE) and (line or is_continuous(excess, inside)):
         piece = (support.above if slope == POSITIVE else support.below)(crossings[0], known, strict)
         return [] if piece.is_empty(known) else [piece]
-    return _tested(excess, x, support, crossings, known, strict)
-
-
-def is_continuous(expr: sp.Expr, known: Assumptions) -> bool:
-    return all(not known.sign(power.base) & ZERO for power in expr.atoms(sp.Pow) if not known.positive(power.exp))
-
-
-def _without_signed_factors(expr: sp.Expr, known: Assumptions) -> sp.Expr:
-    signs = [(factor, known.sign(factor)) for factor in sp.Mul.make_args(expr)]
-    return sp.Mul(*(-1 if sign == NEGATIVE else factor for factor, sign in signs if sign != POSITIVE))
-
-
-def _tested(
-    excess: sp.Expr, x: sp.Expr, support: Support, crossings: list[sp.Expr], known: Assumptions, strict: bool
-) -> list[Support] | None:
-    """The stretches between the roots in whose middle the excess is positive."""
-    cuts = sorted(crossings, key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
+    cuts = ascending(crossings, known)
     if not all(known.at_most(a, b) for a, b in pairwise(cuts)):
         return None
     pieces: list[Support] = []
@@ -98,6 +85,25 @@ def _tested(
         elif support.discrete and not strict and known.whole(lo) and (not pieces or pieces[-1].hi != lo):
             return None  # a whole number at which the excess may only touch zero
     return pieces
+
+
+def ascending(points: Iterable[sp.Expr], known: Assumptions) -> list[sp.Expr]:
+    return sorted(points, key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
+
+
+def indicators(x: sp.Expr, part: Support, whole: Support = _LINE) -> list[sp.Expr]:
+    """That `x` lies within each end of `part` that is not an end of the `whole`."""
+    ends = zip((sp.Ge, sp.Le), part[:2], whole[:2], strict=True)
+    return [Indicator(relation(kind, x, end)) for kind, end, outer in ends if end != outer]
+
+
+def roots_and_logs(expr: sp.Basic) -> list[sp.Expr]:
+    """The parts that are real only where their first argument is not negative."""
+    return list(sp.ordered(part for part in expr.atoms(sp.Pow, sp.log) if not (part.is_Pow and part.exp.is_Integer)))
+
+
+def is_continuous(expr: sp.Expr, known: Assumptions) -> bool:
+    return all(not known.sign(power.base) & ZERO for power in expr.atoms(sp.Pow) if not known.positive(power.exp))
 
 
 def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
@@ -124,11 +130,9 @@ def roots(expr: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
             product = sp.Mul(*(function.args[0] ** (c / unit) for function, c in form.items()))
             return roots(product - sp.exp(-constant / unit), x, known)
     joined = sp.together(expr)
-    return None if joined.is_Add or not expr.is_Add or joined.as_coeff_Mul()[1].is_Add else _parts(joined, x, known)
-
-
-def _parts(product: sp.Expr, x: sp.Expr, known: Assumptions) -> Roots:
-    factors = [factor for factor in sp.Mul.make_args(product) if depends(factor, x)]
+    if joined.is_Add or not expr.is_Add or joined.as_coeff_Mul()[1].is_Add:
+        return None
+    factors = [factor for factor in sp.Mul.make_args(joined) if depends(factor, x)]
     if len(factors) == 1 and factors[0].is_Add:
         return None
     return _union([roots(sp.expand_mul(f) if f.is_Add else f, x, known) for f in factors])
@@ -142,11 +146,9 @@ def _preimages(function: sp.Expr, value: sp.Expr, x: sp.Expr, known: Assumptions
         return roots(function.args[0] - sp.exp(value), x, known)
     if not isinstance(function, sp.Abs | sp.Pow | sp.exp):
         return None
-    if value == 0:
-        return roots(function, x, known)
     odd = exponent.is_Integer and exponent.p % 2 and exponent != 1
     needed = [] if odd else known.unproved(relation(sp.Gt, value, 0))
-    if needed is None:
+    if value == 0 or needed is None:
         return roots(function, x, known)
     if isinstance(function, sp.Abs):
         return _union([roots(function.args[0] - sign * value, x, known) for sign in (-1, 1)], needed)

@@ -19,10 +19,7 @@ _LARGEST_TIDIED = 150
 
 def product(powers: Iterable[Power], known: Assumptions) -> sp.Expr:
     """The product of `base ** exponent`, with like bases joined and ratios of Gamma functions reduced."""
-    collected = _Product(known)
-    for base, exponent in powers:
-        collected.multiply(base, exponent)
-    return collected.value()
+    return _Product(powers, known).value()
 
 
 def ratio(above: sp.Expr, below: sp.Expr, known: Assumptions) -> sp.Expr:
@@ -76,10 +73,12 @@ def _rational_part(expr: sp.Expr, hidden: dict[sp.Expr, sp.Expr]) -> sp.Expr:
 
 
 class _Product:
-    def __init__(self, known: Assumptions) -> None:
+    def __init__(self, powers: Iterable[Power], known: Assumptions) -> None:
         self.known = known
         self.powers: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
         self.gammas: dict[sp.Expr, sp.Expr] = defaultdict(lambda: sp.S.Zero)
+        for base, exponent in powers:
+            self.multiply(base, exponent)
 
     def multiply(self, base: sp.Expr, exponent: sp.Expr) -> None:
         if base is ONE or exponent is sp.S.Zero:

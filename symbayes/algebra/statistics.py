@@ -1,7 +1,7 @@
 """A product as a constant times exp(sum of coefficient x statistic), on the range that its indicators leave."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import sympy as sp
 
@@ -15,6 +15,8 @@ from symbayes.algebra.support import Support
 from symbayes.terms.building import Held, build
 from symbayes.terms.notation import ONE, ZERO, Indicator, is_infinite
 from symbayes.terms.symbols import depends
+
+Kind = Literal["line", "gamma", "quadratic", "factor", "power", "distance", "term"]
 
 
 class Statistic(NamedTuple):
@@ -31,7 +33,7 @@ class Statistic(NamedTuple):
     | term      | at                      |
     """
 
-    kind: str
+    kind: Kind
     at: sp.Expr
     by: sp.Expr = ONE
 
@@ -49,7 +51,9 @@ class Statistic(NamedTuple):
     def function(self, x: sp.Expr) -> sp.Expr:
         if (base := self.base(x)) is not None:
             return sp.log(base)
-        return x**self.at if self.kind == "power" else abs(x - self.at) if self.kind == "distance" else self.at
+        if self.kind == "distance":
+            return abs(x - self.at)
+        return x**self.at if self.kind == "power" else self.at
 
 
 LOG = Statistic("line", ZERO)
@@ -85,7 +89,11 @@ class Kernel:
         return product([*self.constants, *factors], self.outer)
 
     def constant(self) -> sp.Expr:
-        return product(self.constants, self.outer)
+        return self.scaled()
+
+    def logarithm(self) -> sp.Expr:
+        """That of the shape."""
+        return sp.Add(*(c * statistic.function(self.x) for statistic, c in self.statistics.items()))
 
     def shape(self, without: tuple[Statistic, ...] = ()) -> sp.Expr:
         """The factors that hold the variable."""
@@ -132,7 +140,7 @@ class Kernel:
             return None
         return [self.statistics.get(statistic, ZERO) for statistic in statistics]
 
-    def of_kind(self, kind: str) -> list[Statistic]:
+    def of_kind(self, kind: Kind) -> list[Statistic]:
         return [statistic for statistic in self.statistics if statistic.kind == kind]
 
     def multiply(self, base: sp.Expr, power: sp.Expr) -> None:

@@ -15,7 +15,7 @@ from symbayes.algebra.statistics import LINEAR, Kernel, Statistic, factors_of
 from symbayes.algebra.support import Support
 from symbayes.budget import spend
 from symbayes.calculus.recognition import recognise
-from symbayes.calculus.splitting import cases, divergence, summands
+from symbayes.calculus.splitting import cases, diverges, summands
 from symbayes.context.declaration import Declaration
 from symbayes.numerics import inert
 from symbayes.terms.building import build, substitute
@@ -139,9 +139,8 @@ class _Integrator:
                 tests = kernel.outer.unproved(*kernel.support.conditions(point, closed=True))
                 if tests is None:
                     return Derived(ZERO, Rule.POINT_MASS)
-                rest = sp.Mul(
-                    kernel.constant(), kernel.shape(without=(statistic,)), ONE if equation else 1 / abs(line[0])
-                )
+                jacobian = ONE if equation else 1 / abs(line[0])
+                rest = sp.Mul(kernel.constant(), kernel.shape(without=(statistic,)), jacobian)
                 value = value_at(rest, {self.x: point}, kernel.outer)
                 return Derived(value * sp.Mul(*map(Indicator, tests)), Rule.POINT_MASS)
         return None
@@ -165,10 +164,9 @@ class _Integrator:
 
     def _power_of_a_line(self, kernel: Kernel, statistic: Statistic, power: sp.Expr) -> Area:
         is_polynomial = statistic.kind == "factor" and power.is_Integer and power > 0
-        line = (
-            affine(statistic.base(self.x), self.x, kernel.outer) if is_polynomial or statistic.kind == "line" else None
-        )
-        if line is None:
+        if not is_polynomial and statistic.kind != "line":
+            return None
+        if (line := affine(statistic.base(self.x), self.x, kernel.outer)) is None:
             return None
         ends = [line[0] * end + line[1] for end in kernel.support[:2]]
         needed = kernel.outer.unproved(relation(sp.Gt if 0 in ends else sp.Ne, power + 1, 0))
@@ -198,7 +196,7 @@ class _Integrator:
         return kept
 
     def _divergent(self, kernel: Kernel) -> Area:
-        signs = kernel.outer.sign(kernel.constant()) if divergence(kernel) is not None else 0
+        signs = kernel.outer.sign(kernel.constant()) if diverges(kernel) else 0
         if signs == NEGATIVE:
             return Derived(-sp.oo, Rule.DIVERGENCE)
         return Derived(sp.oo, Rule.DIVERGENCE) if signs and not signs & NEGATIVE else None
@@ -262,27 +260,19 @@ class _Integrator:
             return None
         flip = 1 if signs == POSITIVE else -1
         if powers:
-            old, ends = (
-                z ** (1 / rate),
-                [(ZERO, sp.oo)[::flip][e != 0] if e in (0, sp.oo) else e**rate for e in (lo, hi)],
-            )
+            old, limits = z ** (1 / rate), dict(zip((ZERO, sp.oo), (ZERO, sp.oo)[::flip], strict=True))
+            ends = [limits[end] if end in limits else end**rate for end in (lo, hi)]
         else:
             old, ends = sp.log(z) / rate, [sp.exp(e * flip if is_infinite(e) else e * rate) for e in (lo, hi)]
         moved = substitute(kernel.shape(), {x: old})
-        inner = _Integrator(z, min(self.steps, 20), substituted=True)
         moved = moved.replace(lambda e: e.is_Pow and e.base == old and powers, lambda e: z ** (e.exp / rate))
-        if any(
-            depends(f, z) and (f.exp if f.is_Pow else ONE) not in (1, -1) for f in _inner_functions(moved, z, known)
-        ):
+        positive = known.within(z, ZERO, sp.oo)
+        in_exponents = (f for part in moved.atoms(sp.exp) for f in linear_form(part.args[0], z, positive))
+        if any(depends(f, z) and f.is_Pow and f.exp not in (1, -1) for f in in_exponents):
             return None
+        inner = _Integrator(z, min(self.steps, 20), substituted=True)
         found = inner.attempt(moved * sp.powsimp(old.diff(z)) * flip, Support(*ends[::flip]), known)
         return found and derive(kernel.scaled((found.value, ONE)), Rule.SUBSTITUTION, found)
-
-
-def _inner_functions(expr: sp.Expr, z: sp.Expr, known: Assumptions) -> list[sp.Expr]:
-    """The functions of z in the exponents of an expression."""
-    positive = known.within(z, ZERO, sp.oo)
-    return [f for wave in expr.atoms(sp.exp) for f in linear_form(wave.args[0], z, positive)]
 
 
 def value_at(expr: sp.Expr, point: dict[sp.Basic, sp.Basic], known: Assumptions) -> sp.Expr:

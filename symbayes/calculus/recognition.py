@@ -61,13 +61,10 @@ def recognise(kernel: Kernel, prefer: type[Declaration] | None = None) -> Match 
     for match in _matches(kernel, prefer):
         if not match.conditions or not match.truncation:
             return match
-        if not is_elementary or _nearly_hold(match.conditions, kernel.outer):
+        is_nearly_proper = (isinstance(c, sp.Gt) and kernel.outer.at_most(c.rhs, c.lhs) for c in match.conditions)
+        if not is_elementary or all(is_nearly_proper):
             fallback = fallback or match
     return fallback
-
-
-def _nearly_hold(conditions: tuple[Boolean, ...], known: Assumptions) -> bool:
-    return all(isinstance(condition, sp.Gt) and known.at_most(condition.rhs, condition.lhs) for condition in conditions)
 
 
 def _matches(kernel: Kernel, prefer: type[Declaration] | None) -> Iterator[Match]:
@@ -161,14 +158,11 @@ def _is_confirmed(kernel: Kernel, candidate: Declaration) -> bool:
         return True
     left = dict(_decomposed(candidate, kernel).statistics)
     for statistic, coefficient in kernel.statistics.items():
-        twin = next((other for other in left if _same_statistic(statistic, other)), None)
+        alike = (other for other in left if other.kind == statistic.kind and all(map(same, statistic[1:], other[1:])))
+        twin = next(alike, None)
         if not same(coefficient, left.pop(twin) if twin else ZERO):
             return False
     return all(same(coefficient, ZERO) for coefficient in left.values())
-
-
-def _same_statistic(a: Statistic, b: Statistic) -> bool:
-    return a.kind == b.kind and same(a.at, b.at) and same(a.by, b.by)
 
 
 def same(a: sp.Expr, b: sp.Expr) -> bool:
@@ -195,12 +189,10 @@ def _factored(kernel: Kernel) -> Kernel | None:
     for statistic in kernel.of_kind("factor"):
         base = statistic.at
         powers = [power.exp for power in base.atoms(sp.Pow) if depends(power.base, x)]
-        modest = len(base.free_symbols) <= 4 and all(
-            p.is_Integer and abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers
-        )
-        if base.is_Add and modest and base.is_rational_function(x):
-            factors = sp.factor(base)
-            changed |= {} if factors.as_coeff_Mul()[1].is_Add else {statistic: factors}
+        is_low = all(p.is_Integer and abs(p) <= _HIGHEST_FACTORED_DEGREE for p in powers)
+        is_factorable = base.is_Add and is_low and len(base.free_symbols) <= 4 and base.is_rational_function(x)
+        if is_factorable and not (factors := sp.factor(base)).as_coeff_Mul()[1].is_Add:
+            changed[statistic] = factors
     if not changed:
         return None
     result = Kernel(kernel.shape(without=tuple(changed)), x, kernel.support, kernel.outer)

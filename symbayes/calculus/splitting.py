@@ -7,7 +7,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import affine
-from symbayes.algebra.roots import solved
+from symbayes.algebra.roots import indicators, solved
 from symbayes.algebra.statistics import Kernel, Statistic
 from symbayes.algebra.support import Support
 from symbayes.terms.building import substitute
@@ -51,15 +51,13 @@ def _simpler_indicators(condition: Boolean, kernel: Kernel) -> Derived[list[sp.E
         return Derived([Indicator(first), Indicator(~first) * Indicator(others)], Rule.ALGEBRA)
     if isinstance(condition, sp.Ne):
         return Derived([Indicator(relation(kind, *condition.args)) for kind in (sp.Lt, sp.Gt)], Rule.ALGEBRA)
-    if pieces := solved(
-        condition, x, Support(discrete=support.discrete) if _is_vague(support) else support, kernel.outer
-    ):
-        return pieces.giving([sp.Mul(*map(Indicator, _ends(piece, x))) for piece in pieces.value])
-    by_slope = _by_slope(condition, x, kernel.outer)
-    return None if by_slope is None else Derived(by_slope, Rule.ALGEBRA)
+    is_known = support.lo.is_number and support.hi.is_number
+    if pieces := solved(condition, x, support if is_known else Support(discrete=support.discrete), kernel.outer):
+        return pieces.giving([sp.Mul(*indicators(x, piece)) for piece in pieces.value])
+    return _by_slope(condition, x, kernel.outer)
 
 
-def _by_slope(condition: Boolean, x: sp.Expr, known: Assumptions) -> list[sp.Expr] | None:
+def _by_slope(condition: Boolean, x: sp.Expr, known: Assumptions) -> Derived[list[sp.Expr]] | None:
     """A linear inequality as three cases, for a slope whose sign is not known."""
     if not isinstance(condition, sp.Rel) or condition.rel_op == "==":
         return None
@@ -68,15 +66,8 @@ def _by_slope(condition: Boolean, x: sp.Expr, known: Assumptions) -> list[sp.Exp
     (slope, intercept), (above, below) = line, (sp.Ge, sp.Le) if "=" in condition.rel_op else (sp.Gt, sp.Lt)
     tests = {sp.Gt: relation(above, x, -intercept / slope), sp.Lt: relation(below, x, -intercept / slope)}
     tests[sp.Eq] = relation(above, intercept, 0)
-    return [Indicator(relation(kind, slope, 0)) * Indicator(test) for kind, test in tests.items()]
-
-
-def _is_vague(support: Support) -> bool:
-    return not (support.lo.is_number and support.hi.is_number)
-
-
-def _ends(piece: Support, x: sp.Expr) -> list[Boolean]:
-    return [relation(kind, x, end) for kind, end in ((sp.Ge, piece.lo), (sp.Le, piece.hi)) if not is_infinite(end)]
+    parts = [Indicator(relation(kind, slope, 0)) * Indicator(test) for kind, test in tests.items()]
+    return Derived(parts, Rule.ALGEBRA)
 
 
 def _sides(kink: sp.Expr) -> tuple[Boolean, sp.Expr, sp.Expr]:
@@ -96,11 +87,8 @@ def summands(kernel: Kernel) -> list[sp.Expr] | None:
     """The kernel as a sum of simpler ones, by multiplying out one small power of a sum."""
     x, lo, hi = kernel.x, kernel.support.lo, kernel.support.hi
     whole = {s: int(c) for s, c in kernel.statistics.items() if c.is_Integer and 0 < c < _MOST_TERMS}
-    sizes = sorted(
-        c + 1 if s.kind == "line" else len(s.at.args) ** min(c, 3)
-        for s, c in whole.items()
-        if s.kind == "line" or s.at.is_Add
-    )
+    sizes = [c + 1 for s, c in whole.items() if s.kind == "line"]
+    sizes += [len(s.at.args) ** min(c, 3) for s, c in whole.items() if s.kind != "line" and s.at.is_Add]
     messy = sum(s.kind == "line" and s.at.is_number and not s.at.is_Rational for s in whole) > 1
     inner = [c + 1 for s, c in whole.items() if s.kind == "line" and s.at in (lo, hi)]
     if messy or math.prod(sizes) > _MOST_TERMS * math.prod(inner) * (2 if kernel.shape().free_symbols <= {x} else 8):
@@ -124,33 +112,28 @@ def _expanded(kernel: Kernel, statistic: Statistic, terms: tuple[sp.Expr, ...]) 
     if sp.binomial(power + len(terms) - 1, power) > _MOST_TERMS * (4 if power == 1 else 1):
         return None
     rest = kernel.shape(without=(statistic,))
-    orders = sp.multinomial_coefficients(len(terms), power) if power > 1 else None
-    if orders is None:
+    if power == 1:
         return [term * rest for term in terms]
+    orders = sp.multinomial_coefficients(len(terms), power)
     return [sp.Mul(ways, rest, *(t**k for t, k in zip(terms, each, strict=True))) for each, ways in orders.items()]
 
 
-def divergence(kernel: Kernel) -> sp.Expr | None:
-    """An end of the range at which the integral of a positive kernel can be seen to be infinite."""
+def diverges(kernel: Kernel) -> bool:
+    """Whether the integral of a positive kernel can be seen to be infinite at an end of its range."""
     known, statistics, (lo, hi, discrete, _) = kernel.outer, kernel.statistics, kernel.support
-    if any(
-        s.kind not in ("line", "quadratic", "power", "gamma") or (s.kind == "gamma" and not discrete)
-        for s in statistics
-    ):
-        return None
+    kinds = ("line", "quadratic", "power", "gamma") if discrete else ("line", "quadratic", "power")
     powers = {s.at: c for s, c in statistics.items() if s.kind == "power"}
-    if not all(power.is_Rational for power in powers):
-        return None
-    for end, side in ((lo, ONE), (hi, -ONE)):
+    if any(s.kind not in kinds for s in statistics) or not all(power.is_Rational for power in powers):
+        return False
+
+    def diverges_at(end: sp.Expr, side: sp.Expr) -> bool:
         if is_infinite(end):
-            if _grows_at_infinity(kernel, powers, -side, known):
-                return end
-        elif not discrete and end == 0 and powers and min(powers) < 0:
-            if known.positive(powers[min(powers)] * side ** min(powers)):
-                return end
-        elif not discrete and known.at_most(statistics.get(Statistic("line", end, side), ZERO), -ONE):
-            return end
-    return None
+            return _grows_at_infinity(kernel, powers, -side, known)
+        if not discrete and end == 0 and powers and min(powers) < 0:
+            return known.positive(powers[min(powers)] * side ** min(powers))
+        return not discrete and known.at_most(statistics.get(Statistic("line", end, side), ZERO), -ONE)
+
+    return diverges_at(lo, ONE) or diverges_at(hi, -ONE)
 
 
 def _grows_at_infinity(kernel: Kernel, powers: dict[sp.Expr, sp.Expr], side: sp.Expr, known: Assumptions) -> bool:

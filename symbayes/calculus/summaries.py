@@ -26,6 +26,8 @@ from symbayes.terms.relations import relation
 
 _X = sp.Dummy("x")
 _MOST_LISTED = 400
+Quantity = Derived[sp.Expr]
+Intervals = list[tuple[sp.Expr, sp.Expr]]
 
 
 def _shape(distribution: Declaration) -> sp.Expr:
@@ -34,9 +36,7 @@ def _shape(distribution: Declaration) -> sp.Expr:
     return formula if distribution.support.points else formula.as_independent(_X, as_Add=False)[1]
 
 
-def variance(
-    expect: Callable[[sp.Expr], Derived[sp.Expr]], function: sp.Expr, mean: Derived[sp.Expr]
-) -> Derived[sp.Expr]:
+def variance(expect: Callable[[sp.Expr], Quantity], function: sp.Expr, mean: Quantity) -> Quantity:
     """The variance from a way to take means. A numerical one is taken about the mean, so that nothing cancels."""
     centre = sp.S.Zero
     if not mean.value.free_symbols:
@@ -168,9 +168,8 @@ def _quantile(distribution: Declaration, q: sp.Expr, known: Assumptions) -> sp.E
         reached = sp.S.Zero
         for value, chance in table:
             reached += chance
-            signs = known.compare(
-                as_float(number(reached) + 1e-14) if is_numerical(reached) and not reached.free_symbols else reached, q
-            )
+            is_rounded = is_numerical(reached) and not reached.free_symbols
+            signs = known.compare(as_float(number(reached) + 1e-14) if is_rounded else reached, q)
             if signs & NEGATIVE and signs & POSITIVE:
                 raise UndecidedError("which value it is depends on the values of the symbols")
             if not signs & NEGATIVE and chance != 0:
@@ -191,39 +190,35 @@ def _listing(distribution: Declaration, known: Assumptions, at_most: int) -> lis
     return [(value, value_at(distribution.written(value), {}, known)) for value in values]
 
 
-def highest_density(
-    distribution: Declaration, level: sp.Expr, known: Assumptions
-) -> Derived[list[tuple[sp.Expr, sp.Expr]]]:
+def highest_density(distribution: Declaration, level: sp.Expr, known: Assumptions) -> Derived[Intervals]:
     """The intervals that hold the given probability and in which the density is highest."""
     if distribution.discrete:
         return derive(_most_probable(distribution, level, known), Rule.ENUMERATION, of=distribution)
     lo, hi = distribution.support[:2]
+    top = mode(distribution, known)  # which refuses a flat density
 
-    def leaving_below(share: sp.Expr, top: Derived[sp.Expr]) -> Derived[list[tuple[sp.Expr, sp.Expr]]]:
+    def leaving_below(share: sp.Expr) -> Derived[Intervals]:
         first, last = (quantile(distribution, q, known) for q in (share, share + level))
         return derive([(first.value, last.value)], Rule.QUANTILE, top, first, last)
 
-    top = mode(distribution, known)  # which refuses a flat density
     if is_infinite(lo) and is_infinite(hi) and distribution.has_mode:
         right, left = (plain(distribution.written(top.value + side * _X)) for side in (1, -1))
         if tidy(right - left) == 0:
-            return leaving_below((1 - level) / 2, top)
+            return leaving_below((1 - level) / 2)
     if distribution.free_symbols and top.value in (lo, hi):
-        return leaving_below(sp.S.Zero if top.value == lo else 1 - level, top)
+        return leaving_below(sp.S.Zero if top.value == lo else 1 - level)
     cumulative = _Cumulative(distribution, known)
     search = PeakSearch(_shape(distribution), _X, distribution.support, weighted=True)
-    peaks = sorted(search.peaks)
-    if len(peaks) == 1 and peaks[0][0] in (search.lo, search.hi):
-        return leaving_below(sp.S.Zero if peaks[0][0] == search.lo else 1 - level, top)
-    found = _level_set(cumulative, search, peaks, evaluate(level))
+    if len(search.peaks) == 1 and search.peaks[0][0] in (search.lo, search.hi):
+        return leaving_below(sp.S.Zero if search.peaks[0][0] == search.lo else 1 - level)
+    found = _level_set(cumulative, search, evaluate(level))
     ends = [(lo if a == search.lo else as_float(a), hi if b == search.hi else as_float(b)) for a, b in found]
     return derive(ends, Rule.QUADRATURE, of=distribution)
 
 
-def _level_set(
-    cumulative: _Cumulative, search: PeakSearch, peaks: list[tuple[Number, Number]], level: Number
-) -> list[list[Number]]:
+def _level_set(cumulative: _Cumulative, search: PeakSearch, level: Number) -> list[list[Number]]:
     """Lower a level line over the peaks until the part above it holds the probability."""
+    peaks = sorted(search.peaks)
     inner = [highest(lambda x: -search.height(x), a, b, 1e-9) for (a, _), (b, _) in pairwise(peaks)]
     valleys = [search.lo, *inner, search.hi]
     quartiles = [cumulative.quantile(MP.mpf(q)) for q in (0.25, 0.75)]
@@ -233,10 +228,8 @@ def _level_set(
         side = 1 if valley > peak else -1
         if peak == valley or (search.lo < valley < search.hi and search.height(valley) >= height):
             return valley
-        start = peak + side * min(spread, abs(valley - peak) / 2)
-        return crossing(
-            lambda x: side * (height - search.height(x)), min(peak, valley), max(peak, valley), start, spread, tolerance
-        )
+        start, (lo, hi) = peak + side * min(spread, abs(valley - peak) / 2), sorted((peak, valley))
+        return crossing(lambda x: side * (height - search.height(x)), lo, hi, start, spread, tolerance)
 
     def region(height: Number) -> list[list[Number]]:
         found: list[list[Number]] = []
@@ -257,7 +250,7 @@ def _level_set(
     return region(first + depth - 50)
 
 
-def _most_probable(distribution: Declaration, level: sp.Expr, known: Assumptions) -> list[tuple[sp.Expr, sp.Expr]]:
+def _most_probable(distribution: Declaration, level: sp.Expr, known: Assumptions) -> Intervals:
     """The fewest values that hold at least the probability, as runs of neighbours."""
     cumulative, wanted = _Cumulative(distribution, known), evaluate(level)
     table = _listing(distribution, known, _MOST_LISTED)
@@ -266,11 +259,9 @@ def _most_probable(distribution: Declaration, level: sp.Expr, known: Assumptions
         first = cumulative.lo if first - cumulative.lo < 1000 else first
         if last - first > 50_000:
             raise UndecidedError("the region has too many values to list; ask for interval(...)")
-        formula = plain(distribution.written(_X))
-        whole = number(formula.xreplace({_X: sp.Integer(int(first))})) / evaluate(_shape(distribution), {_X: first})
-        chances = {
-            sp.Integer(k): whole * evaluate(_shape(distribution), {_X: k}) for k in range(int(first), int(last) + 1)
-        }
+        formula, shape = plain(distribution.written(_X)), _shape(distribution)
+        whole = number(formula.xreplace({_X: sp.Integer(int(first))})) / evaluate(shape, {_X: first})
+        chances = {sp.Integer(k): whole * evaluate(shape, {_X: k}) for k in range(int(first), int(last) + 1)}
     else:
         chances = {value: number(chance) for value, chance in table}
     chosen, held = set(), MP.zero
@@ -280,10 +271,10 @@ def _most_probable(distribution: Declaration, level: sp.Expr, known: Assumptions
             held += chances[value]
     if table is None and not distribution.has_mode:
         least = MP.log(min(chances[value] for value in chosen) / whole)
-        peaks = PeakSearch(_shape(distribution), _X, distribution.support).peaks
+        peaks = PeakSearch(shape, _X, distribution.support).peaks
         if any(height > least and not first <= place <= last for place, height in peaks):
             raise UndecidedError("the region takes in values far out in a tail; ask for interval(...)")
-    runs: list[tuple[sp.Expr, sp.Expr]] = []
+    runs: Intervals = []
     for before, value in pairwise([None, *chances]):
         if value in chosen:
             runs.append((runs.pop()[0] if before in chosen else value, value))

@@ -3,36 +3,10 @@
 # ruff: noqa: F401
 # isort: off
 from symbayes.families.distribution import Distribution, lookup
-from symbayes.families.continuous import (
-    Beta,
-    ChiSquared,
-    Exponential,
-    Gamma,
-    InverseGamma,
-    ScaledInverseChiSquared,
-    Uniform,
-)
+from symbayes.families.continuous import Beta, Exponential, Gamma, InverseGamma, Uniform
 from symbayes.families.location import Cauchy, Laplace, LogNormal, Normal, StudentT, VonMises
-from symbayes.families.lifetimes import (
-    BetaPrime,
-    GeneralizedInverseGaussian,
-    InverseGaussian,
-    Lomax,
-    Pareto,
-    Rayleigh,
-    Weibull,
-)
-from symbayes.families.discrete import (
-    Bernoulli,
-    BetaBinomial,
-    BetaNegativeBinomial,
-    Binomial,
-    DiscreteUniform,
-    Geometric,
-    Hypergeometric,
-    NegativeBinomial,
-    Poisson,
-)
+from symbayes.families.lifetimes import Pareto
+from symbayes.families.discrete import Bernoulli, Binomial, Geometric, NegativeBinomial, Poisson
 
 # isort: on
 from symbayes.algebra.support import Support

@@ -9,6 +9,7 @@ from sympy.logic.boolalg import Boolean
 from sympy.printing.printer import Printer
 
 from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import indicators
 from symbayes.algebra.signs import NEGATIVE
 from symbayes.algebra.simplify import ratio
 from symbayes.algebra.special import complement
@@ -28,10 +29,14 @@ def _weights_are_valid(weights: sp.Tuple) -> tuple[Boolean, ...]:
     return (*(relation(sp.Ge, weight, 0) for weight in weights), relation(sp.Eq, sp.expand_mul(sp.Add(*weights)), 1))
 
 
-def _part(value: Any, name: str) -> Distribution:
+def _is_table(made: Distribution) -> bool:
+    """Whether the parameters are lists of one length."""
+    return all(isinstance(arg, sp.Tuple) and 0 < len(arg) == len(made.args[0]) for arg in made.args)
+
+
+def _require_scalar(value: Any, name: str) -> None:
     if not isinstance(value, Distribution) or value.is_vector or isinstance(value, Jeffreys):
         raise ReadError(f"{name} needs a distribution of one number, such as Beta(2, 2), and has {value}")
-    return value
 
 
 class Discrete(Distribution):
@@ -50,9 +55,7 @@ class Discrete(Distribution):
         if len(args) == 1 and isinstance(args[0], Mapping):
             args = (list(args[0]), list(args[0].values()))
         made = super().__new__(cls, *args, **keywords) if len(args) + len(keywords) == 2 else None
-        if made is None or not all(
-            isinstance(arg, sp.Tuple) and 0 < len(arg) == len(made.args[0]) for arg in made.args
-        ):
+        if made is None or not _is_table(made):
             raise ReadError("write Discrete({value: probability, ...})")
         return made
 
@@ -93,7 +96,7 @@ class Truncated(Distribution):
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         made = super().__new__(cls, *args, **keywords)
-        _part(made.args[0], "Truncated")
+        _require_scalar(made.args[0], "Truncated")
         return made
 
     @property
@@ -132,8 +135,7 @@ class Truncated(Distribution):
         return self.args[0].integrated(self._indicator(x), x, known).value if found is None else found
 
     def _indicator(self, x: sp.Expr) -> sp.Expr:
-        ends = ((sp.Ge, self.args[1]), (sp.Le, self.args[2]))
-        return sp.Mul(*(Indicator(relation(kind, x, end)) for kind, end in ends if not is_infinite(end)))
+        return sp.Mul(*indicators(x, Support(*self.args[1:])))
 
     def shape(self, x: sp.Expr) -> sp.Expr:
         return self.args[0].shape(x)
@@ -142,8 +144,7 @@ class Truncated(Distribution):
         return over(self.args[0].written(x), self.kept) if self.proper else self.shape(x)
 
     def below(self, x: sp.Expr) -> sp.Expr | None:
-        found = self.args[0].mass(self.support._replace(hi=x), Assumptions(self.constraints))
-        return None if found is None else found / self.kept
+        return self.mass(self.support._replace(hi=x), Assumptions(self.constraints))
 
     def mass(self, part: Support, known: Assumptions) -> sp.Expr | None:
         found = self.args[0].mass(part, known)
@@ -183,7 +184,9 @@ class Affine(Distribution):
     def _size(self) -> sp.Expr:
         return -self.args[2] if self._reversed else self.args[2]
 
-    def _outer(self, z: sp.Expr) -> sp.Expr:
+    def _outer(self, z: sp.Expr | None) -> sp.Expr | None:
+        if z is None:
+            return None
         return (-z if self._reversed else z) if is_infinite(z) else self.args[1] + self.args[2] * z
 
     def _inner(self, x: sp.Expr) -> sp.Expr:
@@ -203,16 +206,14 @@ class Affine(Distribution):
         return bool(self.args[0].has_moments)
 
     def find_mean(self, known: Case) -> sp.Expr | None:
-        inner = self.args[0].find_mean(known)
-        return None if inner is None else self._outer(inner)
+        return self._outer(self.args[0].find_mean(known))
 
     def find_variance(self, known: Case) -> sp.Expr | None:
         inner = self.args[0].find_variance(known)
         return inner if inner is None or is_infinite(inner) else self.args[2] ** 2 * inner
 
     def find_mode(self, known: Case) -> sp.Expr | None:
-        inner = self.args[0].find_mode(known)
-        return None if inner is None else self._outer(inner)
+        return self._outer(self.args[0].find_mode(known))
 
     def to_stats(self, name: str | sp.Symbol = "X") -> sp.Expr:
         return self.args[1] + self.args[2] * self.args[0].to_stats(name)
@@ -222,8 +223,7 @@ class Affine(Distribution):
         return complement(found) if self._reversed and found is not None else found
 
     def inverse(self, q: sp.Expr) -> sp.Expr | None:
-        found = self.args[0].inverse(1 - q if self._reversed else q)
-        return None if found is None else self._outer(found)
+        return self._outer(self.args[0].inverse(1 - q if self._reversed else q))
 
 
 class Mixture(Distribution):
@@ -238,10 +238,10 @@ class Mixture(Distribution):
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         made = super().__new__(cls, *args, **keywords)
-        if not all(isinstance(arg, sp.Tuple) and 0 < len(arg) == len(made.args[0]) for arg in made.args):
+        if not _is_table(made):
             raise ReadError("write Mixture([weight, ...], [distribution, ...]), with one weight for each")
         for part in made.args[1]:
-            _part(part, "Mixture")
+            _require_scalar(part, "Mixture")
         return made
 
     @property
@@ -267,11 +267,8 @@ class Mixture(Distribution):
             return listed(list(dict.fromkeys(point for support in each for point in support.points)))
         if self.discrete and not all(known.whole(point) for support in each for point in support.points):
             raise UndecidedError("a mixture of counts and of values that are not whole numbers is not supported")
-        lo, hi = (
-            functools.reduce(known.smaller, (s.lo for s in each)),
-            functools.reduce(known.larger, (s.hi for s in each)),
-        )
-        return Support(lo, hi, self.discrete)
+        lows, highs = zip(*(support[:2] for support in each), strict=True)
+        return Support(functools.reduce(known.smaller, lows), functools.reduce(known.larger, highs), self.discrete)
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:
@@ -286,10 +283,7 @@ class Mixture(Distribution):
             if (points := own.values(100)) is None:
                 raise UndecidedError(f"a mixture of {part.name} and a continuous distribution is not supported")
             return sp.Add(*(part.density(point) * sp.DiracDelta(x - point, evaluate=False) for point in points))
-        ends = ((sp.Ge, own.lo, self.support.lo), (sp.Le, own.hi, self.support.hi))
-        return beside(
-            part.written(x), *(Indicator(relation(kind, x, end)) for kind, end, outer in ends if end != outer)
-        )
+        return beside(part.written(x), *indicators(x, own, self.support))
 
     def integrated(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
         means = [(weight, part.expect(function, x, known)) for weight, part in self.parts if weight != 0]

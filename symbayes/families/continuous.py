@@ -61,33 +61,26 @@ class Beta(Distribution):
 
     def inverse(self, q: sp.Expr) -> sp.Expr | None:
         a, b = self.args
-        return build(sp.Pow, q, 1 / a) if b == 1 else 1 - build(sp.Pow, 1 - q, 1 / b) if a == 1 else None
+        if b == 1:
+            return build(sp.Pow, q, 1 / a)
+        return 1 - build(sp.Pow, 1 - q, 1 / b) if a == 1 else None
 
 
-class Uniform(Distribution):
-    """`Uniform(a, b)` on (a, b).
-
-    >>> import symbayes as sb
-    >>> sb.Uniform(1, 4).variance
-    3/4
-    """
+class Equiprobable(Distribution):
+    """The same density at each point from `a` to `b`, or the same chance at each whole number."""
 
     keywords = ("a", "b")
-    aliases = ("U", "Unif")
-    example = (-1, 2.5)
-    in_stats = ("Uniform", "a", "b")
-    in_scipy = staticmethod(lambda stats, a, b: stats.uniform(a, b - a))
 
     @property
     def support(self) -> Support:
-        return Support(*self.args)
+        return Support(self.args[0], self.args[1], self.discrete)
 
-    @property
-    def constraints(self) -> tuple[Boolean, ...]:
-        return (sp.false if any(map(is_infinite, self.args)) else relation(sp.Lt, *self.args),)
+    def _measure(self, x: sp.Expr) -> sp.Expr:
+        """The length of the range up to `x`, or the number of values in it."""
+        return x - self.args[0] + int(self.discrete)
 
     def written(self, x: sp.Expr) -> sp.Expr:
-        return over(1, self.args[1] - self.args[0])
+        return over(1, self._measure(self.args[1]))
 
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
@@ -97,11 +90,28 @@ class Uniform(Distribution):
         return sum(self.args) / 2
 
     def find_variance(self, known: Case) -> sp.Expr:
-        return (self.args[1] - self.args[0]) ** 2 / 12
+        return (self._measure(self.args[1]) ** 2 - int(self.discrete)) / 12
 
     def below(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.args
-        return (x - a) / (b - a)
+        return self._measure(x) / self._measure(self.args[1])
+
+
+class Uniform(Equiprobable):
+    """`Uniform(a, b)` on (a, b).
+
+    >>> import symbayes as sb
+    >>> sb.Uniform(1, 4).variance
+    3/4
+    """
+
+    aliases = ("U", "Unif")
+    example = (-1, 2.5)
+    in_stats = ("Uniform", "a", "b")
+    in_scipy = staticmethod(lambda stats, a, b: stats.uniform(a, b - a))
+
+    @property
+    def constraints(self) -> tuple[Boolean, ...]:
+        return (sp.false if any(map(is_infinite, self.args)) else relation(sp.Lt, *self.args),)
 
     def inverse(self, q: sp.Expr) -> sp.Expr:
         a, b = self.args

@@ -11,6 +11,7 @@ from symbayes.algebra.special import IncompleteBeta, UpperGamma, beta
 from symbayes.algebra.statistics import LINEAR, Kernel
 from symbayes.algebra.support import Support, listed
 from symbayes.context.declaration import Case
+from symbayes.families.continuous import Equiprobable
 from symbayes.families.distribution import Distribution
 from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
 from symbayes.terms.building import build
@@ -224,7 +225,7 @@ class NegativeBinomial(Count):
         return IncompleteBeta(r, x + 1, p)
 
 
-class DiscreteUniform(Count):
+class DiscreteUniform(Equiprobable, Count):
     """`DiscreteUniform(a, b)`, both ends included.
 
     >>> import symbayes as sb
@@ -232,35 +233,13 @@ class DiscreteUniform(Count):
     7/2
     """
 
-    keywords = ("a", "b")
     aliases = ("DU", "DUnif")
     example = (2, 9)
     in_scipy = staticmethod(lambda stats, a, b: stats.randint(int(a), int(b) + 1))
 
     @property
-    def support(self) -> Support:
-        return Support(self.args[0], self.args[1], discrete=True)
-
-    @property
     def constraints(self) -> tuple[Boolean, ...]:
         return (relation(sp.Le, *self.args), *(sp.Contains(end, sp.S.Integers) for end in self.args))
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        return over(1, self.args[1] - self.args[0] + 1)
-
-    @classmethod
-    def match(cls, kernel: Kernel) -> Distribution | None:
-        return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return sum(self.args) / 2
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return ((self.args[1] - self.args[0] + 1) ** 2 - 1) / 12
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.args
-        return (x - a + 1) / (b - a + 1)
 
 
 class BetaBinomial(Count):
@@ -352,10 +331,8 @@ class Hypergeometric(Count):
 
     @property
     def support(self) -> Support:
-        size, marked, drawn = self.args
-        return Support(
-            Assumptions().larger(ZERO, drawn + marked - size), Assumptions().smaller(marked, drawn), discrete=True
-        )
+        (size, marked, drawn), known = self.args, Assumptions()
+        return Support(known.larger(ZERO, drawn + marked - size), known.smaller(marked, drawn), discrete=True)
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:

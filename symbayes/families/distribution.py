@@ -101,10 +101,6 @@ class Distribution(Declaration):
         """The name, or None for a density that belongs to no family."""
         return self.name
 
-    @property
-    def latex_name(self) -> str:
-        return rf"\mathrm{{{self.name}}}"
-
     def density(self, x: sp.Expr) -> sp.Expr:
         """The density or mass function, for `x` in the support."""
         found = plain(self.written(_parameter(x)))
@@ -184,22 +180,23 @@ class Distribution(Declaration):
                 return frozen
         if self.is_vector or not isinstance(self.support.lo, sp.Expr):
             raise ModelError(f"SciPy has no {self.name} distribution")
-        x, known = sp.Dummy("x"), self.support
+        return self._generic_scipy(stats)
+
+    def _generic_scipy(self, stats: Any) -> Any:
+        """A SciPy distribution whose methods call ours."""
+        import numpy as np
+
+        def each(function: Callable[[sp.Expr], sp.Expr]) -> Any:
+            return staticmethod(np.vectorize(lambda value: _floats(function(sp.Rational(value))), otypes=[float]))
+
+        x, (lo, hi, discrete, _) = sp.Dummy("x"), self.support
         formula = plain(self.written(x))
-
-        def each(function: Any) -> Any:
-            import numpy as np
-
-            return staticmethod(np.vectorize(lambda value: float(number(function(sp.Rational(value)))), otypes=[float]))
-
-        methods = {"_pmf" if known.discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
+        methods = {"_pmf" if discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
         methods |= {"_cdf": each(self.cdf), "_ppf": each(self.quantile)}
         # SciPy would sum or integrate for these, and cut a heavy tail short.
-        methods["_munp"] = staticmethod(
-            lambda order: float(number(self.expect(x ** int(order), x, Assumptions()).value))
-        )
-        kind = type(self.name, (stats.rv_discrete if known.discrete else stats.rv_continuous,), methods)
-        return kind(a=_floats(known.lo), b=_floats(known.hi), shapes="")()
+        methods["_munp"] = staticmethod(lambda order: _floats(self.expect(x ** int(order), x, Assumptions()).value))
+        kind = type(self.name, (stats.rv_discrete if discrete else stats.rv_continuous,), methods)
+        return kind(a=_floats(lo), b=_floats(hi), shapes="")()
 
     def to_stats(self, name: str | sp.Symbol = "X") -> sp.Expr:
         """A `sympy.stats` random variable."""
@@ -226,10 +223,8 @@ class Distribution(Declaration):
         return rf"\mathrm{{{type(self).__name__}}}\left({', '.join(shown)}\right)"
 
 
-def _shown(parameter: sp.Basic, printed: Callable[[sp.Basic], str], brackets: str) -> str:
-    return (
-        brackets.format(", ".join(map(printed, parameter))) if isinstance(parameter, sp.Tuple) else printed(parameter)
-    )
+def _shown(value: sp.Basic, printed: Callable[[sp.Basic], str], brackets: str) -> str:
+    return brackets.format(", ".join(map(printed, value))) if isinstance(value, sp.Tuple) else printed(value)
 
 
 def _parameter(value: Any) -> sp.Basic:

@@ -45,11 +45,8 @@ class Joint(Distribution):
     def _weight(self) -> sp.Expr | None:
         """κ, if the second variable is Normal with the variance σ²/κ, and σ² or its reciprocal is the first."""
         (spread, first), *rest = self.chain
-        if (
-            len(rest) != 1
-            or not isinstance(normal := rest[0][1], Normal)
-            or not isinstance(first, Gamma | InverseGamma)
-        ):
+        normal = rest[0][1] if len(rest) == 1 else None
+        if not isinstance(normal, Normal) or not isinstance(first, Gamma | InverseGamma):
             return None
         weight = sp.factor((1 / spread if isinstance(first, Gamma) else spread) / normal.args[1])
         return None if weight.has(spread) or normal.args[0].has(spread) else weight

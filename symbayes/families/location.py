@@ -178,7 +178,9 @@ class StudentT(Distribution):
 
     def find_variance(self, known: Case) -> sp.Expr:
         df, _, scale = self.args
-        return scale**2 * df / (df - 2) if known.exceeds(df, 2) else sp.oo if known.exceeds(df, 1) else sp.nan
+        if known.exceeds(df, 2):
+            return scale**2 * df / (df - 2)
+        return sp.oo if known.exceeds(df, 1) else sp.nan
 
     def find_mode(self, known: Case) -> sp.Expr:
         return self.args[1]

@@ -30,16 +30,6 @@ class Components(ExprWithLimits):
     """`Components(alpha[k] + y[k], (k, 1, K))` is a vector whose length is a symbol."""
 
 
-def size(vector: sp.Basic) -> sp.Expr:
-    if isinstance(vector, sp.Tuple):
-        return sp.Integer(len(vector))
-    if isinstance(vector, Components):
-        return vector.limits[0][2]
-    if isinstance(vector, sp.IndexedBase):
-        return vector.shape[0] if vector.shape else CATEGORIES
-    raise ModelError(f"{vector} must be a list of numbers or a vector")
-
-
 def component(vector: sp.Basic, k: sp.Expr) -> sp.Expr:
     if isinstance(vector, Components):
         return substitute(vector.function, {vector.variables[0]: k})
@@ -55,7 +45,14 @@ class Proportions(Distribution):
 
     @property
     def size(self) -> sp.Expr:
-        return size(self.args[-1])
+        vector = self.args[-1]
+        if isinstance(vector, sp.Tuple):
+            return sp.Integer(len(vector))
+        if isinstance(vector, Components):
+            return vector.limits[0][2]
+        if isinstance(vector, sp.IndexedBase):
+            return vector.shape[0] if vector.shape else CATEGORIES
+        raise ModelError(f"{vector} must be a list of numbers or a vector")
 
     def part(self, k: sp.Expr) -> sp.Expr:
         return component(self.args[-1], k)
@@ -231,10 +228,9 @@ class Dirichlet(Proportions):
         weights = [self.part(k) for k in indices]
         rest = [] if len(indices) == self.size else [self.added(self.part) - sum(weights)]
         shares = [(sp.Dummy("u"), Beta(sum(weights[: j + 1]), w)) for j, w in enumerate([*weights[1:], *rest])]
-        parts = {}
-        for j, k in enumerate(indices):
-            parts[x[k]] = (1 - shares[j - 1][0] if j else ONE) * sp.Mul(*(share for share, _ in shares[j:]))
-        return parts, list(reversed(shares))
+        kept = [ONE, *(1 - share for share, _ in shares)]
+        parts = {x[k]: kept[j] * sp.Mul(*(share for share, _ in shares[j:])) for j, k in enumerate(indices)}
+        return parts, shares[::-1]
 
     def find_mode(self, known: Case) -> sp.Basic:
         excess = self.added(self.part) - self.size

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Mapping
+from operator import add
 
 import sympy as sp
 
@@ -44,11 +45,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.E
     places: dict[sp.Basic, sp.Basic] = {}
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
         places |= _proportions(model, likelihood, vector, expr)
-    ranges = {
-        v: _narrowed(_range(model, v), v, likelihood, model)
-        for v in reversed(unknowns)
-        if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)
-    }
+    scalars = [v for v in reversed(unknowns) if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)]
+    ranges = {v: _narrowed(_range(model, v), v, likelihood, model) for v in scalars}
     known = model.known
     for variable, support in ranges.items():
         known = support.inside(variable, known)
@@ -79,21 +77,17 @@ def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.E
 
 def _narrowed(support: Support, variable: Variable, likelihood: sp.Expr, model: Model) -> Support:
     """The part of a range that the data allow, whatever the other unknowns are."""
-    indicators = [
-        f for f in factors_of(likelihood) if isinstance(f, Indicator) and not set(model.variables(f)) - {variable}
-    ]
-    return Kernel(sp.Mul(*indicators), variable, support, model.known).support if indicators else support
+    bounds = [f for f in factors_of(likelihood) if isinstance(f, Indicator) and model.variables(f) <= {variable}]
+    return Kernel(sp.Mul(*bounds), variable, support, model.known).support if bounds else support
 
 
 def _range(model: Model, variable: Variable) -> Support:
     """The values that the likelihood allows. A table of values, or a bare likelihood, leaves it to the prior."""
     prior = model.support(variable) if model.law(variable) else Support()
-    users = [law.distribution for name, law in model.laws.items() if variable in model.parents(name)]
-    if prior.points or any(isinstance(user, Likelihood) for user in users):
+    if prior.points or any(isinstance(law.distribution, Likelihood) for law in model.children(variable)):
         return prior
-    conditions = model.requirements(variable)
     known = model.known.within(variable, -sp.oo, sp.oo)
-    pieces = allowed(conditions, variable, known)
+    pieces = allowed(model.requirements(variable), variable, known)
     pieces = [p for p in pieces if not p.above(prior.lo, known).below(prior.hi, known).is_empty(known)]
     if not pieces:
         return prior
@@ -177,13 +171,9 @@ def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Suppor
     orders = [[int(j == k) for j in range(size)] for k in range(size)]
     for _ in range(30):
         slope = MP.matrix([MP.diff(height, tuple(at), order) for order in orders])
-        bend = MP.matrix(
-            [[MP.diff(height, tuple(at), list(map(sum, zip(a, b, strict=True)))) for a in orders] for b in orders]
-        )
-        if (
-            not MP.isfinite(MP.mnorm(bend) + MP.norm(slope) + height(*at))
-            or max(MP.eigsy(bend, eigvals_only=True)) >= 0
-        ):
+        bend = MP.matrix([[MP.diff(height, tuple(at), list(map(add, a, b))) for a in orders] for b in orders])
+        is_defined = MP.isfinite(MP.mnorm(bend) + MP.norm(slope) + height(*at))
+        if not is_defined or max(MP.eigsy(bend, eigvals_only=True)) >= 0:
             break
         try:
             at -= (step := MP.lu_solve(bend, slope))

@@ -14,6 +14,7 @@ from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import ratio, tidy
 from symbayes.algebra.support import Support
 from symbayes.calculus import summaries
+from symbayes.calculus.summaries import Quantity
 from symbayes.context.declaration import Case
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Distribution, Truncated
@@ -22,7 +23,7 @@ from symbayes.infer.naming import require_proper
 from symbayes.infer.network import Variable
 from symbayes.infer.transforms import as_scalars, law_of
 from symbayes.numerics.evaluate import evaluate
-from symbayes.numerics.integrals import as_float, number
+from symbayes.numerics.integrals import as_float, is_divergent, number
 from symbayes.terms.building import substitute
 from symbayes.terms.derived import Derived, Result, Rule, derive
 from symbayes.terms.notation import ONE, ZERO, Indicator, Inert, is_infinite
@@ -30,7 +31,6 @@ from symbayes.terms.relations import relation
 from symbayes.terms.series import SERIES, unrolled
 
 _LONGEST_WRITTEN_SUM = 12
-Quantity = Derived[sp.Expr]
 
 
 def probability(model: Model, event: sp.Basic, given: Given, anywhere: bool = False) -> Quantity:
@@ -129,7 +129,7 @@ def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) ->
     options: list[tuple[sp.Expr, sp.Expr]] = []
     if len(free) == 1 and named_law(model, free[0], given):
         options.append((free[0], substitute(expr, {free[0]: z})))
-    discrete = any(model.law(variable) and model.support(variable).discrete for variable in free)
+    discrete = any(map(model.is_discrete, free))
     if len(free) > 1 and not discrete and isinstance(expr, Indicator) and isinstance(test := expr.args[0], sp.Rel):
         options.append((test.lhs - test.rhs, Indicator(relation(test.func, z, 0))))
         if known.positive(test.lhs) and known.positive(test.rhs):
@@ -149,12 +149,10 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
     """A variable to average over, and its distribution given the others: one with a name if there is any."""
     last = free[-1]
     # A count against a continuous variable is a step function of that one, so the count is summed over last.
-    kinds = (
-        {model.support(v).discrete for v in model.free(test, given) if model.law(v)} for test in expr.atoms(sp.Rel)
-    )
-    steps = model.law(last) and model.support(last).discrete and any(len(kind) > 1 for kind in kinds)
+    compared = (filter(model.law, model.free(test, given)) for test in expr.atoms(sp.Rel))
+    steps = model.is_discrete(last) and any(len(set(map(model.is_discrete, both))) > 1 for both in compared)
     if not model.is_informed(last, given) and not steps:
-        if len(free) > 1 and model.law(last) and model.support(last).discrete and not expr.is_polynomial(*free):
+        if len(free) > 1 and model.is_discrete(last) and not expr.is_polynomial(*free):
             marginal = attempted(lambda: model.distribution(last, given.also(free[:-1])))
             if marginal is not None and marginal.value.family is not None:
                 return last, marginal
@@ -163,7 +161,7 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
     hidden = [v for v in around if v not in given.variables and v not in free and isinstance(v, sp.Symbol)]
     options = []
     for held in ([*free, *hidden], free) if last.is_Indexed else (free,):  # a component is simplest given its parents
-        for variable in sorted(free, key=lambda v: not model.law(v) or not model.support(v).discrete)[::-1]:
+        for variable in sorted(free, key=lambda v: not model.is_discrete(v))[::-1]:
             options.append((variable, model.distribution(variable, given.also(set(held) - {variable}))))
             if options[-1][1].value.family is not None:
                 return options[-1]
@@ -223,7 +221,7 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, law: Derived[Dist
         if chance.value == 0 or not (chance.value.free_symbols or number(chance.value) != 0):
             continue
         premises.append(other := distribution.expect(expr, x, known.given(~condition)))
-        if _is_infinite(other.value):
+        if is_divergent(other.value):
             value = other.value
             break
         if condition in other.conditions:
@@ -239,12 +237,8 @@ def _converges_absolutely(
     of what cancels, as in X/Y or in the cube of a Student t, has no mean."""
     sizes = [expr.as_independent(x, as_Add=False)[0]] if inner == 0 else []
     is_nested = model.free(sp.Tuple(expr.xreplace({x: sp.Dummy()}), distribution), given)
-    if (
-        is_nested
-        and is_infinite(distribution.support.lo)
-        and expr.is_polynomial(x)
-        and (degree := sp.degree(expr, x)) % 2
-    ):
+    takes_both_signs = is_nested and is_infinite(distribution.support.lo)
+    if takes_both_signs and expr.is_polynomial(x) and (degree := sp.degree(expr, x)) % 2:
         spread = distribution.variance if distribution.has_moments else ONE
         spread = spread if model.free(spread, given) and not spread.has(sp.oo, sp.nan, sp.Piecewise) else ONE
         size = model.known.refined(sp.LC(expr, x) * sp.sqrt(spread) ** degree)
@@ -258,13 +252,9 @@ def _is_finite(find: Callable[[], Quantity]) -> Derived[bool]:
     try:
         found = find()
         is_numerical = not found.value.free_symbols and found.value.has(Inert)
-        return found.giving(not _is_infinite(as_float(number(found.value)) if is_numerical else found.value))
+        return found.giving(not is_divergent(as_float(number(found.value)) if is_numerical else found.value))
     except SymbayesError:
         return Derived(True, Rule.GIVEN)
-
-
-def _is_infinite(value: sp.Expr) -> bool:
-    return value.has(sp.nan, sp.zoo) or any(map(is_infinite, sp.Mul.make_args(value)))
 
 
 def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> Quantity:
@@ -346,15 +336,13 @@ def quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given) -> Quantity:
 def _searched_quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given, support: Support) -> sp.Expr:
     def tail(bound: Number, upper: bool) -> Number:
         limit = sp.Integer(int(bound)) if support.discrete else sp.Float(bound, MP.dps)
-        if (
-            found := mean(model, Indicator(relation(sp.Gt if upper else sp.Le, expr, limit)), given).value
-        ).free_symbols:
+        found = mean(model, Indicator(relation(sp.Gt if upper else sp.Le, expr, limit)), given).value
+        if found.free_symbols:
             raise UndecidedError(f"the quantiles of {expr} have no closed form; give the symbols values")
         return number(found)
 
-    moments = attempted(
-        lambda: (number(mean(model, expr, given).value), MP.sqrt(number(variance(model, expr, given).value)))
-    )
-    start = moments if moments and all(map(MP.isfinite, moments)) else (evaluate(support.middle()), MP.one)
+    moments = attempted(lambda: [number(moment(model, expr, given).value) for moment in (mean, variance)])
+    is_finite = moments and all(map(MP.isfinite, moments))
+    start = (moments[0], MP.sqrt(moments[1])) if moments and is_finite else (evaluate(support.middle()), MP.one)
     found = summaries.searched_quantile(tail, evaluate(q), support, start, 1e-12)
     return sp.Integer(int(found)) if support.discrete else as_float(found)

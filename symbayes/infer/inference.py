@@ -4,17 +4,18 @@ from collections.abc import Iterable
 
 import sympy as sp
 
+from symbayes.algebra.roots import indicators
 from symbayes.algebra.series import normalise
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.special import elementary
 from symbayes.budget import remembered
+from symbayes.calculus.summaries import Quantity
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Distribution, Likelihood
 from symbayes.infer import expectation
 from symbayes.infer.estimates import estimates
-from symbayes.infer.expectation import Quantity
 from symbayes.infer.jeffreys import jeffreys  # noqa: F401
 from symbayes.infer.model import Given, Model, observing
 from symbayes.infer.network import Variable
@@ -22,9 +23,8 @@ from symbayes.infer.transforms import law_of
 from symbayes.terms.building import build
 from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.names import is_prediction
-from symbayes.terms.notation import Indicator, plain
+from symbayes.terms.notation import plain
 from symbayes.terms.probability import Covariance, Expectation, Median, Mode, Parts, Probability, Term, Variance
-from symbayes.terms.relations import relation
 from symbayes.terms.symbols import is_variable, name_of
 
 DATA = sp.Symbol("data")  # what a likelihood that is given as a bare expression is the density of
@@ -129,12 +129,8 @@ def _variable(model: Model, part: sp.Basic) -> Variable:
 def _given(model: Model, parts: Iterable[sp.Basic], apart_from: Iterable[sp.Basic] = ()) -> Given:
     variables, pinned, events = set(), {}, []
     for part in (each for joined in parts for each in (joined.args if isinstance(joined, sp.And) else [joined])):
-        if (
-            isinstance(part, sp.Eq)
-            and is_variable(part.lhs)
-            and model.variables(part.lhs)
-            and not model.variables(part.rhs)
-        ):
+        is_equation = isinstance(part, sp.Eq) and is_variable(part.lhs)
+        if is_equation and model.variables(part.lhs) and not model.variables(part.rhs):
             pinned[_variable(model, part.lhs)] = model.cleaned(part.rhs)
         elif not isinstance(part, sp.Expr):
             events.append(model.cleaned(part))
@@ -167,13 +163,7 @@ def _density(model: Model, variables: list[Variable], given: Given, wider: Given
         law = model.distribution(x, given)
         found = law.value
         if found.family is not None and found.proper:
-            usual = model.support(x)
-            ends = zip(found.support[:2], usual[:2], (sp.Ge, sp.Le), strict=True)
-            indicators = [
-                Indicator(relation(kind, x, end))
-                for end, outer, kind in ends
-                if end != outer and not found.support.points
-            ]
-            return derive(model.with_values(sp.Mul(found.density(x), *indicators), wider), Rule.DECLARED, law)
+            bounds = [] if found.support.points else indicators(x, found.support, model.support(x))
+            return derive(model.with_values(sp.Mul(found.density(x), *bounds), wider), Rule.DECLARED, law)
     density = model.density(variables, given)
     return density.giving(normalise(density.value, model.known))

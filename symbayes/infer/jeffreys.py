@@ -16,7 +16,7 @@ from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Density, Distribution, Flat, Likelihood
 from symbayes.families.formulas import Jeffreys
 from symbayes.infer.naming import allowed, distribution_of
-from symbayes.infer.network import Network, Variable
+from symbayes.infer.network import Network
 from symbayes.terms.building import substitute
 from symbayes.terms.names import Name, Sort, is_prediction
 from symbayes.terms.notation import plain
@@ -41,8 +41,11 @@ class Fisher(NamedTuple):
     prior: Distribution
 
 
-def _fisher(variable: Variable, network: Network) -> Fisher:
-    users = [law for name, law in network.laws.items() if variable in network.parents(name)]
+def jeffreys(variable: sp.Symbol, facts: Context) -> Fisher:
+    """How Jeffreys' prior for a variable follows from the laws that depend on it."""
+    rest = facts.without(*(law for law in facts.laws if law.name == variable))
+    network = Network(rest.adding(Name(variable, Sort.RANDOM)))
+    users = network.children(variable)
     users = [law for law in users if not is_prediction(law.name)] or users
     if not users or not variable.is_Symbol or any(isinstance(law.distribution, Likelihood) for law in users):
         raise ModelError(f"Jeffreys' prior needs a likelihood stated as a distribution in one number {variable}")
@@ -62,10 +65,7 @@ def _fisher(variable: Variable, network: Network) -> Fisher:
     support = ranges[-1]  # of the two signs of a scale, the positive one
     known = support.inside(variable, Assumptions((*network.facts.conditions, *constraints)))
     parts = tuple(_information(law, variable, support, known) for law in users)
-    each = (
-        p.information if p.law.count is None else sp.Sum(p.information, (*p.law.variable.indices, 1, p.law.count))
-        for p in parts
-    )
+    each = (_in_all_rows(part.information, part.law) for part in parts)
     total = sp.factor(network.values.put(normalise(sp.Add(*each), known)))
     root = Kernel(sp.S.One, variable, support, known)
     root.multiply(total, sp.S.Half)
@@ -73,6 +73,10 @@ def _fisher(variable: Variable, network: Network) -> Fisher:
     if others := network.variables(kernel) - {variable}:
         raise UndecidedError(f"the Fisher information about {variable} cannot be separated from {min(others, key=str)}")
     return Fisher(variable, parts, total, kernel, _prior(root, support))
+
+
+def _in_all_rows(information: sp.Expr, law: Law) -> sp.Expr:
+    return information if law.count is None else sp.Sum(information, (*law.variable.indices, 1, law.count))
 
 
 def _prior(root: Kernel, support: Support) -> Distribution:
@@ -86,8 +90,7 @@ def _information(law: Law, variable: sp.Symbol, support: Support, known: Assumpt
     distribution, y, real = law.distribution, sp.Dummy("y", real=True), sp.Dummy(real=True)
     draw = law.variable if distribution.is_vector else y
     inside = known if distribution.is_vector else distribution.support.inside(y, known)
-    read = Kernel(plain(distribution.written(draw)), variable, support, inside)
-    logarithm = sp.Add(*(c * s.function(variable) for s, c in read.statistics.items()))
+    logarithm = Kernel(plain(distribution.written(draw)), variable, support, inside).logarithm()
     score = substitute(logarithm, {variable: real}).diff(real)
     curvature = substitute(score.diff(real), {real: variable})
     if distribution.is_vector:
@@ -105,9 +108,3 @@ def with_jeffreys(facts: Context) -> Context:
     underived = [law for law in facts.laws if isinstance(law.distribution, Jeffreys)]
     priors = (replace(law, distribution=jeffreys(law.name, facts).prior) for law in underived)
     return facts.adding(*priors, source=DERIVED)
-
-
-def jeffreys(variable: sp.Symbol, facts: Context) -> Fisher:
-    """How Jeffreys' prior for a variable follows from the laws that depend on it."""
-    others = facts.without(*(law for law in facts.laws if law.name == variable))
-    return _fisher(variable, Network(others.adding(Name(variable, Sort.RANDOM))))

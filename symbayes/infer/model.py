@@ -90,9 +90,8 @@ class Model(Network):
         if self.is_plate(variable):
             raise UndecidedError(f"{variable} has many components; ask about one of them")
         self._require_related(given, [variable])
-        if all(self.is_within(p, given.variables) for p in self.parents(variable)) and not self.is_informed(
-            variable, given
-        ):
+        has_parents_given = all(self.is_within(parent, given.variables) for parent in self.parents(variable))
+        if has_parents_given and not self.is_informed(variable, given):
             own = self.with_values(own, given)
             if isinstance(own, Density):
                 return named(own.shape(variable), variable, own.support, self.known)
@@ -127,17 +126,12 @@ class Model(Network):
         factors, hidden = self._relevant(variables, given, exact=True)
         before = set(self.ancestors({*given.variables, *self.variables(given.event)}))
         shared = [f for f in factors if f.owner is None or self.is_within(f.owner, before)]
-        for factor in factors:
-            if (
-                factor.owner is not None
-                and factor not in shared
-                and not self.required(factor.owner).distribution.proper
-            ):
-                raise ModelError(f"{called} is not defined, because the prior of {factor.owner} is improper")
+        for owner in (factor.owner for factor in factors if factor not in shared):
+            if not self.required(owner).distribution.proper:
+                raise ModelError(f"{called} is not defined, because the prior of {owner} is improper")
         above = self._eliminated(factors, hidden, given._replace(valued=given.valued.union(variables)))
-        unknown = [
-            v for v in self.ancestors([*variables, *hidden]) if v in (*variables, *hidden) and self.is_within(v, before)
-        ]
+        free = [*variables, *hidden]
+        unknown = [v for v in self.ancestors(free) if v in free and self.is_within(v, before)]
         below = self._eliminated(shared, unknown, given)
         if not is_finite(below.value):
             raise ImproperError(f"{called} is not defined, because the distribution that it is taken under is improper")
@@ -146,24 +140,17 @@ class Model(Network):
     def _require_related(self, given: Given, asked: Collection[Variable]) -> None:
         """A variable with no law can be given only as a parent, since nothing else is known of it."""
         for variable in given.variables | self.variables(given.event):
-            if not self.law(variable) and not any(
-                name_of(variable) in map(name_of, self.parents(v)) for v in self.laws
-            ):
+            parents = (name_of(parent) for name in self.laws for parent in self.parents(name))
+            if not self.law(variable) and name_of(variable) not in parents:
                 raise UndecidedError(f"the model does not say how {variable} is related to {next(iter(asked))}")
 
     def _relevant(self, asked: Collection[Variable], given: Given, exact: bool) -> tuple[list[Factor], list[Variable]]:
         """The factors that are linked to the asked variables by hidden ones, and those hidden variables."""
         self._require_related(given, asked)
-        named_here = {*asked, *given.variables, *self.variables(given.event)}
-        closure = self.ancestors(named_here)
+        closure = self.ancestors({*asked, *given.variables, *self.variables(given.event)})
         rows: dict[sp.Expr, tuple[sp.Expr, ...]] = {}  # of each length of plate, the rows that are taken one by one
         for part in closure:
-            if (
-                part.is_Indexed
-                and part.base in closure
-                and self.is_plate(part.base)
-                and self.is_within(part, [part.base])
-            ):
+            if self.is_row(part) and part.base in closure and self.is_within(part, [part.base]):
                 count = self.laws[part.base].count
                 rows[count] = tuple(dict.fromkeys((*rows.get(count, ()), part.indices[0])))
         if rows:
@@ -171,19 +158,18 @@ class Model(Network):
             closure = self.ancestors([*closure, *(v[k] for v in plates for k in rows.get(self.laws[v].count, ()))])
         held = given.variables.difference(asked)
         hidden = [v for v in closure if v not in asked and not self.is_within(v, held) and not self.is_within(v, asked)]
-        factors = [
-            self._factor(v, law, rows, exact or not self.parents(v) <= held) for v in closure if (law := self.law(v))
-        ]
+        laws = {v: law for v in closure if (law := self.law(v))}
+        factors = [self._factor(v, law, rows, exact or not self.parents(v) <= held) for v, law in laws.items()]
         if given.event is not sp.true:
             factors.append(Factor(Indicator(given.event), self.variables(given.event)))
         reached = {v for v in closure if self.is_within(v, asked)}
-        linked: list[Factor] = []
-        while fresh := [f for f in factors if f.variables & reached and not any(f is other for other in linked)]:
-            linked += fresh
-            reached |= {v for factor in fresh for v in factor.variables if v in hidden}
+        linked: set[int] = set()
+        while fresh := {k for k, factor in enumerate(factors) if factor.variables & reached} - linked:
+            linked |= fresh
+            reached |= {v for k in fresh for v in factors[k].variables if v in hidden}
         for variable in reached:
             self.required(variable)
-        return [f for f in factors if any(f is other for other in linked)], [v for v in hidden if v in reached]
+        return [factors[k] for k in sorted(linked)], [v for v in hidden if v in reached]
 
     def _factor(self, variable: Variable, law: Law, rows: dict[Any, tuple[sp.Expr, ...]], exact: bool) -> Factor:
         distribution, parents = law.distribution, self.parents(variable)
@@ -224,9 +210,8 @@ class Model(Network):
     def _without_plate(self, factors: list[Factor], plate: Variable) -> Derived[list[Factor]]:
         using, count, x = [f for f in factors if plate in f.variables], self.laws[plate].count, plate[_ROW]
         expr = sp.Mul(*(factor.expr for factor in using))
-        if any(factor.rows != count for factor in using) or any(
-            p.base == plate and p != x for p in expr.atoms(sp.Indexed)
-        ):
+        has_other_rows = any(part.base == plate and part != x for part in expr.atoms(sp.Indexed))
+        if has_other_rows or any(factor.rows != count for factor in using):
             raise UndecidedError(f"the components of {plate} cannot be integrated out one at a time")
         others = frozenset().union(*(factor.variables for factor in using)) - {plate}
         row = total(expr, x, self.support(plate), self.known)
@@ -236,10 +221,9 @@ class Model(Network):
     def _multiplied_out(self, factor: Factor, given: Given, varying: Collection[Variable] | None) -> sp.Expr:
         expr = factor.expr
         if factor.rows is not None:
-            rows = [substitute(expr, {_ROW: k}) for k in factor.apart]
-            expr = sp.Product(expr, (_ROW, 1, factor.rows)) / sp.Mul(
-                *(f for row in rows for f in factors_of(row) if not isinstance(f, Indicator))
-            )
+            apart = (part for k in factor.apart for part in factors_of(substitute(expr, {_ROW: k})))
+            left_out = sp.Mul(*(part for part in apart if not isinstance(part, Indicator)))
+            expr = sp.Product(expr, (_ROW, 1, factor.rows)) / left_out
         if expr.has(*SERIES):
             expr = normalise(plain(expr), self.known)
             if varying is not None:  # statistics that only constants need may be costly, or not given
@@ -279,9 +263,8 @@ class Model(Network):
             match = own.updated(expr, variable, self.known) if isinstance(own, Dirichlet) else None
             return match and derive(match[1], Rule.NORMALISATION, of=expr)
         found = method(expr, variable, self.support(variable), self.known)
-        if found and found.conditions and own.proper:  # then the integral converges wherever it matters
-            return found.discharging(found.conditions)
-        return found
+        # Under a proper prior the integral converges wherever it matters.
+        return found.discharging(found.conditions) if found and found.conditions and own.proper else found
 
 
 def _by_cases(distribution: Distribution, x: sp.Expr) -> sp.Expr:

@@ -1,5 +1,7 @@
 """The values that a stated model gives to probability terms."""
 
+from contextlib import suppress
+
 import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
@@ -72,11 +74,8 @@ def _term(term: Term, model: Context) -> sp.Basic:
         bodies = (_valued(body, without_data(model, averaged)) for body in term.args[:-1])
         term = rebuilt(term, (*(closed(body, model.conditions).value for body in bodies), term.given))
         fixed = {part.lhs if isinstance(part, sp.Eq) else part for part in term.given}
-        if (
-            isinstance(term, Expectation | Variance)
-            and unknowns(term.expr) & model.variables <= fixed
-            and not term.expr.has(Term)
-        ):
+        is_fixed = isinstance(term, Expectation | Variance) and unknowns(term.expr) & model.variables <= fixed
+        if is_fixed and not term.expr.has(Term):
             known = substitute(term.expr, dict(part.args for part in term.given if isinstance(part, sp.Eq)))
             return known if isinstance(term, Expectation) else sp.S.Zero
     if (stated := _stated(term, model)) is not None:
@@ -113,9 +112,8 @@ def _determined(term: Term, model: Context) -> sp.Basic:
                 raise UndecidedError(f"the distribution of {quantity} could not be derived")
             if not law.discrete:
                 return law.density(value[0] if value else quantity)
-    if isinstance(term, Mode) and any(
-        law.name == name_of(term.expr) and law.distribution.is_vector for law in model.laws
-    ):
+    vectors = (law.name for law in model.laws if law.distribution.is_vector)
+    if isinstance(term, Mode) and name_of(term.expr) in vectors:
         raise UndecidedError("the mode of a component may mean that of its marginal or of the whole vector")
     term, model, moves = prepared(term, model)
     found = inference.derived(term, model)
@@ -127,37 +125,25 @@ def _determined(term: Term, model: Context) -> sp.Basic:
 
 def _bounds(term: Term, model: Context) -> sp.Expr:
     """The indicator that the variables of a density lie within ends that are constants with no value."""
-    laws = (
-        law
-        for law in model.laws
-        if isinstance(term, Probability) and law.variable in term.parts and law.name not in model.values
-    )
-    ends = (
-        c
-        for law in laws
-        if not law.distribution.discrete
-        for c in law.distribution.support.conditions(law.variable, closed=True)
-    )
+    parts = term.parts if isinstance(term, Probability) else ()
+    laws = (law for law in model.laws if law.variable in parts and law.name not in model.values)
+    supports = ((law.variable, law.distribution.support) for law in laws if not law.distribution.discrete)
+    ends = (end for x, support in supports for end in support.conditions(x, closed=True))
     return sp.Mul(*(Indicator(c) for c in ends if len(unknowns(c)) > 1 and len(unknowns(c) & model.variables) == 1))
 
 
 def _kernel(term: sp.Basic, model: Context, over: tuple[sp.Basic, ...]) -> sp.Basic | None:
     """A density without its constant, where that constant is free of `over`."""
-    if (
-        isinstance(term, NamedDensity)
-        and not unknowns(term.args[1]) & set(map(name_of, over))
-        and not term.args[1].proper
-    ):
+    moving = set(map(name_of, over))
+    if isinstance(term, NamedDensity) and not unknowns(term.args[1]) & moving and not term.args[1].proper:
         return term.args[1].shape(term.args[0])
-    if not isinstance(term, Probability) or unknowns(term.given) & set(map(name_of, over)):
+    if not isinstance(term, Probability) or unknowns(term.given) & moving:
         return None
     if not all(map(is_variable, term.parts)) or _stated(term, model) is not None:
         return None
-    try:
+    with suppress(UndecidedError):
         asked, facts, moves = prepared(term, model)
         return substitute(inference.kernel(asked.parts, asked.given, facts) * _bounds(asked, facts), moves)
-    except UndecidedError:
-        pass
     if term.given:  # Bayes' rule, on a likelihood that was stated as a formula
         factors = [_valued(Probability(term.given, term.parts), model), _valued(Probability(term.parts), model)]
         return None if any(factor.has(Term) for factor in factors) else sp.Mul(*factors)
@@ -168,11 +154,8 @@ def _given_the_rest(term: Term, model: Context) -> sp.Basic:
     """Average over the variables that have laws, and leave the average over the others."""
     modelled = {law.name for law in model.laws}
     inside = unknowns(sp.Tuple(*term.args[:-1]))
-    if (
-        not isinstance(term, Expectation | Variance | Covariance)
-        or not inside & modelled
-        or unknowns(term.given) & modelled
-    ):
+    is_moment = isinstance(term, Expectation | Variance | Covariance)
+    if not is_moment or not inside & modelled or unknowns(term.given) & modelled:
         return term
     rest = sorted((ancestors(inside, model) | inside) & model.random, key=str)
     try:

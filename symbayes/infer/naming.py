@@ -1,6 +1,5 @@
 """From a kernel to its distribution: a family, a table, a mixture, or a density with no name."""
 
-import functools
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import cast
@@ -10,7 +9,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.linear import affine, linear_form
-from symbayes.algebra.roots import candidates, where
+from symbayes.algebra.roots import ascending, candidates, roots_and_logs, where
 from symbayes.algebra.series import normalise
 from symbayes.algebra.signs import NEGATIVE, POSITIVE
 from symbayes.algebra.simplify import product, ratio, tidy
@@ -20,10 +19,7 @@ from symbayes.calculus.integration import FEW_VALUES, total, value_at
 from symbayes.calculus.recognition import Match, recognise
 from symbayes.calculus.splitting import summands
 from symbayes.errors import ModelError, ReadError, UndecidedError
-from symbayes.families.built import Affine, Discrete, Mixture, Truncated
-from symbayes.families.discrete import Bernoulli
-from symbayes.families.distribution import Distribution
-from symbayes.families.formulas import Density, Flat, Mass
+from symbayes.families import Affine, Bernoulli, Density, Discrete, Distribution, Flat, Mass, Mixture, Truncated
 from symbayes.numerics.integrals import is_finite, number
 from symbayes.terms.building import Held, substitute
 from symbayes.terms.derived import Derived, Rule, derive
@@ -113,11 +109,8 @@ def _table(expr: sp.Expr, x: sp.Expr, values: Iterable[sp.Expr], known: Assumpti
         raise ModelError(f"the model is not defined at {x} = {undefined[0]}: a parameter is invalid there")
     if any(weight.has(sp.gamma, sp.factorial, sp.exp, Held) for weight in weights.values()):  # most of it cancels
         first = next(weight for weight in weights.values() if weight != 0)
-        weights = (
-            {value: ratio(weight, first, known) for value, weight in weights.items()}
-            if known.positive(first)
-            else weights
-        )
+        if known.positive(first):
+            weights = {value: ratio(weight, first, known) for value, weight in weights.items()}
     whole = sp.Add(*weights.values())
     if whole == 0:
         raise ImpossibleError(x)
@@ -174,7 +167,7 @@ def _unnamed(kernel: Kernel) -> Distribution:
     x, (lo, hi, discrete, _) = kernel.x, kernel.support
     variable = x if x.is_Symbol else sp.Symbol(str(x).replace("[", "_").replace("]", ""))
     shape = substitute(kernel.completed()[1], {x: variable})
-    if kernel.outer.sign(product(kernel.constants, kernel.outer)) == NEGATIVE:
+    if kernel.outer.sign(kernel.constant()) == NEGATIVE:
         shape = -shape
     return (Mass if discrete else Density)(shape, variable, lo, hi)
 
@@ -183,9 +176,8 @@ def require_proper(distribution: Distribution) -> Distribution:
     """The distribution, unless its density does not have a finite and positive integral."""
     if not distribution.proper:
         shape = distribution.shape(distribution.args[1]) if isinstance(distribution, Density) else "a flat density"
-        raise ImproperError(
-            f"the {'sum' if distribution.discrete else 'integral'} of {shape} over {distribution.support} diverges"
-        )
+        kind = "sum" if distribution.discrete else "integral"
+        raise ImproperError(f"the {kind} of {shape} over {distribution.support} diverges")
     if isinstance(distribution, Density) and not distribution.area.free_symbols and number(distribution.area) == 0:
         raise ImpossibleError(distribution.args[1])
     return distribution
@@ -223,25 +215,20 @@ def natural_support(kernel: sp.Expr, x: sp.Expr, conditions: Iterable[Boolean] =
         raise ReadError(f'the range of {x} is ambiguous; state it, as in support = "(0, 1)"')
     stated = pieces[0]
     if _is_count(kernel, x):
-        return Kernel(
-            sp.Mul(*factors), x, Support(ZERO, sp.oo, True).above(stated.lo, known).below(stated.hi, known), known
-        ).support
+        counts = Support(ZERO, sp.oo, True).above(stated.lo, known).below(stated.hi, known)
+        return Kernel(sp.Mul(*factors), x, counts, known).support
     written, plain_reading = _as_written(factors, x, stated, known)
     if plain_reading or (written == stated != Support() and (conditions or bounds)):
         return written
     found = _sensible_ranges(sp.Mul(*factors), x, stated, known)
     if len(found) == 1:
         return found[0]
-    if not found and (
-        stated != Support() or any(depends(c, x) for c in conditions) or (conditions and not kernel.has(x))
-    ):
+    is_narrowed = stated != Support() or any(depends(c, x) for c in conditions) or (conditions and not kernel.has(x))
+    if not found and is_narrowed:
         return stated if written.is_empty(known) else written
-    options = (
-        f"it could be {' or '.join(map(str, found))}"
-        if found
-        else "the kernel is not integrable on any that it suggests"
-    )
-    raise ReadError(f'the range of {x} is ambiguous, as {options}; state it, as in support = "(0, 1)"')
+    options = " or ".join(map(str, found))
+    why = f"it could be {options}" if found else "the kernel is not integrable on any that it suggests"
+    raise ReadError(f'the range of {x} is ambiguous, as {why}; state it, as in support = "(0, 1)"')
 
 
 def _as_written(factors: list[sp.Expr], x: sp.Expr, support: Support, known: Assumptions) -> tuple[Support, bool]:
@@ -276,8 +263,8 @@ def _sensible_ranges(kernel: sp.Expr, x: sp.Expr, stated: Support, known: Assump
     cuts = {root for base in (kernel, *bases) for root in candidates(base, x, known) if _is_singular(base, x, root)}
     for extra in (set(), {ZERO}):
         inner = [c for c in cuts | extra if known.compare(c, stated.lo) == known.compare(stated.hi, c) == POSITIVE]
-        inner.sort(key=functools.cmp_to_key(lambda a, b: -1 if known.at_most(a, b) else 1))
-        ranges = [stated._replace(lo=lo, hi=hi) for lo, hi in pairwise([stated.lo, *inner, stated.hi])]
+        edges = [stated.lo, *ascending(inner, known), stated.hi]
+        ranges = [stated._replace(lo=lo, hi=hi) for lo, hi in pairwise(edges)]
         if found := [piece for piece in ranges if _makes_sense(kernel, x, piece, known)]:
             return found
     return []
@@ -289,11 +276,8 @@ def _is_singular(expr: sp.Expr, x: sp.Expr, point: sp.Expr) -> bool:
 
 
 def _makes_sense(kernel: sp.Expr, x: sp.Expr, piece: Support, known: Assumptions) -> bool:
-    middle = {x: piece.middle()}
-    fractional = [p.base for p in kernel.atoms(sp.Pow) if not p.exp.is_Integer] + [
-        f.args[0] for f in kernel.atoms(sp.log)
-    ]
-    if any(known.sign(plain(substitute(part, middle))) == NEGATIVE for part in (*fractional, kernel)):
+    parts = (*(part.args[0] for part in roots_and_logs(kernel)), kernel)
+    if any(known.sign(plain(substitute(part, {x: piece.middle()}))) == NEGATIVE for part in parts):
         return False
     try:
         return is_finite(total(kernel, x, piece, known).value)

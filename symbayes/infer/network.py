@@ -9,6 +9,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
+from symbayes.algebra.roots import roots_and_logs
 from symbayes.algebra.support import Support
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
@@ -45,13 +46,9 @@ class Network:
         if isinstance(distribution, Proportions) and isinstance(base := distribution.args[-1], sp.IndexedBase):
             if (vector := self.values.vector(base, ())) is None and (size := self._length(base)):
                 vector = sp.Tuple(*(base[k + 1] for k in range(size)))
-            distribution = (
-                distribution if vector is None else distribution.func(*distribution.args[:-1], sp.Tuple(*vector))
-            )
-        count = None if law.count is None else self.values.put(law.count)
-        return (
-            law if distribution is law.distribution and count is law.count else Law(law.variable, distribution, count)
-        )
+            if vector is not None:
+                distribution = distribution.func(*distribution.args[:-1], sp.Tuple(*vector))
+        return Law(law.variable, distribution, None if law.count is None else self.values.put(law.count))
 
     def _length(self, base: sp.Basic, seen: Collection[sp.Basic] = ()) -> int | None:
         """The length of a vector, from its data or from the vectors that it shares a law with."""
@@ -73,17 +70,16 @@ class Network:
             if condition is not sp.true and not any(self.law(v) for v in self.variables(condition)):
                 yield self.values.put(condition)
         for name in self.laws:
-            yield from self.support(name).conditions(self.element(name))
+            yield from self.range_conditions(name)
             if not all(end.is_Number for end in self.support(name)[:2]):
                 yield from self._fitting(name)
         yield from self._data_conditions()
 
     def _fitting(self, name: Variable) -> Iterator[Boolean]:
         """The ends of a prior's range lie within what the likelihood requires, as Uniform(a, b) does for a chance."""
-        users = [law.distribution for other, law in self.laws.items() if name in self.parents(other)]
-        if any(user.constraints for user in users) and not any(
-            end.has(name) for user in users for end in user.support[:2]
-        ):
+        users = [law.distribution for law in self.children(name)]
+        ends = (end for user in users for end in user.support[:2])
+        if any(user.constraints for user in users) and not any(end.has(name) for end in ends):
             pieces, own = allowed(self.requirements(name), name, Assumptions()), self.support(name)
             if len(pieces) == 1:
                 yield from (relation(sp.Ge, own.lo, pieces[0].lo), relation(sp.Le, own.hi, pieces[0].hi))
@@ -99,17 +95,24 @@ class Network:
                     inside = Assumptions(self.support(part.base).conditions(part, closed=True))
                     yield from inside.limits(key, value)
 
-    def element(self, name: Variable) -> sp.Expr:
-        """The variable, or a general component of it."""
+    def range_conditions(self, name: Variable) -> tuple[Boolean, ...]:
+        """That the variable, or a general component of it, lies in its support."""
         variable = self.laws[name].variable
-        return variable[CATEGORY] if isinstance(variable, sp.IndexedBase) else variable
+        return self.support(name).conditions(variable[CATEGORY] if isinstance(variable, sp.IndexedBase) else variable)
 
     def is_plate(self, name: Variable) -> bool:
         return name in self.laws and self.laws[name].count is not None
 
+    def is_row(self, variable: Variable) -> bool:
+        """Whether it is one component of a plate."""
+        return variable.is_Indexed and self.is_plate(variable.base)
+
+    def is_discrete(self, variable: Variable) -> bool:
+        return self.law(variable) is not None and self.support(variable).discrete
+
     def law(self, variable: Variable) -> Law | None:
         """A variable's own law. That of a component of a plate has its index put in."""
-        if variable in self.laws or not (variable.is_Indexed and self.is_plate(variable.base)):
+        if variable in self.laws or not self.is_row(variable):
             return self.laws.get(variable)
         law = self.laws[variable.base]
         indices = dict(zip(law.variable.indices, variable.indices, strict=False))
@@ -139,15 +142,19 @@ class Network:
     def parents(self, variable: Variable) -> Variables:
         if variable not in self._parents:
             law = self.law(variable)
-            bound = law.variable.indices if law and law.count is not None else ()
-            for part in law.distribution.atoms(sp.Indexed) if law and bound else ():
-                if self.is_plate(part.base) and part.has(*bound) and part.indices != bound:
-                    raise UndecidedError(
-                        f"{part} mixes the rows of a plate, which is not supported; write a law for each group"
-                    )
-            alone = not law or len(self.random) == 1
-            self._parents[variable] = frozenset() if alone or not law else self.variables(law.distribution, bound)
+            self._parents[variable] = self._parents_in(law) if law else frozenset()
         return self._parents[variable]
+
+    def _parents_in(self, law: Law) -> Variables:
+        row = () if law.count is None else law.variable.indices
+        parts = law.distribution.atoms(sp.Indexed) if row else set()
+        if mixed := [part for part in parts if self.is_row(part) and part.has(*row) and part.indices != row]:
+            advice = "write a law for each group"
+            raise UndecidedError(f"{mixed[0]} mixes the rows of a plate, which is not supported; {advice}")
+        return frozenset() if len(self.random) == 1 else self.variables(law.distribution, row)
+
+    def children(self, variable: Variable) -> list[Law]:
+        return [law for name, law in self.laws.items() if variable in self.parents(name)]
 
     def ancestors(self, variables: Iterable[Variable]) -> list[Variable]:
         """The variables and all that they depend on, parents first."""
@@ -195,28 +202,28 @@ class Network:
         if not (inside := self.variables(end)):
             return end
         if isinstance(end, (sp.Max, sp.Min)[side]):
-            return functools.reduce(
-                (Assumptions().larger, Assumptions().smaller)[side], (self._outer(arg, side) for arg in end.args)
-            )
+            extreme = Assumptions().smaller if side else Assumptions().larger
+            return functools.reduce(extreme, (self._outer(arg, side) for arg in end.args))
         if end in inside and self.law(end):
             return self.support(end)[side]
         ranges = Assumptions(c for v in inside if self.law(v) for c in self.support(v).conditions(v))
-        return sp.oo if side else sp.S.Zero if ranges.nonnegative(end) else -sp.oo
+        if side:
+            return sp.oo
+        return sp.S.Zero if ranges.nonnegative(end) else -sp.oo
 
     def bounds_of(self, distribution: Distribution, x: sp.Expr) -> list[sp.Expr]:
         """Indicators for those ends of a support that depend on random variables."""
         found = []
         for end, kind, several in zip(distribution.support[:2], (sp.Ge, sp.Le), (sp.Max, sp.Min), strict=True):
-            for part in end.args if isinstance(end, several) else [] if is_infinite(end) else [end]:
-                if not part.is_Number and self.variables(part) and not distribution.is_vector:
-                    found.append(Indicator(relation(kind, x, part)))
-        return found
+            parts = end.args if isinstance(end, several) else [end]
+            found += [Indicator(relation(kind, x, part)) for part in parts if self.variables(part)]
+        return [] if distribution.is_vector else found
 
     def requirements(self, variable: Variable) -> list[Boolean]:
         """What the laws that depend on a variable require of it alone. A covariate with no data counts as positive."""
-        users = (law.distribution for name, law in self.laws.items() if variable in self.parents(name))
+        needs = (condition for law in self.children(variable) for condition in _requirements(law.distribution))
         found = []
-        for condition in (c for user in users for c in _requirements(user) if self.variables(c) == {variable}):
+        for condition in (c for c in needs if self.variables(c) == {variable}):
             columns = {part: self.values.vector(part.base, ()) or [sp.S.One] for part in condition.atoms(sp.Indexed)}
             rows = min(map(len, columns.values()), default=1)
             for k in range(0, rows, rows // MOST_ROWS + 1):
@@ -230,8 +237,8 @@ class Network:
 
 def domain(distribution: Distribution) -> list[Boolean]:
     """What it takes for the roots and logarithms in the parameters to be real."""
-    parts = () if isinstance(distribution, Density | Likelihood) else sp.ordered(distribution.atoms(sp.Pow, sp.log))
-    return [relation(sp.Ge, part.args[0], 0) for part in parts if not (part.is_Pow and part.exp.is_Integer)]
+    parts = () if isinstance(distribution, Density | Likelihood) else roots_and_logs(distribution)
+    return [relation(sp.Ge, part.args[0], 0) for part in parts]
 
 
 def _requirements(distribution: Distribution) -> list[Boolean]:

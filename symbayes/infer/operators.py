@@ -51,9 +51,7 @@ def closed(expr: sp.Basic, conditions: tuple[Boolean, ...]) -> Derived[sp.Basic]
 def _limit(expr: sp.Limit) -> sp.Expr:
     """Only a rational function's limit is taken exactly; the rest are left to numbers."""
     function, variable, *_ = expr.args
-    if not function.is_rational_function(variable) or function.has(
-        *(s for s in function.atoms(*SERIES) if s.has(variable))
-    ):
+    if not function.is_rational_function(variable) or any(run.has(variable) for run in function.atoms(*SERIES)):
         return expr
     try:
         found = expr.doit(deep=False)
@@ -62,9 +60,7 @@ def _limit(expr: sp.Limit) -> sp.Expr:
     return expr if found.has(sp.sign, sp.zoo, sp.nan) else found
 
 
-def _integral(
-    expr: sp.Integral | sp.Sum, conditions: tuple[Boolean, ...], inner: Derived[sp.Basic]
-) -> Derived[sp.Basic]:
+def _integral(expr: sp.Expr, conditions: tuple[Boolean, ...], inner: Derived[sp.Basic]) -> Derived[sp.Basic]:
     found, discrete = inner.giving(expr.function), isinstance(expr, sp.Sum)
     for k, (variable, *ends) in enumerate(expr.limits):
         body, step = found.value, None

@@ -25,14 +25,11 @@ def prepared(term: Term, model: Context) -> tuple[Term, Context, dict[sp.Basic, 
         return not asked or (name_of(variable) in laws and not laws[name_of(variable)].distribution.discrete)
 
     term, moves = unpinned(term, is_point)
-    vectors = {
-        part: unknowns(part) & laws.keys() for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum)
-    }
-    vectors = {part: names for part, names in vectors.items() if not term.args[0].has(*names)}
+    sums = (part for part in term.given if isinstance(part, sp.Expr) and part.has(sp.Sum))
+    vectors = {part: data for part in sums if not term.args[0].has(*(data := unknowns(part) & laws.keys()))}
     statistics = list(vectors)
-    vectors |= {
-        part: [part.base] for part in term.given if part.is_Pow and part.base in laws and part.exp in (-1, sp.S.Half)
-    }
+    powers = (part for part in term.given if part.is_Pow and part.exp in (-1, sp.S.Half))
+    vectors |= {part: [part.base] for part in powers if part.base in laws}
     if vectors:
         term = term.func(*term.args[:-1], [new for old in term.given for new in vectors.get(old, [old])])
     term, model = _setting(term, without_data(model, set(map(name_of, moves))))
@@ -44,11 +41,7 @@ def prepared(term: Term, model: Context) -> tuple[Term, Context, dict[sp.Basic, 
         raise UndecidedError("no distribution is stated for " + ", ".join(sorted(map(str, asked & model.variables))))
     if unrelated := unknowns(sp.Tuple(*term.given)) - described:
         raise UndecidedError(f"the model does not mention {', '.join(sorted(map(str, unrelated)))}")
-    numbers = {
-        variable: value
-        for variable, value in moves.items()
-        if value.is_number and variable in given and variable in names
-    }
+    numbers = {x: value for x, value in moves.items() if value.is_number and x in given and x in names}
     model = model.without_values(lambda key: isinstance(key, Term)).without(*model.conclusions, *model.independences)
     model = model.adding(*values_of(numbers), scope=Scope.STEP)
     if statistics:
@@ -78,9 +71,8 @@ def _setting(term: Term, model: Context) -> tuple[Term, Context]:
                 chosen[name] = conclusion.law
                 data |= needs - chosen.keys()
     # Given the unknowns, a new observation does not depend on the data.
-    spent = {item for c in model.conclusions if c.law.name in given for item in c.given} - {
-        law.name for law in model.laws
-    }
+    absorbed = {item for conclusion in model.conclusions if conclusion.law.name in given for item in conclusion.given}
+    spent = absorbed - {law.name for law in model.laws}
     if not chosen and given & spent and not term.args[0].has(*spent):
         return term.func(*term.args[:-1], [part for part in term.given if part not in spent]), model
     if chosen:

@@ -1,6 +1,6 @@
 """The ranges that a model gives: to its variables and parameters, and to the sums and integrals over them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
@@ -9,7 +9,6 @@ from sympy.logic.boolalg import Boolean
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.roots import where
 from symbayes.context.context import Context, values_of
-from symbayes.context.facts import Law
 from symbayes.context.ranges import conditions_of
 from symbayes.errors import SymbayesError
 from symbayes.families import Support
@@ -36,11 +35,8 @@ def ranged(series: ExprWithLimits, model: Context) -> sp.Basic:
                 return sp.Add(*(sp.Subs(series.function, variable, point) for point in support.points))
             kind = sp.Sum if support.discrete and len(series.limits) == 1 else kind
         limits.append((variable, *ends))
-    return (
-        kind(series.function, *limits)
-        if [tuple(old) for old in series.limits] != limits or not isinstance(series, kind)
-        else series
-    )
+    is_unchanged = [tuple(old) for old in series.limits] == limits and isinstance(series, kind)
+    return series if is_unchanged else kind(series.function, *limits)
 
 
 def _support_of(variable: sp.Basic, body: sp.Basic, model: Context) -> tuple[Support | None, bool]:
@@ -54,9 +50,8 @@ def _support_of(variable: sp.Basic, body: sp.Basic, model: Context) -> tuple[Sup
         if law.name == name_of(owner):
             support = law.distribution.support
             if unknowns(sp.Tuple(*support[:2])) & model.variables and law in model.laws:  # it must hold every case
-                support = inference.model_of(model.without(*values_of(model.values), *model.conclusions)).support(
-                    law.variable
-                )
+                general = model.without(*values_of(model.values), *model.conclusions)
+                support = inference.model_of(general).support(law.variable)
             return support, any(part.has(variable) for part in parts if is_variable(part) or isinstance(part, sp.Eq))
     return None, False
 
@@ -71,21 +66,7 @@ def _natural(body: sp.Expr, variable: sp.Symbol, model: Context, discrete: bool)
         return None
 
 
-def fixed_totals(laws: Iterable[Law]) -> dict[sp.Basic, tuple[sp.Expr, sp.Expr]]:
-    """The length and the sum of each vector whose law fixes them."""
-    vectors = {law.name: law.distribution for law in laws if law.distribution.is_vector}
-    return {name: (law.size, law.total) for name, law in vectors.items()}
-
-
-def length(vector: sp.Basic, expr: sp.Basic) -> sp.Expr | None:
-    """The upper limit to which an expression sums a vector."""
-    tops = (node.limits[0][2] for node in expr.atoms(ExprWithLimits) if node.has(vector) and len(node.limits[0]) == 3)
-    return next((top for top in sorted(tops, key=str) if not is_infinite(top)), None)
-
-
-def claimed_support(
-    sides: tuple[sp.Basic, sp.Basic], variable: sp.Basic, conditions: Iterable[Boolean]
-) -> Support | None:
+def claimed_support(sides: Sequence[sp.Basic], variable: sp.Basic, conditions: Iterable[Boolean]) -> Support | None:
     """The range that the right side gives a variable: by naming a kernel's law, or by indicators in its density."""
     left, right = sides
     if isinstance(right, NamedDensity) and right.args[0] == variable and not left.has(Term, NamedDensity):

@@ -1,7 +1,7 @@
 """The distribution of a function of random variables, by change of variables."""
 
 import itertools
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import sympy as sp
 
@@ -47,9 +47,7 @@ def branches(function: sp.Expr, old: sp.Expr, new: sp.Symbol, support: Support, 
     real, inside = sp.Dummy(real=True), known.given(*needed)
     result = []
     for inverse in inverses:
-        condition = sp.And(
-            *needed, *(c for c in support._replace(discrete=False).conditions(inverse, support.discrete))
-        )
+        condition = sp.And(*needed, *support._replace(discrete=False).conditions(inverse, support.discrete))
         slope = sp.factor(substitute(substitute(inverse, {new: real}).diff(real), {real: new}))
         if inside.holds(condition) is not False:
             result.append(Branch(inverse, inside.refined(sp.Abs(slope, evaluate=slope.is_number)), condition))
@@ -60,9 +58,7 @@ def as_scalars(
     model: Model, expr: sp.Expr, vector: Variable, distribution: Derived[Distribution]
 ) -> Derived[tuple[Model, sp.Expr]]:
     """An expression in some components of a vector, rewritten in the variables of a small model of scalars."""
-    indices = sorted(
-        {part.indices[0] for part in expr.atoms(sp.Indexed) if part.base == vector}, key=sp.default_sort_key
-    )
+    indices = sorted({p.indices[0] for p in expr.atoms(sp.Indexed) if p.base == vector}, key=sp.default_sort_key)
     if not indices:
         raise UndecidedError(f"{vector} is a vector; ask about a component, such as {vector}[1]")
     distinct = model.known.unproved(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2))) or ()
@@ -80,7 +76,7 @@ def law_of(model: Model, expr: sp.Expr, given: Given, name: sp.Symbol | None = N
 
 
 def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Derived[Distribution]:
-    is_variable = expr in model.laws or (expr.is_Indexed and model.is_plate(expr.base))
+    is_variable = expr in model.laws or model.is_row(expr)
     if is_variable and (isinstance(expr, sp.IndexedBase) or not model.is_within(expr, given.variables)):
         return model.distribution(expr, given)
     expr = model.with_values(expr, given)
@@ -94,21 +90,17 @@ def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Derived[
         found = law_of(*scalars.value, Given(), z)
         return derive(found.value, Rule.SUBSTITUTION, scalars, found, of=expr)
     joint = model.kernel(free, given)
-    values = [model.support(variable).values(_MOST_OUTCOMES) for variable in free]
-    if None not in values and sp.prod(len(each or ()) for each in values) <= _MOST_OUTCOMES:
-        table = _tabulated(expr, plain(joint.value), free, values, model.known)
-        return derive(table, Rule.ENUMERATION, joint, of=expr)
+    values = {variable: model.support(variable).values(_MOST_OUTCOMES) for variable in free}
+    if None not in values.values() and sp.prod(len(each or ()) for each in values.values()) <= _MOST_OUTCOMES:
+        return derive(_tabulated(expr, plain(joint.value), values, model.known), Rule.ENUMERATION, joint, of=expr)
     return _by_change_of_variables(model, expr, free, joint, z)
 
 
 def _by_change_of_variables(
     model: Model, expr: sp.Expr, free: list[Variable], joint: Derived[sp.Expr], z: sp.Symbol
 ) -> Derived[Distribution]:
-    kernel, supports = plain(joint.value), [model.support(variable) for variable in free]
-    discrete = all(support.discrete for support in supports)
-    usable = [
-        v for v, support in zip(free, supports, strict=True) if support.discrete == discrete and not support.points
-    ]
+    kernel, discrete = plain(joint.value), all(map(model.is_discrete, free))
+    usable = [v for v in free if model.is_discrete(v) == discrete and not model.support(v).points]
     if not usable:
         raise UndecidedError(f"the distribution of {expr} is not known")
     old = next((v for v in reversed(usable) if affine(expr, v, model.known)), usable[-1])
@@ -130,12 +122,10 @@ def _by_change_of_variables(
     return derive(tidied(found.value), Rule.SUBSTITUTION, joint, *parts, found, of=expr)
 
 
-def _tabulated(
-    expr: sp.Expr, kernel: sp.Expr, variables: list[Variable], values: list, known: Assumptions
-) -> Distribution:
+def _tabulated(expr: sp.Expr, kernel: sp.Expr, values: dict[Variable, Any], known: Assumptions) -> Distribution:
     weights: dict[sp.Expr, sp.Expr] = {}
-    for outcome in itertools.product(*values):
-        point = dict(zip(variables, outcome, strict=True))
+    for outcome in itertools.product(*values.values()):
+        point = dict(zip(values, outcome, strict=True))
         if (weight := value_at(kernel, point, known)) != 0:
             value = substitute(expr, point)
             weights[value] = weights.get(value, 0) + weight

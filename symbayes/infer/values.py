@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP
 from symbayes.algebra.series import normalise
-from symbayes.algebra.simplify import product
+from symbayes.algebra.simplify import Power, product
 from symbayes.context.context import Context
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.numerics import inert
@@ -23,6 +23,7 @@ from symbayes.terms.series import SERIES, DataElement, Largest, Smallest
 
 MOST_ROWS = 40  # distinct rows of data that are written out one by one
 _DEEPEST_DEFINITION = 20
+Columns = Mapping[sp.Basic, sp.Tuple | Column]
 
 
 class Values:
@@ -30,9 +31,7 @@ class Values:
 
     def __init__(self, facts: Context) -> None:
         self.random = facts.variables
-        self.table: dict[sp.Basic, sp.Basic] = {
-            k: v for k, v in facts.values.items() if not isinstance(k, (*SERIES, Term))
-        }
+        self.table = {key: value for key, value in facts.values.items() if not isinstance(key, (*SERIES, Term))}
         self.statistics: dict[sp.Basic, sp.Basic] = {}
         statistics = {normalise(self.put(k)): v for k, v in facts.values.items() if isinstance(k, SERIES)}
         self.statistics = {key: value for key, value in statistics.items() if isinstance(key, SERIES)}
@@ -101,40 +100,34 @@ class Values:
             return {sp.Sum: sp.S.Zero, sp.Product: ONE, Largest: -sp.oo, Smallest: sp.oo}[series.func]
         stand_ins = {part: sp.Dummy() for part in columns}
         body = self.put(substitute(body, stand_ins), observed, depth)
-        return self._over_rows(series.func, body, limits, {stand_ins[p]: (p, c) for p, c in columns.items()}, observed)
+        vectors = {stand_ins[part]: column for part, column in columns.items()}
+        is_long = all(isinstance(column, Column) for column in columns.values()) and not body.has(index)
+        if is_long and (total := _of_long_columns(series.func, body, vectors)) is not None:
+            return total
+        tally = tallied(body, vectors, MOST_ROWS) if is_long else _short_tally(series.func, body, limits, vectors)
+        if tally is not None:
+            return _combined(series.func, [(self.put(term, observed), times) for term, times in tally])
+        body = substitute(body, {stand_ins[part]: DataElement(part, column) for part, column in columns.items()})
+        left = {sp.Sum: inert.Sum, sp.Product: inert.Product}.get(series.func, series.func)(body, limits)
+        return left if left.free_symbols else _in_floating_point(left, is_long)
 
-    def _over_rows(
-        self,
-        kind: type,
-        body: sp.Expr,
-        limits: tuple[sp.Expr, ...],
-        columns: Mapping[sp.Basic, tuple[sp.Indexed, sp.Tuple | Column]],
-        observed: Collection[sp.Basic],
-    ) -> sp.Basic:
-        index, vectors = limits[0], {symbol: vector for symbol, (_, vector) in columns.items()}
-        long = all(isinstance(vector, Column) for vector in vectors.values()) and not body.has(index)
-        if long and kind is sp.Sum and (found := polynomial_sum(body, vectors)) is not None:
-            return found
-        if long and kind in (Largest, Smallest) and body in vectors:
-            return vectors[body].largest if kind is Largest else vectors[body].smallest
-        if long:
-            rows = tallied(body, vectors, MOST_ROWS)
-        else:
-            places = [[sp.Integer(k + 1) for k in range(limits[2])]] if body.has(index) else []
-            counts = Counter(zip(*vectors.values(), *places, strict=True))
-            exact = kind is not sp.Product and (body.is_polynomial(*vectors) or kind is not sp.Sum)
-            few = len(counts) <= MOST_ROWS or exact or places or any(not v.is_Number for row in counts for v in row)
-            rows = (
-                [(substitute(body, dict(zip([*vectors, index], row, strict=False))), k) for row, k in counts.items()]
-                if few
-                else None
-            )
-        if rows is not None:
-            return _combined(kind, [(self.put(term, observed), times) for term, times in rows])
-        series = {sp.Sum: inert.Sum, sp.Product: inert.Product}.get(kind, kind)(
-            substitute(body, {symbol: DataElement(*column) for symbol, column in columns.items()}), limits
-        )
-        return series if series.free_symbols else _in_floating_point(series, long)
+
+def _of_long_columns(kind: type, body: sp.Expr, columns: Columns) -> sp.Expr | None:
+    """A polynomial's sum or a column's extreme, which need no SymPy object for each row."""
+    if kind in (Largest, Smallest) and body in columns:
+        return columns[body].largest if kind is Largest else columns[body].smallest
+    return polynomial_sum(body, columns) if kind is sp.Sum else None
+
+
+def _short_tally(kind: type, body: sp.Expr, limits: Sequence[sp.Expr], columns: Columns) -> list[Power] | None:
+    """The body at each distinct row with how often that occurs, unless the exact value would be of no use."""
+    index, _, last = limits
+    places = [[sp.Integer(k + 1) for k in range(last)]] if body.has(index) else []
+    counts = Counter(zip(*columns.values(), *places, strict=True))
+    is_exact = kind is not sp.Product and (body.is_polynomial(*columns) or kind is not sp.Sum)
+    if len(counts) > MOST_ROWS and not is_exact and not places and all(v.is_Number for row in counts for v in row):
+        return None
+    return [(substitute(body, dict(zip([*columns, index], row, strict=False))), k) for row, k in counts.items()]
 
 
 def _combined(kind: type, rows: list[tuple[sp.Expr, int]]) -> sp.Expr:

@@ -3,27 +3,29 @@
 import functools
 import math
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from symbayes.algebra.floats import MP, compiled_formula
+from symbayes.algebra.floats import MP, Point, compiled_formula
 from symbayes.algebra.special import CDF, gamma_factors
 from symbayes.budget import spend
 from symbayes.errors import UndecidedError
+from symbayes.numerics.quadrature import or_undefined
+from symbayes.numerics.summation import is_sum_of_rows
 from symbayes.terms.building import Held
 from symbayes.terms.notation import Indicator, Marked, Rounded
 from symbayes.terms.series import DataElement
 
-Point = Mapping[sp.Basic, Any]
 Values = Callable[[Point], Any]
 Logs = Callable[[Point], tuple[Any, Any]]  # the signs, and the logarithms of the sizes
 Nested = Callable[[sp.Expr, list[Point]], list[tuple[float, float]]]
 
 _CELLS = 2_000_000  # of a table of points by observations that is held at once
 _LARGEST_SHAPE = 2000  # past which a distribution function loses too many digits in floating point
+_NAMED_ALIKE = ("exp", "sin", "cos", "tan", "tanh", "sinh", "cosh", "sign", "floor")
 _PLAIN: dict[type, Callable[..., Any]] = {
     sp.Add: lambda *terms: functools.reduce(operator.add, terms),
     sp.Mul: lambda *factors: functools.reduce(operator.mul, factors),
@@ -34,26 +36,19 @@ _PLAIN: dict[type, Callable[..., Any]] = {
     Indicator: lambda holds: holds * 1.0,
     sp.erf: np.vectorize(math.erf, otypes=[float]),
     **{sp.Pow: np.power, sp.Abs: np.abs, sp.Not: np.logical_not, sp.ceiling: np.ceil, sp.atan: np.arctan},
-    **{
-        sp.Lt: np.less,
-        sp.Le: np.less_equal,
-        sp.Gt: np.greater,
-        sp.Ge: np.greater_equal,
-        sp.Eq: np.equal,
-        sp.Ne: np.not_equal,
-    },
-    **{
-        getattr(sp, name): getattr(np, name)
-        for name in ("exp", "sin", "cos", "tan", "tanh", "sinh", "cosh", "sign", "floor")
-    },
+    **{sp.Lt: np.less, sp.Le: np.less_equal, sp.Gt: np.greater, sp.Ge: np.greater_equal},
+    **{sp.Eq: np.equal, sp.Ne: np.not_equal},
+    **{getattr(sp, name): getattr(np, name) for name in _NAMED_ALIKE},
 }
 
 
 def _log_gamma(z: float) -> float:
-    return math.lgamma(z) if 0 < z < 1e300 else math.inf if z > 0 or z == math.floor(max(z, -1e300)) else math.nan
+    if 0 < z < 1e300:
+        return math.lgamma(z)
+    return math.inf if z > 0 or (z <= 0 and z == math.floor(max(z, -1e300))) else math.nan
 
 
-log_gammas = np.vectorize(lambda z: math.nan if math.isnan(z) else _log_gamma(z), otypes=[float])
+log_gammas = np.vectorize(_log_gamma, otypes=[float])
 
 
 class Arrays:
@@ -64,8 +59,7 @@ class Arrays:
 
     def logs(self, expr: sp.Expr) -> Logs:
         if expr.is_number and not expr.has(sp.Integral):
-            value = compiled_formula(expr)({})
-            constant = (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
+            constant = _sign_and_logarithm(expr, {})
             return lambda point: constant
         if isinstance(expr, Held | Marked | Rounded):
             return self.logs(expr.args[0])
@@ -85,11 +79,7 @@ class Arrays:
             return self._sum([self.logs(arg) for arg in expr.args])
         if isinstance(expr, sp.Product) and expr.has(DataElement):
             return self._rows(expr, self.logs(expr.function))
-        if (
-            type(expr) in _PLAIN
-            or isinstance(expr, sp.Symbol | sp.log | DataElement)
-            or (isinstance(expr, sp.Sum) and is_of_rows(expr))
-        ):
+        if type(expr) in _PLAIN or isinstance(expr, sp.Symbol | sp.log | DataElement) or is_sum_of_rows(expr):
             values = self.values(expr)
             return lambda point: (np.sign(found := values(point)), np.log(np.abs(found)))
         return self._one_by_one(expr)
@@ -107,7 +97,7 @@ class Arrays:
         if isinstance(expr, sp.log):
             logs = self.logs(expr.args[0])
             return lambda point: np.where((found := logs(point))[0] < 0, np.nan, found[1])
-        if isinstance(expr, sp.Sum) and is_of_rows(expr):
+        if is_sum_of_rows(expr):
             term = self.values(expr.function)
             summed = self._rows(expr, lambda point: (1.0, term(point)))
             return lambda point: summed(point)[1]
@@ -205,23 +195,14 @@ class Arrays:
         return logs
 
 
+def _sign_and_logarithm(expr: sp.Expr, point: Point) -> tuple[float, float]:
+    value = compiled_formula(expr)(point)
+    return (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
+
+
 def _in_high_precision(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
-    def at(point: Point) -> tuple[float, float]:
-        with MP.workdps(20):
-            value = compiled_formula(expr)(point)
-            return (-1.0 if value < 0 else 1.0), float(MP.log(abs(value)))
-
-    return [or_undefined(at, point) for point in points]
-
-
-def or_undefined(compute: Callable[..., tuple[float, float]], *args: Any) -> tuple[float, float]:
-    """A sign and a logarithm, which is nan at a point where it cannot be computed."""
-    try:
-        return compute(*args)
-    except UndecidedError as error:
-        if type(error) is UndecidedError:
-            raise
-        return 1.0, math.nan
+    with MP.workdps(20):
+        return [or_undefined(_sign_and_logarithm, expr, point) for point in points]
 
 
 def _kept(logs: list[Any]) -> Any:
@@ -238,10 +219,6 @@ def is_modest(expr: sp.Expr) -> bool:
     if expr.is_Pow:
         return bool(expr.exp.is_Rational and abs(expr.exp) <= 4) and is_modest(expr.base)
     return (expr.is_Add or expr.is_Mul) and all(map(is_modest, expr.args))
-
-
-def is_of_rows(series: sp.Expr) -> bool:
-    return any(entry.args[0].indices[0] == series.variables[-1] for entry in series.atoms(DataElement))
 
 
 def integrand(logs: Logs, x: sp.Symbol, point: Point) -> Callable[[list[float]], tuple[list[float], list[float]]]:

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -11,8 +11,9 @@ import sympy as sp
 from symbayes.algebra.special import CDF, Phi, gamma_factors
 from symbayes.errors import UndecidedError
 from symbayes.numerics import enclosures as en
-from symbayes.numerics.arrays import Arrays, is_modest, is_of_rows, log_gammas
+from symbayes.numerics.arrays import Arrays, is_modest, log_gammas
 from symbayes.numerics.enclosures import Array, Enclosure, Logarithm
+from symbayes.numerics.summation import is_of_rows, is_sum_of_rows
 from symbayes.terms.building import Held
 from symbayes.terms.notation import Indicator, Marked, Rounded
 from symbayes.terms.series import DataElement
@@ -20,7 +21,6 @@ from symbayes.terms.series import DataElement
 # Each symbol's enclosure, the rows that an index runs over, and under MEMORY the parts worked out so far.
 Cells = Mapping[sp.Basic, Any]
 MEMORY = sp.Dummy("memory")
-Result = TypeVar("Result")
 Values = Callable[[Cells], Enclosure]
 Logs = Callable[[Cells], Logarithm]
 
@@ -68,7 +68,7 @@ class Bounds:
         if factors := gamma_factors(expr):
             return self._gammas(factors)
         if isinstance(expr, Indicator):
-            return self._gate(expr.args[0])
+            return self._indicator(expr.args[0])
         if isinstance(expr, sp.Product) and is_of_rows(expr):
             return self._rows(expr, self.logs(expr.function))
         if isinstance(expr, _POSITIVE_MONOTONE):
@@ -95,7 +95,7 @@ class Bounds:
         if isinstance(expr, sp.log):
             inner = self.logs(expr.args[0])
             return lambda cells: inner(cells).size
-        if isinstance(expr, sp.Sum) and is_of_rows(expr):
+        if is_sum_of_rows(expr):
             term = self.values(expr.function)
             total = self._rows(expr, lambda cells: Logarithm(1.0, term(cells)))
             return lambda cells: total(cells).size
@@ -134,7 +134,7 @@ class Bounds:
         def product(cells: Cells) -> Logarithm:
             parts = [factor(cells) for factor in compiled]
             size = en.add([part.size for part in parts])
-            for k in indicators:  # where one is shut, the other factors need not be defined
+            for k in indicators:  # where one is 0, the other factors need not be defined
                 size = en.chosen(parts[k].size.hi == -np.inf, en.constant(-np.inf), size)
             return Logarithm(functools.reduce(np.multiply, (part.signs for part in parts)), size)
 
@@ -186,8 +186,8 @@ class Bounds:
         excess = self._argument(condition.lhs - condition.rhs)
         return lambda cells: _compared(excess(cells), condition.rel_op, lenient)
 
-    def _gate(self, condition: sp.Basic) -> Logs:
-        """A factor that is cut off within a cell counts there as open, so that the other factors stay smooth."""
+    def _indicator(self, condition: sp.Basic) -> Logs:
+        """An indicator that jumps within a cell counts there as 1, so that the other factors stay smooth."""
         holds = self._condition(condition, lenient=True)
 
         def indicator(cells: Cells) -> Logarithm:
@@ -238,15 +238,13 @@ _OPERATIONS: dict[type, Callable[..., Enclosure]] = {
 }
 
 
-def _once(compute: Callable[[Cells], Result]) -> Callable[[Cells], Result]:
+def _once(compute: Callable[[Cells], Any]) -> Callable[[Cells], Any]:
     """A compiled part that is worked out once for each set of cells."""
-    key = sp.Dummy()
 
-    def remembered(cells: Cells) -> Result:
-        memory: dict[sp.Dummy, Result] = cells[MEMORY]
-        if key not in memory:
-            memory[key] = compute(cells)
-        return memory[key]
+    def remembered(cells: Cells) -> Any:
+        if compute not in cells[MEMORY]:
+            cells[MEMORY][compute] = compute(cells)
+        return cells[MEMORY][compute]
 
     return remembered
 

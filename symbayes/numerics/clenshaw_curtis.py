@@ -12,7 +12,6 @@ from symbayes.errors import UndecidedError
 Integrand = Callable[[list[Number]], tuple[Sequence[float], Sequence[Number]]]
 
 ORDER = 32
-FARTHEST_REACH = 230
 
 
 class Precision(NamedTuple):
@@ -26,6 +25,10 @@ class Precision(NamedTuple):
     halvings: int
     scan_step: float
 
+    @property
+    def rule(self) -> "_Rule":
+        return _chebyshev_rule(self.maths)
+
 
 QUICK = Precision(math, float, 2e-16, 1e-13, 3e-11, 150, 0.25)
 INNER = Precision(math, float, 2e-16, 1e-13, 3e-11, 60, 1)
@@ -35,12 +38,13 @@ FINE = Precision(MP, MP.mpf, 1e-50, 1e-22, 1e-15, 120, 1)
 class Peaks(NamedTuple):
     """What a search found of a function: points at and beside each peak, and a `mesh` that resolves it.
 
-    `doubt` says why there may be other peaks, if there may.
+    `doubt` says why there may be other peaks, if there may. At the `breaks` the function jumps or has a kink.
     """
 
     hints: Sequence[float] = ()
     mesh: Sequence[float] = ()
     doubt: str = ""
+    breaks: Sequence[Number] = ()
 
 
 NO_PEAKS = Peaks()
@@ -58,7 +62,7 @@ class _Rule(NamedTuple):
 
 
 @functools.cache
-def chebyshev_rule(maths: Any) -> _Rule:
+def _chebyshev_rule(maths: Any) -> _Rule:
     """Clenshaw and Curtis's rule on (-1, 1)."""
     cosines = [maths.cos(maths.pi * k / ORDER) for k in range(2 * ORDER)]
     half = [1 if 0 < k < ORDER else 0.5 for k in range(ORDER + 1)]
@@ -70,6 +74,8 @@ def chebyshev_rule(maths: Any) -> _Rule:
 
 class Line:
     """A stretch of the range, as a function of a point u of the whole line."""
+
+    FARTHEST_REACH = 230
 
     def __init__(self, function: Integrand, lo: Number, hi: Number, precision: Precision) -> None:
         self.function, self.lo, self.hi, self.precision, self.maths = function, lo, hi, precision, precision.maths
@@ -83,19 +89,18 @@ class Line:
         maths, small = self.maths, self.maths.exp(-abs(u))
         if all(self.open):
             return maths.sinh(u), abs(u) + maths.log((1 + small * small) / 2)
-        if any(self.open):
-            return (
-                (self.hi - self.width * maths.exp(-u), -u) if self.open[0] else (self.lo + self.width * maths.exp(u), u)
-            )
+        if self.open[0]:
+            return self.hi - self.width * maths.exp(-u), -u
+        if self.open[1]:
+            return self.lo + self.width * maths.exp(u), u
         gap = self.width * small / (1 + small)
         return self.lo + gap if u < 0 else self.hi - gap, -abs(u) - 2 * maths.log1p(small)
 
     def position(self, x: Number) -> Number:
         if all(self.open):
             return self.maths.asinh(x)
-        before, after = (
-            self.width if far else abs(x - end) for far, end in zip(self.open, (self.lo, self.hi), strict=True)
-        )
+        before = self.width if self.open[0] else abs(x - self.lo)
+        after = self.width if self.open[1] else abs(x - self.hi)
         return self.maths.log(before) - self.maths.log(after)
 
     def __call__(self, points: list[Number]) -> tuple[Sequence[float], list[Number]]:
@@ -107,5 +112,6 @@ class Line:
         """How far along the line the points can still be told from the end."""
         end = self.hi if side > 0 else self.lo
         if math.isinf(end) or not end:
-            return FARTHEST_REACH
-        return max(4, min(FARTHEST_REACH, float(self.maths.log(self.width / abs(end) / self.precision.epsilon**0.6))))
+            return self.FARTHEST_REACH
+        digits = self.maths.log(self.width / abs(end) / self.precision.epsilon**0.6)
+        return max(4, min(self.FARTHEST_REACH, float(digits)))

@@ -207,10 +207,8 @@ def add_logarithms(terms: Sequence[Logarithm]) -> Logarithm:
         return Logarithm(least, alike)
     scale = constant(np.where(np.isfinite(hi), hi, 0.0))
     scaled = [value(term._replace(size=add([term.size, negate(scale)]))) for term in terms]
-    mixed = logarithm(tightened(add(scaled)))
-    return Logarithm(
-        np.where(least == most, least, mixed.signs), chosen(least == most, alike, add([mixed.size, scale]))
-    )
+    mixed, is_alike = logarithm(tightened(add(scaled))), least == most
+    return Logarithm(np.where(is_alike, least, mixed.signs), chosen(is_alike, alike, add([mixed.size, scale])))
 
 
 def chosen(where: Array, f: Enclosure, g: Enclosure) -> Enclosure:

@@ -1,13 +1,13 @@
 """High-precision values of expressions with integrals, endless sums, derivatives and limits."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import sympy as sp
 
 from symbayes.algebra.floats import MP, Bound, Compiled, Compiler, Number, Point, UndefinedError, to_number, whole
 from symbayes.errors import UndecidedError
-from symbayes.numerics.clenshaw_curtis import FINE, NO_PEAKS, AccuracyError, Peaks
+from symbayes.numerics.clenshaw_curtis import FINE, AccuracyError
 from symbayes.numerics.quadrature import Area, in_logs
 from symbayes.numerics.summation import Series
 
@@ -103,26 +103,12 @@ def _settled(values: list[Number]) -> Number:
     raise UndecidedError("a limit does not settle quickly enough to be computed")
 
 
-def quadrature(
-    function: Callable[[Number], Number],
-    lo: Number,
-    hi: Number,
-    discrete: bool = False,
-    breaks: Sequence[Number] = (),
-    peaks: Peaks = NO_PEAKS,
-) -> Number:
-    """The integral or the sum of a function of one `MP.mpf`, to at least 15 digits and usually to over 22.
+def _quadrature(expr: sp.Basic, point: Point, function: Callable[[Number], Number], lo: Number, hi: Number) -> Number:
+    """An integral or a sum, to at least 15 digits and usually to over 22. It is ±inf if it diverges."""
+    from symbayes.numerics import peaks  # NumPy is loaded only when there is something to integrate
 
-    It is ±inf if it diverges. `breaks` are the points at which the function jumps or has a kink.
-    """
-    found = (Series if discrete else Area)(in_logs(function), MP.mpf(lo), MP.mpf(hi), FINE, breaks, peaks)
+    method, marks = Series if isinstance(expr, sp.Sum) else Area, peaks.if_bounded(expr, point, float(lo), float(hi))
+    found = method(in_logs(function), MP.mpf(lo), MP.mpf(hi), FINE, marks)
     if not found.size or MP.isnan(found.value):
         raise AccuracyError("it has no value" if found.size else "the integrand is zero wherever it was tried")
     return MP.zero if abs(found.value) < FINE.aim * found.size else found.total()
-
-
-def _quadrature(expr: sp.Basic, point: Point, function: Callable[[Number], Number], lo: Number, hi: Number) -> Number:
-    from symbayes.numerics import peaks  # NumPy is loaded only when there is something to integrate
-
-    found = peaks.if_bounded(expr, point, float(lo), float(hi))
-    return quadrature(function, lo, hi, discrete=isinstance(expr, sp.Sum), peaks=found)

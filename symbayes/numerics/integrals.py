@@ -4,28 +4,27 @@ An integral is tried in floating point first, and in 50 digits if that is not ac
 """
 
 import math
-from collections.abc import Mapping
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
 import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
-from symbayes.algebra.floats import MP, Number, UndefinedError
+from symbayes.algebra.floats import MP, Number, Point, UndefinedError
 from symbayes.algebra.linear import linear_form
 from symbayes.algebra.roots import roots
 from symbayes.budget import remembered
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.numerics.clenshaw_curtis import FINE, INNER, NO_PEAKS, QUICK, AccuracyError, Integrand, Peaks, Precision
 from symbayes.numerics.evaluate import compiled, evaluate
-from symbayes.numerics.quadrature import Area, in_logs
+from symbayes.numerics.quadrature import Area, in_logs, or_undefined
 from symbayes.numerics.search import between
-from symbayes.numerics.summation import Series, is_summed_in_full
-from symbayes.terms.notation import ONE
+from symbayes.numerics.summation import Series, is_summed_in_full, outermost_ranges
+from symbayes.terms.notation import ONE, is_infinite
 from symbayes.terms.series import DataElement
 from symbayes.terms.symbols import depends
 
-Point = Mapping[sp.Basic, Any]
 _DIGITS = (50, 90, 300, 1500)
 _MOST_NESTED = 2
 _MOST_HINTS = 120
@@ -40,9 +39,14 @@ def is_numerical(expr: sp.Basic) -> bool:
     return bool(expr.has(sp.Integral, sp.Float, DataElement) or any(not s.free_symbols for s in expr.atoms(sp.Sum)))
 
 
+def is_divergent(expr: sp.Expr) -> bool:
+    """Whether its form shows an expression to be infinite or undefined."""
+    return expr.has(sp.nan, sp.zoo) or any(map(is_infinite, sp.Mul.make_args(expr)))
+
+
 def is_finite(expr: sp.Expr) -> bool:
     """False if the expression is infinite or undefined. One with symbols is taken to be finite."""
-    if expr.has(sp.nan, sp.zoo) or any(factor in (sp.oo, -sp.oo) for factor in sp.Mul.make_args(expr)):
+    if is_divergent(expr):
         return False
     try:
         return bool(expr.free_symbols or not expr.has(sp.Integral, sp.Sum) or MP.isfinite(number(expr)))
@@ -55,25 +59,22 @@ def number(expr: sp.Expr) -> Number:
     """The value of an expression without symbols: ±inf if it is infinite, and nan if it does not exist."""
     if expr is sp.nan or expr.is_Rational:
         return MP.nan if expr is sp.nan else evaluate(expr)
-    ranges = _outermost_ranges(expr)
-    if not ranges:
-        return _settled(expr)
-    marks = {part: sp.Dummy() for part in ranges}
+    marks = {part: sp.Dummy() for part in outermost_ranges(expr)}
+    if not marks:
+        return _at_rising_precision(expr)
     formula = compiled(expr.xreplace(marks))
     for fine in (False, True):
-        areas = {marks[part]: area(part, fine) for part in ranges}
+        areas = {mark: area(part, fine) for part, mark in marks.items()}
         values = {mark: found.total() for mark, found in areas.items()}
         if not all(map(MP.isfinite, values.values())):
-            limit = expr.xreplace({part: _as_sympy(values[marks[part]]) for part in ranges})
+            limit = expr.xreplace({part: as_float(values[mark]) for part, mark in marks.items()})
             return MP.nan if limit.has(sp.nan, sp.zoo) else evaluate(limit)
         value = formula(values)
-        shifts = [
-            {**values, mark: values[mark] + found.size * MP.exp(found.scale) * 1e-15} for mark, found in areas.items()
-        ]
+        shifts = [values | {mark: values[mark] + a.size * MP.exp(a.scale) * 1e-15} for mark, a in areas.items()]
         doubt = sum(abs(formula(shifted) - value) for shifted in shifts)
         if doubt <= abs(value) * 1e-12:
             return value
-        if fine or any(depth(part) > 1 or part.has(DataElement) for part in ranges):
+        if fine or any(depth(part) > 1 or part.has(DataElement) for part in marks):
             break
     doubt *= 1e-7 if fine else 10
     if abs(value) <= doubt * 10:
@@ -83,16 +84,14 @@ def number(expr: sp.Expr) -> Number:
     return value
 
 
-def _as_sympy(value: Number) -> sp.Expr:
-    return sp.nan if MP.isnan(value) else sp.Float(value, 30) if MP.isfinite(value) else sp.oo * int(MP.sign(value))
-
-
 def as_float(value: Number) -> sp.Expr:
     """A number from a search as a SymPy expression, which is thereby marked as numerical."""
-    return _as_sympy(value) if value else sp.S.Zero
+    if MP.isfinite(value):
+        return sp.Float(value, 30) if value else sp.S.Zero
+    return sp.nan if MP.isnan(value) else sp.oo * int(MP.sign(value))
 
 
-def _settled(expr: sp.Expr) -> Number:
+def _at_rising_precision(expr: sp.Expr) -> Number:
     """The value at rising precision, until cancellation no longer changes it."""
     if not expr.has(sp.Add):
         return evaluate(expr)
@@ -112,16 +111,6 @@ def _settled(expr: sp.Expr) -> Number:
     if previous:
         raise UndecidedError("too many digits cancel for the value to be computed accurately")
     return MP.zero
-
-
-def _outermost_ranges(expr: sp.Basic) -> list[sp.Expr]:
-    if isinstance(expr, sp.Integral) or (isinstance(expr, sp.Sum) and not expr.has(DataElement)) or _is_long_sum(expr):
-        return [expr]
-    return list(dict.fromkeys(part for arg in expr.args for part in _outermost_ranges(arg)))
-
-
-def _is_long_sum(expr: sp.Basic) -> bool:
-    return isinstance(expr, sp.Sum) and all(e.args[0].indices[0] != expr.variables[-1] for e in expr.atoms(DataElement))
 
 
 def depth(expr: sp.Basic) -> int:
@@ -147,22 +136,18 @@ def area(expr: sp.Expr, fine: bool = False) -> Area | Series:
     return plan.run({}, FINE)
 
 
-@remembered(256)
-def _plan(expr: sp.Expr) -> "_Plan":
-    return _Plan(expr)
-
-
 def _nested(expr: sp.Expr, points: list[Point]) -> list[tuple[float, float]]:
-    from symbayes.numerics.arrays import or_undefined
+    from symbayes.numerics.peaks import of_each
 
     plan = _plan(expr)
+    each = of_each(plan.body, plan.x, (plan.lo, plan.hi), plan.method is Series, points)
 
     def at(point: Point, peaks: Peaks) -> tuple[float, float]:
         found = plan.run(point, INNER, peaks)
         size = math.log(abs(found.value)) + found.scale if found.value else -math.inf
         return (-1.0 if found.value < 0 else 1.0), size
 
-    return [or_undefined(at, *pair) for pair in zip(points, plan.peaks_at(points), strict=True)]
+    return [or_undefined(at, *pair) for pair in zip(points, each, strict=True)]
 
 
 def quick_integrand(expr: sp.Expr, x: sp.Symbol, point: Point | None = None) -> Integrand:
@@ -195,22 +180,18 @@ class _Plan:
         largest = sorted(((size, k) for k, (_, size) in series.terms.items() if math.isfinite(size)), reverse=True)
         return all(abs(MP.log(abs(evaluate(self.body, {self.x: k}))) - size) < 1e-11 for size, k in largest[:4])
 
-    def peaks_at(self, points: list[Point]) -> list[Peaks]:
-        from symbayes.numerics import peaks
-
-        return peaks.of_each(self.body, self.x, (self.lo, self.hi), self.method is Series, points)
-
     def _peaks(self, lo: Number, hi: Number, breaks: list[Number], precision: Precision) -> Peaks:
         from symbayes.numerics import peaks
 
         if self.method is Series and is_summed_in_full(hi - lo, precision):
             return NO_PEAKS
-        return peaks.of(self.body, self.x, float(lo), float(hi), self.method is Series, tuple(map(float, breaks)))
+        span = peaks.Span(peaks.Axis(self.x, self.method is Series), float(lo), float(hi), tuple(map(float, breaks)))
+        return peaks.of(self.body, span)
 
     def run(self, point: Point, precision: Precision, peaks: Peaks | None = None) -> Area | Series:
         lo, hi = (precision.number(compiled(end)(point)) for end in (self.lo, self.hi))
         if hi < lo or (hi == lo and self.method is Area):
-            return self.method(_nothing, precision.number(0), precision.number(1), precision)
+            return self.method(_nothing, precision.number(0), precision.number(1), precision, NO_PEAKS)
         if precision is FINE:
             body = compiled(self.body)
             function = in_logs(lambda value: body({**point, self.x: value}))
@@ -219,8 +200,11 @@ class _Plan:
         breaks = self.breakpoints.known_breaks(point)
         peaks = self._peaks(lo, hi, breaks, precision) if peaks is None else peaks
         breaks += self.breakpoints.hidden_breaks(point, lo, hi, peaks)
-        peaks = peaks._replace(hints=[*peaks.hints, *self.breakpoints.vertices(point)])
-        return self.method(function, lo, hi, precision, map(precision.number, breaks), peaks)
+        hints, breaks = [*peaks.hints, *self.breakpoints.vertices(point)], list(map(precision.number, breaks))
+        return self.method(function, lo, hi, precision, peaks._replace(hints=hints, breaks=breaks))
+
+
+_plan = remembered(256)(_Plan)
 
 
 def _nothing(points: list[Number]) -> tuple[list[float], list[float]]:
@@ -231,15 +215,12 @@ class Breakpoints:
     """The points at which an expression in `x` jumps or has a kink, and the vertices of its squares."""
 
     def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
-        self.x, self.breaks, self.hints = x, [], []
-        self.unsolved: list[sp.Expr] = []
-        self.free, known = expr.free_symbols, Assumptions()
-        for edge in self._edges(expr):
-            found = roots(edge, x, known)
-            self.breaks += found.value if found else []
-            self.unsolved += [edge] if found is None else []
-        for part in expr.atoms(sp.Pow, sp.exp, sp.log):
-            for row in self._instances(part.args[0]) if depends(part.args[0], x) else ():
+        self.x, self.hints, self.free, known = x, [], expr.free_symbols, Assumptions()
+        crossings = [(edge, roots(edge, x, known)) for edge in self._edges(expr)]
+        self.breaks = [root for _, found in crossings if found for root in found.value]
+        self.unsolved = [edge for edge, found in crossings if found is None]
+        for part in (part for part in expr.atoms(sp.Pow, sp.exp, sp.log) if depends(part.args[0], x)):
+            for row in self._instances(part.args[0]):
                 form = linear_form(row, x, known)
                 if form.keys() <= {ONE, x, x**2} and x**2 in form:
                     self.hints.append(-form.get(x, 0) / (2 * form[x**2]))
@@ -256,10 +237,8 @@ class Breakpoints:
     def _instances(self, expr: sp.Expr, at_most: int = _MOST_HINTS) -> list[sp.Expr]:
         """The expression at some rows of the data; nothing if it holds the variable of an inner integral."""
         entries = expr.atoms(DataElement)
-        if (
-            expr.has(sp.Sum, sp.Product, sp.Integral)
-            or expr.xreplace(dict.fromkeys(entries, ONE)).free_symbols - self.free
-        ):
+        has_series = expr.has(sp.Sum, sp.Product, sp.Integral)
+        if has_series or expr.xreplace(dict.fromkeys(entries, ONE)).free_symbols - self.free:
             return []
         rows = len(next(iter(entries)).args[1]) if entries else 1
         return [expr.xreplace({e: e.args[1][k] for e in entries}) for k in range(0, rows, rows // at_most + 1)]
@@ -279,19 +258,14 @@ class Breakpoints:
     def _values(self, exprs: list[sp.Expr], point: Point) -> list[Number]:
         values = []
         for expr in exprs:
-            try:
+            with suppress(UndefinedError):  # a root that is not real
                 values.append(compiled(sp.S(expr))(point))
-            except UndefinedError:
-                continue  # a root that is not real
         return [value for value in values if MP.isfinite(value)]
 
     def _sign_changes(self, edge: sp.Expr, point: Point, lo: float, hi: float, hints: list[Number]) -> list[Number]:
         points = grid(lo, hi, [float(hint) for hint in hints])
-        row = [
-            (x, s)
-            for x, s, size in zip(points, *quick_integrand(edge, self.x, point)(points), strict=True)
-            if size < math.inf
-        ]
+        signs, sizes = quick_integrand(edge, self.x, point)(points)
+        row = [(x, sign) for x, sign, size in zip(points, signs, sizes, strict=True) if size < math.inf]
 
         def exact(x: Number) -> Number:
             return compiled(edge)({**point, self.x: x})

@@ -1,7 +1,6 @@
 """Where a positive function of one variable is highest: exactly if its slope has simple roots, or else by search."""
 
 import math
-from collections.abc import Callable
 
 import sympy as sp
 
@@ -43,7 +42,8 @@ class PeakSearch:
         self._exact = None if self.coarse else lambda value: compiled(shape)({x: value})
         lo, hi, breakpoints = float(self.lo), float(self.hi), Breakpoints(shape, x)
         self.breaks = breakpoints.known_breaks({})
-        found = peaks.of(shape, x, lo, hi, support.discrete, tuple(map(float, self.breaks)), weighted)
+        span = peaks.Span(peaks.Axis(x, support.discrete), lo, hi, tuple(map(float, self.breaks)))
+        found = peaks.of(shape, span, weighted)
         if found.doubt:
             raise UndecidedError(f"its highest point cannot be found: {found.doubt}")
         self.breaks += breakpoints.hidden_breaks({}, lo, hi, found)
@@ -101,21 +101,19 @@ class PeakSearch:
         if self.support.discrete:
             while b - a > 2:
                 middle = MP.floor((a + b) / 2)
-                a, b = (
-                    (middle, b)
-                    if self.height(middle + 1) > self.height(middle) + _TIE
-                    else (a, middle + 1 if middle + 1 < b else middle)
-                )
+                if self.height(middle + 1) > self.height(middle) + _TIE:
+                    a = middle
+                else:
+                    b = middle + 1 if middle + 1 < b else middle
             best = max(range(int(a), int(b) + 1), key=lambda p: self.height(MP.mpf(p)) - _TIE * (p - a))
             return MP.mpf(best), self.height(MP.mpf(best))
         place = highest(self.height, a, b, 1e-7 if self.coarse else 1e-24)
         close = (b - a) * (1e-6 if self.coarse else 1e-22)
+        steps = (1e-6, 1e-9) if self.coarse else (1e-20, 1e-30)
         for corner in (self.lo, self.hi, *self.breaks):
             if abs(place - corner) <= close:
                 inward = (b - a) * (1 if corner < b else -1)
-                near, nearer = (
-                    self.height(corner + inward * s) for s in ((1e-6, 1e-9) if self.coarse else (1e-20, 1e-30))
-                )
+                near, nearer = (self.height(corner + inward * step) for step in steps)
                 return corner, MP.inf if nearer > near + 1e-3 else nearer
         place = self._polished(place, a, b) if self.coarse else place
         return (MP.zero if abs(place) < close * 1e-3 * (1 if self.coarse else 1e4) else place), self.height(place)
@@ -125,9 +123,12 @@ class PeakSearch:
         step = min(place - a, b - place) / 4
         while self.height(place) - self.height(place + step) > 2e-4:
             step /= 2
-        slope: Callable[[Number], Number] = lambda x: sum(  # noqa: E731
-            weight * (self.height(x + k * step) - self.height(x - k * step)) for k, weight in ((1, 45), (2, -9), (3, 1))
-        )
+
+        def slope(x: Number) -> Number:
+            return sum(
+                w * (self.height(x + k * step) - self.height(x - k * step)) for k, w in enumerate((45, -9, 1), 1)
+            )
+
         left, right = slope(place - step), slope(place + step)
         return between(slope, place - step, place + step, left, right, 1e-11) if left > 0 > right else place
 
@@ -153,10 +154,8 @@ def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> D
     if (shape.free_symbols - {z}) or support.lo.free_symbols or support.hi.free_symbols:
         return _symbolic(kernel, slope, turns and turns.giving(level))
     smooth = all(statistic.kind in ("line", "power", "quadratic") for statistic in kernel.statistics)
-    turn = (
-        {x: level[0]} if smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2] else None
-    )
-    if turn and slope is not None and known.sign(substitute(slope.diff(x), turn)) == NEGATIVE:
+    is_single = smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2]
+    if is_single and slope is not None and known.sign(substitute(slope.diff(x), {x: level[0]})) == NEGATIVE:
         return derive(level, Rule.MAXIMUM, of=expr)  # the only turn is a peak
     return derive(_searched(shape, z, support, level), Rule.MAXIMUM, of=expr)
 
@@ -202,8 +201,7 @@ def greatest(heights: list[sp.Expr], known: Assumptions) -> list[int]:
 
 def _slope(kernel: Kernel) -> sp.Expr | None:
     """The derivative of the kernel's logarithm, over one denominator."""
-    x, z = kernel.x, sp.Dummy(real=True)
-    logarithm = sp.Add(*(c * statistic.function(x) for statistic, c in kernel.statistics.items()))
+    x, z, logarithm = kernel.x, sp.Dummy(real=True), kernel.logarithm()
     if len(kernel.statistics) > 4 or logarithm.has(sp.Integral, DataElement, sp.Abs) or sp.count_ops(logarithm) > 120:
         return None
     slope = substitute(logarithm, {x: z}).diff(z)
@@ -213,12 +211,8 @@ def _slope(kernel: Kernel) -> sp.Expr | None:
 def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: Roots) -> Derived[list[sp.Expr]]:
     """The only level point, if the kernel may fall away from it."""
     x, known, (lo, hi, _, _) = kernel.x, kernel.outer, kernel.support
-    if (
-        slope is not None
-        and level
-        and len(level.value) == 1
-        and not depends(root := tidy(known.refined(level.value[0])), x)
-    ):
+    root = tidy(known.refined(level.value[0])) if level and len(level.value) == 1 else x
+    if slope is not None and level and not depends(root, x):
         # At an end where a factor vanishes the formula needs a proviso; at any other, the peak stops at the end.
         singular = {ZERO, *(line.at for line in kernel.of_kind("line"))} if kernel.of_kind("line") else set()
         tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if end in singular]

@@ -145,9 +145,8 @@ class Search:
         anchors = np.stack([0.0 * rows, ranges.lo[cells.owner, axis], ranges.hi[cells.owner, axis]], axis=1)
         anchor = anchors[rows, np.argmin(np.minimum(np.abs(anchors - a), np.abs(anchors - b)), axis=1), None]
         # A cell that touches its anchor is cut ever closer to it, the more quickly the closer it is already.
-        least = np.maximum(
-            (b - a) * np.minimum(b - a, 1e-2), np.maximum(1 / _FARTHEST, _NARROWEST * np.abs(anchor)) / 2
-        )
+        closest = np.maximum(1 / _FARTHEST, _NARROWEST * np.abs(anchor)) / 2
+        least = np.maximum((b - a) * np.minimum(b - a, 1e-2), closest)
         first, last = np.where(a == anchor, least, a - anchor), np.where(b == anchor, -least, b - anchor)
         spans_scales = np.abs(np.log(last / first)) > 2
         edges = np.where(spans_scales, anchor + first * (last / first) ** _CUTS, a + (b - a) * _CUTS)

@@ -1,6 +1,7 @@
 """Every peak of a function that matters to its integral, or the reason that they cannot all be found."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -11,12 +12,13 @@ from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
 from symbayes.budget import remembered
 from symbayes.errors import UndecidedError
-from symbayes.numerics.arrays import Arrays, is_of_rows
+from symbayes.numerics.arrays import Arrays
 from symbayes.numerics.bounds import not_nested
 from symbayes.numerics.clenshaw_curtis import NO_PEAKS, Peaks
 from symbayes.numerics.concavity import is_log_concave
 from symbayes.numerics.enclosures import GRID, Array
 from symbayes.numerics.partition import DEPTH, TOO_NOISY, Axis, Cells, Partition, Ranges, Search
+from symbayes.numerics.summation import outermost_ranges
 from symbayes.terms.notation import Indicator, Inert
 from symbayes.terms.series import DataElement
 
@@ -25,28 +27,30 @@ _MATTERS_TO_A_MESH = 32  # the depth past which a cell is below the error that q
 _TOO_DEEP = "it has several peaks inside a product of integrals, which cannot be searched"
 
 
-def of(
-    expr: sp.Expr,
-    x: sp.Symbol,
-    lo: float,
-    hi: float,
-    discrete: bool = False,
-    breaks: tuple[float, ...] = (),
-    weighted: bool = True,
-) -> Peaks:
-    """The peaks of a function of `x` alone. Its moments have the same ones, and share the search."""
-    return _of(_without_moments(expr) if weighted else expr, Axis(x, discrete), lo, hi, breaks, weighted)
+class Span(NamedTuple):
+    """The range of one variable, and the points in it at which the function jumps or has a kink."""
+
+    axis: Axis
+    lo: float
+    hi: float
+    breaks: tuple[float, ...]
+
+
+def of(expr: sp.Expr, span: Span, weighted: bool = True) -> Peaks:
+    """The peaks of a function of one variable alone. Its moments have the same ones, and share the search."""
+    return _of(_without_moments(expr) if weighted else expr, span, weighted)
 
 
 @remembered(256)
-def _of(expr: sp.Expr, axis: Axis, lo: float, hi: float, breaks: tuple[float, ...], weighted: bool) -> Peaks:
+def _of(expr: sp.Expr, span: Span, weighted: bool) -> Peaks:
+    axis, lo, hi, breaks = span
     if not lo < hi or _has_one_peak(expr, axis.variable, lo, hi):
         return NO_PEAKS
-    inner = _inner_ranges(expr)
-    if len(inner) == 1 and inner[0] in sp.Mul.make_args(expr) and not _inner_ranges(inner[0].function):
-        return _of_marginal(expr, inner[0], axis, (lo, hi), breaks)
+    inner = outermost_ranges(expr)
+    if len(inner) == 1 and inner[0] in sp.Mul.make_args(expr) and not outermost_ranges(inner[0].function):
+        return _of_marginal(expr, inner[0], span)
     if inner:
-        return _of_several_marginals(expr, inner, axis, (lo, hi), breaks)
+        return _of_several_marginals(expr, inner, span)
     ranges = Ranges(np.array([[lo]]), np.array([[hi]]), {})
     (found,) = _along_lines(_search(expr, (axis,), weighted).partition(ranges, breaks))
     if found.doubt == TOO_NOISY:  # a square that was multiplied out may be the cause
@@ -56,14 +60,10 @@ def _of(expr: sp.Expr, axis: Axis, lo: float, hi: float, breaks: tuple[float, ..
     return found
 
 
-def of_each(
-    expr: sp.Expr, x: sp.Symbol, ends: tuple[sp.Expr, sp.Expr], discrete: bool, points: Sequence[Mapping]
-) -> list[Peaks]:
+def of_each(expr: sp.Expr, x: sp.Symbol, ends: sp.Tuple, discrete: bool, points: Sequence[Mapping]) -> list[Peaks]:
     """The peaks in `x` at each of several values of the other symbols."""
     expr = _without_moments(expr)
-    if _has_one_peak(expr, x, *ends):
-        return [NO_PEAKS] * len(points)
-    if _inner_ranges(expr):  # the search of the outermost integral has looked into these
+    if _has_one_peak(expr, x, *ends) or outermost_ranges(expr):  # the outermost integral's search covers inner ones
         return [NO_PEAKS] * len(points)
     given = {symbol: np.array([float(point[symbol]) for point in points]) for symbol in points[0]}
     with np.errstate(all="ignore"):
@@ -119,21 +119,12 @@ def _without_moments(expr: sp.Expr) -> sp.Expr:
     return sp.Mul(*kept)
 
 
-def _inner_ranges(expr: sp.Basic) -> list[sp.Expr]:
-    """The outermost integrals and sums in an expression, apart from sums over the data."""
-    if isinstance(expr, sp.Integral) or (isinstance(expr, sp.Sum) and not is_of_rows(expr)):
-        return [expr]
-    return [] if isinstance(expr, DataElement) else [inner for arg in expr.args for inner in _inner_ranges(arg)]
-
-
 def _along_lines(partition: Partition) -> list[Peaks]:
     cells, depths, doubts = partition
     order = np.lexsort((cells.a[:, 0], cells.owner))
     groups = np.split(order, np.searchsorted(cells.owner[order], np.arange(1, len(doubts))))
-    return [
-        Peaks(_summits(cells.select(group), depths[group] < DEPTH), _mesh(cells.select(group), depths[group]), doubt)
-        for group, doubt in zip(groups, doubts, strict=True)
-    ]
+    lines = ((cells.select(group), depths[group], doubt) for group, doubt in zip(groups, doubts, strict=True))
+    return [Peaks(_summits(line, depth < DEPTH), _mesh(line, depth), doubt) for line, depth, doubt in lines]
 
 
 def _summits(cells: Cells, is_live: Array) -> list[float]:
@@ -156,14 +147,12 @@ def _mesh(cells: Cells, depths: Array) -> list[float]:
     return np.unique(a[is_fine & (depths < _MATTERS_TO_A_MESH)]).tolist()
 
 
-def _of_marginal(
-    expr: sp.Expr, inner: sp.Expr, axis: Axis, ends: tuple[float, float], breaks: tuple[float, ...]
-) -> Peaks:
+def _of_marginal(expr: sp.Expr, inner: sp.Expr, span: Span) -> Peaks:
     """The peaks of an integral over a second variable, from a search of the plane."""
     body, second, (lo, hi) = _with_fixed_limits(inner)
     joint = sp.Mul(body, *(factor for factor in sp.Mul.make_args(expr) if factor != inner))
-    ranges = Ranges(np.array([[ends[0], lo]]), np.array([[ends[1], hi]]), {})
-    cells, depths, (doubt,) = _search(joint, (axis, second)).partition(ranges, breaks)
+    ranges = Ranges(np.array([[span.lo, lo]]), np.array([[span.hi, hi]]), {})
+    cells, depths, (doubt,) = _search(joint, (span.axis, second)).partition(ranges, span.breaks)
     if doubt:
         return Peaks(doubt=doubt)
     live = cells.select(depths < _MATTERS_TO_A_MESH)
@@ -178,7 +167,7 @@ def _of_marginal(
         is_open &= (places < a[k]) | (places > b[k])
         is_open[k] = False
     # Boxes follow a ridge at its own width, and the integral across it is far smoother than that.
-    return Peaks([float(place) for place in summits if ends[0] < place < ends[1]], _mesh(cells, depths)[::4])
+    return Peaks([float(place) for place in summits if span.lo < place < span.hi], _mesh(cells, depths)[::4])
 
 
 def _with_fixed_limits(inner: sp.Expr) -> tuple[sp.Expr, Axis, tuple[float, float]]:
@@ -196,34 +185,29 @@ def _with_fixed_limits(inner: sp.Expr) -> tuple[sp.Expr, Axis, tuple[float, floa
     return inner.function.xreplace({old: place}) * jacobian, axis, ends
 
 
-def _of_several_marginals(
-    expr: sp.Expr, inner: list[sp.Expr], axis: Axis, ends: tuple[float, float], breaks: tuple[float, ...]
-) -> Peaks:
+def _of_several_marginals(expr: sp.Expr, inner: list[sp.Expr], span: Span) -> Peaks:
     """Several integrals, as in a plate of random effects, make too many dimensions for bounds.
 
     So each factor is searched along lines by itself, and an integrand that has several peaks on one is a doubt.
     """
-    outside = sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if not _inner_ranges(factor)))
-    hints = list(_of(outside, axis, *ends, breaks, False).hints)
-    for series in inner:
-        for found in _on_lines(series, axis, ends, breaks):
-            if len(found.hints) > 3 or found.doubt not in ("", TOO_NOISY):
-                return Peaks(doubt=_TOO_DEEP)
-    return Peaks(hints)
+    outside = sp.Mul(*(factor for factor in sp.Mul.make_args(expr) if not outermost_ranges(factor)))
+    hints = _of(outside, span, False).hints
+    lines = (found for series in inner for found in _on_lines(series, span))
+    is_doubtful = any(len(found.hints) > 3 or found.doubt not in ("", TOO_NOISY) for found in lines)
+    return Peaks(doubt=_TOO_DEEP) if is_doubtful else Peaks(hints)
 
 
-def _on_lines(series: sp.Expr, axis: Axis, ends: tuple[float, float], breaks: tuple[float, ...]) -> list[Peaks]:
+def _on_lines(series: sp.Expr, span: Span) -> list[Peaks]:
     """The peaks of an integrand in the outer variable, at some values of its own."""
-    body = series.xreplace(
-        {entry: entry.args[1][0] for entry in series.atoms(DataElement) if entry.free_symbols <= series.free_symbols}
-    )
+    entries = (entry for entry in series.atoms(DataElement) if entry.free_symbols <= series.free_symbols)
+    body = series.xreplace({entry: entry.args[1][0] for entry in entries})
     point, shares = {}, np.array([0.03, 0.31, 0.57, 0.83, 0.96])
-    while inner := _inner_ranges(body):
+    while inner := outermost_ranges(body):
         function, second, (lo, hi) = _with_fixed_limits(inner[0])
         first = lo if np.isfinite(lo) else min(hi - 20, -10)
         last = hi if np.isfinite(hi) else first + 20
         values = first + (last - first) * shares
         point[second.variable] = np.round(values) if second.discrete else values
         body = body.xreplace({inner[0]: function})
-    lows, highs = (np.full((len(shares), 1), end) for end in ends)
-    return _along_lines(Search(body, (axis,), weighted=False).partition(Ranges(lows, highs, point), breaks))
+    ranges = Ranges(np.full((len(shares), 1), span.lo), np.full((len(shares), 1), span.hi), point)
+    return _along_lines(Search(body, (span.axis,), weighted=False).partition(ranges, span.breaks))

@@ -2,27 +2,42 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from itertools import pairwise
 
-from symbayes.algebra.floats import MP, Number
-from symbayes.numerics.clenshaw_curtis import FINE, NO_PEAKS, AccuracyError, Integrand, Peaks, Precision
-from symbayes.numerics.quadrature import Area
+import sympy as sp
 
-_GREGORY = [
-    Fraction(*pair)
-    for pair in (
-        (1, 2),
-        (1, 12),
-        (1, 24),
-        (19, 720),
-        (3, 160),
-        (863, 60480),
-        (275, 24192),
-        (33953, 3628800),
-        (8183, 1036800),
-    )
-]
+from symbayes.algebra.floats import MP, Number
+from symbayes.numerics.clenshaw_curtis import FINE, AccuracyError, Integrand, Peaks, Precision
+from symbayes.numerics.quadrature import Area
+from symbayes.terms.series import DataElement
+
+_GREGORY = (
+    (1, 2),
+    (1, 12),
+    (1, 24),
+    (19, 720),
+    (3, 160),
+    (863, 60480),
+    (275, 24192),
+    (33953, 3628800),
+    (8183, 1036800),
+)
+
+
+def is_of_rows(series: sp.Expr) -> bool:
+    """Whether a sum or a product runs over the data."""
+    return any(entry.args[0].indices[0] == series.variables[-1] for entry in series.atoms(DataElement))
+
+
+def is_sum_of_rows(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Sum) and is_of_rows(expr)
+
+
+def outermost_ranges(expr: sp.Basic) -> list[sp.Expr]:
+    """The outermost integrals and sums in an expression, apart from sums over the data."""
+    if isinstance(expr, sp.Integral | sp.Sum) and not is_sum_of_rows(expr):
+        return [expr]
+    return [] if isinstance(expr, DataElement) else [inner for arg in expr.args for inner in outermost_ranges(arg)]
 
 
 def is_summed_in_full(length: Number, precision: Precision) -> bool:
@@ -32,22 +47,15 @@ def is_summed_in_full(length: Number, precision: Precision) -> bool:
 class Series:
     """The sum over the whole numbers from `lo` to `hi`, with the attributes of an `Area`."""
 
-    def __init__(
-        self,
-        function: Integrand,
-        lo: Number,
-        hi: Number,
-        precision: Precision,
-        breaks: Iterable[Number] = (),
-        peaks: Peaks = NO_PEAKS,
-    ) -> None:
+    def __init__(self, function: Integrand, lo: Number, hi: Number, precision: Precision, peaks: Peaks) -> None:
         self.function, self.precision, self.maths = function, precision, precision.maths
         self.lo, self.hi = (end if math.isinf(end) else int(end) for end in (lo, hi))
-        self.found = peaks
+        self.found = peaks._replace(doubt="", breaks=())
         self.window = 512 if precision is FINE else 2048
         self.terms: dict[int, tuple[float, Number]] = {}
         self.value = self.size = self.scale = precision.number(0)
-        anchors = {round(x) for x in (self.lo, self.hi, *breaks) if self.lo <= x <= self.hi and not math.isinf(x)}
+        marks = (self.lo, self.hi, *peaks.breaks)
+        anchors = {round(x) for x in marks if self.lo <= x <= self.hi and not math.isinf(x)}
         if is_summed_in_full(self.hi - self.lo, precision):
             self._compute(range(self.lo, self.hi + 1))
             runs = [(self.lo, self.hi)]
@@ -76,9 +84,8 @@ class Series:
         if fresh:
             signs, logs = self.function([self.precision.number(k) for k in fresh])
             self.terms.update(zip(fresh, zip(signs, logs, strict=True), strict=True))
-            self.scale = max(
-                (value for _, value in self.terms.values() if -math.inf < value < math.inf), default=self.scale
-            )
+            finite = (value for _, value in self.terms.values() if -math.inf < value < math.inf)
+            self.scale = max(finite, default=self.scale)
 
     def _scan(self, anchors: set[int], hints: Sequence[Number]) -> None:
         steps = [0, *(round(1.6**k) for k in range(73))]
@@ -87,9 +94,8 @@ class Series:
             known, size = sorted(self.terms), len(self.terms)
             for peak in self.peaks:
                 at = known.index(peak)
-                self._compute(
-                    peak + (other - peak) * k // 3 for other in known[max(at - 1, 0) : at + 2] for k in (1, 2)
-                )
+                beside = known[max(at - 1, 0) : at + 2]
+                self._compute(peak + (other - peak) * k // 3 for other in beside for k in (1, 2))
             if len(self.terms) == size:
                 return
 
@@ -113,10 +119,10 @@ class Series:
         return ends[0], ends[1]
 
     def _add_up(self, runs: list[tuple[int, int]]) -> None:
-        direct = [self.terms[k] for first, last in runs for k in range(first, last + 1)]
-        if any(math.isnan(value) for _, value in direct):
+        direct = [k for first, last in runs for k in range(first, last + 1)]
+        if any(math.isnan(self.terms[k][1]) for k in direct):
             raise AccuracyError("a term of a sum is not defined")
-        parts = [sign * self.maths.exp(value - self.scale) for sign, value in direct]
+        parts = list(map(self._term, direct))
         for (_, before), (after, _) in pairwise([(0, self.lo - 1), *runs, (self.hi + 1, 0)]):
             if after - before > 1 and self._matters(before, after):
                 parts.append(self._gap(before + 1, after - 1))
@@ -131,7 +137,7 @@ class Series:
             self._compute(range(first, last + 1))
             return sum(map(self._term, range(first, last + 1)))
         lo, hi = map(self.precision.number, (first, last))
-        area = Area(self.function, lo, hi, self.precision, peaks=self.found._replace(doubt=""))
+        area = Area(self.function, lo, hi, self.precision, self.found)
         if not area.size < math.inf:
             return area.value
         found = area.value * self.maths.exp(min(area.scale - self.scale, 600))
@@ -140,8 +146,8 @@ class Series:
                 points = [end + side * k for k in range(len(_GREGORY))]
                 self._compute(points)
                 differences = list(map(self._term, points))
-                for weight in _GREGORY:
-                    correction = differences[0] * weight.numerator / weight.denominator
+                for numerator, denominator in _GREGORY:
+                    correction = differences[0] * numerator / denominator
                     found, differences = found + correction, [a - b for a, b in pairwise(differences)]
                 if not abs(correction) < self.precision.accept * (1 + abs(found)):
                     raise AccuracyError("the terms of a long sum are not smooth enough")

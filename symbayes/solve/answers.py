@@ -10,16 +10,16 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP, Number
+from symbayes.algebra.roots import roots_and_logs
 from symbayes.algebra.simplify import ratio, tidy
 from symbayes.algebra.special import elementary
-from symbayes.algebra.support import Support
 from symbayes.budget import ASK, budget
 from symbayes.calculus import summaries
+from symbayes.calculus.summaries import Quantity
 from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedError, our_fault
 from symbayes.families import Beta, Dirichlet, Distribution
 from symbayes.infer import expectation
 from symbayes.infer.estimates import estimates
-from symbayes.infer.expectation import Quantity
 from symbayes.infer.model import Given, Model
 from symbayes.infer.naming import ImproperError, named, require_proper
 from symbayes.infer.transforms import law_of
@@ -28,7 +28,7 @@ from symbayes.read.problem import Ask
 from symbayes.solve import invariants, validity
 from symbayes.solve.censoring import require_uncensored
 from symbayes.solve.setting import Setting, explained
-from symbayes.terms.derived import Derived, Result, Rule, derive
+from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, Inert, is_infinite
 from symbayes.terms.probability import Covariance, Expectation, Median, Mode, Probability, Variance
 from symbayes.terms.relations import relation
@@ -67,10 +67,11 @@ class Answer:
         """The closed form if there is one, and otherwise a Float."""
         if self.exact is not None or self.value is None:
             return self.expression if self.exact is None else self.exact
-        floats = [
-            sp.Float(as_float(value), 15) for value in (self.value if isinstance(self.value, tuple) else [self.value])
-        ]
-        return sp.Tuple(*floats) if isinstance(self.value, tuple) else floats[0]
+        return sp.Tuple(*map(_rounded, self.value)) if isinstance(self.value, tuple) else _rounded(self.value)
+
+
+def _rounded(value: Number) -> sp.Expr:
+    return sp.Float(as_float(value), 15)
 
 
 def answer(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answer:
@@ -94,7 +95,7 @@ def answered(ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> Answe
 def shortened(expr: sp.Basic) -> sp.Basic:
     """The expression, with a Float for each number in it that is too long to read."""
     if isinstance(expr, sp.Expr) and not expr.free_symbols and not _is_short(expr):
-        return sp.Float(as_float(number(expr)), 15)
+        return _rounded(number(expr))
     if not expr.args or isinstance(expr, sp.Indexed | sp.IndexedBase | DataElement) or _is_short(expr):
         return expr
     return expr.func(*map(shortened, expr.args))
@@ -109,19 +110,16 @@ def _is_short(expr: sp.Basic) -> bool:
     return True
 
 
-@dataclass
 class _Asking:
-    ask: Ask
-    setting: Setting
-    others: Mapping[str, Setting]
-    details: dict[str, Any] = field(default_factory=dict)
+    """One ask being answered, by the method named after its kind. `details` are further fields of the answer."""
 
-    def __post_init__(self) -> None:
-        self.model, self.known = self.setting.model, self.setting.settled
+    def __init__(self, ask: Ask, setting: Setting, others: Mapping[str, Setting]) -> None:
+        self.ask, self.setting, self.others = ask, setting, others
+        self.model, self.known, self.given = setting.model, setting.settled, setting.given(ask.stage)
+        self.parts = tuple(self.model.in_order(setting.data.variables)) if ask.stage != "prior" else ()
+        self.details: dict[str, Any] = {}
 
     def run(self) -> Answer:
-        self.given = self.setting.given(self.ask.stage)
-        self.parts = tuple(self.model.in_order(self.setting.data.variables)) if self.ask.stage != "prior" else ()
         self._check_predictions()
         require_uncensored(self.setting.problem, self.ask.args)
         if self.ask.kind in ("E", "Var", "SD", "median", "quantile", "interval", "hdi", "mode", "density"):
@@ -135,31 +133,24 @@ class _Asking:
         result = Answer(self.ask, found, derived=derived, provisos=provisos, **self.details)
         if isinstance(found, Distribution):
             return replace(result, exact=shortened(found), distribution=found)
-        return self._finished(
-            result, [self._tidied(part) for part in (found if isinstance(found, sp.Tuple) else [found])]
-        )
+        return self._finished(result, found)
 
     def _tidied(self, expr: sp.Expr) -> sp.Expr:
-        return (
-            self.known.refined(tidy(self.known.refined(elementary(expr))))
-            if expr.free_symbols or _is_short(expr)
-            else expr
-        )
+        is_readable = expr.free_symbols or _is_short(expr)
+        return self.known.refined(tidy(self.known.refined(elementary(expr)))) if is_readable else expr
 
-    def _finished(self, result: Answer, parts: list[sp.Expr]) -> Answer:
-        def packed(items: list[Any], kind: Callable[..., Any]) -> Any:
-            return kind(items) if isinstance(result.expression, sp.Tuple) else items[0]
-
-        if any(
-            part.has(sp.zoo, sp.I) or (part.has(sp.nan) and self.ask.kind not in ("E", "Var", "SD", "Cov", "Corr"))
-            for part in parts
-        ):
+    def _finished(self, result: Answer, found: sp.Basic) -> Answer:
+        is_tuple = isinstance(found, sp.Tuple)
+        parts = sp.Tuple(*map(self._tidied, found if is_tuple else [found]))
+        if parts.has(sp.zoo, sp.I) or (parts.has(sp.nan) and self.ask.kind not in ("E", "Var", "SD", "Cov", "Corr")):
             raise UndecidedError("it is not defined for this model")
-        expression, numerical = packed(parts, lambda items: sp.Tuple(*items)), any(map(is_numerical, parts))
+        expression, numerical = parts if is_tuple else parts[0], is_numerical(parts)
         result = replace(result, expression=expression, numerical=numerical)
-        if any(part.free_symbols for part in parts):
+        if parts.free_symbols:
             return replace(result, exact=shortened(expression))
-        values = [invariants.within_range(self.ask.kind, number(part), self._support()) for part in parts]
+        quantity = self.ask.args[0] if self.ask.args else None
+        support = self.model.support(quantity) if quantity is not None and self.model.law(quantity) else None
+        values = tuple(invariants.within_range(self.ask.kind, number(part), support) for part in parts)
         exact = expression if not numerical and _is_short(expression) else None
         if len(values) == 1 and not MP.isfinite(values[0]):
             exact, result = as_float(values[0]), replace(result, note=result.note or self._why(values[0]))
@@ -167,7 +158,7 @@ class _Asking:
             if parts[0] != 0 and not parts[0].has(sp.Add):
                 raise LimitError("it is not zero, but its exponent is too small to be held")
             exact = sp.S.Zero
-        return replace(result, exact=exact, value=packed(values, tuple))
+        return replace(result, exact=exact, value=values if is_tuple else values[0])
 
     def _why(self, value: Number) -> str:
         moment = {"E": "mean", "Var": "variance", "SD": "standard deviation"}.get(self.ask.kind)
@@ -185,19 +176,10 @@ class _Asking:
         indices = sorted({variable.indices[0] for variable in variables}, key=sp.default_sort_key)
         return self.known.unproved(*(relation(sp.Ne, a, b) for a, b in itertools.combinations(indices, 2))) or []
 
-    def _support(self) -> Support | None:
-        """The range of the quantity that is asked about, if it is one variable."""
-        quantity = self.ask.args[0] if self.ask.args else None
-        return self.model.support(quantity) if quantity is not None and self.model.law(quantity) else None
-
     def _check_real(self, expr: sp.Expr) -> None:
-        for part in sp.ordered(expr.atoms(sp.log, sp.Pow)):
+        for part in roots_and_logs(expr):
             inner = part.args[0]
-            if (
-                (part.is_Pow and part.exp.is_Integer)
-                or self.known.nonnegative(inner)
-                or not self.model.free(inner, self.given)
-            ):
+            if self.known.nonnegative(inner) or not self.model.free(inner, self.given):
                 continue
             chance = expectation.mean(self.model, Indicator(relation(sp.Lt, inner, 0)), self.given).value
             if not chance.free_symbols and number(chance) > 0:
@@ -205,37 +187,27 @@ class _Asking:
 
     def _check_predictions(self) -> None:
         asked = {variable for arg in self.ask.args for variable in self.model.variables(arg)}
-        for law in self.setting.problem.predictions:
-            if law.name in asked:
-                there = self.model.with_values(self.model.laws[law.name].distribution, self.given)
-                validity.check_parameters(
-                    law.variable,
-                    there,
-                    Assumptions(self.setting.facts.conditions).given(
-                        *(
-                            c
-                            for name in self.setting.scalars
-                            for c in self.model.support(name).conditions(self.model.element(name))
-                        )
-                    ),
-                    " at the posterior mean" if self.ask.stage == "plugin" else "",
-                )
+        for law in (law for law in self.setting.problem.predictions if law.name in asked):
+            there = self.model.with_values(self.model.laws[law.name].distribution, self.given)
+            ranges = (c for name in self.setting.scalars for c in self.model.range_conditions(name))
+            where = " at the posterior mean" if self.ask.stage == "plugin" else ""
+            validity.check_parameters(
+                law.variable, there, Assumptions((*self.setting.facts.conditions, *ranges)), where
+            )
 
     def _law(self, expr: sp.Expr) -> Derived[Distribution]:
         found = law_of(self.model, expr, self.given)
         self.details["distribution"] = require_proper(found.value)
         return found
 
-    def _of_law(
-        self, expr: sp.Expr, summary: Callable[[Distribution, Assumptions], Derived[Result]]
-    ) -> Derived[Result]:
+    def _of_law(self, expr: sp.Expr, summary: Callable[[Distribution, Assumptions], Derived[Any]]) -> Derived[Any]:
         law = self._law(expr)
         found = summary(law.value, self.known)
         return derive(found.value, Rule.DEFINITION, law, found, of=expr)
 
-    def _noted(self, expr: sp.Basic, term: sp.Basic | None = None) -> None:
+    def _noted(self, expr: sp.Basic, term: sp.Basic | None) -> None:
         """Keep the term, and the distribution of its only variable, for the worked solution."""
-        self.details |= {} if term is None else {"term": term}
+        self.details["term"] = term
         free = self.model.free(expr, self.given)
         if len(free) == 1 and not self.model.is_plate(name_of(free[0])):
             unknown = free[0] in self.setting.problem.unknowns and len(self.setting.problem.unknowns) == 1
@@ -291,11 +263,10 @@ class _Asking:
         return modes.giving(first)
 
     def _median(self, expr: sp.Expr) -> Quantity:
-        self.details["term"] = Median(expr, self.parts)
-        return self._quantile(expr, sp.S.Half)
+        return self._quantile(expr, sp.S.Half, Median(expr, self.parts))
 
-    def _quantile(self, expr: sp.Expr, q: sp.Expr) -> Quantity:
-        self._noted(expr)
+    def _quantile(self, expr: sp.Expr, q: sp.Expr, term: sp.Basic | None = None) -> Quantity:
+        self._noted(expr, term)
         return expectation.quantile(self.model, expr, q, self.given)
 
     def _interval(self, expr: sp.Expr, level: sp.Expr) -> Quantity:
@@ -306,9 +277,8 @@ class _Asking:
         region = self._of_law(expr, lambda law, known: summaries.highest_density(law, level, known))
         if len(region.value) > 1:
             shown = " and ".join(f"[{MP.nstr(number(a), 10)}, {MP.nstr(number(b), 10)}]" for a, b in region.value[:6])
-            raise ModelError(
-                f"the highest-density region is not one interval, as there are several peaks; it is {shown}"
-            )
+            fault = "the highest-density region is not one interval, as there are several peaks"
+            raise ModelError(f"{fault}; it is {shown}")
         return region.giving(sp.Tuple(*region.value[0]))
 
     def _mle(self, expr: sp.Expr) -> Quantity:
@@ -348,9 +318,7 @@ class _Asking:
         return derive(sp.oo if below == 0 else ratio(above, below, self.known), Rule.DEFINITION, *before, *after)
 
     def _density(self, expr: sp.Expr) -> Derived[Distribution]:
-        taken = {
-            str(symbol) for law in self.model.laws.values() for symbol in (law.name, *law.distribution.free_symbols)
-        }
+        taken = {str(s) for law in self.model.laws.values() for s in (law.name, *law.distribution.free_symbols)}
         name = sp.Symbol(next(letter for letter in ("phi", "psi", "z", "u", "w", "zeta") if letter not in taken))
         found = law_of(self.model, expr, self.given, name)
         if expectation.attempted(lambda: found.value.proper) is False:
@@ -376,9 +344,8 @@ class _Asking:
         self.details["distribution"] = found
         weights = found.each(found.part) if isinstance(found, Dirichlet) else found.args
         if (needed := self.known.unproved(*(sp.Ge(weight, 1) for weight in weights))) is None:
-            raise ModelError(
-                f"{found} has a parameter below 1, so its pseudocounts would be negative and have no meaning"
-            )
+            fault = "its pseudocounts would be negative and have no meaning"
+            raise ModelError(f"{found} has a parameter below 1, so {fault}")
         return derive(sp.Tuple(*(weight - 1 for weight in weights)), Rule.DEFINITION, law, provided=needed)
 
 

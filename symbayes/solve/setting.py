@@ -71,7 +71,9 @@ class Setting:
         return self.model.known
 
     def given(self, stage: str) -> Given:
-        return self.data if stage == "posterior" else Given() if stage == "prior" else self._plugged_in
+        if stage == "prior":
+            return Given()
+        return self.data if stage == "posterior" else self._plugged_in
 
     @cached_property
     def _plugged_in(self) -> Given:
@@ -110,7 +112,7 @@ class Setting:
 
     def _joint(self) -> Derived[Distribution]:
         """Take off the unknowns one at a time, each given the rest, starting with those that have a name."""
-        model, left = self.model, self.scalars
+        model, left, is_whole = self.model, self.scalars, len(self.scalars) == len(self.problem.unknowns)
         chain: dict[Variable, Derived[Distribution]] = {}
         try:
             while left:
@@ -123,8 +125,8 @@ class Setting:
                 if not proper or part.family is not None or not (part.free_symbols or part.has(Inert)):
                     require_proper(part)
         except UndecidedError:
-            return derive(Joint(self.problem.unknowns, ()), Rule.GIVEN, *chain.values())
-        if len(chain) < len(self.problem.unknowns):
+            is_whole = False
+        if not is_whole:
             return derive(Joint(self.problem.unknowns, ()), Rule.GIVEN, *chain.values())
         return derive(Joint(list(chain), [law.value for law in chain.values()]), Rule.PRODUCT, *chain.values())
 
@@ -132,9 +134,7 @@ class Setting:
         """The distribution of an unknown, or of one component of it, given all the others."""
         variable = self.model.laws[variable].variable if variable in self.model.laws else variable
         others = [unknown for unknown in self.problem.unknowns if unknown != variable]
-        if len(others) == len(self.problem.unknowns) and not (
-            variable.is_Indexed and self.model.is_plate(variable.base)
-        ):
+        if variable not in self.problem.unknowns and not self.model.is_row(variable):
             raise ModelError(f"{variable} is not one of the unknowns")
         return self.model.distribution(variable, self.given(stage).also(others))
 

@@ -32,18 +32,21 @@ def check_constants(problem: Problem) -> None:
     known = Assumptions(problem.facts.conditions)
     for law in problem.facts.laws:
         check_parameters(law.variable, law.distribution, known)
-        for mixture in law.distribution.atoms(Mixture):
-            if not mixture.proper:
-                raise ModelError(
-                    f"a part of the mixture for {law.variable} is improper, so its weight has no meaning and any "
-                    "probability could come out; give that part a proper distribution"
-                )
+        if not all(mixture.proper for mixture in law.distribution.atoms(Mixture)):
+            raise ModelError(
+                f"a part of the mixture for {law.variable} is improper, so its weight has no meaning and any "
+                "probability could come out; give that part a proper distribution"
+            )
 
 
 def check_parameters(variable: sp.Basic, distribution: Distribution, known: Assumptions, where: str = "") -> None:
     for place, constraint in enumerate(distribution.constraints):
         if constraint is not sp.true and known.holds(constraint) is False:
-            raise ModelError(f"{variable} ~ {distribution} is invalid{where}: {_requirement(distribution, place)}")
+            raise ModelError(_invalid(Law(variable, distribution), place, where))
+
+
+def _invalid(law: Law, place: int, where: str) -> str:
+    return f"{law.variable} ~ {law.distribution} is invalid{where}: {_requirement(law.distribution, place)}"
 
 
 def _requirement(distribution: Distribution, place: int) -> str:
@@ -54,11 +57,8 @@ def _requirement(distribution: Distribution, place: int) -> str:
         if isinstance(part, Distribution) and sp.false in part.constraints:
             return _requirement(part, part.constraints.index(sp.false))
     if any(isinstance(arg, sp.Tuple) for arg in distribution.args) and not distribution.counts[place:]:
-        return (
-            "each must be positive"
-            if isinstance(distribution, Dirichlet)
-            else "the probabilities must be at least 0 and sum to 1"
-        )
+        is_dirichlet = isinstance(distribution, Dirichlet)
+        return "each must be positive" if is_dirichlet else "the probabilities must be at least 0 and sum to 1"
     if distribution.counts and distribution.vectors:
         return "n must be a whole number from 0 up"
     if "lo" in distribution.keywords:
@@ -66,17 +66,15 @@ def _requirement(distribution: Distribution, place: int) -> str:
     general = distribution.func(*map(sp.Symbol, distribution.keywords)).constraints
     if place >= len(general):
         return f"{', '.join(distribution.spelled)} must be positive"
-    if isinstance(general[place], sp.Contains):
-        return f"{general[place].args[0]} must be a whole number"
-    test = general[place]
-    finite = ", and both must be finite (use Flat for an infinite range)" * any(map(is_infinite, distribution.args))
+    if isinstance(test := general[place], sp.Contains):
+        return f"{test.args[0]} must be a whole number"
     bound = "positive" if test.rel_op == ">" and test.rhs == 0 else f"{_WORDS[test.rel_op]} {test.rhs}"
-    limit = (
-        "; write an improper prior as a formula, such as 1/theta"
-        if bound == "positive" and 0 in distribution.args
-        else ""
-    )
-    return f"{test.lhs} must be {bound}{finite}{limit}"
+    words = f"{test.lhs} must be {bound}"
+    if any(map(is_infinite, distribution.args)):
+        words += ", and both must be finite (use Flat for an infinite range)"
+    if bound == "positive" and 0 in distribution.args:
+        words += "; write an improper prior as a formula, such as 1/theta"
+    return words
 
 
 def check_model(problem: Problem, model: Model, data: Given) -> None:
@@ -86,9 +84,8 @@ def check_model(problem: Problem, model: Model, data: Given) -> None:
         if law.name in problem.observed:
             _check_data(model.laws[law.name], problem, model, data)
         if model.parents(law.name) or law.count is not None:
-            _check_everywhere(
-                model.laws[law.name], (*law.distribution.constraints, *domain(law.distribution)), model, data
-            )
+            constraints = (*law.distribution.constraints, *domain(law.distribution))
+            _check_everywhere(model.laws[law.name], constraints, model, data)
 
 
 def _check_possible(likelihood: sp.Expr, model: Model, data: Given) -> None:
@@ -107,9 +104,7 @@ def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> 
     lists = [column.numbers if isinstance(column, Column) else column for column in columns.values()]
     places = list({row: k for k, row in enumerate(zip(*lists, strict=False))}.values())
     if len(places) > at_most:  # the extremes of each column, and rows spread among the rest
-        extremes = [
-            list(each).index(extreme(each)) for each in lists for extreme in (min, max) if sp.S(each[0]).is_Number
-        ]
+        extremes = [list(each).index(end(each)) for each in lists if sp.S(each[0]).is_Number for end in (min, max)]
         places = [*extremes, *places[:: len(places) // at_most + 1]]
     rows = [tuple(column[k] for column in columns.values()) for k in places] if columns else [()]
     return (dict(zip(columns, row, strict=True)) for row in rows)
@@ -124,24 +119,17 @@ def _check_everywhere(law: Law, constraints: tuple[sp.Basic, ...], model: Model,
         for row in _rows(constraint, law, model, data, 20 if unknowns else _MOST_PROBES):
             test = model.with_values(substitute(constraint, row), data)
             if not unknowns and test is sp.false:
-                at = f" at {_shown(row)}" if row else ""
-                raise ModelError(
-                    f"{law.variable} ~ {law.distribution} is invalid{at}: {_requirement(law.distribution, place)}"
-                )
+                raise ModelError(_invalid(law, place, f" at {_shown(row)}" if row else ""))
             if unknowns and not model.known.holds(test) and (point := _violation(test, law, row, place, model, data)):
-                raise ModelError(
-                    f"{law.variable} ~ {law.distribution} is invalid at {_shown(point | row)}, which the prior allows: "
-                    f"{_requirement(law.distribution, place)}; narrow the prior, as with Truncated(...)"
-                )
+                fault = _invalid(law, place, f" at {_shown(point | row)}, which the prior allows")
+                raise ModelError(f"{fault}; narrow the prior, as with Truncated(...)")
 
 
 def _violation(test: sp.Basic, law: Law, row: dict, place: int, model: Model, data: Given) -> dict | None:
     unknowns = model.free(test, data)
     if any(not variable.is_Symbol or isinstance(variable, sp.IndexedBase) for variable in unknowns):
         return None
-    tied = [
-        c for v in unknowns for indicator in model.bounds_of(model.required(v).distribution, v) for c in indicator.args
-    ]
+    tied = [bound.args[0] for v in unknowns for bound in model.bounds_of(model.required(v).distribution, v)]
     for values in itertools.islice(itertools.product(*(_probes(model.support(v)) for v in unknowns)), _MOST_PROBES):
         point = dict(zip(unknowns, values, strict=True))
         try:
@@ -166,12 +154,10 @@ def _probes(support: Support) -> list[sp.Expr]:
     if (values := support.values(30)) is not None:
         return list(values)
     lo, hi = support[:2]
+    if support.discrete and is_infinite(lo):
+        return [sp.Integer(k) for k in (-9, 0, 9)]
     if support.discrete:
-        return (
-            [lo, lo + 1, lo + 1000 if is_infinite(hi) else hi]
-            if not is_infinite(lo)
-            else [sp.Integer(k) for k in (-9, 0, 9)]
-        )
+        return [lo, lo + 1, lo + 1000 if is_infinite(hi) else hi]
     steps = [sp.Rational(step) for step in ("3/2", "1/3", "21/2", "1/1000", "1001/2", "1/1000000", "1000001")]
     if is_infinite(lo) and is_infinite(hi):
         return [side * step for step in steps for side in (1, -1)]
@@ -188,28 +174,20 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
     distribution, name = law.distribution, law.name
     if isinstance(distribution, Flat | Density) and not model.parents(name) and not distribution.proper:
         raise ModelError(f"{law.variable} ~ {distribution} is improper, which a likelihood must not be")
-    known, column, support = (
-        Assumptions(problem.facts.conditions),
-        model.values.vector(name, [name]),
-        distribution.support,
-    )
+    known, column = Assumptions(problem.facts.conditions), model.values.vector(name, [name])
     if column is None:
         _check_summaries(law, problem, model, known)
-        values = [value for value in [model.values.table.get(name)] if value is not None]
+        if name in model.values.table:
+            _check_value(name, model.values.table[name], model.with_values(distribution, data), known)
     elif isinstance(distribution, Dirichlet | Multinomial):
-        values = []
         for k, draw in enumerate([column] if law.count is None else column):
-            _check_draw(
-                name, list(draw), model.required(name if law.count is None else name[k + 1]).distribution, known
-            )
-    elif (ends := sp.Tuple(*support[:2])).has(sp.Indexed) or support.points:
+            _check_draw(name, list(draw), model.required(name if law.count is None else name[k + 1]), known)
+    elif (ends := sp.Tuple(*distribution.support[:2])).has(sp.Indexed) or distribution.support.points:
         for row in _rows(sp.Tuple(law.variable, ends), law, model, data, _MOST_ROWS):
             _check_value(name, row[law.variable], model.with_values(substitute(distribution, row), data), known)
-        values = []
     else:
-        values = _telling(column, support)
-    for value in values:
-        _check_value(name, value, model.with_values(distribution, data), known)
+        for value in _extreme_values(column, distribution.support):
+            _check_value(name, value, model.with_values(distribution, data), known)
     if column is not None and distribution.discrete and not distribution.is_vector and distribution.has(sp.Indexed):
         _check_chances(law, model, data)
 
@@ -223,9 +201,8 @@ def _check_chances(law: Law, model: Model, data: Given) -> None:
                 raise ModelError(f"data {law.name}: the likelihood is zero at {_shown(row)}, so that is impossible")
 
 
-def _check_draw(
-    name: sp.Basic, values: list[sp.Expr], distribution: Dirichlet | Multinomial, known: Assumptions
-) -> None:
+def _check_draw(name: sp.Basic, values: list[sp.Expr], law: Law, known: Assumptions) -> None:
+    distribution = law.distribution
     if distribution.size.is_Integer and len(values) != distribution.size:
         raise ModelError(f"data {name}: it has {len(values)} values, and there are {distribution.size} categories")
     if known.holds(sp.Eq(sum(values), distribution.total)) is False:
@@ -234,16 +211,13 @@ def _check_draw(
         _check_value(name, value, distribution, known)
 
 
-def _telling(column: sp.Tuple | Column, support: Support) -> list[sp.Expr]:
+def _extreme_values(column: sp.Tuple | Column, support: Support) -> list[sp.Expr]:
     """The few values that show whether all lie in an interval of numbers or of whole numbers."""
+    if isinstance(column, Column) and support.discrete and not column.whole:
+        return [next(column[k] for k, value in enumerate(column.numbers) if value % 1)]
     if isinstance(column, Column):
-        ends = [
-            getattr(column, side)
-            for side, end in zip(("smallest", "largest"), support, strict=False)
-            if not is_infinite(end)
-        ]
-        whole = not support.discrete or column.whole
-        return ends if whole else [next(column[k] for k, value in enumerate(column.numbers) if value % 1)]
+        ends = {"smallest": support.lo, "largest": support.hi}
+        return [getattr(column, side) for side, end in ends.items() if not is_infinite(end)]
     plain_numbers = [value for value in column if (value.is_Integer if support.discrete else value.is_Rational)]
     extremes = [min(plain_numbers), max(plain_numbers)] if plain_numbers else []
     return [*extremes, *sp.ordered(set(column).difference(plain_numbers))]
@@ -253,12 +227,12 @@ def _check_value(name: sp.Basic, value: sp.Expr, distribution: Distribution, kno
     support = distribution.support
     if not isinstance(value, sp.Expr):
         raise ModelError(f"data {name}: it must be one value; for several, write {name}[i] in the likelihood")
-    if any(known.holds(condition) is False for condition in support.conditions(value, closed=True)):
-        raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
-    if not support.discrete and value in support[:2] and not distribution.is_vector:
+    is_outside = any(known.holds(condition) is False for condition in support.conditions(value, closed=True))
+    if not is_outside and not support.discrete and value in support[:2] and not distribution.is_vector:
         at_end = plain(distribution.shape(value))
-        if at_end == 0 or at_end.has(sp.zoo, sp.nan) or any(power.base == 0 for power in at_end.atoms(sp.Pow)):
-            raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
+        is_outside = at_end == 0 or at_end.has(sp.zoo, sp.nan) or any(p.base == 0 for p in at_end.atoms(sp.Pow))
+    if is_outside:
+        raise ModelError(f"data {name}: {value} is outside the support of {distribution}, which is {support}")
 
 
 def _check_summaries(law: Law, problem: Problem, model: Model, known: Assumptions) -> None:
@@ -299,9 +273,8 @@ def check_signs(problem: Problem, posterior: Distribution, model: Model) -> None
             points = [p for p in grid(float(support.lo), float(support.hi), []) if 1e-4 < abs(p) < 1e4]
             for point, sign, size in zip(points, *quick_integrand(formula, x)(points), strict=True):
                 if (sign < 0 or math.isnan(size)) and not _is_valid_at(formula, x, point):
-                    raise ModelError(
-                        f"the {role} is negative or not real at {x} = {point:.6g}; it must not be, within {support}"
-                    )
+                    fault = f"the {role} is negative or not real at {x} = {point:.6g}"
+                    raise ModelError(f"{fault}; it must not be, within {support}")
 
 
 def _is_valid_at(formula: sp.Expr, x: sp.Symbol, point: float) -> bool:

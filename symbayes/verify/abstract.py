@@ -15,34 +15,20 @@ from symbayes.context.context import Context
 from symbayes.errors import UndecidedError
 from symbayes.numerics.evaluate import evaluate
 from symbayes.terms.names import is_running
-from symbayes.terms.probability import (
-    AuxiliaryDensity,
-    Covariance,
-    Expectation,
-    MutuallyIndependent,
-    Probability,
-    Term,
-    Variance,
-    parts_of,
-)
+from symbayes.terms.probability import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance, parts_of
 from symbayes.terms.symbols import is_variable, name_of, unknowns
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract, matching
-from symbayes.verify.independences import Separation
+from symbayes.verify.independences import Separation, stated_separations
 from symbayes.verify.points import Point, Sample
 from symbayes.verify.spaces import Space, SpaceSpec, is_general, random_space
 
 _LONGEST_FAMILY = 3
+_NONE_MEETS = "no small probability space was found that meets all that is stated"
 
 
 def _is_far(term: Term) -> bool:
     """Whether a term is about a component beyond the short vectors of a finite space."""
-    return any(
-        index.is_Integer and index > _LONGEST_FAMILY for item in term.atoms(sp.Indexed) for index in item.indices
-    )
-
-
-def _is_instance(component: sp.Indexed, written: sp.Indexed) -> bool:
-    return bool(written.indices[0].is_Symbol or component == written)
+    return any(k.is_Integer and k > _LONGEST_FAMILY for item in term.atoms(sp.Indexed) for k in item.indices)
 
 
 def is_abstract(expr: sp.Basic, facts: Context) -> bool:
@@ -74,11 +60,8 @@ class Abstract:
         self.stated: dict[Term, sp.Basic] = {}
         self._take_in_neighbours()
         self.exprs = sp.Tuple(*exprs, *self.stated)
-        self.ties = {
-            event.rhs: event.lhs
-            for event in self.exprs.atoms(sp.Eq)
-            if event.rhs.is_Symbol and name_of(event.lhs) in self.names and event.rhs not in self.names
-        }
+        equations = (event for event in self.exprs.atoms(sp.Eq) if name_of(event.lhs) in self.names)
+        self.ties = {event.rhs: event.lhs for event in equations if event.rhs.is_Symbol and event.rhs not in self.names}
         unmet = [term for term in self.stated if isinstance(term, Probability) and self._is_density(term)]
         # Events such as N = 0 do not say which other values N has, and a stated moment depends on them.
         pinned = {name_of(event.lhs) for event in self.exprs.atoms(sp.Eq) if event.rhs.is_Rational}
@@ -91,18 +74,16 @@ class Abstract:
 
     def _take_in_neighbours(self) -> None:
         facts, size = self.facts, -1
+        near = {term: value for term, value in facts.values.items() if isinstance(term, Term) and not _is_far(term)}
         while size != len(self.names):
             size = len(self.names)
-            for term, value in facts.values.items():
-                if (
-                    isinstance(term, Term)
-                    and not _is_far(term)
-                    and (names := random_variables([term, value], facts)) & self.names
-                ):
+            for term, value in near.items():
+                if (names := random_variables([term, value], facts)) & self.names:
                     self.stated[term] = value
                     self.names |= names
             for law in facts.laws:
-                self.names |= random_variables([law.distribution], facts) if law.name in self.names else set()
+                if law.name in self.names:
+                    self.names |= random_variables([law.distribution], facts)
             for independence in facts.independences:
                 if all(set(map(name_of, side)) & self.names for side in independence.args[:2]):
                     self.names |= {name_of(part) for part in independence.given if is_variable(part)}
@@ -117,19 +98,22 @@ class Abstract:
         tied = {value: compile_abstract(variable)(outcome) for value, variable in self.ties.items()}
         return Sample(point, {**outcome, **tied, SPACE: space, TRIAL: point.trial})
 
+    def _limits(self, *kinds: type) -> list[sp.Tuple]:
+        """Each variable of a sum or an integral with its ends, if it has any."""
+        return [limits for node in self.exprs.atoms(*kinds) for limits in node.limits]
+
+    def _tied(self, symbol: sp.Basic) -> sp.Basic:
+        """The variable of which a symbol is a value, as x is in P(X = x), or else the symbol."""
+        return self.ties.get(symbol, symbol)
+
     def _components(self, name: sp.Basic, point: Point) -> list[sp.Basic]:
         if not isinstance(name, sp.IndexedBase):
             return [name]
         items = [item for item in self.exprs.atoms(sp.Indexed) if item.base == name]
         if any(item.rank > 1 for item in items):
             raise UndecidedError("a table of random variables is too large to try on a small probability space")
-        tops = [
-            limits[2]
-            for node in self.exprs.atoms(ExprWithLimits)
-            if node.has(name)
-            for limits in node.limits
-            if len(limits) == 3 and name[limits[0]] in items
-        ]
+        runs = (limits for node in self.exprs.atoms(ExprWithLimits) if node.has(name) for limits in node.limits)
+        tops = [limits[2] for limits in runs if len(limits) == 3 and name[limits[0]] in items]
         tops = [top for top in tops if top.is_finite is not False] or [sp.Integer(2)]
         tops += [item.indices[0] for item in items if item.indices[0].is_Integer]
         sizes = [_LONGEST_FAMILY if unknowns(top) & self.names else whole(evaluate(top, point)) for top in tops]
@@ -143,30 +127,25 @@ class Abstract:
         values = [(v, fixed) for name in members if (fixed := chosen(name, point)) for v in members[name]]
         shares = self.exprs.has(sp.log, sp.gamma) or any(not power.exp.is_Integer for power in self.exprs.atoms(sp.Pow))
         limited = {name for name in members if name in point.ranges.limits or shares}
-        limited |= {
-            self.ties.get(v, v)
-            for node in self.exprs.atoms(sp.Integral)
-            for v, *ends in node.limits
-            if ends and ends[0].is_finite
-        }
+        limited |= {self._tied(v) for v, *ends in self._limits(sp.Integral) if ends and ends[0].is_finite}
         signed = frozenset(v for name in members if name not in limited for v in (name, *members[name]))
         variables = tuple(itertools.chain(*members.values()))
-        separations = (*self._stated_separations(members), *self._graph_separations(members))
+        separations = (*stated_separations(self.facts.independences, members), *self._graph_separations(members))
         identical = self.facts.identical | {law.name for law in self.facts.laws if not law.distribution.has(sp.Indexed)}
         return SpaceSpec(variables, tuple(values), signed, separations, frozenset(identical))
 
     def _values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
         """The values that a variable must have, for the sums over it and the events about it to make sense."""
         numbers = {e.rhs for e in self.exprs.atoms(sp.Eq, sp.Ne) if name_of(e.lhs) == name and e.rhs.is_Rational}
-        for node in self.exprs.atoms(sp.Sum):
-            for index, lo, hi in node.limits:
-                if name in unknowns(hi):
-                    return tuple(map(Fraction, range(1, _LONGEST_FAMILY + 1)))
-                if self.ties.get(index, index) == name and lo.is_finite is not False:
-                    first = whole(evaluate(lo, point))
-                    last = first + 2 if hi.is_infinite else whole(evaluate(hi, point))
-                    return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))
-        if not numbers and (name in point.ranges.integers or (name in self.ties.values() and name in self._indices())):
+        for index, lo, hi in self._limits(sp.Sum):
+            if name in unknowns(hi):
+                return tuple(map(Fraction, range(1, _LONGEST_FAMILY + 1)))
+            if self._tied(index) == name and lo.is_finite is not False:
+                first = whole(evaluate(lo, point))
+                last = first + 2 if hi.is_infinite else whole(evaluate(hi, point))
+                return tuple(map(Fraction, range(first, min(last, first + 20) + 1)))
+        is_index = any(variable == name and is_running(value) for value, variable in self.ties.items())
+        if not numbers and (name in point.ranges.integers or is_index):
             numbers = {sp.S.One, sp.Integer(2)}
         if numbers == {0} and any(term.expr.has(name) for term in self.exprs.atoms(Expectation, Variance)):
             numbers |= {sp.S.One, sp.Integer(2), sp.Integer(5)}  # a count
@@ -178,17 +157,9 @@ class Abstract:
     def _edges(self) -> list[Fraction]:
         """The numbers at which an event or the range of an integral begins or ends."""
         tests = self.exprs.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge, sp.Abs, sp.Min, sp.Max)
-        limits = (
-            limit[1:]
-            for node in self.exprs.atoms(sp.Integral, sp.Sum)
-            for limit in node.limits
-            if self._is_random(limit[0])
-        )
+        limits = (limit[1:] for limit in self._limits(sp.Integral, sp.Sum) if self._tied(limit[0]) in self.names)
         numbers = sp.Tuple(*tests, *limits).atoms(sp.Rational) | ({sp.S.Zero} if tests else set())
         return sorted({side * Fraction(number.p, number.q) for number in numbers for side in (-1, 1)})
-
-    def _is_random(self, variable: sp.Basic) -> bool:
-        return self.ties.get(variable, variable) in self.names
 
     @property
     def wide_trials(self) -> int:
@@ -203,9 +174,7 @@ class Abstract:
     def _wide_values(self, name: sp.Basic, point: Point) -> tuple[Fraction, ...]:
         """Values at, between and beyond the edges, as far as the variable's range allows."""
         usual, edges = self._values(name, point), self._edges or [Fraction(0)]
-        is_summed = any(
-            self.ties.get(v, v) == name for node in self.exprs.atoms(sp.Integral, sp.Sum) for v in node.variables
-        )
+        is_summed = any(self._tied(v) == name for v, *_ in self._limits(sp.Integral, sp.Sum))
         is_unsaid = self.facts.customary and name not in point.ranges.stated
         if name in self.facts.variables - self.facts.random or (is_unsaid and (usual or is_summed)):
             return usual  # its law, or the limits that the writer uses, say what its range is
@@ -227,31 +196,6 @@ class Abstract:
         parts = (part for stated in self.facts.independences for side in stated.args for part in side)
         is_widened = any(not is_variable(part) and unknowns(part) & self.names for part in parts)
         return not is_widened and is_general(self._spec(point))
-
-    def _indices(self) -> set[sp.Basic]:
-        return {variable for value, variable in self.ties.items() if is_running(value)}
-
-    def _stated_separations(self, members: dict[sp.Basic, list[sp.Basic]]) -> Iterator[Separation]:
-        def group(parts: Iterable[sp.Basic]) -> frozenset[sp.Basic]:
-            items = [item for part in parts for item in ([part] if is_variable(part) else unknowns(part))]
-            present = itertools.chain(*members.values())
-            return frozenset(v for v in present if v in items or name_of(v) in items)
-
-        for stated in self.facts.independences:
-            left, right, given = stated.args
-            if isinstance(stated, MutuallyIndependent):
-                family = members.get(left[0].base, [])
-                yield from ((group([v]), group(family[:k]), group(given)) for k, v in enumerate(family) if k)
-            elif isinstance(left[0], sp.Indexed) and left[0].indices[0].is_Symbol and name_of(right[0]) == left[0].base:
-                pairs = itertools.combinations(members.get(left[0].base, []), 2)
-                yield from ((group([a]), group([b]), group(given)) for a, b in pairs)
-            elif len(left) == len(right) == 1 and left[0].is_Indexed and left[0].args[1:] == right[0].args[1:]:
-                rows = zip(members.get(left[0].base, []), members.get(right[0].base, []), strict=False)
-                yield from ((group([a]), group([b]), group(given)) for a, b in rows if _is_instance(a, left[0]))
-            elif any(isinstance(part, sp.Indexed) and part.indices[0].is_Symbol for part in (*left, *right)):
-                yield group(map(name_of, left)), group(map(name_of, right)), group(given)
-            elif group(left) and group(right):
-                yield group(left), group(right), group(given)
 
     def _graph_separations(self, members: dict[sp.Basic, list[sp.Basic]]) -> Iterator[Separation]:
         """Each variable with a law is independent of those before it, given its parents."""
@@ -282,15 +226,17 @@ class Abstract:
             space = self._with_moments(space, point, name)
         lines = [line for term, value in self.stated.items() for line in self._lines(term, value, space, point)]
         space = space.tilted(lines)
-        samples = [self.at(point, space, row) for row in range(len(space.rows))]
-        gaps = (
-            compile_abstract(term - value)(sample)
-            for term, value in self.stated.items()
-            for sample in (samples if any(map(is_variable, term.given)) else samples[:1])
-        )
-        if any(abs(gap) > 1e-28 for gap in gaps) or not all(map(space.separates, separations)):
-            raise UndecidedError("no small probability space was found that meets all that is stated")
+        samples = self._everywhere(point, space)
+        for term, value in self.stated.items():
+            tried = samples if any(map(is_variable, term.given)) else samples[:1]
+            if any(abs(compile_abstract(term - value)(sample)) > 1e-28 for sample in tried):
+                raise UndecidedError(_NONE_MEETS)
+        if not all(map(space.separates, separations)):
+            raise UndecidedError(_NONE_MEETS)
         return space
+
+    def _everywhere(self, point: Point, space: Space) -> list[Sample]:
+        return [self.at(point, space, row) for row in range(len(space.rows))]
 
     def _with_moments(self, space: Space, point: Point, name: sp.Basic) -> Space:
         """Shift and stretch a variable to its stated mean and variance, which keeps every independence."""
@@ -305,7 +251,7 @@ class Abstract:
 
     def _lines(self, term: Term, value: sp.Basic, space: Space, point: Point) -> Iterator[list[Number]]:
         """Quantities that average 0 just when the term has its stated value."""
-        samples = [self.at(point, space, row) for row in range(len(space.rows))]
+        samples = self._everywhere(point, space)
         if isinstance(term, Probability):
             inside = matching(term.parts)
             targets = [lambda sample: int(inside(sample, sample)) - compile_abstract(value)(sample)]

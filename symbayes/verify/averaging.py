@@ -60,11 +60,8 @@ class _AbstractCompiler(CalculusCompiler):
             fixed = (point[s] for s in constants if s not in labels and s not in space.outcomes[0])
             key = (term, *fixed, *(str(value(point)) for value in values))
             if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):
-                pairs = [
-                    (weight, Bound(point, outcome))
-                    for weight, outcome in zip(space.weights, space.outcomes, strict=True)
-                ]
-                pairs = [(weight, there) for weight, there in pairs if given(point, there)]
+                outcomes = zip(space.weights, (Bound(point, outcome) for outcome in space.outcomes), strict=True)
+                pairs = [(weight, there) for weight, there in outcomes if given(point, there)]
                 terms = [weight * quantity(point, there) for weight, there in pairs]
                 space.memory[key] = total(terms) / MP.fsum(weight for weight, _ in pairs)
             return space.memory[key]
@@ -103,9 +100,8 @@ class _AbstractCompiler(CalculusCompiler):
 
         def value(point: Values) -> Number:
             rng = random.Random(f"{point[TRIAL]} {call.func}")
-            return rng.randint(1, 4) + MP.fsum(
-                (x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments
-            )
+            level = rng.randint(1, 4)
+            return level + MP.fsum((x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments)
 
         return value
 

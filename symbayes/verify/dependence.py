@@ -12,11 +12,13 @@ from symbayes.context.context import Context
 from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
 from symbayes.terms.probability import AuxiliaryDensity, Conditional, NamedDensity, Probability, Term
-from symbayes.terms.relations import Relation
+from symbayes.terms.relations import Claim, Relation
 from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import is_abstract, random_variables
 from symbayes.verify.resolve import Resolver, resolver_for
 from symbayes.verify.trials import Trials
+
+Names = tuple[sp.Basic, ...]
 
 
 @dataclass(frozen=True)
@@ -35,76 +37,55 @@ class Mismatch:
         return bool(self.vanished or self.appeared) or self.undetermined is not None
 
 
-def as_expressions(
-    left: sp.Basic, relation: Relation, right: sp.Basic, over: tuple
-) -> tuple[sp.Basic, Relation, sp.Basic, tuple]:
-    """A claim about a distribution as one about its density."""
+def _resolved(claim: Claim, facts: Context, over: Names) -> tuple[Claim, Resolver, list[sp.Basic]]:
+    """The claim as one about expressions, with a density for a distribution, and its sides worked out."""
+    left, relation, right = claim.left, claim.relation, claim.right
     if isinstance(left, Conditional):
         over = tuple(left.expr) if isinstance(left.expr, sp.Tuple) else (left.expr,)
         left = Probability(over, left.given)
-    if not isinstance(right, Distribution):
-        return left, relation, right, over
-    if isinstance(left, Distribution):
-        return sp.Add(*unknowns(left)), Relation.EQUAL, sp.Add(*unknowns(right)), ()
-    return left, Relation.PROPORTIONAL, NamedDensity(over[0] if len(over) == 1 else sp.Tuple(*over), right), over
-
-
-def _resolved(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
-) -> tuple[sp.Basic, Relation, sp.Basic, Resolver, list[sp.Basic]]:
-    left, relation, right, over = as_expressions(left, relation, right, over)
+    if isinstance(left, Distribution) and isinstance(right, Distribution):
+        left, relation, right = sp.Add(*unknowns(left)), Relation.EQUAL, sp.Add(*unknowns(right))
+    elif isinstance(right, Distribution):
+        relation, right = Relation.PROPORTIONAL, NamedDensity(over[0] if len(over) == 1 else sp.Tuple(*over), right)
     left, right = without_antiderivatives(left, right)
     proportional = relation is Relation.PROPORTIONAL
     resolver = resolver_for(facts, over if proportional else ())
-    return left, relation, right, resolver, [resolver.resolved(side, proportional) for side in (left, right)]
+    return Claim(left, relation, right), resolver, [resolver.resolved(side, proportional) for side in (left, right)]
 
 
-def has_no_value(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
-) -> bool:
+def has_no_value(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: Names) -> bool:
     """Whether the left side needs a distribution that is not stated, and the right side does not."""
     try:
-        *_, resolver, sides = _resolved(left, relation, right, facts, over)
+        _, resolver, sides = _resolved(Claim(left, relation, right), facts, over)
     except SymbayesError:
         return False
     return not _is_open(sides[1], resolver) and _is_open(sides[0], resolver)
 
 
-def mismatch(
-    left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: tuple[sp.Basic, ...]
-) -> Mismatch:
+def mismatch(left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context, over: Names) -> Mismatch:
     try:
-        left, relation, right, resolver, sides = _resolved(left, relation, right, facts, over)
+        claim, resolver, sides = _resolved(Claim(left, relation, right), facts, over)
     except SymbayesError:
         return Mismatch()
     opened = [_is_open(side, resolver) for side in sides]
     if opened[0] != opened[1]:
-        return Mismatch(
-            undetermined=max(
-                sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral), key=lambda term: len(str(term))
-            )
-        )
-    written = [resolver.defined(side) for side in (left, right)]
-    mentioned = [
-        _mentioned(side)
-        | _mentioned(resolver.observed(raw))
-        | (random_variables([side], facts) if side.has(Term) else set())
-        for side, raw in zip(sides, written, strict=True)
-    ]
-    lone = []
-    for side, other in zip(sides, reversed(mentioned), strict=True):
-        candidates = (
-            _mentioned(side)
-            - other
-            - set(resolver.over)
-            - (facts.variables if side.has(Term) and not opened[0] else set())
-        )
-        lone.append(frozenset(item for item in candidates if _matters(item, side, relation, resolver)))
-    variables = [random_variables([side], facts) & unknowns(side) for side in sides]
-    given_only = [variables[0] - variables[1], variables[1] - variables[0]]
-    if all(given_only):
-        lone = [found | more for found, more in zip(lone, given_only, strict=True)]
-    return Mismatch(lone[0], lone[1], is_abstract=all(opened))
+        terms = sides[opened[1]].atoms(Term, AuxiliaryDensity, sp.Integral)
+        return Mismatch(undetermined=max(terms, key=lambda term: len(str(term))))
+
+    def lone(side: sp.Basic, other: sp.Basic, written: sp.Basic) -> frozenset[sp.Basic]:
+        """What matters to one side, and is in the other neither as it is written nor as it is worked out."""
+        found = _mentioned(side) - _mentioned(other) - _mentioned(resolver.observed(resolver.defined(written)))
+        if other.has(Term):
+            found -= random_variables([other], facts)
+        if side.has(Term) and not opened[0]:
+            found -= facts.variables
+        return frozenset(item for item in found - set(resolver.over) if _matters(item, side, claim.relation, resolver))
+
+    vanished, appeared = lone(sides[0], sides[1], claim.right), lone(sides[1], sides[0], claim.left)
+    before, after = (random_variables([side], facts) & unknowns(side) for side in sides)
+    if before - after and after - before:
+        vanished, appeared = vanished | (before - after), appeared | (after - before)
+    return Mismatch(vanished, appeared, is_abstract=all(opened))
 
 
 def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
@@ -115,13 +96,8 @@ def _mentioned(expr: sp.Basic) -> set[sp.Basic]:
             lambda node: isinstance(node, Term),
             lambda term: marker if isinstance(term, Probability) else sp.Add(*term.args[:-1]) * marker,
         )
-    values = {
-        s
-        for term in expr.atoms(Probability)
-        for event in term.atoms(sp.Rel)
-        if not isinstance(event, sp.Eq)
-        for s in unknowns(event)
-    }
+    events = (event for term in expr.atoms(Probability) for event in term.atoms(sp.Rel))
+    values = {symbol for event in events if not isinstance(event, sp.Eq) for symbol in unknowns(event)}
     calls = {call if not unknowns(call) or not bare.has(sp.Subs) else call.func for call in bare.atoms(AppliedUndef)}
     return (values | calls | unknowns(bare)) - {marker}
 
@@ -133,11 +109,10 @@ def _is_open(side: sp.Basic, resolver: Resolver) -> bool:
     if not resolver.stated:
         return True
     try:
-        trials = Trials(side, Relation.EQUAL, side, resolver, (side, side))
-        outcomes = list(trials.outcomes(3))
+        outcomes = list(Trials(side, Relation.EQUAL, side, resolver, (side, side)).outcomes(3))
     except SymbayesError:
         return True
-    values = [outcome.values[0][0] for outcome in outcomes if not outcome.samples[0].outer.drawn]
+    values = [outcome.values[0][0] for outcome in outcomes if not outcome.point.drawn]
     return len(values) < 3 or max(values) - min(values) > 1e-20
 
 
@@ -145,10 +120,8 @@ def _matters(item: sp.Basic, side: sp.Basic, relation: Relation, resolver: Resol
     """Whether moving one symbol changes a side, other than by a constant factor under a ∝."""
     if not isinstance(item, sp.Symbol | sp.IndexedBase) or (side.has(Term) and item in resolver.facts.variables):
         return True
-    trials, tried = (
-        Trials(side, relation if relation is Relation.PROPORTIONAL else Relation.EQUAL, side, resolver, (side, side)),
-        0,
-    )
+    relation = relation if relation is Relation.PROPORTIONAL else Relation.EQUAL
+    trials, tried = Trials(side, relation, side, resolver, (side, side)), 0
     for sample in itertools.islice(trials.samples(), 4, 16):
         try:
             samples = trials.test(sample).samples

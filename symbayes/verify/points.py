@@ -5,6 +5,7 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,6 +27,7 @@ _LONGEST_VECTOR = 200
 _MOST_VALUES = 1000
 
 Key: TypeAlias = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
+End: TypeAlias = Fraction | float  # a float if it is infinite
 
 
 class Limit(NamedTuple):
@@ -37,6 +39,7 @@ class Limit(NamedTuple):
     indices: tuple[sp.Expr, ...]
 
 
+@dataclass
 class Ranges:
     """The conditions of a step, arranged for drawing one value at a time.
 
@@ -44,19 +47,16 @@ class Ranges:
     `landmarks` are numbers near which the step may change its behaviour, and `lengths` the symbols that sums run to.
     """
 
-    def __init__(
-        self,
-        conditions: Iterable[Boolean],
-        totals: Mapping[sp.Basic, tuple[sp.Expr, sp.Expr]],
-        fixed: Mapping[sp.Basic, Any],
-        landmarks: Iterable[sp.Rational] = (),
-        customary: bool = False,
-    ) -> None:
-        self.conditions = list(dict.fromkeys(part for c in conditions for part in sp.And.make_args(c)))
-        self.totals, self.fixed, self.customary = totals, fixed, customary
-        self.lengths: frozenset[sp.Basic] = frozenset()
-        self.scales: tuple[int, ...] = _SCALES
-        self.landmarks = [Fraction(number.p, number.q) for number in sorted(landmarks)]
+    conditions: list[Boolean]
+    totals: Mapping[sp.Basic, tuple[sp.Expr, sp.Expr]]
+    fixed: Mapping[sp.Basic, Any]
+    landmarks: list[Fraction]
+    lengths: frozenset[sp.Basic]
+    customary: bool
+    scales: tuple[int, ...] = _SCALES
+
+    def __post_init__(self) -> None:
+        self.conditions = list(dict.fromkeys(part for c in self.conditions for part in sp.And.make_args(c)))
         self.integers: set[sp.Basic] = set()
         self.limits: dict[sp.Basic, list[Limit]] = defaultdict(list)
         self.options: dict[sp.Basic, list[sp.Expr]] = {}
@@ -168,15 +168,15 @@ class Point(dict[Any, Any]):
             shares = {k: _fraction(total) * weight / sum(weights.values()) for k, weight in weights.items()}
         self.drawn |= {(vector, (k,)): share for k, share in shares.items()}
 
-    def interval(self, owner: sp.Basic, index: tuple[int, ...]) -> tuple[Fraction | float, Fraction | float]:
-        lo: Fraction | float = -math.inf
-        hi: Fraction | float = math.inf
+    def interval(self, owner: sp.Basic, index: tuple[int, ...]) -> tuple[End, End]:
+        lo: End = -math.inf
+        hi: End = math.inf
         is_whole = owner in self.ranges.integers or owner.is_integer
         for limit in self.ranges.limits.get(owner, ()):
             pairs = list(zip(limit.indices, index, strict=False))
-            if any(not is_generic(written) and self._position(written) != actual for written, actual in pairs):
-                continue
             try:
+                if any(not is_generic(written) and whole(compiled(written)(self)) != at for written, at in pairs):
+                    continue
                 bound = compiled(limit.value)(Bound(self, dict(pairs)))
             except (_Busy, UndecidedError):
                 continue
@@ -187,12 +187,6 @@ class Point(dict[Any, Any]):
         if owner.is_nonnegative:
             lo = max(lo, Fraction(int(bool(is_whole and owner.is_positive))))
         return lo, min(hi, Fraction(0)) if owner.is_nonpositive else hi
-
-    def _position(self, index: sp.Expr) -> int | None:
-        try:
-            return whole(compiled(index)(self))
-        except (_Busy, UndecidedError):
-            return None
 
     def _draw(self, owner: sp.Basic, index: tuple[int, ...]) -> Fraction:
         rng = self.seeded(owner.name, index)
@@ -216,20 +210,20 @@ class Point(dict[Any, Any]):
             share = rng.choice(_SHARES) if self.plain else Fraction(rng.randint(3, 94), 97)
             return Fraction(lo + (hi - lo) * share)
         size = Fraction(rng.randint(1, 2 + self.trial)) if self.plain else Fraction(rng.randint(15, 330), 53)
-        size /= 8 if self.small and not self.plain and self.trial % 3 == 2 else 1
+        if self.small and not self.plain and self.trial % 3 == 2:
+            size /= 8
         if lo > -math.inf:
             return Fraction(lo + size)
         return Fraction(hi - size) if hi < math.inf else rng.choice((size, -size))
 
-    def _far(
-        self, rng: random.Random, owner: sp.Basic, lo: Fraction | float, hi: Fraction | float, is_whole: bool
-    ) -> Fraction | None:
+    def _far(self, rng: random.Random, owner: sp.Basic, lo: End, hi: End, is_whole: bool) -> Fraction | None:
         """A value near a number that the step mentions, or at any scale from 0 or from an end of the range."""
         distance = Fraction(rng.randint(15, 530), 53) * Fraction(10) ** rng.choice(self.ranges.scales)
         origins = [Fraction(end) for end in (lo, hi) if -math.inf < end < math.inf] or [Fraction(0)]
         if self.ranges.landmarks and rng.random() < 0.5:
             mark = rng.choice(self.ranges.landmarks)
-            origins, distance = [mark, -mark], (mark or 1) * _tiny(rng) * (not is_whole) + is_whole * rng.randint(0, 2)
+            share, steps = Fraction(rng.randint(1, 9), rng.choice((11, 110, 11000))), Fraction(rng.randint(0, 2))
+            origins, distance = [mark, -mark], steps if is_whole else (mark or 1) * share
         values = [origin + side * distance for origin in origins for side in (-1, 1)]
         if is_whole:
             most = _LONGEST_WIDE_SUM if owner in self.ranges.lengths else 10 ** max(self.ranges.scales) * 4
@@ -237,7 +231,7 @@ class Point(dict[Any, Any]):
         inside = [value for value in values if lo < value < hi or (is_whole and value in (lo, hi))]
         return rng.choice(inside) if inside else None
 
-    def _whole(self, rng: random.Random, lo: Fraction | float, hi: Fraction | float) -> Fraction:
+    def _whole(self, rng: random.Random, lo: End, hi: End) -> Fraction:
         span = 2 if self.small else 3 if self.plain else 5
         first = math.ceil(lo) if lo > -math.inf else min(math.floor(min(hi, 0)), 0) - span
         last = math.floor(hi) if hi < math.inf else max(first, 0) + span
@@ -277,15 +271,9 @@ class Point(dict[Any, Any]):
             return True
 
     def shown(self) -> dict[str, str]:
-        """The values drawn, each vector as a list."""
-        vectors: dict[str, dict[tuple[int, ...], Fraction]] = defaultdict(dict)
-        for key, value in self.drawn.items():
-            if isinstance(key, tuple):
-                vectors[key[0].name][key[1]] = value
-        shown = {key.name: str(value) for key, value in self.drawn.items() if not isinstance(key, tuple)}
-        for name, components in vectors.items():
-            shown |= {f"{name}[{', '.join(map(str, k))}]": str(components[k]) for k in sorted(components)}
-        return dict(sorted(shown.items()))
+        """The values drawn, by name."""
+        names = {key: f"{key[0].name}{list(key[1])}" if isinstance(key, tuple) else key.name for key in self.drawn}
+        return dict(sorted((names[key], str(value)) for key, value in self.drawn.items()))
 
 
 class Corner(Point):
@@ -315,10 +303,6 @@ class Vector:
     def __getattr__(self, name: str) -> int:
         """A component is a number once its numerator or denominator is asked for."""
         return int(getattr(self.point.value((self.base, self.index), self.base, self.index), name))
-
-
-def _tiny(rng: random.Random) -> Fraction:
-    return Fraction(rng.randint(1, 9), rng.choice((11, 110, 11000)))
 
 
 def _fraction(value: Any) -> Fraction:

@@ -1,20 +1,22 @@
 """A side of a step as the solver works it out: with the definitions, the model's values and the data put in."""
 
 from collections.abc import Iterable
+from fractions import Fraction
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from symbayes.budget import remembered
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.context.ranges import implied_conditions
-from symbayes.infer import modelled, supports
+from symbayes.infer import modelled
 from symbayes.infer.operators import closed
 from symbayes.kernel.premises import premises
 from symbayes.kernel.substitution import Substitution
 from symbayes.terms.column import Column
 from symbayes.terms.derived import Derived
-from symbayes.terms.notation import exact
+from symbayes.terms.notation import exact, is_infinite
 from symbayes.terms.probability import NamedDensity, Probability
 from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import unknowns
@@ -37,26 +39,18 @@ class Resolver(Substitution):
 
     def worked_out(self, expr: sp.Basic, proportional: bool) -> Derived[sp.Basic]:
         if (expr, proportional) not in self._resolved:
-            moved = {
-                term: self._of_derived(term)
-                for term in expr.atoms(Probability)
-                if self.transformed and term not in self.stated
-            }
-            values = modelled.with_values(
-                self.defined(exact(expr.xreplace(moved))), self.model, self.over if proportional else ()
-            )
+            terms = expr.atoms(Probability) - self.stated.keys() if self.transformed else ()
+            defined = self.defined(exact(expr.xreplace({term: self._of_derived(term) for term in terms})))
+            values = modelled.with_values(defined, self.model, self.over if proportional else ())
             found = closed(self.observed(self.defined(values)), self.conditions)
-            self._resolved[expr, proportional] = found._replace(
-                value=self.observed(found.value), conditions=tuple(map(self.observed, found.conditions))
-            )
+            value, conditions = self.observed(found.value), tuple(map(self.observed, found.conditions))
+            self._resolved[expr, proportional] = found._replace(value=value, conditions=conditions)
         return self._resolved[expr, proportional]
 
     def _of_derived(self, term: Probability) -> Probability:
-        parts = (
-            sp.Eq(self.transformed[part], part, evaluate=False) if part in self.transformed else part
-            for part in term.parts
-        )
-        return Probability(parts, term.given)
+        """p(φ) as the density of log θ at φ, where φ is defined as log θ."""
+        events = {name: sp.Eq(value, name, evaluate=False) for name, value in self.transformed.items()}
+        return Probability((events.get(part, part) for part in term.parts), term.given)
 
     def ranges(self, resolved: sp.Tuple, sides: Iterable[sp.Basic]) -> Ranges:
         written = sp.Tuple(*(self.defined(exact(side)) for side in sides))
@@ -70,18 +64,20 @@ class Resolver(Substitution):
             elif isinstance(key, SERIES) and (unknowns(key) & unknowns(resolved) & self.model.variables) - fixed.keys():
                 conditions.append(sp.Eq(key, value, evaluate=False))
         named = [Law(*density.args) for density in written.atoms(NamedDensity)]
-        shared = supports.fixed_totals([*named, *self.model.laws, *(c.law for c in self.model.conclusions)])
-        totals |= {name: pair for name, pair in shared.items() if not self.defined(pair[1]).has(name)}
-        free = {
-            index for item in resolved.atoms(sp.Indexed) for index in item.indices if index in resolved.free_symbols
-        }
-        conditions += (sp.Ge(index, 1, evaluate=False) for index in free)
-        for item in resolved.atoms(sp.Indexed):
-            if item.indices[0] in free and (
-                length := totals.get(item.base, [None])[0] or supports.length(item.base, resolved)
-            ):
+        laws = (*named, *self.model.laws, *(conclusion.law for conclusion in self.model.conclusions))
+        vectors = {law.name: law.distribution for law in laws if law.distribution.is_vector}
+        totals |= {x: (law.size, law.total) for x, law in vectors.items() if not self.defined(law.total).has(x)}
+        items, symbols = resolved.atoms(sp.Indexed), resolved.free_symbols
+        conditions += (sp.Ge(k, 1, evaluate=False) for k in {k for item in items for k in item.indices if k in symbols})
+        for item in (item for item in items if item.indices[0] in symbols):
+            if length := totals.get(item.base, [None])[0] or _summed_length(item.base, resolved):
                 conditions.append(sp.Le(item.indices[0], length, evaluate=False))
-        landmarks = {abs(number) for number in resolved.atoms(sp.Rational)}
-        ranges = Ranges((c for c in conditions if c.free_symbols), totals, fixed, landmarks, self.facts.customary)
-        ranges.lengths = unknowns(sp.Tuple(*(limit[1:] for run in resolved.atoms(*SERIES) for limit in run.limits)))
-        return ranges
+        marks = sorted({Fraction(abs(number.p), number.q) for number in resolved.atoms(sp.Rational)})
+        lengths = unknowns(sp.Tuple(*(limit[1:] for run in resolved.atoms(*SERIES) for limit in run.limits)))
+        return Ranges([c for c in conditions if c.free_symbols], totals, fixed, marks, lengths, self.facts.customary)
+
+
+def _summed_length(vector: sp.Basic, expr: sp.Basic) -> sp.Expr | None:
+    """The upper limit to which an expression sums a vector."""
+    tops = (node.limits[0][2] for node in expr.atoms(ExprWithLimits) if node.has(vector) and len(node.limits[0]) == 3)
+    return next((top for top in sorted(tops, key=str) if not is_infinite(top)), None)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,7 @@ from symbayes.algebra.floats import MP, Number, to_number
 from symbayes.budget import remembered
 from symbayes.context.graph import reachable
 from symbayes.errors import UndecidedError
+from symbayes.terms.symbols import name_of
 from symbayes.verify.independences import Separation, all_follow
 
 MOST_OUTCOMES = 600
@@ -67,11 +69,9 @@ class Space:
             a, b, c = (tuple(row[k] for k in group) for group in columns)
             for key in ((a, b, c), (a, None, c), (None, b, c), (None, None, c)):
                 joint[key] += weight
-        return all(
-            abs(weight * joint[None, None, c] - joint[a, None, c] * joint[None, b, c]) < 1e-30
-            for (a, b, c), weight in list(joint.items())
-            if a is not None and b is not None
-        )
+        cells = [(a, b, c, weight) for (a, b, c), weight in joint.items() if a is not None and b is not None]
+        gaps = (weight * joint[None, None, c] - joint[a, None, c] * joint[None, b, c] for a, b, c, weight in cells)
+        return all(abs(gap) < 1e-30 for gap in gaps)
 
     def tilted(self, constraints: list[list[Number]]) -> "Space":
         """The nearest space on which each list, a number for each outcome, averages 0."""
@@ -114,8 +114,10 @@ def random_space(spec: SpaceSpec, trial: int) -> Space:
     """The early trials give each variable two values, so that their tables are short."""
     width = 2 if trial < 3 or len(spec.variables) > 3 else 3
     fixed = dict(spec.values)
-    values = {v: fixed.get(v) or _random_values(_kin(v, spec), v in spec.signed, width, trial) for v in spec.variables}
-    if functools.reduce(lambda size, options: size * len(options), values.values(), 1) > MOST_OUTCOMES:
+    # Components that share a distribution are drawn from one seed.
+    seeds = {v: name_of(v) if name_of(v) in spec.identical else v for v in spec.variables}
+    values = {v: fixed.get(v) or _random_values(seeds[v], v in spec.signed, width, trial) for v in spec.variables}
+    if math.prod(map(len, values.values())) > MOST_OUTCOMES:
         raise UndecidedError("it has too many random variables to try on a small probability space")
     parents = _graph(spec)
 
@@ -130,14 +132,10 @@ def random_space(spec: SpaceSpec, trial: int) -> Space:
         picked, weight = dict(zip(values, picks, strict=True)), Fraction(1)
         for variable, options in values.items():
             inherited = tuple(picked[parent] for parent in parents[variable])
-            weight *= chances(_kin(variable, spec), inherited, len(options))[picked[variable]]
+            weight *= chances(seeds[variable], inherited, len(options))[picked[variable]]
         rows.append(tuple(to_number(values[variable][pick]) for variable, pick in picked.items()))
         weights.append(to_number(weight))
     return Space(spec.variables, rows, weights)
-
-
-def _kin(variable: sp.Basic, spec: SpaceSpec) -> sp.Basic:
-    return variable.base if isinstance(variable, sp.Indexed) and variable.base in spec.identical else variable
 
 
 def _random_values(variable: sp.Basic, signed: bool, width: int, trial: int) -> tuple[Fraction, ...]:

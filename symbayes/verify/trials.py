@@ -2,9 +2,9 @@
 
 import itertools
 import random
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 import sympy as sp
@@ -12,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.floats import MP, Number, UndefinedError
+from symbayes.algebra.roots import roots_and_logs
 from symbayes.derivation.steps import Counterexample, Reason, Status, Verdict
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.numerics.evaluate import evaluate
@@ -22,7 +23,7 @@ from symbayes.terms.relations import Relation
 from symbayes.terms.symbols import unknowns
 from symbayes.verify.abstract import Abstract, is_abstract
 from symbayes.verify.averaging import SPACE, TRIAL, compile_abstract
-from symbayes.verify.points import PLAIN_TRIALS, Corner, Point, Ranges, Sample
+from symbayes.verify.points import PLAIN_TRIALS, Corner, Point, Sample
 from symbayes.verify.resolve import Resolver
 
 Pair = tuple[sp.Basic, sp.Basic]
@@ -45,6 +46,14 @@ class Outcome:
     samples: list[Sample]
     values: list[tuple[Number, Number]]
 
+    @property
+    def point(self) -> Point:
+        return self.samples[0].outer
+
+    @property
+    def is_finite(self) -> bool:
+        return all(map(MP.isfinite, self.values[0]))
+
 
 @dataclass
 class Trials:
@@ -56,16 +65,12 @@ class Trials:
     resolver: Resolver
     written: Pair
     nudged: Callable[[], Sequence[Pair]] = tuple
-    abstract: Abstract | None = field(init=False)
-    ranges: Ranges = field(init=False)
     problem: UndecidedError | None = None
     has_failed: bool = False
 
     def __post_init__(self) -> None:
-        self.both = sp.Tuple(self.left, self.right)
-        self.abstract = (
-            Abstract(self.both, self.resolver.model) if is_abstract(self.both, self.resolver.model) else None
-        )
+        self.both, model = sp.Tuple(self.left, self.right), self.resolver.model
+        self.abstract = Abstract(self.both, model) if is_abstract(self.both, model) else None
         self.ranges = self.resolver.ranges(self.both, self.written)
         endless = any(limit[2].is_infinite for node in self.both.atoms(sp.Sum) for limit in node.limits)
         self.costly = not self.abstract and (endless or self.both.has(sp.Integral))
@@ -132,16 +137,10 @@ class Trials:
         """Whether a side is 0 only on the very edge of a density's range, or only because a constant factor is."""
         if all(values):
             return False
-        constants = (
-            value
-            for key, value in sample.outer.drawn.items()
-            if isinstance(key, sp.Symbol) and key not in self.resolver.over
-        )
-        if self.relation is Relation.PROPORTIONAL and not all(constants):
+        zeros = {key for key, value in sample.outer.drawn.items() if isinstance(key, sp.Symbol) and not value}
+        if self.relation is Relation.PROPORTIONAL and zeros.difference(self.resolver.over):
             return True
-        for edge in (
-            edge for indicator in self.both.atoms(Indicator) for edge in indicator.atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge)
-        ):
+        for edge in sp.Tuple(*self.both.atoms(Indicator)).atoms(sp.Lt, sp.Le, sp.Gt, sp.Ge):
             with suppress(UndecidedError):
                 if unknowns(edge) - self.ranges.integers and not compile_abstract(edge.lhs - edge.rhs)(sample):
                     return True
@@ -187,15 +186,12 @@ class Trials:
         nudges = (self._gap([self.values(sample, pair) for sample in samples])[0] - gap for pair in self.nudged())
         if abs(gap) > MP.fsum(map(abs, nudges)) * (1 + 1e-9):
             return False
-        units = sum(evaluate(decimal.unit) for decimal in sp.Tuple(*self.written).atoms(Rounded))
-        if abs(gap) > max(size * _MOST_ROUNDING, units) and not self._is_one_rounded_factor():
+        decimals = sp.Tuple(*self.written).atoms(Rounded)
+        # A result such as 0.3 × 10⁴ is as rough as its digits say, and no rougher.
+        is_one_factor = len(decimals) == 1 and any(decimals <= set(sp.Mul.make_args(side)) for side in self.written)
+        if abs(gap) > max(size * _MOST_ROUNDING, sum(evaluate(d.unit) for d in decimals)) and not is_one_factor:
             raise UndecidedError("its decimals have too few digits to bear out the result")
         return True
-
-    def _is_one_rounded_factor(self) -> bool:
-        """A result such as 0.3 × 10⁴ is as rough as its digits say, and no rougher."""
-        decimals = sp.Tuple(*self.written).atoms(Rounded)
-        return len(decimals) == 1 and any(decimals <= set(sp.Mul.make_args(side)) for side in self.written)
 
     def _true_gap(self, samples: list[Sample]) -> Number:
         """A tiny gap is real if it stays the same when the precision goes up, and otherwise is rounding error."""
@@ -241,19 +237,18 @@ class Trials:
             return False
 
     def verdict(self) -> Verdict:
-        wanted = 5 if self.costly else 24 if self.relation in _SIGNS else 8 if self.abstract else 16
-        if self.abstract and self.relation in _SIGNS:
-            wanted = 150
+        usual, for_inequality = (8, 150) if self.abstract else (16, 24)
+        wanted = for_inequality if self.relation in _SIGNS else usual
+        wanted = 5 if self.costly else wanted
         outcomes = []
         for outcome in self.outcomes(wanted):
             outcomes.append(outcome)
-            if not outcome.agrees and not self.kinked and all(map(MP.isfinite, outcome.values[0])):
+            if not outcome.agrees and not self.kinked and outcome.is_finite:
                 break
         if not outcomes:
             reason = Reason.OVER_BUDGET if isinstance(self.problem, LimitError) else Reason.NO_POINT
-            return self._one_sided() or Verdict(
-                Status.UNCHECKED, f"no point was found at which to try it: {self.problem}", reason=reason
-            )
+            message = f"no point was found at which to try it: {self.problem}"
+            return self._one_sided() or Verdict(Status.UNCHECKED, message, reason=reason)
         has_passed = all(outcome.agrees for outcome in outcomes)
         if (self.kinked and not self.costly and not self.abstract) or has_passed:
             outcomes += self._wide_outcomes(outcomes)
@@ -265,38 +260,37 @@ class Trials:
         """Trials where a step that holds for small, plain numbers is likeliest to fail."""
         if self.abstract:
             return self.outcomes(self.abstract.wide_trials, wide=True) if self.abstract.wide_trials else iter(())
-        if not so_far[0].samples[0].outer.drawn:
+        if not so_far[0].point.drawn:
             return iter(())
         if not any(outcome.agrees for outcome in so_far):
             return self.outcomes(10, wide=True)
-        has_counts = bool(self.ranges.integers & so_far[0].samples[0].outer.owners)
-        return self.outcomes(5 if self.costly else 120 if self.kinked else 30 if has_counts else 12, wide=True)
+        if self.costly or self.kinked:
+            return self.outcomes(5 if self.costly else 120, wide=True)
+        return self.outcomes(30 if self.ranges.integers & so_far[0].point.owners else 12, wide=True)
 
     def _passed(self, outcomes: list[Outcome], wanted: int) -> Verdict:
-        if not outcomes[0].samples[0].outer.drawn and not self.abstract:
+        if not outcomes[0].point.drawn and not self.abstract:
             return Verdict(Status.CONFIRMED, "the values of the two sides agree")
         if len(outcomes) < min(wanted // 2 + 1, 6):
             return Verdict(Status.UNCHECKED, f"it could be tried at too few points: {self.problem}")
         if self.abstract and self.relation in _SIGNS:
             return Verdict(Status.UNCHECKED, "no counterexample was found, but trials cannot show such an inequality")
-        if self.abstract and not self.abstract.is_general(outcomes[0].samples[0].outer):
+        if self.abstract and not self.abstract.is_general(outcomes[0].point):
             return Verdict(Status.UNCHECKED, "it holds under more independence than is stated")
         places = "on each of {} random finite spaces" if self.abstract else "at each of {} random points"
         return Verdict(Status.CONFIRMED, "it held " + places.format(len(outcomes)))
 
     def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
-        finite = [outcome for outcome in failures if all(map(MP.isfinite, outcome.values[0]))]
-        failure = (finite or failures)[0]
-        example, is_partial = self._counterexample(failure), len(failures) < len(outcomes)
-        where = ", ".join(f"{name} = {value}" for name, value in example.point.items())
-        if not finite and is_partial and self.is_stated(failure.samples[0].outer.owners):
-            return Verdict(Status.UNCHECKED, f"it diverges on part of the stated range, as at {where}")
-        if not finite and is_partial:
+        failure = next((outcome for outcome in failures if outcome.is_finite), failures[0])
+        example = self._counterexample(failure)
+        where = assignments(example.point)
+        if not failure.is_finite and len(failures) < len(outcomes):
+            if self.is_stated(failure.point.owners):
+                return Verdict(Status.UNCHECKED, f"it diverges on part of the stated range, as at {where}")
             return Verdict(Status.CONFIRMED, "it held at each random point where the moments exist")
-        is_wide = failure.samples[0].outer.wide
-        if self.abstract and is_wide:
+        if self.abstract and failure.point.wide:
             return Verdict(Status.UNCHECKED, "it fails for some distributions whose range the text may rule out")
-        is_in_part = is_wide or (self.kinked and not self.abstract and self._holds_in_part(failures, outcomes))
+        is_in_part = failure.point.wide or (self.kinked and not self.abstract and _holds_in_part(failures, outcomes))
         if is_in_part and not self._is_ranged(failure):
             return Verdict(Status.UNCHECKED, f"it holds on only part of a range that is not stated: not at {where}")
         return Verdict(Status.WRONG, self._message(failure), example)
@@ -306,8 +300,8 @@ class Trials:
         for trial in range(_CORNERS):
             with suppress(UndecidedError):
                 outcome = self.test(Sample(Corner(self.ranges, trial), {TRIAL: trial}))
-                if not outcome.agrees and all(map(MP.isfinite, outcome.values[0])):
-                    return ", ".join(f"{name} = {value}" for name, value in self._place(outcome.samples[0]).items())
+                if not outcome.agrees and outcome.is_finite:
+                    return assignments(self._place(outcome.samples[0]))
         return ""
 
     def is_stated(self, symbols: Iterable[sp.Basic]) -> bool:
@@ -333,29 +327,12 @@ class Trials:
         needed = next((p for p in failing if self.is_stated(unknowns(p) - parameters or unknowns(p))), None)
         return "" if needed is None else f"it holds only if {text(needed)}, which the stated range does not ensure"
 
-    def _holds_in_part(self, failures: list[Outcome], outcomes: list[Outcome]) -> bool:
-        """Whether it holds on a whole region, and not by a coincidence of whole numbers such as n = 1."""
-
-        def counts(outcome: Outcome) -> frozenset[object]:
-            drawn = outcome.samples[0].outer.drawn.items()
-            return frozenset(
-                (key, value) for key, value in drawn if value.denominator == 1 and not isinstance(key, tuple)
-            )
-
-        failing = {counts(outcome) for outcome in failures if not outcome.samples[0].outer.plain}
-        generic = (outcome for outcome in outcomes if outcome.agrees and outcome.samples[0].outer.is_generic)
-        return any(
-            any(outcome.values[0]) and (counts(outcome) in failing or (not counts(outcome) and not failing))
-            for outcome in generic
-        )
-
     def _is_ranged(self, failure: Outcome) -> bool:
         """Whether the text has said enough about the ranges for a failure on part of them to count."""
         if self.both.has(sp.Piecewise) and not sp.Tuple(*self.written).has(sp.Piecewise):
             return False  # the model's value has cases, and the text gave the usual one
-        point = failure.samples[0].outer
-        stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in point.owners)
-        return stated or (sp.Tuple(*self.written).has(Indicator) and not point.wide)
+        stated = all(owner in self.ranges.stated or owner.is_nonnegative for owner in failure.point.owners)
+        return stated or (sp.Tuple(*self.written).has(Indicator) and not failure.point.wide)
 
     def _one_sided(self) -> Verdict | None:
         """The step is wrong if one side is a number throughout the stated ranges, and the other never is."""
@@ -370,34 +347,29 @@ class Trials:
         if bool(defined[0]) == bool(defined[1]) or len(found := defined[0] or defined[1]) < 3:
             return None
         sample, value = found[0]
-        undefined = self.right if defined[0] else self.left
-        if self.abstract or any(owner not in self.ranges.stated for owner in self._culprits(undefined)):
+        # The ranges of the symbols under a logarithm or a root decide whether it is real.
+        inner = (part.args[0] for part in roots_and_logs(self.right if defined[0] else self.left))
+        deciding = {item for arg in inner if not arg.is_Atom for item in unknowns(arg) if not item.is_positive}
+        if self.abstract or not deciding <= self.ranges.stated:
             return None
         left, right = (shown(value), "not a real number")[:: 1 if defined[0] else -1]
         message = f"the {'right' if defined[0] else 'left'} side is not a real number where the other is"
         return Verdict(Status.WRONG, message, Counterexample(sample.outer.shown(), left, right))
-
-    def _culprits(self, expr: sp.Basic) -> set[sp.Basic]:
-        """The symbols under a logarithm or a root, whose ranges decide whether it is real."""
-        inner = [node.args[0] for node in expr.atoms(sp.log, sp.Pow) if not (node.is_Pow and node.exp.is_Integer)]
-        return {item for arg in inner if not arg.is_Atom for item in unknowns(arg) if not item.is_positive}
 
     def _message(self, failure: Outcome) -> str:
         if self.relation is not Relation.PROPORTIONAL or self._is_negative_density(failure.values[0]):
             left, right = shown_apart(*failure.values[0])
             return f"the left side is {left} and the right side is {right}"
         first, second = (self._place(sample) for sample in failure.samples)
-        where = ", ".join(f"{name} = {value}" for name, value in second.items() if first.get(name) != value)
+        where = assignments({name: value for name, value in second.items() if first.get(name) != value})
         ratios = shown_apart(*(left / right if right else MP.inf for left, right in failure.values))
         return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
 
     def _place(self, sample: Sample) -> dict[str, str]:
         constants = (t for t in self.both.atoms(Term) if not t.given and not isinstance(t, Probability))
         free = unknowns(self.both.xreplace(dict.fromkeys(constants, sp.Dummy())))
-        outcome = {
-            str(name): shown(value) for name, value in sample.items() if name in free and not isinstance(value, list)
-        }
-        return {**sample.outer.shown(), **outcome}
+        outcome = {name: value for name, value in sample.items() if name in free and not isinstance(value, list)}
+        return sample.outer.shown() | {str(name): shown(value) for name, value in outcome.items()}
 
     def _counterexample(self, failure: Outcome) -> Counterexample:
         sample = failure.samples[0]
@@ -407,6 +379,21 @@ class Trials:
             rows = (tuple(map(shown, (*row, weight))) for row, weight in zip(space.rows, space.weights, strict=True))
             table = ((*map(str, space.variables), "probability"), *rows)
         return Counterexample(self._place(sample), *shown_apart(*failure.values[0]), table)
+
+
+def _holds_in_part(failures: list[Outcome], outcomes: list[Outcome]) -> bool:
+    """Whether a step holds on a whole region, and not by a coincidence of whole numbers such as n = 1."""
+
+    def counts(point: Point) -> frozenset[object]:
+        return frozenset((x, n) for x, n in point.drawn.items() if n.denominator == 1 and not isinstance(x, tuple))
+
+    failing = {counts(outcome.point) for outcome in failures if not outcome.point.plain} or {frozenset()}
+    generic = (outcome for outcome in outcomes if outcome.agrees and outcome.point.is_generic)
+    return any(any(outcome.values[0]) and counts(outcome.point) in failing for outcome in generic)
+
+
+def assignments(point: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
 def shown(value: Number, digits: int = 6) -> str:
