@@ -12,7 +12,7 @@ from symbayes.algebra.statistics import LINEAR, Kernel
 from symbayes.algebra.support import Support, listed
 from symbayes.context.declaration import Case
 from symbayes.families.continuous import Equiprobable
-from symbayes.families.distribution import Distribution
+from symbayes.families.distribution import Distribution, parameter
 from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
 from symbayes.terms.building import build
 from symbayes.terms.notation import ONE, ZERO, is_infinite
@@ -64,13 +64,11 @@ class Bernoulli(Count):
     support = listed([ZERO, ONE])
     in_stats = ("Bernoulli", "p")
     in_scipy = staticmethod(lambda stats, p: stats.bernoulli(p))
+    find_mean = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         (p,) = self.args
         return beside(power(p, x), power(minus(1, p), minus(1, x)))
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0]
 
     def find_variance(self, known: Case) -> sp.Expr:
         return self.args[0] * (1 - self.args[0])
@@ -90,6 +88,7 @@ class Poisson(Count):
     support = COUNTS
     in_stats = ("Poisson", "rate")
     in_scipy = staticmethod(lambda stats, rate: stats.poisson(rate))
+    find_mean = find_variance = parameter(0)
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:
@@ -102,11 +101,6 @@ class Poisson(Count):
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rate) if (read := _Factorials(kernel)).has(0, 0, 0, 0) else None
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0]
-
-    find_variance = find_mean
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return UpperGamma(x + 1, self.args[0])

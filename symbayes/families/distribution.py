@@ -33,13 +33,18 @@ class Alternative(NamedTuple):
     back: Callable[[sp.Expr], sp.Expr]
 
 
+def _spelling(name: str) -> str:
+    return name if len(name) == 1 else "".join(filter(str.isalnum, name)).lower()
+
+
+def parameter(position: int) -> Any:
+    """The formula for a mean, a variance or a mode that is simply one of the parameters."""
+    return lambda self, known: self.args[position]
+
+
 def lookup(name: str) -> type["Distribution"] | None:
     """The family with this name or alias, whatever its case and hyphens."""
     return _BY_NAME.get(_spelling(_CASED.get(name, name)))
-
-
-def _spelling(name: str) -> str:
-    return name if len(name) == 1 else "".join(filter(str.isalnum, name)).lower()
 
 
 class Distribution(Declaration):
@@ -67,9 +72,9 @@ class Distribution(Declaration):
 
     def __new__(cls, *args: Any, **keywords: Any) -> Self:
         if not keywords and len(args) == len(cls.keywords):
-            return sp.Basic.__new__(cls, *map(_parameter, args))
-        given = dict(zip(cls.keywords, map(_parameter, args), strict=False))
-        spelled = {word: _parameter(value) for word, value in keywords.items() if word in cls.alternatives}
+            return sp.Basic.__new__(cls, *map(_as_sympy, args))
+        given = dict(zip(cls.keywords, map(_as_sympy, args), strict=False))
+        spelled = {word: _as_sympy(value) for word, value in keywords.items() if word in cls.alternatives}
         for word, value in keywords.items():
             target = cls.alternatives[word].keyword if word in spelled else word
             if target not in cls.keywords or target in given:
@@ -77,7 +82,7 @@ class Distribution(Declaration):
                 raise ReadError(f"{cls.__name__} {fault}; write {cls.signature()}")
             if word in spelled and Assumptions().holds(relation(sp.Gt, plain(spelled[word]), 0)) is False:
                 raise ModelError(f"{cls.__name__} needs a positive {word}, and it is {value}")
-            given[target] = cls.alternatives[word].convert(spelled[word]) if word in spelled else _parameter(value)
+            given[target] = cls.alternatives[word].convert(spelled[word]) if word in spelled else _as_sympy(value)
         given = {word: sp.Integer(value) for word, value in cls.defaults.items()} | given
         if len(args) > len(cls.keywords) or len(given) < len(cls.keywords):
             raise ReadError(f"{cls.__name__} has the wrong number of arguments; write {cls.signature()}")
@@ -103,7 +108,7 @@ class Distribution(Declaration):
 
     def density(self, x: sp.Expr) -> sp.Expr:
         """The density or mass function, for `x` in the support."""
-        found = plain(self.written(_parameter(x)))
+        found = plain(self.written(_as_sympy(x)))
         return product([(found, ONE)], Assumptions()) if found.is_number and found.has(sp.beta) else found
 
     @property
@@ -116,33 +121,27 @@ class Distribution(Declaration):
 
     @property
     def mode(self) -> sp.Expr:
-        return self.mode_under(Assumptions(self.constraints)).value
+        return summaries.mode(self, Assumptions(self.constraints)).value
 
     def cdf(self, x: sp.Expr) -> sp.Expr:
         """P(X <= x). A symbolic `x` is taken to be in the support."""
-        x, known = _parameter(x), Assumptions(self.constraints)
+        x, known = _as_sympy(x), Assumptions(self.constraints)
         known = known if x.is_number else known.given(*self.support.conditions(x))
         y = sp.Dummy("x")
         return self.expect(Indicator(relation(sp.Le, y, x)), y, known).value
 
     def quantile(self, q: sp.Expr) -> sp.Expr:
         """The smallest value at which the distribution function reaches `q`; a Float if it has no closed form."""
-        return summaries.quantile(self, _parameter(q), Assumptions(self.constraints)).value
+        return summaries.quantile(self, _as_sympy(q), Assumptions(self.constraints)).value
 
     def mean_under(self, known: Assumptions) -> Derived[sp.Expr]:
-        if found := self.declared(self.find_mean, known):
-            return found
-        x = sp.Dummy("x")
-        return self.integrated(x, x, known)
+        return self.declared(self.find_mean, known) or self.integrated(x := sp.Dummy("x"), x, known)
 
     def variance_under(self, known: Assumptions) -> Derived[sp.Expr]:
         if found := self.declared(self.find_variance, known):
             return found
         x = sp.Dummy("x")
         return summaries.variance(lambda function: self.integrated(function, x, known), x, self.mean_under(known))
-
-    def mode_under(self, known: Assumptions) -> Derived[sp.Expr]:
-        return summaries.mode(self, known)
 
     def expect(self, function: sp.Expr, x: sp.Expr, known: Assumptions) -> Derived[sp.Expr]:
         """The mean of a function of `x`, which has this distribution."""
@@ -227,11 +226,11 @@ def _shown(value: sp.Basic, printed: Callable[[sp.Basic], str], brackets: str) -
     return brackets.format(", ".join(map(printed, value))) if isinstance(value, sp.Tuple) else printed(value)
 
 
-def _parameter(value: Any) -> sp.Basic:
+def _as_sympy(value: Any) -> sp.Basic:
     if isinstance(value, sp.Basic):
         return value
     if isinstance(value, list | tuple):
-        return sp.Tuple(*map(_parameter, value))
+        return sp.Tuple(*map(_as_sympy, value))
     if isinstance(value, str | dict):
         raise ReadError(f"a parameter is a number or a SymPy expression, not {value!r}")
     if isinstance(value, float) and abs(value) < float("inf"):

@@ -7,7 +7,7 @@ from symbayes.algebra.statistics import LINEAR, LOG, RECIPROCAL, SQUARE, Kernel,
 from symbayes.algebra.support import Support
 from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
-from symbayes.families.distribution import Distribution
+from symbayes.families.distribution import Distribution, parameter
 from symbayes.families.writing import beside, decay, minus, over, power, root, times
 from symbayes.terms.building import build
 from symbayes.terms.notation import ONE, ZERO
@@ -27,6 +27,7 @@ class Pareto(Distribution):
     example = (2, 4.5)
     in_stats = ("Pareto", "minimum", "shape")
     in_scipy = staticmethod(lambda stats, m, a: stats.pareto(a, scale=m))
+    find_mode = parameter(0)
 
     @property
     def support(self) -> Support:
@@ -47,9 +48,6 @@ class Pareto(Distribution):
     def find_variance(self, known: Case) -> sp.Expr:
         m, a = self.args
         return a * m**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
         m, a = self.args
@@ -153,6 +151,7 @@ class Rayleigh(Distribution):
     support = HALF_LINE
     in_stats = ("Rayleigh", "sigma")
     in_scipy = staticmethod(lambda stats, sigma: stats.rayleigh(scale=sigma))
+    find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         square = self.args[0] ** 2
@@ -169,9 +168,6 @@ class Rayleigh(Distribution):
 
     def find_variance(self, known: Case) -> sp.Expr:
         return (4 - sp.pi) / 2 * self.args[0] ** 2
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return 1 - sp.exp(-(x**2) / (2 * self.args[0] ** 2))
@@ -241,6 +237,7 @@ class InverseGaussian(Distribution):
     support = HALF_LINE
     in_stats = ("GaussianInverse", "mean", "shape")
     in_scipy = staticmethod(lambda stats, mean, shape: stats.invgauss(mean / shape, scale=shape))
+    find_mean = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         mean, shape = self.args
@@ -253,9 +250,6 @@ class InverseGaussian(Distribution):
         if not found or 2 * found[0] != -3 or any(map(kernel.outer.nonnegative, found[1:])):
             return None
         return cls(kernel.outer.refined(sp.sqrt(found[2] / found[1])), -2 * found[2])
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0]
 
     def find_variance(self, known: Case) -> sp.Expr:
         return self.args[0] ** 3 / self.args[1]

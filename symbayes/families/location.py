@@ -7,7 +7,7 @@ from symbayes.algebra.statistics import LINEAR, LOG, SQUARE, Kernel, Statistic
 from symbayes.algebra.support import Support
 from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
-from symbayes.families.distribution import Alternative, Distribution
+from symbayes.families.distribution import Alternative, Distribution, parameter
 from symbayes.families.writing import beside, decay, gamma, minus, over, power, root, times
 from symbayes.terms.relations import relation
 
@@ -32,6 +32,8 @@ class Normal(Distribution):
     example = (-1, 2.5)
     in_stats = ("Normal", "mean", "sd")
     in_scipy = staticmethod(lambda stats, mean, var: stats.norm(mean, var**0.5))
+    find_mean = find_mode = parameter(0)
+    find_variance = parameter(1)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         mean, var = self.args
@@ -44,14 +46,6 @@ class Normal(Distribution):
             return None
         var = 1 / (-2 * found[1])
         return cls(found[0] * var, var)
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0]
-
-    find_mode = find_mean
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return self.args[1]
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return Phi((x - self.args[0]) / sp.sqrt(self.args[1]))
@@ -117,6 +111,7 @@ class Cauchy(Distribution):
     example = (-1, 2.5)
     in_stats = ("Cauchy", "loc", "scale")
     in_scipy = staticmethod(lambda stats, loc, scale: stats.cauchy(loc, scale))
+    find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         loc, scale = self.args
@@ -132,9 +127,6 @@ class Cauchy(Distribution):
         return sp.nan
 
     find_variance = find_mean
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return self.args[0]
 
     def below(self, x: sp.Expr) -> sp.Expr:
         return sp.S.Half + sp.atan((x - self.args[0]) / self.args[1]) / sp.pi
@@ -158,6 +150,7 @@ class StudentT(Distribution):
     example = (5.5, -1, 2)
     in_stats = ("StudentT", "df")
     in_scipy = staticmethod(lambda stats, df, loc, scale: stats.t(df, loc, scale))
+    find_mode = parameter(1)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         df, loc, scale = self.args
@@ -182,9 +175,6 @@ class StudentT(Distribution):
             return scale**2 * df / (df - 2)
         return sp.oo if known.exceeds(df, 1) else sp.nan
 
-    def find_mode(self, known: Case) -> sp.Expr:
-        return self.args[1]
-
     def below(self, x: sp.Expr) -> sp.Expr:
         df, loc, scale = self.args
         return StudentCDF(df, (x - loc) / scale)
@@ -207,6 +197,7 @@ class Laplace(Distribution):
     example = (-1, 2.5)
     in_stats = ("Laplace", "loc", "scale")
     in_scipy = staticmethod(lambda stats, loc, scale: stats.laplace(loc, scale))
+    find_mean = find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         loc, scale = self.args
@@ -217,11 +208,6 @@ class Laplace(Distribution):
         distances = kernel.of_kind("distance")
         found = kernel.read(distances[0]) if distances else None
         return cls(distances[0].at, -1 / found[0]) if found else None
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0]
-
-    find_mode = find_mean
 
     def find_variance(self, known: Case) -> sp.Expr:
         return 2 * self.args[1] ** 2

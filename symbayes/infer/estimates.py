@@ -11,6 +11,7 @@ from symbayes.algebra.floats import MP
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.statistics import Kernel, factors_of
 from symbayes.algebra.support import Support
+from symbayes.context.graph import reachable
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Dirichlet, Likelihood
 from symbayes.infer.model import Given, Model
@@ -59,10 +60,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.E
 
 def _linked(model: Model, likelihood: sp.Expr, wanted: Collection[Variable]) -> set[Variable]:
     parts = (sp.Add.make_args(f.args[0]) if isinstance(f, sp.exp) else [f] for f in sp.Mul.make_args(likelihood))
-    groups, linked = [model.variables(term) for terms in parts for term in terms], set(wanted)
-    while fresh := [group for group in groups if group & linked and not group <= linked]:
-        linked.update(*fresh)
-    return linked
+    groups = [model.variables(term) for terms in parts for term in terms]
+    return reachable(wanted, lambda v: (other for group in groups if v in group for other in group)).union(wanted)
 
 
 def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.Expr) -> dict[sp.Basic, sp.Basic]:

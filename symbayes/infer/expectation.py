@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
 
 import sympy as sp
 
@@ -18,7 +18,7 @@ from symbayes.calculus.summaries import Quantity
 from symbayes.context.declaration import Case
 from symbayes.errors import SymbayesError, UndecidedError
 from symbayes.families import Distribution, Truncated
-from symbayes.infer.model import Given, Model
+from symbayes.infer.model import Given, Model, conclude
 from symbayes.infer.naming import require_proper
 from symbayes.infer.network import Variable
 from symbayes.infer.transforms import as_scalars, law_of
@@ -112,13 +112,7 @@ def _jointly(model: Model, expr: sp.Expr, free: list[Variable], given: Given) ->
         return _averaged(model, expr, variable, law, given)
     scalars = as_scalars(model, expr, variable, law)
     inner = mean(*scalars.value, Given())
-    return _then_averaged(model, inner.value, given, scalars, inner)
-
-
-def _then_averaged(model: Model, inner: sp.Expr, given: Given, *premises: Derived[Any]) -> Quantity:
-    """The mean of a conditional mean."""
-    outer = mean(model, inner, given)
-    return derive(outer.value, Rule.ITERATION, *premises, outer)
+    return conclude(Rule.ITERATION, scalars, inner, mean(model, inner.value, given))
 
 
 def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> Quantity | None:
@@ -134,15 +128,12 @@ def _by_name(model: Model, expr: sp.Expr, free: list[Variable], given: Given) ->
         options.append((test.lhs - test.rhs, Indicator(relation(test.func, z, 0))))
         if known.positive(test.lhs) and known.positive(test.rhs):
             options.append((test.lhs / test.rhs, Indicator(relation(test.func, z, 1))))
-
-    def through(quantity: sp.Expr, function: sp.Expr) -> Quantity | None:
-        law = law_of(model, quantity, given)
-        if law.value.family is None or not law.value.proper:
-            return None
-        found = law.value.expect(function, z, known.given(*law.value.constraints))
-        return derive(found.value, Rule.DEFINITION, law, found, of=expr)
-
-    return next(filter(None, (attempted(functools.partial(through, *option)) for option in options)), None)
+    for quantity, function in options:
+        with suppress(SymbayesError):
+            if (law := law_of(model, quantity, given)).value.family is not None and law.value.proper:
+                found = law.value.expect(function, z, known.given(*law.value.constraints))
+                return conclude(Rule.DEFINITION, law, found, of=expr)
+    return None
 
 
 def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tuple[Variable, Derived[Distribution]]:
@@ -170,26 +161,18 @@ def _next(model: Model, expr: sp.Expr, free: list[Variable], given: Given) -> tu
 
 def named_law(model: Model, variable: Variable, given: Given) -> Derived[Distribution] | None:
     """A variable's distribution, if it has a name. A prediction from a posterior that has none is not looked into."""
-
-    def find() -> Derived[Distribution] | None:
+    with suppress(SymbayesError):
         predicted = not model.is_informed(variable, given)
         parents = model.free(model.required(variable).distribution, given) if predicted else []
         for parent in parents:
-            source = named_law(model, parent, given) or _named_square(model, parent, given)
-            if source is None or source.value.has(Truncated):
+            source = named_law(model, parent, given)
+            if not source and isinstance(parent, sp.Symbol) and model.support(parent) == Support(ZERO):
+                source = law_of(model, parent**2, given)  # a standard deviation has no name where its square has one
+            if not source or source.value.family is None or source.value.has(Truncated):
                 return None
-        found = model.distribution(variable, given)
-        return None if found.value.family is None else found
-
-    return attempted(find)
-
-
-def _named_square(model: Model, variable: Variable, given: Given) -> Derived[Distribution] | None:
-    """A standard deviation has no named distribution where its square has one."""
-    if not isinstance(variable, sp.Symbol) or model.support(variable) != Support(sp.S.Zero):
-        return None
-    found = attempted(lambda: law_of(model, variable**2, given))
-    return None if found is None or found.value.family is None else found
+        if (found := model.distribution(variable, given)).value.family is not None:
+            return found
+    return None
 
 
 def attempted(compute: Callable[[], Result]) -> Result | None:
@@ -227,7 +210,7 @@ def _averaged(model: Model, expr: sp.Expr, variable: Variable, law: Derived[Dist
         if condition in other.conditions:
             raise UndecidedError(f"it has no single formula when {condition} may fail")
         value = value * Indicator(condition) + other.value * Indicator(~condition)
-    return _then_averaged(model, value, given, *premises).discharging(partial)._replace(subject=expr)
+    return conclude(Rule.ITERATION, *premises, mean(model, value, given), of=expr).discharging(partial)
 
 
 def _converges_absolutely(
@@ -273,14 +256,14 @@ def _over_series(model: Model, expr: sp.Expr, run: sp.Expr, given: Given) -> Qua
     independent = all(model.is_plate(v) and not model.is_informed(v, shared) for v in plates) and not outside
     if independent and isinstance(run, sp.Product) and form.keys() == {z}:
         each = mean(model, run.function, shared)
-        return _then_averaged(model, form[z] * run.func(each.value, *run.limits), given, each)
+        return conclude(Rule.ITERATION, each, mean(model, form[z] * run.func(each.value, *run.limits), given))
     if not independent or not isinstance(run, sp.Sum) or not form.keys() <= {ONE, z, z**2}:
         raise UndecidedError(f"the mean of a function of {run} is not known in closed form")
     each = mean(model, run.function, shared)
     each_spread = variance(model, run.function, shared) if z**2 in form else Derived(ZERO, Rule.GIVEN)
     centre, spread = (sp.Sum(moment.value, *run.limits) for moment in (each, each_spread))
     inner = form.get(ONE, 0) + form.get(z, 0) * centre + form.get(z**2, 0) * (spread + centre**2)
-    return _then_averaged(model, inner, given, each, each_spread)
+    return conclude(Rule.ITERATION, each, each_spread, mean(model, inner, given))
 
 
 def variance(model: Model, expr: sp.Expr, given: Given) -> Quantity:
@@ -307,13 +290,11 @@ def quantile(model: Model, expr: sp.Expr, q: sp.Expr, given: Given) -> Quantity:
     free, known = model.free(expr, given), model.known
 
     def of(law: Derived[Distribution], level: sp.Expr) -> Quantity:
-        found = summaries.quantile(require_proper(law.value), level, known)
-        return derive(found.value, Rule.DEFINITION, law, found, of=expr)
+        return conclude(Rule.DEFINITION, law, summaries.quantile(require_proper(law.value), level, known), of=expr)
 
     if len(free) == 1 and isinstance(free[0], sp.IndexedBase):
         scalars = as_scalars(model, expr, free[0], model.distribution(free[0], given))
-        found = quantile(*scalars.value, q, Given())
-        return derive(found.value, Rule.SUBSTITUTION, scalars, found, of=expr)
+        return conclude(Rule.SUBSTITUTION, scalars, quantile(*scalars.value, q, Given()), of=expr)
     if len(free) == 1 and expr != free[0]:
         inner, x = law_of(model, free[0], given), sp.Dummy(real=True)
         function, inside = substitute(expr, {free[0]: x}), require_proper(inner.value).support.inside(x, known)

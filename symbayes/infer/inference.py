@@ -9,6 +9,7 @@ from symbayes.algebra.series import normalise
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.special import elementary
 from symbayes.budget import remembered
+from symbayes.calculus import summaries
 from symbayes.calculus.summaries import Quantity
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
@@ -17,7 +18,7 @@ from symbayes.families import Distribution, Likelihood
 from symbayes.infer import expectation
 from symbayes.infer.estimates import estimates
 from symbayes.infer.jeffreys import jeffreys  # noqa: F401
-from symbayes.infer.model import Given, Model, observing
+from symbayes.infer.model import Given, Model, conclude, observing
 from symbayes.infer.network import Variable
 from symbayes.infer.transforms import law_of
 from symbayes.terms.building import build
@@ -112,8 +113,7 @@ def _summary(model: Model, term: Term, inner: list[sp.Expr], given: Given) -> Qu
         return expectation.covariance(model, inner[0], inner[1], given)
     if isinstance(term, Mode):
         law = law_of(model, inner[0], given)
-        found = law.value.mode_under(model.known)
-        return derive(found.value, Rule.DEFINITION, law, found, of=term)
+        return conclude(Rule.DEFINITION, law, summaries.mode(law.value, model.known), of=term)
     if isinstance(term, Median):
         return expectation.quantile(model, inner[0], sp.S.Half, given)
     raise UndecidedError(f"{term} is not a number")

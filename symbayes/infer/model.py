@@ -41,6 +41,11 @@ class Given(NamedTuple):
         return self._replace(variables=self.variables.union(variables))
 
 
+def conclude(rule: Rule, *premises: Derived[Any], of: sp.Basic | None = None) -> Derived[Any]:
+    """The value of the last premise, which the others make the one that was wanted."""
+    return derive(premises[-1].value, rule, *premises, of=of)
+
+
 def observing(variables: Iterable[Variable]) -> Given:
     held = frozenset(variables)
     return Given(held, held)

@@ -16,7 +16,7 @@ from symbayes.context.facts import Law
 from symbayes.errors import UndecidedError
 from symbayes.families import Discrete, Distribution
 from symbayes.families.vectors import Proportions
-from symbayes.infer.model import Given, Model, tidied
+from symbayes.infer.model import Given, Model, conclude, tidied
 from symbayes.infer.naming import named
 from symbayes.infer.network import Variable
 from symbayes.terms.building import substitute
@@ -87,8 +87,7 @@ def _law_of(model: Model, expr: sp.Expr, given: Given, z: sp.Symbol) -> Derived[
         if len(free) > 1 or model.is_plate(vectors[0]):
             raise UndecidedError(f"the distribution of {expr} is not known")
         scalars = as_scalars(model, expr, free[0], model.distribution(free[0], given))
-        found = law_of(*scalars.value, Given(), z)
-        return derive(found.value, Rule.SUBSTITUTION, scalars, found, of=expr)
+        return conclude(Rule.SUBSTITUTION, scalars, law_of(*scalars.value, Given(), z), of=expr)
     joint = model.kernel(free, given)
     values = {variable: model.support(variable).values(_MOST_OUTCOMES) for variable in free}
     if None not in values.values() and sp.prod(len(each or ()) for each in values.values()) <= _MOST_OUTCOMES:

@@ -20,7 +20,8 @@ from symbayes.terms.notation import Indicator, Marked, Rounded
 from symbayes.terms.series import DataElement
 
 Values = Callable[[Point], Any]
-Logs = Callable[[Point], tuple[Any, Any]]  # the signs, and the logarithms of the sizes
+Signed = tuple[Any, Any]  # the signs, and the logarithms of the sizes
+Logs = Callable[[Point], Signed]
 Nested = Callable[[sp.Expr, list[Point]], list[tuple[float, float]]]
 
 _CELLS = 2_000_000  # of a table of points by observations that is held at once
@@ -51,6 +52,11 @@ def _log_gamma(z: float) -> float:
 log_gammas = np.vectorize(_log_gamma, otypes=[float])
 
 
+def applied(function: Callable[..., Any], *parts: Values) -> Values:
+    """A function of some compiled expressions, compiled."""
+    return lambda point: function(*[part(point) for part in parts])
+
+
 class Arrays:
     """A compiler. `nested` gives the sign and the logarithm of an inner integral or sum at some points."""
 
@@ -64,24 +70,22 @@ class Arrays:
         if isinstance(expr, Held | Marked | Rounded):
             return self.logs(expr.args[0])
         if isinstance(expr, sp.exp):
-            exponent = self.values(expr.args[0])
-            return lambda point: (1.0, exponent(point))
+            return applied(lambda exponent: (1.0, exponent), self.values(expr.args[0]))
         if expr.is_Mul:
-            return self._product([self.logs(arg) for arg in expr.args], [isinstance(a, Indicator) for a in expr.args])
+            return applied(functools.partial(_product, expr.args), *map(self.logs, expr.args))
         if expr.is_Pow:
-            return self._power(self.logs(expr.base), self.values(expr.exp))
+            return applied(_power, self.logs(expr.base), self.values(expr.exp))
         if factors := gamma_factors(expr):
             parts = [(self.values(argument), power) for argument, power in factors]
-            return lambda point: (1.0, _kept([power * log_gammas(z(point)) for z, power in parts]))
+            return lambda point: (1.0, _unless_cancelled([power * log_gammas(z(point)) for z, power in parts]))
         if isinstance(expr, CDF):
             return self._chance(expr)
         if expr.is_Add and not is_modest(expr):
-            return self._sum([self.logs(arg) for arg in expr.args])
+            return applied(_sum, *map(self.logs, expr.args))
         if isinstance(expr, sp.Product) and expr.has(DataElement):
             return self._rows(expr, self.logs(expr.function))
         if type(expr) in _PLAIN or isinstance(expr, sp.Symbol | sp.log | DataElement) or is_sum_of_rows(expr):
-            values = self.values(expr)
-            return lambda point: (np.sign(found := values(point)), np.log(np.abs(found)))
+            return applied(lambda value: (np.sign(value), np.log(np.abs(value))), self.values(expr))
         return self._one_by_one(expr)
 
     def values(self, expr: sp.Basic) -> Values:
@@ -95,52 +99,13 @@ class Arrays:
             rows = expr.args[0].indices[0]
             return lambda point: column[point[rows]]
         if isinstance(expr, sp.log):
-            logs = self.logs(expr.args[0])
-            return lambda point: np.where((found := logs(point))[0] < 0, np.nan, found[1])
+            return applied(lambda logs: np.where(logs[0] < 0, np.nan, logs[1]), self.logs(expr.args[0]))
         if is_sum_of_rows(expr):
-            term = self.values(expr.function)
-            summed = self._rows(expr, lambda point: (1.0, term(point)))
+            summed = self._rows(expr, applied(lambda term: (1.0, term), self.values(expr.function)))
             return lambda point: summed(point)[1]
         if function := _PLAIN.get(type(expr)):
-            args = [self.values(arg) for arg in expr.args]
-            return lambda point: function(*[arg(point) for arg in args])
-        logs = self.logs(expr)
-        return lambda point: (found := logs(point))[0] * np.exp(found[1])
-
-    def _product(self, factors: list[Logs], indicators: list[bool]) -> Logs:
-        def product(point: Point) -> tuple[Any, Any]:
-            parts = [factor(point) for factor in factors]
-            size = _kept([size for _, size in parts])
-            for indicator, (_, passed) in zip(indicators, parts, strict=True):
-                size = np.where(passed < 0, -np.inf, size) if indicator else size
-            return functools.reduce(operator.mul, [sign for sign, _ in parts]), size
-
-        return product
-
-    def _power(self, base: Logs, exponent: Values) -> Logs:
-        def power(point: Point) -> tuple[Any, Any]:
-            (sign, size), times = base(point), exponent(point)
-            size = np.where(times == 0, 0.0, size * times) if np.ndim(times) or not times else size * times
-            if np.min(sign) >= 0:
-                return 1.0, size
-            sign = np.where(sign < 0, np.power(-1.0, times), 1.0)
-            return sign, np.where(np.isnan(sign), np.nan, size)
-
-        return power
-
-    def _sum(self, terms: list[Logs]) -> Logs:
-        def total(point: Point) -> tuple[Any, Any]:
-            parts = [term(point) for term in terms]
-            if len(parts) == 2 and np.all(parts[0][0] * parts[1][0] < 0):  # as in 1 - exp(-x), to full accuracy
-                (sign, first), (_, second) = parts
-                gap = np.where(first == second, 0.0, first - second)
-                return sign * np.sign(gap), np.maximum(first, second) + np.log(-np.expm1(-np.abs(gap)))
-            top = functools.reduce(np.maximum, [size for _, size in parts])
-            top = np.where(np.isinf(top), 0.0, top)
-            found = sum(np.where(size == -np.inf, 0.0, sign * np.exp(size - top)) for sign, size in parts)
-            return np.sign(found), top + np.log(np.abs(found))
-
-        return total
+            return applied(function, *map(self.values, expr.args))
+        return applied(lambda logs: logs[0] * np.exp(logs[1]), self.logs(expr))
 
     def _chance(self, expr: CDF) -> Logs:
         args, fine = [self.values(arg) for arg in expr.args], self._one_by_one(expr)
@@ -153,7 +118,7 @@ class Arrays:
 
         each = np.vectorize(at, otypes=[float])
 
-        def chance(point: Point) -> tuple[Any, Any]:
+        def chance(point: Point) -> Signed:
             values = [arg(point) for arg in args]
             large = any(np.min(shape) > _LARGEST_SHAPE for shape in values[:-1])
             return fine(point) if large else (1.0, each(*values))
@@ -164,7 +129,7 @@ class Arrays:
         """The signs multiplied and the second parts added over the rows of the data, which run along a new axis."""
         (index, first, last), free = series.limits[0], series.free_symbols
 
-        def total(point: Point) -> tuple[Any, Any]:
+        def total(point: Point) -> Signed:
             spread = {symbol: np.asarray(point[symbol])[..., None] for symbol in free}
             step = max(1, _CELLS // max([1, *(value.size for value in spread.values())]))
             sign, size = 1.0, 0.0
@@ -183,7 +148,7 @@ class Arrays:
         inputs = [self.values(sources.get(symbol, symbol)) for symbol in symbols]
         at_each = self.nested if isinstance(bare, sp.Integral | sp.Sum) else _in_high_precision
 
-        def logs(point: Point) -> tuple[Any, Any]:
+        def logs(point: Point) -> Signed:
             columns = np.broadcast_arrays(0.0, *(value(point) for value in inputs))
             rows = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
             distinct = list(dict.fromkeys(rows))
@@ -193,6 +158,33 @@ class Arrays:
             return signs, sizes
 
         return logs
+
+
+def _product(factors: tuple[sp.Expr, ...], *parts: Signed) -> Signed:
+    size = _unless_cancelled([size for _, size in parts])
+    for factor, (_, own) in zip(factors, parts, strict=True):
+        size = np.where(own < 0, -np.inf, size) if isinstance(factor, Indicator) else size
+    return functools.reduce(operator.mul, [sign for sign, _ in parts]), size
+
+
+def _power(base: Signed, exponent: Any) -> Signed:
+    sign, size = base
+    size = np.where(exponent == 0, 0.0, size * exponent) if np.ndim(exponent) or not exponent else size * exponent
+    if np.min(sign) >= 0:
+        return 1.0, size
+    sign = np.where(sign < 0, np.power(-1.0, exponent), 1.0)
+    return sign, np.where(np.isnan(sign), np.nan, size)
+
+
+def _sum(*parts: Signed) -> Signed:
+    if len(parts) == 2 and np.all(parts[0][0] * parts[1][0] < 0):  # as in 1 - exp(-x), to full accuracy
+        (sign, first), (_, second) = parts
+        gap = np.where(first == second, 0.0, first - second)
+        return sign * np.sign(gap), np.maximum(first, second) + np.log(-np.expm1(-np.abs(gap)))
+    top = functools.reduce(np.maximum, [size for _, size in parts])
+    top = np.where(np.isinf(top), 0.0, top)
+    found = sum(np.where(size == -np.inf, 0.0, sign * np.exp(size - top)) for sign, size in parts)
+    return np.sign(found), top + np.log(np.abs(found))
 
 
 def _sign_and_logarithm(expr: sp.Expr, point: Point) -> tuple[float, float]:
@@ -205,7 +197,7 @@ def _in_high_precision(expr: sp.Expr, points: list[Point]) -> list[tuple[float, 
         return [or_undefined(_sign_and_logarithm, expr, point) for point in points]
 
 
-def _kept(logs: list[Any]) -> Any:
+def _unless_cancelled(logs: list[Any]) -> Any:
     """The sum of some logarithms, or nan where they cancel so far that rounding error is all that is left."""
     total = functools.reduce(operator.add, logs)
     largest = functools.reduce(np.maximum, map(np.abs, logs))

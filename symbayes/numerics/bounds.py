@@ -3,6 +3,8 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ import sympy as sp
 from symbayes.algebra.special import CDF, Phi, gamma_factors
 from symbayes.errors import UndecidedError
 from symbayes.numerics import enclosures as en
-from symbayes.numerics.arrays import Arrays, is_modest, log_gammas
+from symbayes.numerics.arrays import Arrays, applied, is_modest, log_gammas
 from symbayes.numerics.enclosures import Array, Enclosure, Logarithm
 from symbayes.numerics.summation import is_of_rows, is_sum_of_rows
 from symbayes.terms.building import Held
@@ -26,6 +28,7 @@ Logs = Callable[[Cells], Logarithm]
 
 _HELD_AT_ONCE = 100_000  # cells times rows: small enough for the processor's cache
 _HIGHEST_PLAIN_POWER = 4
+_positive = partial(Logarithm, 1.0)  # a positive function, from its logarithm
 _MONOTONE = (
     *(sp.atan, sp.asin, sp.acos, sp.tanh, sp.sinh, sp.asinh, sp.atanh, sp.erf, sp.erfi, sp.erfinv, sp.erfcinv),
     *(sp.floor, sp.ceiling, sp.sign, sp.Heaviside, sp.polygamma, sp.harmonic, sp.LambertW),
@@ -56,55 +59,46 @@ class Bounds:
         if (simpler := in_other_terms(expr)) is not None:
             return self.logs(simpler)
         if isinstance(expr, sp.exp):
-            exponent = self.values(expr.args[0])
-            return lambda cells: Logarithm(1.0, exponent(cells))
+            return applied(_positive, self.values(expr.args[0]))
         if expr.is_Mul:
-            return self._product(expr.args)
+            return applied(partial(_product, expr.args), *map(self.logs, expr.args))
         if expr.is_Pow:
-            return self._power(self.logs(expr.base), self._argument(expr.exp))
+            return applied(_power, self.logs(expr.base), self._argument(expr.exp))
         if expr.is_Add and not is_modest(expr):
-            terms = [self._tight_logs(term) for term in expr.args]
-            return lambda cells: en.add_logarithms([term(cells) for term in terms])
+            return applied(en.add_logarithms, *map(self._tight_logs, expr.args))
         if factors := gamma_factors(expr):
-            return self._gammas(factors)
+            logs = (applied(partial(_log_gamma, power), self._argument(argument)) for argument, power in factors)
+            return applied(lambda *sizes: _positive(en.add(sizes)), *logs)
         if isinstance(expr, Indicator):
-            return self._indicator(expr.args[0])
+            return applied(_indicator, self._condition(expr.args[0], lenient=True))
         if isinstance(expr, sp.Product) and is_of_rows(expr):
             return self._rows(expr, self.logs(expr.function))
         if isinstance(expr, _POSITIVE_MONOTONE):
-            size = self._monotone(expr, lambda call: lambda point: self.arrays.logs(call)(point)[1])
-            return lambda cells: Logarithm(1.0, size(cells))
-        values = self._argument(expr)
-        return lambda cells: en.logarithm(values(cells))
+            size = self._monotone(expr, lambda call: applied(itemgetter(1), self.arrays.logs(call)))
+            return applied(_positive, size)
+        return applied(en.logarithm, self._argument(expr))
 
     def _values(self, expr: sp.Expr) -> Values:
         if expr.is_Symbol:
             return lambda cells: cells[expr]
         if isinstance(expr, DataElement) or (expr.is_number and not expr.has(sp.Integral)):
-            fixed = self.arrays.values(expr)
-            return lambda cells: en.constant(fixed(cells))
+            return applied(en.constant, self.arrays.values(expr))
         if (simpler := in_other_terms(expr)) is not None:
             return self.values(simpler)
         if expr.is_Add or expr.is_Mul:
-            args = [self.values(arg) for arg in expr.args]
-            join = en.add if expr.is_Add else functools.partial(functools.reduce, en.multiply)
-            return lambda cells: join([arg(cells) for arg in args])
+            join = en.add if expr.is_Add else partial(functools.reduce, en.multiply)
+            return applied(lambda *args: join(args), *map(self.values, expr.args))
         if expr.is_Pow and expr.exp.is_Integer and 1 < expr.exp <= _HIGHEST_PLAIN_POWER:
-            base = self._argument(expr.base)
-            return lambda cells: en.whole_power(base(cells), int(expr.exp))
+            return applied(partial(en.whole_power, exponent=int(expr.exp)), self._argument(expr.base))
         if isinstance(expr, sp.log):
-            inner = self.logs(expr.args[0])
-            return lambda cells: inner(cells).size
+            return applied(attrgetter("size"), self.logs(expr.args[0]))
         if is_sum_of_rows(expr):
-            term = self.values(expr.function)
-            total = self._rows(expr, lambda cells: Logarithm(1.0, term(cells)))
-            return lambda cells: total(cells).size
+            return applied(attrgetter("size"), self._rows(expr, applied(_positive, self.values(expr.function))))
         return self._function(expr)
 
     def _function(self, expr: sp.Expr) -> Values:
         if operation := _OPERATIONS.get(type(expr)):
-            args = [self._argument(arg) for arg in expr.args]
-            return lambda cells: operation(*(arg(cells) for arg in args))
+            return applied(operation, *map(self._argument, expr.args))
         if isinstance(expr, _MONOTONE):
             return self._monotone(expr, self.arrays.values)
         if isinstance(expr, Indicator):
@@ -114,59 +108,23 @@ class Bounds:
         in_logs = isinstance(expr, (sp.exp, sp.Pow, *_POSITIVE_MONOTONE)) or gamma_factors(expr)
         if not in_logs and not (isinstance(expr, sp.Product) and is_of_rows(expr)):
             raise UnboundedError(type(expr).__name__)
-        logs = self._tight_logs(expr)
-        return lambda cells: en.value(logs(cells))
+        return applied(en.value, self._tight_logs(expr))
 
     def _argument(self, expr: sp.Expr) -> Values:
-        values = self.values(expr)
-        return (lambda cells: en.tightened(values(cells))) if _repeats_a_symbol(expr) else values
+        return applied(en.tightened, self.values(expr)) if _repeats_a_symbol(expr) else self.values(expr)
 
     def _tight_logs(self, expr: sp.Expr) -> Logs:
         logs = self.logs(expr)
-        if not _repeats_a_symbol(expr):
-            return logs
-        return lambda cells: (found := logs(cells))._replace(size=en.tightened(found.size))
-
-    def _product(self, factors: tuple[sp.Expr, ...]) -> Logs:
-        compiled = [self.logs(factor) for factor in factors]
-        indicators = [k for k, factor in enumerate(factors) if isinstance(factor, Indicator)]
-
-        def product(cells: Cells) -> Logarithm:
-            parts = [factor(cells) for factor in compiled]
-            size = en.add([part.size for part in parts])
-            for k in indicators:  # where one is 0, the other factors need not be defined
-                size = en.chosen(parts[k].size.hi == -np.inf, en.constant(-np.inf), size)
-            return Logarithm(functools.reduce(np.multiply, (part.signs for part in parts)), size)
-
-        return product
-
-    def _power(self, base: Logs, exponent: Values) -> Logs:
-        def power(cells: Cells) -> Logarithm:
-            (signs, size), times = base(cells), exponent(cells)
-            if np.min(signs) < 0:
-                signs = np.where((signs < 0) & (np.round(times.samples) % 2 == 1), -1.0, 1.0)
-            return Logarithm(signs, en.multiply(size, times))
-
-        return power
-
-    def _gammas(self, factors: list[tuple[sp.Expr, int]]) -> Logs:
-        args = [(self._argument(argument), power) for argument, power in factors]
-
-        def gammas(cells: Cells) -> Logarithm:
-            logs = ((_log_gamma(argument(cells)), power) for argument, power in args)
-            return Logarithm(1.0, en.add([size if power > 0 else en.negate(size) for size, power in logs]))
-
-        return gammas
+        return applied(lambda f: f._replace(size=en.tightened(f.size)), logs) if _repeats_a_symbol(expr) else logs
 
     def _monotone(self, expr: sp.Expr, compile: Callable[[sp.Expr], Callable[..., Array]]) -> Values:
         moving = {arg: sp.Dummy() for arg in expr.args if not arg.is_number}
         function = compile(expr.func(*(moving.get(arg, arg) for arg in expr.args)))
-        args = [self._argument(arg) for arg in moving]
 
         def at(*values: Array) -> Array:
             return function(dict(zip(moving.values(), np.broadcast_arrays(*values), strict=True)))
 
-        return lambda cells: en.monotone(at, [arg(cells) for arg in args])
+        return applied(lambda *args: en.monotone(at, args), *map(self._argument, moving))
 
     def _condition(self, condition: sp.Basic, lenient: bool = False) -> Values:
         """1 where it holds and 0 elsewhere. If `lenient`, a jump that the samples show is no slack."""
@@ -174,28 +132,15 @@ class Bounds:
             return lambda cells: en.constant(float(bool(condition)))
         if isinstance(condition, sp.Not | sp.Ne):
             opposite = self._condition(sp.Not(condition), lenient)
-            return lambda cells: (f := opposite(cells))._replace(samples=1 - f.samples, lo=1 - f.hi, hi=1 - f.lo)
+            return applied(lambda f: f._replace(samples=1 - f.samples, lo=1 - f.hi, hi=1 - f.lo), opposite)
         if isinstance(condition, sp.And | sp.Or):
-            parts = [self._condition(part, lenient) for part in condition.args]
             join = np.minimum if isinstance(condition, sp.And) else np.maximum
-            return lambda cells: _joined(join, [part(cells) for part in parts])
+            return applied(partial(_joined, join), *(self._condition(part, lenient) for part in condition.args))
         if isinstance(condition, sp.Contains):  # it leaves out some of the whole numbers
             return lambda cells: Enclosure(1.0, 0.0, 1.0)
         if not isinstance(condition, sp.Rel):
             raise UnboundedError(condition)
-        excess = self._argument(condition.lhs - condition.rhs)
-        return lambda cells: _compared(excess(cells), condition.rel_op, lenient)
-
-    def _indicator(self, condition: sp.Basic) -> Logs:
-        """An indicator that jumps within a cell counts there as 1, so that the other factors stay smooth."""
-        holds = self._condition(condition, lenient=True)
-
-        def indicator(cells: Cells) -> Logarithm:
-            found = holds(cells)
-            slack = np.where(found.slack > 0, np.inf, 0.0)
-            return Logarithm(1.0, Enclosure(np.log(found.hi), np.log(found.lo), np.log(found.hi), slack))
-
-        return indicator
+        return applied(partial(_compared, condition.rel_op, lenient), self._argument(condition.lhs - condition.rhs))
 
     def _cases(self, expr: sp.Piecewise) -> Values:
         cases = [(self.values(value), self._condition(condition)) for value, condition in reversed(expr.args)]
@@ -231,8 +176,8 @@ class Bounds:
 
 _OPERATIONS: dict[type, Callable[..., Enclosure]] = {
     sp.Abs: en.absolute,
-    sp.sin: functools.partial(en.wave, np.sin),
-    sp.cos: functools.partial(en.wave, np.cos),
+    sp.sin: partial(en.wave, np.sin),
+    sp.cos: partial(en.wave, np.cos),
     sp.Max: lambda *args: functools.reduce(en.larger, args),
     sp.Min: lambda *args: en.negate(functools.reduce(en.larger, map(en.negate, args))),
 }
@@ -287,15 +232,37 @@ def _repeats_a_symbol(expr: sp.Expr) -> bool:
     return len(seen) > len(set(seen))
 
 
-def _log_gamma(f: Enclosure) -> Enclosure:
+def _product(factors: tuple[sp.Expr, ...], *parts: Logarithm) -> Logarithm:
+    size = en.add([part.size for part in parts])
+    for factor, part in zip(factors, parts, strict=True):
+        if isinstance(factor, Indicator):  # where it is 0, the other factors need not be defined
+            size = en.chosen(part.size.hi == -np.inf, en.constant(-np.inf), size)
+    return Logarithm(functools.reduce(np.multiply, (part.signs for part in parts)), size)
+
+
+def _power(base: Logarithm, exponent: Enclosure) -> Logarithm:
+    signs, size = base
+    if np.min(signs) < 0:
+        signs = np.where((signs < 0) & (np.round(exponent.samples) % 2 == 1), -1.0, 1.0)
+    return Logarithm(signs, en.multiply(size, exponent))
+
+
+def _indicator(holds: Enclosure) -> Logarithm:
+    """One that jumps within a cell counts there as 1, so that the other factors stay smooth."""
+    slack = np.where(holds.slack > 0, np.inf, 0.0)
+    return _positive(Enclosure(np.log(holds.hi), np.log(holds.lo), np.log(holds.hi), slack))
+
+
+def _log_gamma(sign: int, f: Enclosure) -> Enclosure:
     """Γ(u) = Γ(u + 2)/(u (u + 1)), in which each factor is monotone."""
     once, twice = (en.add([f, en.constant(float(k))]) for k in (1, 2))
     rising = en.monotone(lambda u: log_gammas(np.maximum(u, 1.5)), [twice])
     rising = rising._replace(lo=np.where(twice.lo < 1.5, -math.inf, rising.lo))
-    return en.add([rising, en.negate(en.logarithm(f).size), en.negate(en.logarithm(once).size)])
+    found = en.add([rising, en.negate(en.logarithm(f).size), en.negate(en.logarithm(once).size)])
+    return found if sign > 0 else en.negate(found)
 
 
-def _compared(excess: Enclosure, sign: str, lenient: bool) -> Enclosure:
+def _compared(sign: str, lenient: bool, excess: Enclosure) -> Enclosure:
     test = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal}[sign]
     rim = 1e-9 * np.where(excess.width < np.inf, excess.width, 0.0)  # a cell may end at the jump
     at_lo, at_hi = test(excess.lo + rim, 0), test(excess.hi - rim, 0)
@@ -305,7 +272,7 @@ def _compared(excess: Enclosure, sign: str, lenient: bool) -> Enclosure:
     return Enclosure(np.clip(1.0 * test(excess.samples, 0), lo, hi), lo, hi, slack)
 
 
-def _joined(join: Callable[..., Array], parts: list[Enclosure]) -> Enclosure:
+def _joined(join: Callable[..., Array], *parts: Enclosure) -> Enclosure:
     samples, lo, hi, slack, _ = zip(*parts, strict=True)
     least, most = functools.reduce(join, lo), functools.reduce(join, hi)
     return Enclosure(functools.reduce(join, samples), least, most, (most - least) * functools.reduce(np.maximum, slack))

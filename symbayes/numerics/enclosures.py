@@ -193,7 +193,7 @@ def unresolved(size: Enclosure) -> Array:
     return np.where(bend(size.samples) <= GREATEST_BEND + 4 * size.noise, np.fmin(size.slack, 1.0), 1.0)
 
 
-def add_logarithms(terms: Sequence[Logarithm]) -> Logarithm:
+def add_logarithms(*terms: Logarithm) -> Logarithm:
     """A sum whose terms may be too large or too small for a float."""
     sizes = [term.size for term in terms]
     samples, lo, hi = (functools.reduce(np.logaddexp, field) for field in list(zip(*sizes, strict=True))[:3])

@@ -180,42 +180,48 @@ class _Plan:
         largest = sorted(((size, k) for k, (_, size) in series.terms.items() if math.isfinite(size)), reverse=True)
         return all(abs(MP.log(abs(evaluate(self.body, {self.x: k}))) - size) < 1e-11 for size, k in largest[:4])
 
-    def _peaks(self, lo: Number, hi: Number, breaks: list[Number], precision: Precision) -> Peaks:
+    def run(self, point: Point, precision: Precision, found: Peaks | None = None) -> Area | Series:
         from symbayes.numerics import peaks
 
-        if self.method is Series and is_summed_in_full(hi - lo, precision):
-            return NO_PEAKS
-        span = peaks.Span(peaks.Axis(self.x, self.method is Series), float(lo), float(hi), tuple(map(float, breaks)))
-        return peaks.of(self.body, span)
-
-    def run(self, point: Point, precision: Precision, peaks: Peaks | None = None) -> Area | Series:
         lo, hi = (precision.number(compiled(end)(point)) for end in (self.lo, self.hi))
         if hi < lo or (hi == lo and self.method is Area):
-            return self.method(_nothing, precision.number(0), precision.number(1), precision, NO_PEAKS)
+            return self.method(_zero, precision.number(0), precision.number(1), precision, NO_PEAKS)
         if precision is FINE:
             body = compiled(self.body)
             function = in_logs(lambda value: body({**point, self.x: value}))
         else:
             function = quick_integrand(self.body, self.x, point)
-        breaks = self.breakpoints.known_breaks(point)
-        peaks = self._peaks(lo, hi, breaks, precision) if peaks is None else peaks
-        breaks += self.breakpoints.hidden_breaks(point, lo, hi, peaks)
-        hints, breaks = [*peaks.hints, *self.breakpoints.vertices(point)], list(map(precision.number, breaks))
-        return self.method(function, lo, hi, precision, peaks._replace(hints=hints, breaks=breaks))
+        breaks, axis = real_values(self.breakpoints.breaks, point), peaks.Axis(self.x, self.method is Series)
+        if found is None and axis.discrete and is_summed_in_full(hi - lo, precision):
+            found = NO_PEAKS
+        found = found or peaks.of(self.body, peaks.Span(axis, float(lo), float(hi), tuple(map(float, breaks))))
+        breaks += self.breakpoints.hidden_breaks(point, lo, hi, found)
+        hints = [*found.hints, *real_values(self.breakpoints.vertices, point)]
+        found = found._replace(hints=hints, breaks=list(map(precision.number, breaks)))
+        return self.method(function, lo, hi, precision, found)
 
 
 _plan = remembered(256)(_Plan)
 
 
-def _nothing(points: list[Number]) -> tuple[list[float], list[float]]:
+def _zero(points: list[Number]) -> tuple[list[float], list[float]]:
     return [1.0] * len(points), [-math.inf] * len(points)
 
 
+def real_values(exprs: list[sp.Expr], point: Point) -> list[Number]:
+    """Those that are real and finite."""
+    values = []
+    for expr in exprs:
+        with suppress(UndefinedError):
+            values.append(compiled(sp.S(expr))(point))
+    return list(filter(MP.isfinite, values))
+
+
 class Breakpoints:
-    """The points at which an expression in `x` jumps or has a kink, and the vertices of its squares."""
+    """Where an expression in `x` jumps or has a kink, and the vertices of its squares, which place a narrow peak."""
 
     def __init__(self, expr: sp.Expr, x: sp.Symbol) -> None:
-        self.x, self.hints, self.free, known = x, [], expr.free_symbols, Assumptions()
+        self.x, self.vertices, self.free, known = x, [], expr.free_symbols, Assumptions()
         crossings = [(edge, roots(edge, x, known)) for edge in self._edges(expr)]
         self.breaks = [root for _, found in crossings if found for root in found.value]
         self.unsolved = [edge for edge, found in crossings if found is None]
@@ -223,10 +229,10 @@ class Breakpoints:
             for row in self._instances(part.args[0]):
                 form = linear_form(row, x, known)
                 if form.keys() <= {ONE, x, x**2} and x**2 in form:
-                    self.hints.append(-form.get(x, 0) / (2 * form[x**2]))
+                    self.vertices.append(-form.get(x, 0) / (2 * form[x**2]))
                 elif form.keys() - {ONE} == {x} and not isinstance(part, sp.exp):
                     smooth = part.is_Pow and part.exp.is_Integer and part.exp > 0
-                    (self.hints if smooth else self.breaks).append(-form.get(ONE, 0) / form[x])
+                    (self.vertices if smooth else self.breaks).append(-form.get(ONE, 0) / form[x])
 
     def _edges(self, expr: sp.Expr) -> list[sp.Expr]:
         """Expressions that pass through zero at each break."""
@@ -243,37 +249,23 @@ class Breakpoints:
         rows = len(next(iter(entries)).args[1]) if entries else 1
         return [expr.xreplace({e: e.args[1][k] for e in entries}) for k in range(0, rows, rows // at_most + 1)]
 
-    def known_breaks(self, point: Point) -> list[Number]:
-        return self._values(self.breaks, point)
-
-    def vertices(self, point: Point) -> list[Number]:
-        """They place a peak that is too narrow for floating point to find."""
-        return self._values(self.hints, point)
-
     def hidden_breaks(self, point: Point, lo: Number, hi: Number, peaks: Peaks) -> list[Number]:
         """The breaks that have no formula. Each cell of the mesh holds at most one."""
-        near = [*peaks.hints, *peaks.mesh]
-        return [x for edge in self.unsolved for x in self._sign_changes(edge, point, float(lo), float(hi), near)]
+        points = grid(float(lo), float(hi), list(map(float, (*peaks.hints, *peaks.mesh)))) if self.unsolved else []
+        return [place for edge in self.unsolved for place in _sign_changes(edge, self.x, point, points)]
 
-    def _values(self, exprs: list[sp.Expr], point: Point) -> list[Number]:
-        values = []
-        for expr in exprs:
-            with suppress(UndefinedError):  # a root that is not real
-                values.append(compiled(sp.S(expr))(point))
-        return [value for value in values if MP.isfinite(value)]
 
-    def _sign_changes(self, edge: sp.Expr, point: Point, lo: float, hi: float, hints: list[Number]) -> list[Number]:
-        points = grid(lo, hi, [float(hint) for hint in hints])
-        signs, sizes = quick_integrand(edge, self.x, point)(points)
-        row = [(x, sign) for x, sign, size in zip(points, signs, sizes, strict=True) if size < math.inf]
+def _sign_changes(edge: sp.Expr, x: sp.Symbol, point: Point, points: list[float]) -> list[Number]:
+    signs, sizes = quick_integrand(edge, x, point)(points)
+    row = [(place, sign) for place, sign, size in zip(points, signs, sizes, strict=True) if size < math.inf]
+    brackets = [(MP.mpf(a), MP.mpf(b)) for (a, s), (b, t) in pairwise(row) if s != t]
+    if len(brackets) > 50:
+        raise AccuracyError("a condition changes too often")
 
-        def exact(x: Number) -> Number:
-            return compiled(edge)({**point, self.x: x})
+    def exact(value: Number) -> Number:
+        return compiled(edge)({**point, x: value})
 
-        brackets = [(MP.mpf(a), MP.mpf(b)) for (a, s), (b, t) in pairwise(row) if s != t]
-        if len(brackets) > 50:
-            raise AccuracyError("a condition changes too often")
-        return [between(exact, a, b, exact(a), exact(b), 1e-30) for a, b in brackets]
+    return [between(exact, a, b, exact(a), exact(b), 1e-30) for a, b in brackets]
 
 
 def grid(lo: float, hi: float, centres: list[float]) -> list[float]:

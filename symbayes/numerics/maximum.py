@@ -1,6 +1,7 @@
 """Where a positive function of one variable is highest: exactly if its slope has simple roots, or else by search."""
 
 import math
+from itertools import compress
 
 import sympy as sp
 
@@ -13,7 +14,7 @@ from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.numerics.evaluate import compiled, evaluate
-from symbayes.numerics.integrals import Breakpoints, as_float, grid, number, quick_integrand
+from symbayes.numerics.integrals import Breakpoints, as_float, grid, number, quick_integrand, real_values
 from symbayes.numerics.search import between, highest
 from symbayes.terms.building import substitute
 from symbayes.terms.derived import Derived, Rule, derive
@@ -41,13 +42,13 @@ class PeakSearch:
         self.coarse = shape.has(sp.Integral) or any(len(entry.args[1]) > 300 for entry in shape.atoms(DataElement))
         self._exact = None if self.coarse else lambda value: compiled(shape)({x: value})
         lo, hi, breakpoints = float(self.lo), float(self.hi), Breakpoints(shape, x)
-        self.breaks = breakpoints.known_breaks({})
+        self.breaks = real_values(breakpoints.breaks, {})
         span = peaks.Span(peaks.Axis(x, support.discrete), lo, hi, tuple(map(float, self.breaks)))
         found = peaks.of(shape, span, weighted)
         if found.doubt:
             raise UndecidedError(f"its highest point cannot be found: {found.doubt}")
         self.breaks += breakpoints.hidden_breaks({}, lo, hi, found)
-        hints = [float(hint) for hint in (*found.hints, *breakpoints.vertices({})[:20]) if lo < hint < hi]
+        hints = [float(x) for x in (*found.hints, *real_values(breakpoints.vertices, {})[:20]) if lo < x < hi]
         points = grid(lo, hi, [*hints, *map(float, self.breaks)])
         if self.coarse:
             points = sorted({*points[:: len(points) // 150], *hints})
@@ -184,19 +185,12 @@ def _agrees(a: Number, b: Number) -> bool:
 
 def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Assumptions) -> Derived[list[sp.Expr]]:
     heights = [substitute(expr, {x: value}) for value in values]
-    return derive([values[k] for k in greatest(heights, known)], Rule.MAXIMUM, of=expr)
-
-
-def greatest(heights: list[sp.Expr], known: Assumptions) -> list[int]:
-    """The positions of the largest of some expressions."""
     if not any(height.free_symbols for height in heights):
-        numbers = [number(height) for height in heights]
-        best = max(numbers)
-        return [k for k, found in enumerate(numbers) if found >= best - abs(best) * _TIE]
-    found = [k for k, height in enumerate(heights) if all(known.at_most(other, height) for other in heights)]
-    if not found:
+        best = max(numbers := [number(height) for height in heights])
+        is_highest = [found >= best - abs(best) * _TIE for found in numbers]
+    elif not any(is_highest := [all(known.at_most(other, height) for other in heights) for height in heights]):
         raise UndecidedError("which value is highest depends on the values of the symbols")
-    return found
+    return derive(list(compress(values, is_highest)), Rule.MAXIMUM, of=expr)
 
 
 def _slope(kernel: Kernel) -> sp.Expr | None:

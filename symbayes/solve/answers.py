@@ -20,7 +20,7 @@ from symbayes.errors import LimitError, ModelError, SymbayesError, UndecidedErro
 from symbayes.families import Beta, Dirichlet, Distribution
 from symbayes.infer import expectation
 from symbayes.infer.estimates import estimates
-from symbayes.infer.model import Given, Model
+from symbayes.infer.model import Given, Model, conclude
 from symbayes.infer.naming import ImproperError, named, require_proper
 from symbayes.infer.transforms import law_of
 from symbayes.numerics.integrals import as_float, depth, is_numerical, number
@@ -202,8 +202,7 @@ class _Asking:
 
     def _of_law(self, expr: sp.Expr, summary: Callable[[Distribution, Assumptions], Derived[Any]]) -> Derived[Any]:
         law = self._law(expr)
-        found = summary(law.value, self.known)
-        return derive(found.value, Rule.DEFINITION, law, found, of=expr)
+        return conclude(Rule.DEFINITION, law, summary(law.value, self.known), of=expr)
 
     def _noted(self, expr: sp.Basic, term: sp.Basic | None) -> None:
         """Keep the term, and the distribution of its only variable, for the worked solution."""
@@ -254,7 +253,7 @@ class _Asking:
     def _mode(self, expr: sp.Expr) -> Quantity:
         self.details["term"], law = Mode(expr, self.parts), self._law(expr).value
         if law.free_symbols or law.declared(law.find_mode, self.known):
-            return self._of_law(expr, Distribution.mode_under)
+            return self._of_law(expr, summaries.mode)
         modes = self._of_law(expr, summaries.modes)
         first, *others = modes.value
         if others:

@@ -10,7 +10,6 @@ from sympy.printing.printer import Printer
 
 from symbayes.algebra.series import normalise
 from symbayes.algebra.statistics import Kernel
-from symbayes.context.context import Context
 from symbayes.errors import ModelError
 from symbayes.families import Distribution
 from symbayes.read.problem import make_problem, with_data
@@ -69,12 +68,7 @@ class Posterior:
     def __init__(self, problem: Problem) -> None:
         self.problem = uncensored(problem) if problem.factors and problem.observed else problem
         self.setting = Setting(self.problem)
-        self.distribution = self.setting.posterior
-
-    @property
-    def facts(self) -> Context:
-        """The model with its predictions. A bare likelihood is the law of `inference.DATA`."""
-        return self.setting.facts
+        self.distribution, self.facts = self.setting.posterior, self.setting.facts
 
     @property
     def provisos(self) -> tuple[sp.Basic, ...]:

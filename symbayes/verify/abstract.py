@@ -62,15 +62,13 @@ class Abstract:
         self.exprs = sp.Tuple(*exprs, *self.stated)
         equations = (event for event in self.exprs.atoms(sp.Eq) if name_of(event.lhs) in self.names)
         self.ties = {event.rhs: event.lhs for event in equations if event.rhs.is_Symbol and event.rhs not in self.names}
-        unmet = [term for term in self.stated if isinstance(term, Probability) and self._is_density(term)]
+        chances = (term for term in self.stated if isinstance(term, Probability))
+        unmet = [term for term in chances if any(is_variable(p) or unknowns(p) - self.names for p in term.parts)]
         # Events such as N = 0 do not say which other values N has, and a stated moment depends on them.
         pinned = {name_of(event.lhs) for event in self.exprs.atoms(sp.Eq) if event.rhs.is_Rational}
         guessed = any(term.args[0].has(*pinned) for term in self.stated if not isinstance(term, Probability))
         self.faithful = not unmet and not guessed and not any(law.name in self.names for law in facts.laws)
         self.stated = {term: value for term, value in self.stated.items() if term not in unmet}
-
-    def _is_density(self, term: Probability) -> bool:
-        return any(is_variable(part) or unknowns(part) - self.names for part in term.parts)
 
     def _take_in_neighbours(self) -> None:
         facts, size = self.facts, -1

@@ -173,7 +173,5 @@ def _is_separated(separation: Separation, parents: Mapping[sp.Basic, Iterable[sp
     left, right, given = separation
     ancestors = left | right | given | reachable(left | right | given, parents.__getitem__)
     families = [{variable, *parents[variable]} - given for variable in ancestors]
-    reached = set(left)
-    while grown := {variable for family in families if family & reached for variable in family} - reached:
-        reached |= grown
-    return not reached & right
+    reached = reachable(left, lambda v: (other for family in families if v in family for other in family))
+    return not (left | reached) & right

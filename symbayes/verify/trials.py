@@ -215,13 +215,10 @@ class Trials:
                 outcome = self.test(sample)
             except UndecidedError as problem:
                 self.problem = problem
-                if wide:  # an extreme value may be past any limit
+                is_local = isinstance(problem, UndefinedError) or (self.costly and not isinstance(problem, LimitError))
+                if wide or (is_local and (sample.outer.drawn or self.abstract)):  # a wide point may be past any limit
                     continue
-                if not self.costly and not isinstance(problem, UndefinedError):
-                    raise
-                if isinstance(problem, LimitError) or not (sample.outer.drawn or self.abstract):
-                    raise
-                continue
+                raise
             yield outcome
             found += 1
             if found == wanted or not (sample.outer.drawn or self.abstract):
