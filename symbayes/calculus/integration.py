@@ -29,12 +29,12 @@ _STEPS_WITH_SYMBOLS, _STEPS_WITH_NUMBERS = 200, 48  # with numbers, quadrature i
 _MOST_TAILS = 4
 _LARGEST_TILTED_NUMBER = 500
 _WORK_OF_A_STEP = 2000
-Area = Derived[sp.Expr] | None
+ClosedForm = Derived[sp.Expr] | None
 
 
 def integrate(
     expr: sp.Expr, x: sp.Expr, lo: sp.Expr, hi: sp.Expr, discrete: bool = False, conditions: Iterable[Boolean] = ()
-) -> Area:
+) -> ClosedForm:
     """The exact integral or sum from `lo` to `hi`."""
     known, lo, hi, sign = Assumptions(conditions), sp.S(lo), sp.S(hi), 1
     if not discrete and known.compare(lo, hi) == POSITIVE:
@@ -44,7 +44,7 @@ def integrate(
     return found and found.giving(sign * found.value)
 
 
-def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> Area:
+def closed_form(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> ClosedForm:
     others = sp.Tuple(expr, *support[:2]).free_symbols - x.free_symbols
     numerical = others <= known.variables
     integrator = _Integrator(x, _STEPS_WITH_NUMBERS if numerical else _STEPS_WITH_SYMBOLS)
@@ -84,7 +84,7 @@ class _Integrator:
     def __init__(self, x: sp.Expr, steps: int, substituted: bool = False) -> None:
         self.x, self.steps, self.substituted = x, steps, substituted
 
-    def attempt(self, expr: sp.Expr, support: Support, known: Assumptions) -> Area:
+    def attempt(self, expr: sp.Expr, support: Support, known: Assumptions) -> ClosedForm:
         spend(_WORK_OF_A_STEP)
         self.steps -= 1
         if self.steps < 0:
@@ -110,7 +110,7 @@ class _Integrator:
     def _enumerated(self, expr: sp.Expr, values: Iterable[sp.Expr], known: Assumptions) -> Derived[sp.Expr]:
         return derive(sp.Add(*(value_at(expr, {self.x: value}, known) for value in values)), Rule.ENUMERATION, of=expr)
 
-    def _sum_of(self, parts: Iterable[tuple[sp.Expr, Support]], kernel: Kernel, rule: Rule) -> Area:
+    def _sum_of(self, parts: Iterable[tuple[sp.Expr, Support]], kernel: Kernel, rule: Rule) -> ClosedForm:
         """The integrals of the parts. Infinite terms may cancel, where infinite cases cannot."""
         areas = []
         for part, support in parts:
@@ -122,7 +122,7 @@ class _Integrator:
             areas.append(found)
         return derive(kernel.scaled((sp.Add(*(area.value for area in areas)), ONE)), rule, *areas)
 
-    def _at_points(self, kernel: Kernel) -> Area:
+    def _at_points(self, kernel: Kernel) -> ClosedForm:
         """A point mass, or an equation that leaves a single term of a sum."""
         for statistic in kernel.of_kind("factor"):
             base = statistic.at
@@ -145,7 +145,7 @@ class _Integrator:
                 return Derived(value * sp.Mul(*map(Indicator, tests)), Rule.POINT_MASS)
         return None
 
-    def _elementary(self, kernel: Kernel) -> Area:
+    def _elementary(self, kernel: Kernel) -> ClosedForm:
         """A constant, a power of a line or an exponential on a bounded range."""
         lo, hi, discrete, _ = kernel.support
         if is_infinite(lo) or is_infinite(hi) or len(kernel.statistics) > 1:
@@ -162,7 +162,7 @@ class _Integrator:
         area = (exponential(power * (hi + int(discrete))) - exponential(power * lo)) / step
         return derive(kernel.scaled((area, ONE)), Rule.ANTIDERIVATIVE, provided=needed)
 
-    def _power_of_a_line(self, kernel: Kernel, statistic: Statistic, power: sp.Expr) -> Area:
+    def _power_of_a_line(self, kernel: Kernel, statistic: Statistic, power: sp.Expr) -> ClosedForm:
         is_polynomial = statistic.kind == "factor" and power.is_Integer and power > 0
         if not is_polynomial and statistic.kind != "line":
             return None
@@ -178,7 +178,7 @@ class _Integrator:
         area = (raised[1] - raised[0]) / (line[0] * (power + 1))
         return derive(kernel.scaled((area, ONE)), Rule.ANTIDERIVATIVE, provided=needed)
 
-    def _named(self, kernel: Kernel) -> Area:
+    def _named(self, kernel: Kernel) -> ClosedForm:
         match = recognise(kernel)
         if match is None:
             return None
@@ -195,22 +195,22 @@ class _Integrator:
             return None if missing is None else 1 - self._enumerated(member.written(self.x), missing, known).value
         return kept
 
-    def _divergent(self, kernel: Kernel) -> Area:
+    def _divergent(self, kernel: Kernel) -> ClosedForm:
         signs = kernel.outer.sign(kernel.constant()) if diverges(kernel) else 0
         if signs == NEGATIVE:
             return Derived(-sp.oo, Rule.DIVERGENCE)
         return Derived(sp.oo, Rule.DIVERGENCE) if signs and not signs & NEGATIVE else None
 
-    def _by_cases(self, kernel: Kernel) -> Area:
+    def _by_cases(self, kernel: Kernel) -> ClosedForm:
         parts = cases(kernel)
         found = parts and self._sum_of(parts.value, kernel, Rule.CASES)
         return parts and found and derive(found.value, Rule.CASES, parts, *found.premises)
 
-    def _by_terms(self, kernel: Kernel) -> Area:
+    def _by_terms(self, kernel: Kernel) -> ClosedForm:
         terms = summands(kernel)
         return None if terms is None else self._sum_of(((term, kernel.support) for term in terms), kernel, Rule.TERMS)
 
-    def _by_tilting(self, kernel: Kernel) -> Area:
+    def _by_tilting(self, kernel: Kernel) -> ClosedForm:
         """∫ f^k g is the k-th derivative at 0 of ∫ exp(s f) g, where f is the variable or a logarithm."""
         x, s, shape = self.x, sp.Dummy("s"), kernel.shape()
         for factor in sp.Mul.make_args(shape):
@@ -235,7 +235,7 @@ class _Integrator:
             return Derived(kernel.scaled((value, ONE)), Rule.TILTING, (tilted,), tuple(needed))
         return None
 
-    def _as_moment(self, kernel: Kernel, rest: sp.Expr, order: int) -> Area:
+    def _as_moment(self, kernel: Kernel, rest: sp.Expr, order: int) -> ClosedForm:
         match = recognise(Kernel(rest, self.x, kernel.support, kernel.outer))
         if match is None or match.truncation or not (moment := match.member.moment(order, kernel.outer)):
             return None
@@ -247,12 +247,12 @@ class _Integrator:
             moment = moment.giving(origin**order + cross + scale**order * moment.value)
         return derive(kernel.scaled(*match.powers, (moment.value, ONE)), Rule.NORMALISATION, match.recognition, moment)
 
-    def _by_substitution(self, kernel: Kernel) -> Area:
+    def _by_substitution(self, kernel: Kernel) -> ClosedForm:
         """Put z for a power or an exponential of the variable that stands inside the kernel."""
         x, z, known, (lo, hi, discrete, _) = self.x, sp.Dummy("z"), kernel.outer, kernel.support
         inside = sp.Tuple(*(statistic.function(x) for statistic in kernel.statistics if statistic.kind != "line"))
         powers = {power.exp for power in inside.atoms(sp.Pow) if power.base == x}
-        rates = {wave.args[0] / x for wave in inside.atoms(sp.exp) if depends(wave, x)}
+        rates = {part.args[0] / x for part in inside.atoms(sp.exp) if depends(part, x)}
         if discrete or self.substituted or len(powers) + len(rates) != 1 or depends(rate := (powers | rates).pop(), x):
             return None
         signs = known.sign(rate)

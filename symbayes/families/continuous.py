@@ -9,7 +9,7 @@ from symbayes.algebra.special import IncompleteBeta, LowerGamma, UpperGamma
 from symbayes.algebra.statistics import LINEAR, LOG, RECIPROCAL, Kernel, Statistic
 from symbayes.algebra.support import Support
 from symbayes.context.declaration import Case
-from symbayes.families.distribution import Alternative, Distribution
+from symbayes.families.distribution import Alternative, Distribution, formula
 from symbayes.families.writing import beside, decay, gamma, minus, over, power, times
 from symbayes.terms.building import build
 from symbayes.terms.notation import ONE, ZERO, is_infinite
@@ -43,21 +43,10 @@ class Beta(Distribution):
         found = kernel.read(LOG, Statistic("line", ONE, -ONE))
         return cls(found[0] + 1, found[1] + 1) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        a, b = self.args
-        return a / (a + b)
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        a, b = self.args
-        return a * b / (a + b) ** 2 / (a + b + 1)
-
     def find_mode(self, known: Case) -> sp.Expr | None:
         a, b = self.args
         inside = known.assumes(relation(sp.Gt, a, 1), relation(sp.Gt, b, 1))
         return (a - 1) / (a + b - 2) if inside else None
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return IncompleteBeta(*self.args, x)
 
     def inverse(self, q: sp.Expr) -> sp.Expr | None:
         a, b = self.args
@@ -65,38 +54,12 @@ class Beta(Distribution):
             return build(sp.Pow, q, 1 / a)
         return 1 - build(sp.Pow, 1 - q, 1 / b) if a == 1 else None
 
-
-class Equiprobable(Distribution):
-    """The same density at each point from `a` to `b`, or the same chance at each whole number."""
-
-    keywords = ("a", "b")
-
-    @property
-    def support(self) -> Support:
-        return Support(self.args[0], self.args[1], self.discrete)
-
-    def _measure(self, x: sp.Expr) -> sp.Expr:
-        """The length of the range up to `x`, or the number of values in it."""
-        return x - self.args[0] + int(self.discrete)
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        return over(1, self._measure(self.args[1]))
-
-    @classmethod
-    def match(cls, kernel: Kernel) -> Distribution | None:
-        return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
-
-    def find_mean(self, known: Case) -> sp.Expr:
-        return sum(self.args) / 2
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return (self._measure(self.args[1]) ** 2 - int(self.discrete)) / 12
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return self._measure(x) / self._measure(self.args[1])
+    find_mean = formula(lambda known, a, b: a / (a + b))
+    find_variance = formula(lambda known, a, b: a * b / (a + b) ** 2 / (a + b + 1))
+    below = formula(lambda x, a, b: IncompleteBeta(a, b, x))
 
 
-class Uniform(Equiprobable):
+class Uniform(Distribution):
     """`Uniform(a, b)` on (a, b).
 
     >>> import symbayes as sb
@@ -104,18 +67,29 @@ class Uniform(Equiprobable):
     3/4
     """
 
+    keywords = ("a", "b")
     aliases = ("U", "Unif")
     example = (-1, 2.5)
     in_stats = ("Uniform", "a", "b")
     in_scipy = staticmethod(lambda stats, a, b: stats.uniform(a, b - a))
 
     @property
+    def support(self) -> Support:
+        return Support(*self.args)
+
+    @property
     def constraints(self) -> tuple[Boolean, ...]:
         return (sp.false if any(map(is_infinite, self.args)) else relation(sp.Lt, *self.args),)
 
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        a, b = self.args
-        return a + q * (b - a)
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
+
+    written = formula(lambda x, a, b: over(1, b - a))
+    find_mean = formula(lambda known, a, b: (a + b) / 2)
+    find_variance = formula(lambda known, a, b: (b - a) ** 2 / 12)
+    below = formula(lambda x, a, b: (x - a) / (b - a))
+    inverse = formula(lambda q, a, b: a + q * (b - a))
 
 
 class Gamma(Distribution):
@@ -135,39 +109,17 @@ class Gamma(Distribution):
     in_stats: ClassVar[tuple[Any, ...]] = ("Gamma", "shape", "scale")
     in_scipy = staticmethod(lambda stats, *args: stats.gamma(args[0], scale=1 / args[1]))
 
-    @property
-    def standard(self) -> tuple[sp.Expr, ...]:
-        """The shape and the rate, which a special case works out from its own parameters."""
-        return tuple(self.args)
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.standard
-        return beside(over(power(b, a), gamma(a)), power(x, a - 1), decay(times(b, x)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         found = kernel.read(LOG, LINEAR)
         return cls(found[0] + 1, -found[1]) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return a / b
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return a / b**2
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return (a - 1) / b if known.assumes(relation(sp.Ge, a, 1)) else ZERO
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.standard
-        return LowerGamma(a, b * x)
-
-    def inverse(self, q: sp.Expr) -> sp.Expr | None:
-        a, b = self.standard
-        return -sp.log(1 - q) / b if a == 1 else None
+    written = formula(lambda x, a, b: beside(over(power(b, a), gamma(a)), power(x, a - 1), decay(times(b, x))))
+    find_mean = formula(lambda known, a, b: a / b)
+    find_variance = formula(lambda known, a, b: a / b**2)
+    find_mode = formula(lambda known, a, b: (a - 1) / b if known.assumes(relation(sp.Ge, a, 1)) else ZERO)
+    below = formula(lambda x, a, b: LowerGamma(a, b * x))
+    inverse = formula(lambda q, a, b: -sp.log(1 - q) / b if a == 1 else None)
 
 
 class Exponential(Gamma):
@@ -237,35 +189,16 @@ class InverseGamma(Distribution):
     in_stats: ClassVar[tuple[Any, ...]] = ("GammaInverse", "shape", "scale")
     in_scipy = staticmethod(lambda stats, a, b: stats.invgamma(a, scale=b))
 
-    @property
-    def standard(self) -> tuple[sp.Expr, ...]:
-        """The shape and the scale."""
-        return tuple(self.args)
-
-    def written(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.standard
-        return beside(over(power(b, a), gamma(a)), power(x, -a - 1), decay(over(b, x)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         found = kernel.read(LOG, RECIPROCAL)
         return cls(-found[0] - 1, -found[1]) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return b / (a - 1) if known.exceeds(a, 1) else sp.oo
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return b**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        a, b = self.standard
-        return b / (a + 1)
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.standard
-        return UpperGamma(a, b / x)
+    written = formula(lambda x, a, b: beside(over(power(b, a), gamma(a)), power(x, -a - 1), decay(over(b, x))))
+    find_mean = formula(lambda known, a, b: b / (a - 1) if known.exceeds(a, 1) else sp.oo)
+    find_variance = formula(lambda known, a, b: b**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo)
+    find_mode = formula(lambda known, a, b: b / (a + 1))
+    below = formula(lambda x, a, b: UpperGamma(a, b / x))
 
 
 class ScaledInverseChiSquared(InverseGamma):

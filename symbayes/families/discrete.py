@@ -11,8 +11,7 @@ from symbayes.algebra.special import IncompleteBeta, UpperGamma, beta
 from symbayes.algebra.statistics import LINEAR, Kernel
 from symbayes.algebra.support import Support, listed
 from symbayes.context.declaration import Case
-from symbayes.families.continuous import Equiprobable
-from symbayes.families.distribution import Distribution, parameter
+from symbayes.families.distribution import Distribution, formula
 from symbayes.families.writing import beside, choose, decay, factorial, minus, over, power, times
 from symbayes.terms.building import build
 from symbayes.terms.notation import ONE, ZERO, is_infinite
@@ -64,14 +63,10 @@ class Bernoulli(Count):
     support = listed([ZERO, ONE])
     in_stats = ("Bernoulli", "p")
     in_scipy = staticmethod(lambda stats, p: stats.bernoulli(p))
-    find_mean = parameter(0)
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        (p,) = self.args
-        return beside(power(p, x), power(minus(1, p), minus(1, x)))
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return self.args[0] * (1 - self.args[0])
+    written = formula(lambda x, p: beside(power(p, x), power(minus(1, p), minus(1, x))))
+    find_mean = formula(lambda known, p: p)
+    find_variance = formula(lambda known, p: p * (1 - p))
 
 
 class Poisson(Count):
@@ -88,22 +83,18 @@ class Poisson(Count):
     support = COUNTS
     in_stats = ("Poisson", "rate")
     in_scipy = staticmethod(lambda stats, rate: stats.poisson(rate))
-    find_mean = find_variance = parameter(0)
 
     @property
     def constraints(self) -> tuple[Boolean, ...]:
         return (relation(sp.Ge if self.args[0].is_number else sp.Gt, self.args[0], 0),)
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        (rate,) = self.args
-        return over(times(power(rate, x), decay(rate)), factorial(x))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rate) if (read := _Factorials(kernel)).has(0, 0, 0, 0) else None
 
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return UpperGamma(x + 1, self.args[0])
+    written = formula(lambda x, rate: over(times(power(rate, x), decay(rate)), factorial(x)))
+    find_mean = find_variance = formula(lambda known, rate: rate)
+    below = formula(lambda x, rate: UpperGamma(x + 1, rate))
 
 
 class Binomial(Count):
@@ -125,25 +116,15 @@ class Binomial(Count):
     def support(self) -> Support:
         return Support(ZERO, self.args[0], discrete=True)
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        n, p = self.args
-        return beside(choose(n, x), power(p, x), power(minus(1, p), minus(n, x)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         read = _Factorials(kernel)
         return cls(read.under_falling[0] - 1, tidy(read.rate / (1 + read.rate))) if read.has(0, 0, 0, 1) else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0] * self.args[1]
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        n, p = self.args
-        return n * p * (1 - p)
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        n, p = self.args
-        return IncompleteBeta(n - x, x + 1, 1 - p)
+    written = formula(lambda x, n, p: beside(choose(n, x), power(p, x), power(minus(1, p), minus(n, x))))
+    find_mean = formula(lambda known, n, p: n * p)
+    find_variance = formula(lambda known, n, p: n * p * (1 - p))
+    below = formula(lambda x, n, p: IncompleteBeta(n - x, x + 1, 1 - p))
 
 
 class Geometric(Count):
@@ -161,25 +142,15 @@ class Geometric(Count):
     in_stats = ("Geometric", "p")
     in_scipy = staticmethod(lambda stats, p: stats.geom(p))
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        (p,) = self.args
-        return beside(p, power(minus(1, p), minus(x, 1)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(tidy(1 - exponential(found[0]))) if (found := kernel.read(LINEAR)) else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return 1 / self.args[0]
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return (1 - self.args[0]) / self.args[0] ** 2
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return ONE
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return 1 - build(sp.Pow, 1 - self.args[0], x)
+    written = formula(lambda x, p: beside(p, power(minus(1, p), minus(x, 1))))
+    find_mean = formula(lambda known, p: 1 / p)
+    find_variance = formula(lambda known, p: (1 - p) / p**2)
+    find_mode = formula(lambda known, p: ONE)
+    below = formula(lambda x, p: 1 - build(sp.Pow, 1 - p, x))
 
 
 class NegativeBinomial(Count):
@@ -198,28 +169,17 @@ class NegativeBinomial(Count):
     in_stats = ("NegativeBinomial", "r", "p")
     in_scipy = staticmethod(lambda stats, r, p: stats.nbinom(r, p))
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        r, p = self.args
-        return beside(choose(x + r - 1, x), power(p, r), power(minus(1, p), x))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(read.rising[0], sp.factor(1 - read.rate)) if (read := _Factorials(kernel)).has(1, 0, 0, 0) else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        r, p = self.args
-        return tidy(r * (1 - p) / p)
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        r, p = self.args
-        return tidy(r * (1 - p) / p**2)
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        r, p = self.args
-        return IncompleteBeta(r, x + 1, p)
+    written = formula(lambda x, r, p: beside(choose(x + r - 1, x), power(p, r), power(minus(1, p), x)))
+    find_mean = formula(lambda known, r, p: tidy(r * (1 - p) / p))
+    find_variance = formula(lambda known, r, p: tidy(r * (1 - p) / p**2))
+    below = formula(lambda x, r, p: IncompleteBeta(r, x + 1, p))
 
 
-class DiscreteUniform(Equiprobable, Count):
+class DiscreteUniform(Count):
     """`DiscreteUniform(a, b)`, both ends included.
 
     >>> import symbayes as sb
@@ -227,13 +187,27 @@ class DiscreteUniform(Equiprobable, Count):
     7/2
     """
 
+    keywords = ("a", "b")
     aliases = ("DU", "DUnif")
     example = (2, 9)
     in_scipy = staticmethod(lambda stats, a, b: stats.randint(int(a), int(b) + 1))
 
     @property
+    def support(self) -> Support:
+        return Support(self.args[0], self.args[1], discrete=True)
+
+    @property
     def constraints(self) -> tuple[Boolean, ...]:
         return (relation(sp.Le, *self.args), *(sp.Contains(end, sp.S.Integers) for end in self.args))
+
+    @classmethod
+    def match(cls, kernel: Kernel) -> Distribution | None:
+        return None if kernel.statistics else cls(kernel.support.lo, kernel.support.hi)
+
+    written = formula(lambda x, a, b: over(1, b - a + 1))
+    find_mean = formula(lambda known, a, b: (a + b) / 2)
+    find_variance = formula(lambda known, a, b: ((b - a + 1) ** 2 - 1) / 12)
+    below = formula(lambda x, a, b: (x - a + 1) / (b - a + 1))
 
 
 class BetaBinomial(Count):
@@ -255,10 +229,6 @@ class BetaBinomial(Count):
     def support(self) -> Support:
         return Support(ZERO, self.args[0], discrete=True)
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        n, a, b = self.args
-        return beside(choose(n, x), over(beta(a + x, b + n - x), beta(a, b)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         tops = [s.at - 1 for s in kernel.of_kind("gamma") if s.by == -1 and kernel.statistics[s] == -1]
@@ -267,13 +237,9 @@ class BetaBinomial(Count):
             return None
         return cls(n, read.rising[0], read.falling[0] - n)
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        n, a, b = self.args
-        return n * a / (a + b)
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        n, a, b = self.args
-        return n * a * b * (a + b + n) / (a + b) ** 2 / (a + b + 1)
+    written = formula(lambda x, n, a, b: beside(choose(n, x), over(beta(a + x, b + n - x), beta(a, b))))
+    find_mean = formula(lambda known, n, a, b: n * a / (a + b))
+    find_variance = formula(lambda known, n, a, b: n * a * b * (a + b + n) / (a + b) ** 2 / (a + b + 1))
 
 
 class BetaNegativeBinomial(Count):
@@ -289,10 +255,6 @@ class BetaNegativeBinomial(Count):
     support = COUNTS
     in_scipy = staticmethod(lambda stats, r, a, b: stats.betanbinom(r, a, b))
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        r, a, b = self.args
-        return beside(choose(x + r - 1, x), over(beta(a + r, b + x), beta(a, b)))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         if not (read := _Factorials(kernel)).has(2, 0, 1, 0) or read.rate != 1:
@@ -300,13 +262,12 @@ class BetaNegativeBinomial(Count):
         r, b = sorted(read.rising, key=sp.default_sort_key)  # the two can be exchanged
         return cls(r, read.under_rising[0] - r - b, b)
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        r, a, b = self.args
-        return r * b / (a - 1) if known.exceeds(a, 1) else sp.oo
-
     def find_variance(self, known: Case) -> sp.Expr:
         r, a, b = self.args
         return r * b * (r + a - 1) * (a + b - 1) / (a - 2) / (a - 1) ** 2 if known.exceeds(a, 2) else sp.oo
+
+    written = formula(lambda x, r, a, b: beside(choose(x + r - 1, x), over(beta(a + r, b + x), beta(a, b))))
+    find_mean = formula(lambda known, r, a, b: r * b / (a - 1) if known.exceeds(a, 1) else sp.oo)
 
 
 class Hypergeometric(Count):
@@ -343,10 +304,8 @@ class Hypergeometric(Count):
         drawn, marked = sorted((at - 1 for at in read.under_falling), key=sp.default_sort_key)
         return cls(read.under_rising[0] - 1 + marked + drawn, marked, drawn)
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        size, marked, drawn = self.args
-        return drawn * marked / size
-
     def find_variance(self, known: Case) -> sp.Expr:
         size, marked, drawn = self.args
         return drawn * marked * (size - marked) * (size - drawn) / size**2 / (size - 1) if size != 1 else ZERO
+
+    find_mean = formula(lambda known, size, marked, drawn: drawn * marked / size)

@@ -37,9 +37,9 @@ def _spelling(name: str) -> str:
     return name if len(name) == 1 else "".join(filter(str.isalnum, name)).lower()
 
 
-def parameter(position: int) -> Any:
-    """The formula for a mean, a variance or a mode that is simply one of the parameters."""
-    return lambda self, known: self.args[position]
+def formula(function: Callable[..., sp.Expr | None]) -> Any:
+    """A method of one argument, from a function of that argument and of the family's `standard` parameters."""
+    return lambda self, argument: function(argument, *self.standard)
 
 
 def lookup(name: str) -> type["Distribution"] | None:
@@ -100,6 +100,11 @@ class Distribution(Declaration):
     def match(cls, kernel: Kernel) -> "Distribution | None":
         """The member that the kernel's coefficients suggest. The caller confirms it against the density."""
         return None
+
+    @property
+    def standard(self) -> tuple[sp.Expr, ...]:
+        """The parameters that the formulas take. A special case works out those of its parent from its own."""
+        return self.args
 
     @property
     def family(self) -> str | None:
@@ -189,8 +194,8 @@ class Distribution(Declaration):
             return staticmethod(np.vectorize(lambda value: _floats(function(sp.Rational(value))), otypes=[float]))
 
         x, (lo, hi, discrete, _) = sp.Dummy("x"), self.support
-        formula = plain(self.written(x))
-        methods = {"_pmf" if discrete else "_pdf": each(lambda value: formula.xreplace({x: value}))}
+        density = plain(self.written(x))
+        methods = {"_pmf" if discrete else "_pdf": each(lambda value: density.xreplace({x: value}))}
         methods |= {"_cdf": each(self.cdf), "_ppf": each(self.quantile)}
         # SciPy would sum or integrate for these, and cut a heavy tail short.
         methods["_munp"] = staticmethod(lambda order: _floats(self.expect(x ** int(order), x, Assumptions()).value))

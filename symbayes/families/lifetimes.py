@@ -7,7 +7,7 @@ from symbayes.algebra.statistics import LINEAR, LOG, RECIPROCAL, SQUARE, Kernel,
 from symbayes.algebra.support import Support
 from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
-from symbayes.families.distribution import Distribution, parameter
+from symbayes.families.distribution import Distribution, formula
 from symbayes.families.writing import beside, decay, minus, over, power, root, times
 from symbayes.terms.building import build
 from symbayes.terms.notation import ONE, ZERO
@@ -27,35 +27,21 @@ class Pareto(Distribution):
     example = (2, 4.5)
     in_stats = ("Pareto", "minimum", "shape")
     in_scipy = staticmethod(lambda stats, m, a: stats.pareto(a, scale=m))
-    find_mode = parameter(0)
 
     @property
     def support(self) -> Support:
         return Support(self.args[0], sp.oo)
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        m, a = self.args
-        return over(times(a, power(m, a)), power(x, a + 1))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         return cls(kernel.support.lo, -found[0] - 1) if (found := kernel.read(LOG)) else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        m, a = self.args
-        return a * m / (a - 1) if known.exceeds(a, 1) else sp.oo
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        m, a = self.args
-        return a * m**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        m, a = self.args
-        return 1 - build(sp.Pow, m / x, a)
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        m, a = self.args
-        return m * build(sp.Pow, 1 - q, -1 / a)
+    written = formula(lambda x, m, a: over(times(a, power(m, a)), power(x, a + 1)))
+    find_mean = formula(lambda known, m, a: a * m / (a - 1) if known.exceeds(a, 1) else sp.oo)
+    find_variance = formula(lambda known, m, a: a * m**2 / (a - 1) ** 2 / (a - 2) if known.exceeds(a, 2) else sp.oo)
+    find_mode = formula(lambda known, m, a: m)
+    below = formula(lambda x, m, a: 1 - build(sp.Pow, m / x, a))
+    inverse = formula(lambda q, m, a: m * build(sp.Pow, 1 - q, -1 / a))
 
 
 class BetaPrime(Distribution):
@@ -72,29 +58,19 @@ class BetaPrime(Distribution):
     in_stats = ("BetaPrime", "alpha", "beta")
     in_scipy = staticmethod(lambda stats, a, b: stats.betaprime(a, b))
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.args
-        return over(times(power(x, a - 1), power(1 + x, -a - b)), beta(a, b))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         found = kernel.read(LOG, Statistic("line", -ONE))
         return cls(found[0] + 1, -found[0] - found[1] - 1) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        a, b = self.args
-        return a / (b - 1) if known.exceeds(b, 1) else sp.oo
-
     def find_variance(self, known: Case) -> sp.Expr:
         a, b = self.args
         return a * (a + b - 1) / (b - 2) / (b - 1) ** 2 if known.exceeds(b, 2) else sp.oo
 
-    def find_mode(self, known: Case) -> sp.Expr:
-        a, b = self.args
-        return (a - 1) / (b + 1) if known.assumes(relation(sp.Ge, a, 1)) else ZERO
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return IncompleteBeta(*self.args, x / (1 + x))
+    written = formula(lambda x, a, b: over(times(power(x, a - 1), power(1 + x, -a - b)), beta(a, b)))
+    find_mean = formula(lambda known, a, b: a / (b - 1) if known.exceeds(b, 1) else sp.oo)
+    find_mode = formula(lambda known, a, b: (a - 1) / (b + 1) if known.assumes(relation(sp.Ge, a, 1)) else ZERO)
+    below = formula(lambda x, a, b: IncompleteBeta(a, b, x / (1 + x)))
 
 
 class Lomax(Distribution):
@@ -111,31 +87,18 @@ class Lomax(Distribution):
     in_stats = ("Lomax", "shape", "scale")
     in_scipy = staticmethod(lambda stats, a, b: stats.lomax(a, scale=b))
 
-    def written(self, x: sp.Expr) -> sp.Expr:
-        a, b = self.args
-        return over(times(a, power(b, a)), power(b + x, a + 1))
-
     @classmethod
     def match(cls, kernel: Kernel) -> Distribution | None:
         lines = kernel.of_kind("line")
         found = kernel.read(lines[0]) if lines else None
         return cls(-found[0] - 1, -lines[0].at) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        a, b = self.args
-        return b / (a - 1) if known.exceeds(a, 1) else sp.oo
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return Pareto(*reversed(self.args)).find_variance(known)
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return ZERO
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return Pareto(*reversed(self.args)).below(x + self.args[1])
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return Pareto(*reversed(self.args)).inverse(q) - self.args[1]
+    written = formula(lambda x, a, b: over(times(a, power(b, a)), power(b + x, a + 1)))
+    find_mean = formula(lambda known, a, b: b / (a - 1) if known.exceeds(a, 1) else sp.oo)
+    find_variance = formula(lambda known, a, b: Pareto(b, a).find_variance(known))
+    find_mode = formula(lambda known, a, b: ZERO)
+    below = formula(lambda x, a, b: Pareto(b, a).below(x + b))
+    inverse = formula(lambda q, a, b: Pareto(b, a).inverse(q) - b)
 
 
 class Rayleigh(Distribution):
@@ -151,7 +114,6 @@ class Rayleigh(Distribution):
     support = HALF_LINE
     in_stats = ("Rayleigh", "sigma")
     in_scipy = staticmethod(lambda stats, sigma: stats.rayleigh(scale=sigma))
-    find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         square = self.args[0] ** 2
@@ -163,17 +125,11 @@ class Rayleigh(Distribution):
         fits = found and found[0] == 1 and not kernel.outer.nonnegative(found[1])
         return cls(kernel.outer.refined(sp.sqrt(-1 / (2 * found[1])))) if found and fits else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[0] * sp.sqrt(sp.pi / 2)
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        return (4 - sp.pi) / 2 * self.args[0] ** 2
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return 1 - sp.exp(-(x**2) / (2 * self.args[0] ** 2))
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return self.args[0] * sp.sqrt(-2 * sp.log(1 - q))
+    find_mean = formula(lambda known, sigma: sigma * sp.sqrt(sp.pi / 2))
+    find_variance = formula(lambda known, sigma: (4 - sp.pi) / 2 * sigma**2)
+    find_mode = formula(lambda known, sigma: sigma)
+    below = formula(lambda x, sigma: 1 - sp.exp(-(x**2) / (2 * sigma**2)))
+    inverse = formula(lambda q, sigma: sigma * sp.sqrt(-2 * sp.log(1 - q)))
 
 
 class Weibull(Distribution):
@@ -202,25 +158,14 @@ class Weibull(Distribution):
             return None
         return cls(powers[0].at, kernel.outer.refined((-found[1]) ** (-1 / powers[0].at)))
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        k, scale = self.args
-        return scale * build(sp.gamma, 1 + 1 / k)
-
     def find_variance(self, known: Case) -> sp.Expr:
         k, scale = self.args
         return scale**2 * (build(sp.gamma, 1 + 2 / k) - build(sp.gamma, 1 + 1 / k) ** 2)
 
-    def find_mode(self, known: Case) -> sp.Expr:
-        k, scale = self.args
-        return scale * ((k - 1) / k) ** (1 / k) if known.exceeds(k, 1) else ZERO
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        k, scale = self.args
-        return 1 - sp.exp(-build(sp.Pow, x / scale, k))
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        k, scale = self.args
-        return scale * (-sp.log(1 - q)) ** (1 / k)
+    find_mean = formula(lambda known, k, scale: scale * build(sp.gamma, 1 + 1 / k))
+    find_mode = formula(lambda known, k, scale: scale * ((k - 1) / k) ** (1 / k) if known.exceeds(k, 1) else ZERO)
+    below = formula(lambda x, k, scale: 1 - sp.exp(-build(sp.Pow, x / scale, k)))
+    inverse = formula(lambda q, k, scale: scale * (-sp.log(1 - q)) ** (1 / k))
 
 
 class InverseGaussian(Distribution):
@@ -237,7 +182,6 @@ class InverseGaussian(Distribution):
     support = HALF_LINE
     in_stats = ("GaussianInverse", "mean", "shape")
     in_scipy = staticmethod(lambda stats, mean, shape: stats.invgauss(mean / shape, scale=shape))
-    find_mean = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         mean, shape = self.args
@@ -251,9 +195,6 @@ class InverseGaussian(Distribution):
             return None
         return cls(kernel.outer.refined(sp.sqrt(found[2] / found[1])), -2 * found[2])
 
-    def find_variance(self, known: Case) -> sp.Expr:
-        return self.args[0] ** 3 / self.args[1]
-
     def find_mode(self, known: Case) -> sp.Expr:
         mean, shape = self.args
         return mean * (sp.sqrt(1 + (3 * mean / (2 * shape)) ** 2) - 3 * mean / (2 * shape))
@@ -262,6 +203,9 @@ class InverseGaussian(Distribution):
         mean, shape = self.args
         spread = sp.sqrt(shape / x)
         return Phi(spread * (x / mean - 1)) + sp.exp(2 * shape / mean) * Phi(-spread * (x / mean + 1))
+
+    find_mean = formula(lambda known, mean, shape: mean)
+    find_variance = formula(lambda known, mean, shape: mean**3 / shape)
 
 
 class GeneralizedInverseGaussian(Distribution):
@@ -295,10 +239,8 @@ class GeneralizedInverseGaussian(Distribution):
     def find_variance(self, known: Case) -> sp.Expr:
         return self.args[2] / self.args[1] * self._bessel(2) / self._bessel(0) - self.find_mean(known) ** 2
 
-    def find_mode(self, known: Case) -> sp.Expr:
-        p, a, b = self.args
-        return (p - 1 + sp.sqrt((p - 1) ** 2 + a * b)) / a
-
     def _bessel(self, step: int) -> sp.Expr:
         p, a, b = self.args
         return besselk(p + step, sp.sqrt(a * b))
+
+    find_mode = formula(lambda known, p, a, b: (p - 1 + sp.sqrt((p - 1) ** 2 + a * b)) / a)

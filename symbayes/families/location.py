@@ -7,7 +7,7 @@ from symbayes.algebra.statistics import LINEAR, LOG, SQUARE, Kernel, Statistic
 from symbayes.algebra.support import Support
 from symbayes.context.declaration import Case
 from symbayes.families.continuous import HALF_LINE
-from symbayes.families.distribution import Alternative, Distribution, parameter
+from symbayes.families.distribution import Alternative, Distribution, formula
 from symbayes.families.writing import beside, decay, gamma, minus, over, power, root, times
 from symbayes.terms.relations import relation
 
@@ -32,8 +32,6 @@ class Normal(Distribution):
     example = (-1, 2.5)
     in_stats = ("Normal", "mean", "sd")
     in_scipy = staticmethod(lambda stats, mean, var: stats.norm(mean, var**0.5))
-    find_mean = find_mode = parameter(0)
-    find_variance = parameter(1)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         mean, var = self.args
@@ -47,11 +45,10 @@ class Normal(Distribution):
         var = 1 / (-2 * found[1])
         return cls(found[0] * var, var)
 
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return Phi((x - self.args[0]) / sp.sqrt(self.args[1]))
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return self.args[0] + sp.sqrt(2 * self.args[1]) * sp.erfinv(2 * q - 1)
+    find_mean = find_mode = formula(lambda known, mean, var: mean)
+    find_variance = formula(lambda known, mean, var: var)
+    below = formula(lambda x, mean, var: Phi((x - mean) / sp.sqrt(var)))
+    inverse = formula(lambda q, mean, var: mean + sp.sqrt(2 * var) * sp.erfinv(2 * q - 1))
 
 
 class LogNormal(Distribution):
@@ -81,21 +78,11 @@ class LogNormal(Distribution):
         found = kernel.read(LOG, Statistic("term", sp.log(kernel.x) ** 2)) if kernel.of_kind("term") else None
         return cls((found[0] + 1) / (-2 * found[1]), 1 / (-2 * found[1])) if found else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return sp.exp(self.args[0] + self.args[1] / 2)
-
-    def find_variance(self, known: Case) -> sp.Expr:
-        mu, var = self.args
-        return (sp.exp(var) - 1) * sp.exp(2 * mu + var)
-
-    def find_mode(self, known: Case) -> sp.Expr:
-        return sp.exp(self.args[0] - self.args[1])
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return Normal(*self.args).below(sp.log(x))
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return sp.exp(Normal(*self.args).inverse(q))
+    find_mean = formula(lambda known, mu, var: sp.exp(mu + var / 2))
+    find_variance = formula(lambda known, mu, var: (sp.exp(var) - 1) * sp.exp(2 * mu + var))
+    find_mode = formula(lambda known, mu, var: sp.exp(mu - var))
+    below = formula(lambda x, mu, var: Normal(mu, var).below(sp.log(x)))
+    inverse = formula(lambda q, mu, var: sp.exp(Normal(mu, var).inverse(q)))
 
 
 class Cauchy(Distribution):
@@ -111,7 +98,6 @@ class Cauchy(Distribution):
     example = (-1, 2.5)
     in_stats = ("Cauchy", "loc", "scale")
     in_scipy = staticmethod(lambda stats, loc, scale: stats.cauchy(loc, scale))
-    find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         loc, scale = self.args
@@ -123,16 +109,10 @@ class Cauchy(Distribution):
         fits = quadratics and kernel.read(quadratics[0]) == [-1]
         return cls(quadratics[0].at, kernel.outer.refined(sp.sqrt(quadratics[0].by))) if fits else None
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return sp.nan
-
-    find_variance = find_mean
-
-    def below(self, x: sp.Expr) -> sp.Expr:
-        return sp.S.Half + sp.atan((x - self.args[0]) / self.args[1]) / sp.pi
-
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return self.args[0] + self.args[1] * sp.tan(sp.pi * (q - sp.S.Half), evaluate=(4 * q).is_Integer)
+    find_mean = find_variance = formula(lambda known, loc, scale: sp.nan)
+    find_mode = formula(lambda known, loc, scale: loc)
+    below = formula(lambda x, loc, scale: sp.S.Half + sp.atan((x - loc) / scale) / sp.pi)
+    inverse = formula(lambda q, loc, scale: loc + scale * sp.tan(sp.pi * (q - sp.S.Half), evaluate=(4 * q).is_Integer))
 
 
 class StudentT(Distribution):
@@ -150,7 +130,6 @@ class StudentT(Distribution):
     example = (5.5, -1, 2)
     in_stats = ("StudentT", "df")
     in_scipy = staticmethod(lambda stats, df, loc, scale: stats.t(df, loc, scale))
-    find_mode = parameter(1)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         df, loc, scale = self.args
@@ -166,21 +145,16 @@ class StudentT(Distribution):
             return None
         return cls(df, quadratics[0].at, kernel.outer.refined(sp.sqrt(quadratics[0].by / df)))
 
-    def find_mean(self, known: Case) -> sp.Expr:
-        return self.args[1] if known.exceeds(self.args[0], 1) else sp.nan
-
     def find_variance(self, known: Case) -> sp.Expr:
         df, _, scale = self.args
         if known.exceeds(df, 2):
             return scale**2 * df / (df - 2)
         return sp.oo if known.exceeds(df, 1) else sp.nan
 
-    def below(self, x: sp.Expr) -> sp.Expr:
-        df, loc, scale = self.args
-        return StudentCDF(df, (x - loc) / scale)
-
-    def inverse(self, q: sp.Expr) -> sp.Expr | None:
-        return self.args[1] if 2 * q == 1 else None
+    find_mean = formula(lambda known, df, loc, scale: loc if known.exceeds(df, 1) else sp.nan)
+    find_mode = formula(lambda known, df, loc, scale: loc)
+    below = formula(lambda x, df, loc, scale: StudentCDF(df, (x - loc) / scale))
+    inverse = formula(lambda q, df, loc, scale: loc if 2 * q == 1 else None)
 
 
 class Laplace(Distribution):
@@ -197,7 +171,6 @@ class Laplace(Distribution):
     example = (-1, 2.5)
     in_stats = ("Laplace", "loc", "scale")
     in_scipy = staticmethod(lambda stats, loc, scale: stats.laplace(loc, scale))
-    find_mean = find_mode = parameter(0)
 
     def written(self, x: sp.Expr) -> sp.Expr:
         loc, scale = self.args
@@ -209,15 +182,13 @@ class Laplace(Distribution):
         found = kernel.read(distances[0]) if distances else None
         return cls(distances[0].at, -1 / found[0]) if found else None
 
-    def find_variance(self, known: Case) -> sp.Expr:
-        return 2 * self.args[1] ** 2
-
     def below(self, x: sp.Expr) -> sp.Expr:
         z = (x - self.args[0]) / self.args[1]
         return (1 + sp.sign(z) * (1 - sp.exp(-abs(z)))) / 2
 
-    def inverse(self, q: sp.Expr) -> sp.Expr:
-        return self.args[0] - self.args[1] * sp.sign(2 * q - 1) * sp.log(1 - abs(2 * q - 1))
+    find_mean = find_mode = formula(lambda known, loc, scale: loc)
+    find_variance = formula(lambda known, loc, scale: 2 * scale**2)
+    inverse = formula(lambda q, loc, scale: loc - scale * sp.sign(2 * q - 1) * sp.log(1 - abs(2 * q - 1)))
 
 
 class VonMises(Distribution):

@@ -26,7 +26,7 @@ from symbayes.terms.notation import Indicator, is_infinite, plain
 
 _MOST_SWEEPS, _MOST_STARTS = 8, 4
 _REACH = 1000  # how many times further out than a peak a higher one is looked for
-Point = dict[sp.Basic, sp.Basic]
+Estimate = dict[sp.Basic, sp.Basic]
 
 
 def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.Expr]]:
@@ -98,7 +98,7 @@ def _range(model: Model, variable: Variable) -> Support:
 
 def _highest(
     likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions, wanted: Collection[Variable]
-) -> Derived[Point]:
+) -> Derived[Estimate]:
     """Maximise in one unknown at a time where that has a closed form, and search otherwise."""
     failure: Exception | None = None
     for variable in ranges:
@@ -117,13 +117,15 @@ def _highest(
             rest = _highest(substitute(likelihood, {variable: places[0]}), others, known, others)
             return derive(rest.value | {variable: substitute(places[0], rest.value)}, Rule.MAXIMUM, best, rest)
     if len(ranges) > 1 and likelihood.free_symbols <= set(ranges) and not any(s.discrete for s in ranges.values()):
-        return Derived(_searched(likelihood, ranges, known), Rule.MAXIMUM)
+        return Derived(_global_peak(likelihood, ranges, known), Rule.MAXIMUM)
     if failure:
         raise failure
     return Derived({}, Rule.GIVEN)
 
 
-def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions) -> dict[sp.Basic, sp.Basic]:
+def _global_peak(
+    likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions
+) -> dict[sp.Basic, sp.Basic]:
     """Climb to a peak, and start again wherever a search of the plane of two unknowns finds a higher point."""
     start = {variable: support.middle() for variable, support in ranges.items()}
     for _ in range(_MOST_STARTS):
@@ -136,8 +138,8 @@ def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: As
 
 
 def _higher(
-    likelihood: sp.Expr, peak: Point, pair: tuple[Variable, Variable], ranges: Mapping[Variable, Support]
-) -> Point | None:
+    likelihood: sp.Expr, peak: Estimate, pair: tuple[Variable, Variable], ranges: Mapping[Variable, Support]
+) -> Estimate | None:
     """A point at which the likelihood is higher than at a peak, if moving two unknowns can reach one."""
     from symbayes.numerics import peaks
 
@@ -152,7 +154,7 @@ def _higher(
     return point if there > here * (1 + 1e-9) else None
 
 
-def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Support], known: Assumptions) -> Point:
+def _climbed(likelihood: sp.Expr, start: Estimate, ranges: Mapping[Variable, Support], known: Assumptions) -> Estimate:
     """Climb one unknown at a time, then finish by Newton's method. The result is a strict peak, or is refused."""
     point = dict(start)
     for _ in range(_MOST_SWEEPS):

@@ -9,7 +9,7 @@ from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.series import normalise
 from symbayes.algebra.simplify import product, ratio, tidy
 from symbayes.algebra.statistics import factors_of
-from symbayes.calculus.integration import Area, closed_form, total
+from symbayes.calculus.integration import ClosedForm, closed_form, total
 from symbayes.context.context import Context
 from symbayes.context.declaration import FAMILIES
 from symbayes.context.facts import Law
@@ -262,7 +262,7 @@ class Model(Network):
             integrals.append(found)
         return derive(product([(factor, ONE) for factor in factors], self.known), Rule.SUM, *integrals)
 
-    def _integral(self, expr: sp.Expr, variable: Variable, method: Callable[..., Area]) -> Area:
+    def _integral(self, expr: sp.Expr, variable: Variable, method: Callable[..., ClosedForm]) -> ClosedForm:
         own = self.required(variable).distribution
         if own.is_vector:
             match = own.updated(expr, variable, self.known) if isinstance(own, Dirichlet) else None

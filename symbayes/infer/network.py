@@ -37,10 +37,10 @@ class Network:
         self._supports: dict[Variable, Support] = {}
         if facts.values or any(law.distribution.vectors for law in facts.laws):
             for name, law in self.laws.items():
-                self.laws[name] = self._settled(law)
+                self.laws[name] = self._with_constants(law)
         self.known = Assumptions(self._conditions(), self.random)
 
-    def _settled(self, law: Law) -> Law:
+    def _with_constants(self, law: Law) -> Law:
         """The law with constants put in, and with its vectors written out where their length is known."""
         distribution = self.values.put(law.distribution)
         if isinstance(distribution, Proportions) and isinstance(base := distribution.args[-1], sp.IndexedBase):

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from symbayes.context.context import Context
-from symbayes.families import Bernoulli, Binomial, Distribution, Exponential, Gamma, Normal, Poisson
+from symbayes.families import Bernoulli, Binomial, Distribution, Gamma, Normal, Poisson
 from symbayes.terms.symbols import unknowns
 
 
@@ -16,7 +16,7 @@ def law_of_total(quantity: sp.Basic, given: sp.Tuple, model: Context) -> Distrib
     each, scale = law.distribution, quantity / totals[0]
     if unknowns(each) & model.variables != set(given) or unknowns(scale) & model.variables or each.is_vector:
         return None
-    if isinstance(each, Normal | Gamma | Exponential):
+    if isinstance(each, Normal | Gamma):
         mean, variance = scale * law.count * each.mean, scale**2 * law.count * each.variance
         return Normal(mean, var=variance) if isinstance(each, Normal) else Gamma(mean**2 / variance, mean / variance)
     if scale == 1 and isinstance(each, Bernoulli | Binomial):

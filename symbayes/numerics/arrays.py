@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symbayes.algebra.floats import MP, Point, compiled_formula
+from symbayes.algebra.floats import MP, Compiled, Point, compiled_formula
 from symbayes.algebra.special import CDF, gamma_factors
 from symbayes.budget import spend
 from symbayes.errors import UndecidedError
@@ -19,7 +19,6 @@ from symbayes.terms.building import Held
 from symbayes.terms.notation import Indicator, Marked, Rounded
 from symbayes.terms.series import DataElement
 
-Values = Callable[[Point], Any]
 Signed = tuple[Any, Any]  # the signs, and the logarithms of the sizes
 Logs = Callable[[Point], Signed]
 Nested = Callable[[sp.Expr, list[Point]], list[tuple[float, float]]]
@@ -52,7 +51,7 @@ def _log_gamma(z: float) -> float:
 log_gammas = np.vectorize(_log_gamma, otypes=[float])
 
 
-def applied(function: Callable[..., Any], *parts: Values) -> Values:
+def applied(function: Callable[..., Any], *parts: Compiled) -> Compiled:
     """A function of some compiled expressions, compiled."""
     return lambda point: function(*[part(point) for part in parts])
 
@@ -88,7 +87,7 @@ class Arrays:
             return applied(lambda value: (np.sign(value), np.log(np.abs(value))), self.values(expr))
         return self._one_by_one(expr)
 
-    def values(self, expr: sp.Basic) -> Values:
+    def values(self, expr: sp.Basic) -> Compiled:
         if expr.is_Symbol:
             return operator.itemgetter(expr)
         if expr in (sp.true, sp.false) or (expr.is_number and not expr.has(sp.Integral)):

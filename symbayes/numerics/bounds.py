@@ -21,10 +21,10 @@ from symbayes.terms.notation import Indicator, Marked, Rounded
 from symbayes.terms.series import DataElement
 
 # Each symbol's enclosure, the rows that an index runs over, and under MEMORY the parts worked out so far.
-Cells = Mapping[sp.Basic, Any]
+Inputs = Mapping[sp.Basic, Any]
 MEMORY = sp.Dummy("memory")
-Values = Callable[[Cells], Enclosure]
-Logs = Callable[[Cells], Logarithm]
+Enclosed = Callable[[Inputs], Enclosure]
+Logs = Callable[[Inputs], Logarithm]
 
 _HELD_AT_ONCE = 100_000  # cells times rows: small enough for the processor's cache
 _HIGHEST_PLAIN_POWER = 4
@@ -50,7 +50,7 @@ class Bounds:
         self.arrays = Arrays(not_nested)
         # What has been integrated out in closed form leaves the same long parts many times over.
         self.logs: Callable[[sp.Expr], Logs] = functools.cache(lambda expr: _once(self._logs(expr)))
-        self.values: Callable[[sp.Expr], Values] = functools.cache(lambda expr: _once(self._values(expr)))
+        self.values: Callable[[sp.Expr], Enclosed] = functools.cache(lambda expr: _once(self._values(expr)))
 
     def _logs(self, expr: sp.Expr) -> Logs:
         if expr.is_number and not expr.has(sp.Integral):
@@ -78,7 +78,7 @@ class Bounds:
             return applied(_positive, size)
         return applied(en.logarithm, self._argument(expr))
 
-    def _values(self, expr: sp.Expr) -> Values:
+    def _values(self, expr: sp.Expr) -> Enclosed:
         if expr.is_Symbol:
             return lambda cells: cells[expr]
         if isinstance(expr, DataElement) or (expr.is_number and not expr.has(sp.Integral)):
@@ -96,7 +96,7 @@ class Bounds:
             return applied(attrgetter("size"), self._rows(expr, applied(_positive, self.values(expr.function))))
         return self._function(expr)
 
-    def _function(self, expr: sp.Expr) -> Values:
+    def _function(self, expr: sp.Expr) -> Enclosed:
         if operation := _OPERATIONS.get(type(expr)):
             return applied(operation, *map(self._argument, expr.args))
         if isinstance(expr, _MONOTONE):
@@ -110,14 +110,14 @@ class Bounds:
             raise UnboundedError(type(expr).__name__)
         return applied(en.value, self._tight_logs(expr))
 
-    def _argument(self, expr: sp.Expr) -> Values:
+    def _argument(self, expr: sp.Expr) -> Enclosed:
         return applied(en.tightened, self.values(expr)) if _repeats_a_symbol(expr) else self.values(expr)
 
     def _tight_logs(self, expr: sp.Expr) -> Logs:
         logs = self.logs(expr)
         return applied(lambda f: f._replace(size=en.tightened(f.size)), logs) if _repeats_a_symbol(expr) else logs
 
-    def _monotone(self, expr: sp.Expr, compile: Callable[[sp.Expr], Callable[..., Array]]) -> Values:
+    def _monotone(self, expr: sp.Expr, compile: Callable[[sp.Expr], Callable[..., Array]]) -> Enclosed:
         moving = {arg: sp.Dummy() for arg in expr.args if not arg.is_number}
         function = compile(expr.func(*(moving.get(arg, arg) for arg in expr.args)))
 
@@ -126,7 +126,7 @@ class Bounds:
 
         return applied(lambda *args: en.monotone(at, args), *map(self._argument, moving))
 
-    def _condition(self, condition: sp.Basic, lenient: bool = False) -> Values:
+    def _condition(self, condition: sp.Basic, lenient: bool = False) -> Enclosed:
         """1 where it holds and 0 elsewhere. If `lenient`, a jump that the samples show is no slack."""
         if condition in (sp.true, sp.false):
             return lambda cells: en.constant(float(bool(condition)))
@@ -142,10 +142,10 @@ class Bounds:
             raise UnboundedError(condition)
         return applied(partial(_compared, condition.rel_op, lenient), self._argument(condition.lhs - condition.rhs))
 
-    def _cases(self, expr: sp.Piecewise) -> Values:
+    def _cases(self, expr: sp.Piecewise) -> Enclosed:
         cases = [(self.values(value), self._condition(condition)) for value, condition in reversed(expr.args)]
 
-        def piecewise(cells: Cells) -> Enclosure:
+        def piecewise(cells: Inputs) -> Enclosure:
             found = en.constant(np.nan)
             for value, condition in cases:
                 own, holds = value(cells), condition(cells)
@@ -159,7 +159,7 @@ class Bounds:
     def _rows(self, series: sp.Expr, term: Logs) -> Logs:
         index, first, last = series.limits[0]
 
-        def total(cells: Cells) -> Logarithm:
+        def total(cells: Inputs) -> Logarithm:
             count = max([1, *(np.size(cell.lo) for cell in cells.values() if isinstance(cell, Enclosure))])
             step, signs, size = max(1, _HELD_AT_ONCE // count), 1.0, en.constant(0.0)
             for start in range(first - 1, last, step):
@@ -183,10 +183,10 @@ _OPERATIONS: dict[type, Callable[..., Enclosure]] = {
 }
 
 
-def _once(compute: Callable[[Cells], Any]) -> Callable[[Cells], Any]:
+def _once(compute: Callable[[Inputs], Any]) -> Callable[[Inputs], Any]:
     """A compiled part that is worked out once for each set of cells."""
 
-    def remembered(cells: Cells) -> Any:
+    def remembered(cells: Inputs) -> Any:
         if compute not in cells[MEMORY]:
             cells[MEMORY][compute] = compute(cells)
         return cells[MEMORY][compute]

@@ -64,7 +64,7 @@ class CalculusCompiler(Compiler):
 
         def along(point: Point, path: list[Number]) -> Number | None:
             try:
-                return _settled([body(Bound(point, {variable: x})) for x in path])
+                return _apparent_limit([body(Bound(point, {variable: x})) for x in path])
             except UndefinedError:
                 return None  # the function has no values on this side
 
@@ -89,7 +89,7 @@ def _paths(end: Number, sides: tuple[int, ...]) -> list[list[Number]]:
     return [[end + side / far for far in path] for path in distances for side in sides]
 
 
-def _settled(values: list[Number]) -> Number:
+def _apparent_limit(values: list[Number]) -> Number:
     """The limit of three values taken ever closer to it, if they show one plainly."""
     far, near, nearest = map(abs, values)
     if max(far, near, nearest) < 1e-120:

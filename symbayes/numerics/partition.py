@@ -36,7 +36,7 @@ class Axis(NamedTuple):
     discrete: bool
 
 
-class Ranges(NamedTuple):
+class Searches(NamedTuple):
     """Several searches of one function at once. The ends have a row for each search and a column for each axis."""
 
     lo: Array
@@ -89,7 +89,7 @@ class Search:
         self.logs = Bounds().logs(expr)
 
     @np.errstate(all="ignore")
-    def partition(self, ranges: Ranges, breaks: Sequence[float] = ()) -> Partition:
+    def partition(self, ranges: Searches, breaks: Sequence[float] = ()) -> Partition:
         """`breaks` lie on the first axis."""
         searches = len(ranges.lo)
         cells = self._sampled(*self._first_cells(ranges, breaks), ranges)
@@ -120,7 +120,7 @@ class Search:
             is_empty |= np.any(near > _HORIZON * np.max(near[is_known], axis=0, initial=100), axis=1)
         return np.where(is_empty, np.inf, np.fmax(best[cells.owner] - cells.ceiling - weight, -np.inf))
 
-    def _first_cells(self, ranges: Ranges, breaks: Sequence[float]) -> tuple[Array, Array, Array]:
+    def _first_cells(self, ranges: Searches, breaks: Sequence[float]) -> tuple[Array, Array, Array]:
         owner, a, b = np.arange(len(ranges.lo)), *(np.clip(end, -_FARTHEST, _FARTHEST) for end in ranges[:2])
         for axis in range(len(self.axes)):
             lo, hi = a[:, axis, None], b[:, axis, None]
@@ -138,7 +138,7 @@ class Search:
         a[rows, axis[box]], b[rows, axis[box]] = edges[box, piece], edges[box, piece + 1] - whole[box, 0]
         return owner[box], a, b
 
-    def _parts(self, cells: Cells, ranges: Ranges) -> tuple[Array, Array, Array]:
+    def _parts(self, cells: Cells, ranges: Searches) -> tuple[Array, Array, Array]:
         """Each cell in four: evenly, or by ratios where it spans several scales around 0 or an end."""
         rows, axis = np.arange(len(cells.a)), cells.worst
         a, b = cells.a[rows, axis, None], cells.b[rows, axis, None]
@@ -155,11 +155,11 @@ class Search:
         edges = np.where(is_short, np.minimum(a + np.arange(_FEWEST_WHOLE_NUMBERS), b), edges)
         return self._cut(cells.owner, cells.a, cells.b, axis, edges)
 
-    def _sampled(self, owner: Array, a: Array, b: Array, ranges: Ranges) -> Cells:
+    def _sampled(self, owner: Array, a: Array, b: Array, ranges: Searches) -> Cells:
         batches = [slice(k, k + _SAMPLED_AT_ONCE) for k in range(0, len(owner), _SAMPLED_AT_ONCE)]
         return _joined([self._judged(owner[k], a[k], b[k], ranges) for k in batches])
 
-    def _enclosed(self, owner: Array, a: Array, b: Array, ranges: Ranges) -> Enclosure:
+    def _enclosed(self, owner: Array, a: Array, b: Array, ranges: Searches) -> Enclosure:
         given = {symbol: en.constant(values[owner][None, None, :, None]) for symbol, values in ranges.point.items()}
         shape = [1, 1, len(a), 1]
         for k, axis in enumerate(self.axes):
@@ -169,7 +169,7 @@ class Search:
         size = en.tightened(self.logs({**given, MEMORY: {}}).size)
         return Enclosure(np.broadcast_to(size.samples, shape), *(np.zeros((1, 1, len(a), 1)) + f for f in size[1:]))
 
-    def _judged(self, owner: Array, a: Array, b: Array, ranges: Ranges) -> Cells:
+    def _judged(self, owner: Array, a: Array, b: Array, ranges: Searches) -> Cells:
         size = self._enclosed(owner, a, b, ranges)
         samples, ceiling, noise = np.moveaxis(size.samples[..., 0], 2, 0), size.hi.ravel(), size.noise.ravel()
         near, far = _distance(a, b), np.maximum(np.abs(a), np.abs(b))
@@ -193,7 +193,7 @@ class Search:
         worst = np.argmax(np.where(is_wide, np.inf, np.where(is_single, -1, blame)), axis=1)
         return Cells(owner, a, b, samples, np.where(is_lost, -np.inf, ceiling), noise, worst, is_resolved, is_noisy)
 
-    def _slack_along_each_axis(self, owner: Array, a: Array, b: Array, ranges: Ranges) -> Array:
+    def _slack_along_each_axis(self, owner: Array, a: Array, b: Array, ranges: Searches) -> Array:
         """Whether a box has slack on the line through its middle that runs along each axis."""
         middle, lines = (a + b) / 2, np.eye(len(self.axes), dtype=bool)
         boxes = ((np.where(along, a, middle), np.where(along, b, middle)) for along in lines)

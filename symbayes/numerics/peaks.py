@@ -17,7 +17,7 @@ from symbayes.numerics.bounds import not_nested
 from symbayes.numerics.clenshaw_curtis import NO_PEAKS, Peaks
 from symbayes.numerics.concavity import is_log_concave
 from symbayes.numerics.enclosures import GRID, Array
-from symbayes.numerics.partition import DEPTH, TOO_NOISY, Axis, Cells, Partition, Ranges, Search
+from symbayes.numerics.partition import DEPTH, TOO_NOISY, Axis, Cells, Partition, Search, Searches
 from symbayes.numerics.summation import outermost_ranges
 from symbayes.terms.notation import Indicator, Inert
 from symbayes.terms.series import DataElement
@@ -51,7 +51,7 @@ def _of(expr: sp.Expr, span: Span, weighted: bool) -> Peaks:
         return _of_marginal(expr, inner[0], span)
     if inner:
         return _of_several_marginals(expr, inner, span)
-    ranges = Ranges(np.array([[lo]]), np.array([[hi]]), {})
+    ranges = Searches(np.array([[lo]]), np.array([[hi]]), {})
     (found,) = _along_lines(_search(expr, (axis,), weighted).partition(ranges, breaks))
     if found.doubt == TOO_NOISY:  # a square that was multiplied out may be the cause
         support = Support(_exactly(lo), _exactly(hi), axis.discrete)
@@ -70,7 +70,7 @@ def of_each(expr: sp.Expr, x: sp.Symbol, ends: sp.Tuple, discrete: bool, points:
         lo, hi = (np.zeros(len(points)) + Arrays(not_nested).values(end)(given) for end in ends)
     if not np.any(lo < hi):
         return [NO_PEAKS] * len(points)
-    ranges = Ranges(lo[:, None], np.fmax(lo, hi)[:, None], given)
+    ranges = Searches(lo[:, None], np.fmax(lo, hi)[:, None], given)
     found = _along_lines(_search(expr, (Axis(x, discrete),)).partition(ranges))
     # Whether rounding error matters at one of these points is for the outer integral to say.
     return [peaks._replace(doubt="") if peaks.doubt == TOO_NOISY else peaks for peaks in found]
@@ -79,7 +79,7 @@ def of_each(expr: sp.Expr, x: sp.Symbol, ends: sp.Tuple, discrete: bool, points:
 def highest_sample(expr: sp.Expr, pair: Sequence[sp.Symbol], ends: Sequence[tuple[float, float]]) -> list[float]:
     """The highest point that a search of a rectangle meets."""
     lo, hi = (np.array([side]) for side in zip(*ends, strict=True))
-    cells = Search(expr, tuple(Axis(x, False) for x in pair), weighted=False).partition(Ranges(lo, hi, {})).cells
+    cells = Search(expr, tuple(Axis(x, False) for x in pair), weighted=False).partition(Searches(lo, hi, {})).cells
     best = int(np.argmax(np.fmax(cells.top - 4 * cells.noise, -np.inf)))
     samples = np.where(cells.samples[best] < np.inf, cells.samples[best], -np.inf)
     place = np.unravel_index(np.argmax(samples), samples.shape)
@@ -151,7 +151,7 @@ def _of_marginal(expr: sp.Expr, inner: sp.Expr, span: Span) -> Peaks:
     """The peaks of an integral over a second variable, from a search of the plane."""
     body, second, (lo, hi) = _with_fixed_limits(inner)
     joint = sp.Mul(body, *(factor for factor in sp.Mul.make_args(expr) if factor != inner))
-    ranges = Ranges(np.array([[span.lo, lo]]), np.array([[span.hi, hi]]), {})
+    ranges = Searches(np.array([[span.lo, lo]]), np.array([[span.hi, hi]]), {})
     cells, depths, (doubt,) = _search(joint, (span.axis, second)).partition(ranges, span.breaks)
     if doubt:
         return Peaks(doubt=doubt)
@@ -209,5 +209,5 @@ def _on_lines(series: sp.Expr, span: Span) -> list[Peaks]:
         values = first + (last - first) * shares
         point[second.variable] = np.round(values) if second.discrete else values
         body = body.xreplace({inner[0]: function})
-    ranges = Ranges(np.full((len(shares), 1), span.lo), np.full((len(shares), 1), span.hi), point)
+    ranges = Searches(np.full((len(shares), 1), span.lo), np.full((len(shares), 1), span.hi), point)
     return _along_lines(Search(body, (span.axis,), weighted=False).partition(ranges, span.breaks))

@@ -217,7 +217,7 @@ class Area:
         rule, line, exp = self.precision.rule, panels[0].line, self.maths.exp
         signs, logs = line([(p.lo + p.hi + (p.hi - p.lo) * node) / 2 for p in panels for node in rule.nodes])
         if not all(value < self.scale + 600 for value in logs):
-            logs = self._mended(logs, self.scale - self.maths.log(line.width))
+            logs = self._zero_where_undefined(logs, self.scale - self.maths.log(line.width))
         values = [sign * exp(value - self.scale) * line.width for sign, value in zip(signs, logs, strict=True)]
         for k, panel in enumerate(panels):
             half, panel.values = (panel.hi - panel.lo) / 2, values[k * (ORDER + 1) : (k + 1) * (ORDER + 1)]
@@ -225,7 +225,7 @@ class Area:
             panel.size = half * sum(map(mul, rule.weights, map(abs, panel.values)))
             panel.error = half * max(abs(sum(map(mul, row, panel.values))) for row in rule.transform[-3:])
 
-    def _mended(self, logs: list[Number], scale: Number) -> list[Number]:
+    def _zero_where_undefined(self, logs: list[Number], scale: Number) -> list[Number]:
         """Zero for values that could not be computed, if they lie among negligible ones."""
         good = [k for k, value in enumerate(logs) if value < self.scale + 600]
         for k in set(range(len(logs))).difference(good):

@@ -97,7 +97,9 @@ def _check_possible(likelihood: sp.Expr, model: Model, data: Given) -> None:
             raise ModelError(f"the data are impossible, because they lie outside {factor}")
 
 
-def _rows(expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int) -> Iterator[dict[sp.Basic, sp.Basic]]:
+def _distinct_rows(
+    expr: sp.Basic, law: Law, model: Model, data: Given, at_most: int
+) -> Iterator[dict[sp.Basic, sp.Basic]]:
     """The distinct values that the data give to the components in an expression."""
     parts = [part for part in expr.atoms(sp.Indexed) if law.count is not None and part.indices == law.variable.indices]
     columns = {part: column for part in parts if (column := model.values.vector(part.base, data.valued)) is not None}
@@ -116,7 +118,7 @@ def _check_everywhere(law: Law, constraints: tuple[sp.Basic, ...], model: Model,
         unknowns = model.free(constraint, data)
         if constraint is sp.true or (unknowns and model.known.holds(constraint)):
             continue
-        for row in _rows(constraint, law, model, data, 20 if unknowns else _MOST_PROBES):
+        for row in _distinct_rows(constraint, law, model, data, 20 if unknowns else _MOST_PROBES):
             test = model.with_values(substitute(constraint, row), data)
             if not unknowns and test is sp.false:
                 raise ModelError(_invalid(law, place, f" at {_shown(row)}" if row else ""))
@@ -183,7 +185,7 @@ def _check_data(law: Law, problem: Problem, model: Model, data: Given) -> None:
         for k, draw in enumerate([column] if law.count is None else column):
             _check_draw(name, list(draw), model.required(name if law.count is None else name[k + 1]), known)
     elif (ends := sp.Tuple(*distribution.support[:2])).has(sp.Indexed) or distribution.support.points:
-        for row in _rows(sp.Tuple(law.variable, ends), law, model, data, _MOST_ROWS):
+        for row in _distinct_rows(sp.Tuple(law.variable, ends), law, model, data, _MOST_ROWS):
             _check_value(name, row[law.variable], model.with_values(substitute(distribution, row), data), known)
     else:
         for value in _extreme_values(column, distribution.support):
@@ -196,7 +198,7 @@ def _check_chances(law: Law, model: Model, data: Given) -> None:
     """A covariate of 0 may leave an observation no chance, as no exposure does a count of 1."""
     covariates = (model.values.vector(part.base, ()) for part in law.distribution.atoms(sp.Indexed))
     if any(0 in (column.numbers if isinstance(column, Column) else column or ()) for column in covariates):
-        for row in _rows(sp.Tuple(law.variable, law.distribution), law, model, data, _MOST_ROWS):
+        for row in _distinct_rows(sp.Tuple(law.variable, law.distribution), law, model, data, _MOST_ROWS):
             if 0 in row.values() and substitute(law.distribution, row).density(row[law.variable]) == 0:
                 raise ModelError(f"data {law.name}: the likelihood is zero at {_shown(row)}, so that is impossible")
 

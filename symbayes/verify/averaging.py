@@ -8,8 +8,7 @@ import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
-from symbayes.algebra.floats import MP, Bound, Compiled, Number, total
-from symbayes.algebra.floats import Point as Values
+from symbayes.algebra.floats import MP, Bound, Compiled, Number, Point, total
 from symbayes.errors import UndecidedError
 from symbayes.numerics.evaluate import CalculusCompiler
 from symbayes.terms.probability import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance, parts_of
@@ -19,7 +18,7 @@ from symbayes.verify.spaces import Space
 SPACE, TRIAL = sp.Dummy("space"), sp.Dummy("trial")
 
 
-def matching(parts: Iterable[sp.Basic]) -> Callable[[Values, Values], bool]:
+def matching(parts: Iterable[sp.Basic]) -> Callable[[Point, Point], bool]:
     """A test of whether an outcome has each event, and agrees with the current point on each variable."""
     events = [compile_abstract(part) for part in parts if not isinstance(part, sp.Expr)]
     values = [_value_of(part) for part in parts if isinstance(part, sp.Expr)]
@@ -45,7 +44,7 @@ class _AbstractCompiler(CalculusCompiler):
     def compile(self, expr: sp.Basic) -> Compiled:
         return _compiled_part(expr)
 
-    def _average(self, term: Term, quantity: Callable[[Values, Values], Number]) -> Compiled:
+    def _average(self, term: Term, quantity: Callable[[Point, Point], Number]) -> Compiled:
         """The conditional mean of a quantity that depends on the current point and on an outcome."""
         given = matching(term.given)
         parts = [part for part in parts_of(term) if isinstance(part, sp.Expr)]
@@ -53,7 +52,7 @@ class _AbstractCompiler(CalculusCompiler):
         constants = sorted((s for s in term.free_symbols if s.is_Symbol), key=str)
         labels = {vector.label for vector in term.atoms(sp.IndexedBase)}
 
-        def mean(point: Values) -> Number:
+        def mean(point: Point) -> Number:
             space: Space = point[SPACE]
             if not isinstance(space, Space):
                 raise UndecidedError("a probability in it has no stated distribution")
@@ -87,7 +86,7 @@ class _AbstractCompiler(CalculusCompiler):
         return self.compile(Expectation(left * right, given) - Expectation(left, given) * Expectation(right, given))
 
     def on_AuxiliaryDensity(self, density: AuxiliaryDensity) -> Compiled:
-        def share(point: Values) -> Number:
+        def share(point: Point) -> Number:
             values = point[SPACE].values_of(density.args[0])
             odds = random.Random(point[TRIAL]).sample(range(1, 9), len(values))
             return MP.mpf(odds[values.index(point[density.args[0]])]) / sum(odds)
@@ -98,7 +97,7 @@ class _AbstractCompiler(CalculusCompiler):
         """A function that is not defined is tried as a random positive one."""
         arguments = [self.compile(arg) for arg in call.args if not isinstance(arg, sp.IndexedBase)]
 
-        def value(point: Values) -> Number:
+        def value(point: Point) -> Number:
             rng = random.Random(f"{point[TRIAL]} {call.func}")
             level = rng.randint(1, 4)
             return level + MP.fsum((x(point) + rng.randint(1, 3)) ** 2 * rng.randint(1, 3) for x in arguments)
@@ -120,7 +119,7 @@ class _AbstractCompiler(CalculusCompiler):
             return None
         term, limits = self.compile(body), [self.compile(end) for end in ends or (-sp.oo, sp.oo)]
 
-        def summed(point: Values) -> Number:
+        def summed(point: Point) -> Number:
             lo, hi = (limit(point) for limit in limits)
             if not isinstance(point[SPACE], Space):
                 raise UndecidedError(f"the range of {index} is not stated")

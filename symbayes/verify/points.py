@@ -30,7 +30,7 @@ Key: TypeAlias = sp.Basic | tuple[sp.Basic, tuple[int, ...]]
 End: TypeAlias = Fraction | float  # a float if it is infinite
 
 
-class Limit(NamedTuple):
+class RangeEnd(NamedTuple):
     """A bound on a symbol or on the components of a vector. `indices` are the components', as written."""
 
     is_lower: bool
@@ -58,7 +58,7 @@ class Ranges:
     def __post_init__(self) -> None:
         self.conditions = list(dict.fromkeys(part for c in self.conditions for part in sp.And.make_args(c)))
         self.integers: set[sp.Basic] = set()
-        self.limits: dict[sp.Basic, list[Limit]] = defaultdict(list)
+        self.limits: dict[sp.Basic, list[RangeEnd]] = defaultdict(list)
         self.options: dict[sp.Basic, list[sp.Expr]] = {}
         self.stated: set[sp.Basic] = set()
         for condition in self.conditions:
@@ -86,7 +86,7 @@ class Ranges:
 
 
 @functools.lru_cache(maxsize=4096)
-def _limits(condition: Boolean) -> list[tuple[sp.Basic, Limit]]:
+def _limits(condition: Boolean) -> list[tuple[sp.Basic, RangeEnd]]:
     """The bound that an inequality puts on each thing in which it is linear."""
     if not isinstance(condition, sp.Le | sp.Lt | sp.Ge | sp.Gt) or condition.has(sp.oo, -sp.oo):
         return []
@@ -97,7 +97,7 @@ def _limits(condition: Boolean) -> list[tuple[sp.Basic, Limit]]:
         if isinstance(item, sp.Symbol | sp.Indexed) and not rest.has(item):
             strict = isinstance(condition, sp.Lt | sp.Gt)
             indices = item.indices if isinstance(item, sp.Indexed) else ()
-            found.append((name_of(item), Limit(bool(slope > 0), strict, -rest / slope, indices)))
+            found.append((name_of(item), RangeEnd(bool(slope > 0), strict, -rest / slope, indices)))
     return found
 
 

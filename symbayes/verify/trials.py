@@ -280,7 +280,7 @@ class Trials:
     def _failed(self, failures: list[Outcome], outcomes: list[Outcome]) -> Verdict:
         failure = next((outcome for outcome in failures if outcome.is_finite), failures[0])
         example = self._counterexample(failure)
-        where = assignments(example.point)
+        where = _assignments(example.point)
         if not failure.is_finite and len(failures) < len(outcomes):
             if self.is_stated(failure.point.owners):
                 return Verdict(Status.UNCHECKED, f"it diverges on part of the stated range, as at {where}")
@@ -298,7 +298,7 @@ class Trials:
             with suppress(UndecidedError):
                 outcome = self.test(Sample(Corner(self.ranges, trial), {TRIAL: trial}))
                 if not outcome.agrees and outcome.is_finite:
-                    return assignments(self._place(outcome.samples[0]))
+                    return _assignments(self._place(outcome.samples[0]))
         return ""
 
     def is_stated(self, symbols: Iterable[sp.Basic]) -> bool:
@@ -358,7 +358,7 @@ class Trials:
             left, right = shown_apart(*failure.values[0])
             return f"the left side is {left} and the right side is {right}"
         first, second = (self._place(sample) for sample in failure.samples)
-        where = assignments({name: value for name, value in second.items() if first.get(name) != value})
+        where = _assignments({name: value for name, value in second.items() if first.get(name) != value})
         ratios = shown_apart(*(left / right if right else MP.inf for left, right in failure.values))
         return f"the ratio of the sides is {ratios[0]} here, but {ratios[1]} at {where}"
 
@@ -389,7 +389,7 @@ def _holds_in_part(failures: list[Outcome], outcomes: list[Outcome]) -> bool:
     return any(any(outcome.values[0]) and counts(outcome.point) in failing for outcome in generic)
 
 
-def assignments(point: Mapping[str, str]) -> str:
+def _assignments(point: Mapping[str, str]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
