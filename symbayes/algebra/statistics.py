@@ -92,7 +92,7 @@ class Kernel:
         return self.scaled()
 
     def logarithm(self) -> sp.Expr:
-        """That of the shape."""
+        """The logarithm of the factors that hold the variable."""
         return sp.Add(*(c * statistic.function(self.x) for statistic, c in self.statistics.items()))
 
     def shape(self, without: tuple[Statistic, ...] = ()) -> sp.Expr:

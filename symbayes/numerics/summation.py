@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import pairwise
 
 import sympy as sp
@@ -11,17 +12,7 @@ from symbayes.numerics.clenshaw_curtis import FINE, AccuracyError, Integrand, Pe
 from symbayes.numerics.quadrature import Area
 from symbayes.terms.series import DataElement
 
-_GREGORY = (
-    (1, 2),
-    (1, 12),
-    (1, 24),
-    (19, 720),
-    (3, 160),
-    (863, 60480),
-    (275, 24192),
-    (33953, 3628800),
-    (8183, 1036800),
-)
+_GREGORY = ("1/2", "1/12", "1/24", "19/720", "3/160", "863/60480", "275/24192", "33953/3628800", "8183/1036800")
 
 
 def is_of_rows(series: sp.Expr) -> bool:
@@ -146,8 +137,8 @@ class Series:
                 points = [end + side * k for k in range(len(_GREGORY))]
                 self._compute(points)
                 differences = list(map(self._term, points))
-                for numerator, denominator in _GREGORY:
-                    correction = differences[0] * numerator / denominator
+                for weight in map(Fraction, _GREGORY):
+                    correction = differences[0] * weight.numerator / weight.denominator
                     found, differences = found + correction, [a - b for a, b in pairwise(differences)]
                 if not abs(correction) < self.precision.accept * (1 + abs(found)):
                     raise AccuracyError("the terms of a long sum are not smooth enough")
