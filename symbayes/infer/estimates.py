@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Mapping
+from operator import add
 
 import sympy as sp
 
@@ -10,6 +11,7 @@ from symbayes.algebra.floats import MP
 from symbayes.algebra.simplify import tidy
 from symbayes.algebra.statistics import Kernel, factors_of
 from symbayes.algebra.support import Support
+from symbayes.context.graph import reachable
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.families import Dirichlet, Likelihood
 from symbayes.infer.model import Given, Model
@@ -24,7 +26,7 @@ from symbayes.terms.notation import Indicator, is_infinite, plain
 
 _MOST_SWEEPS, _MOST_STARTS = 8, 4
 _REACH = 1000  # how many times further out than a peak a higher one is looked for
-Point = dict[sp.Basic, sp.Basic]
+Estimate = dict[sp.Basic, sp.Basic]
 
 
 def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.Expr]]:
@@ -44,11 +46,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.E
     places: dict[sp.Basic, sp.Basic] = {}
     for vector in (v for v in linked if isinstance(v, sp.IndexedBase)):
         places |= _proportions(model, likelihood, vector, expr)
-    ranges = {
-        v: _narrowed(_range(model, v), v, likelihood, model)
-        for v in reversed(unknowns)
-        if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)
-    }
+    scalars = [v for v in reversed(unknowns) if v in linked and v.is_Symbol and not isinstance(v, sp.IndexedBase)]
+    ranges = {v: _narrowed(_range(model, v), v, likelihood, model) for v in scalars}
     known = model.known
     for variable, support in ranges.items():
         known = support.inside(variable, known)
@@ -61,10 +60,8 @@ def estimates(model: Model, expr: sp.Expr, observed: Given) -> Derived[list[sp.E
 
 def _linked(model: Model, likelihood: sp.Expr, wanted: Collection[Variable]) -> set[Variable]:
     parts = (sp.Add.make_args(f.args[0]) if isinstance(f, sp.exp) else [f] for f in sp.Mul.make_args(likelihood))
-    groups, linked = [model.variables(term) for terms in parts for term in terms], set(wanted)
-    while fresh := [group for group in groups if group & linked and not group <= linked]:
-        linked.update(*fresh)
-    return linked
+    groups = [model.variables(term) for terms in parts for term in terms]
+    return reachable(wanted, lambda v: (other for group in groups if v in group for other in group)).union(wanted)
 
 
 def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.Expr) -> dict[sp.Basic, sp.Basic]:
@@ -79,21 +76,17 @@ def _proportions(model: Model, likelihood: sp.Expr, vector: Variable, expr: sp.E
 
 def _narrowed(support: Support, variable: Variable, likelihood: sp.Expr, model: Model) -> Support:
     """The part of a range that the data allow, whatever the other unknowns are."""
-    indicators = [
-        f for f in factors_of(likelihood) if isinstance(f, Indicator) and not set(model.variables(f)) - {variable}
-    ]
-    return Kernel(sp.Mul(*indicators), variable, support, model.known).support if indicators else support
+    bounds = [f for f in factors_of(likelihood) if isinstance(f, Indicator) and model.variables(f) <= {variable}]
+    return Kernel(sp.Mul(*bounds), variable, support, model.known).support if bounds else support
 
 
 def _range(model: Model, variable: Variable) -> Support:
     """The values that the likelihood allows. A table of values, or a bare likelihood, leaves it to the prior."""
     prior = model.support(variable) if model.law(variable) else Support()
-    users = [law.distribution for name, law in model.laws.items() if variable in model.parents(name)]
-    if prior.points or any(isinstance(user, Likelihood) for user in users):
+    if prior.points or any(isinstance(law.distribution, Likelihood) for law in model.children(variable)):
         return prior
-    conditions = model.requirements(variable)
     known = model.known.within(variable, -sp.oo, sp.oo)
-    pieces = allowed(conditions, variable, known)
+    pieces = allowed(model.requirements(variable), variable, known)
     pieces = [p for p in pieces if not p.above(prior.lo, known).below(prior.hi, known).is_empty(known)]
     if not pieces:
         return prior
@@ -105,7 +98,7 @@ def _range(model: Model, variable: Variable) -> Support:
 
 def _highest(
     likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions, wanted: Collection[Variable]
-) -> Derived[Point]:
+) -> Derived[Estimate]:
     """Maximise in one unknown at a time where that has a closed form, and search otherwise."""
     failure: Exception | None = None
     for variable in ranges:
@@ -124,13 +117,15 @@ def _highest(
             rest = _highest(substitute(likelihood, {variable: places[0]}), others, known, others)
             return derive(rest.value | {variable: substitute(places[0], rest.value)}, Rule.MAXIMUM, best, rest)
     if len(ranges) > 1 and likelihood.free_symbols <= set(ranges) and not any(s.discrete for s in ranges.values()):
-        return Derived(_searched(likelihood, ranges, known), Rule.MAXIMUM)
+        return Derived(_global_peak(likelihood, ranges, known), Rule.MAXIMUM)
     if failure:
         raise failure
     return Derived({}, Rule.GIVEN)
 
 
-def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions) -> dict[sp.Basic, sp.Basic]:
+def _global_peak(
+    likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: Assumptions
+) -> dict[sp.Basic, sp.Basic]:
     """Climb to a peak, and start again wherever a search of the plane of two unknowns finds a higher point."""
     start = {variable: support.middle() for variable, support in ranges.items()}
     for _ in range(_MOST_STARTS):
@@ -143,8 +138,8 @@ def _searched(likelihood: sp.Expr, ranges: Mapping[Variable, Support], known: As
 
 
 def _higher(
-    likelihood: sp.Expr, peak: Point, pair: tuple[Variable, Variable], ranges: Mapping[Variable, Support]
-) -> Point | None:
+    likelihood: sp.Expr, peak: Estimate, pair: tuple[Variable, Variable], ranges: Mapping[Variable, Support]
+) -> Estimate | None:
     """A point at which the likelihood is higher than at a peak, if moving two unknowns can reach one."""
     from symbayes.numerics import peaks
 
@@ -159,7 +154,7 @@ def _higher(
     return point if there > here * (1 + 1e-9) else None
 
 
-def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Support], known: Assumptions) -> Point:
+def _climbed(likelihood: sp.Expr, start: Estimate, ranges: Mapping[Variable, Support], known: Assumptions) -> Estimate:
     """Climb one unknown at a time, then finish by Newton's method. The result is a strict peak, or is refused."""
     point = dict(start)
     for _ in range(_MOST_SWEEPS):
@@ -177,13 +172,9 @@ def _climbed(likelihood: sp.Expr, start: Point, ranges: Mapping[Variable, Suppor
     orders = [[int(j == k) for j in range(size)] for k in range(size)]
     for _ in range(30):
         slope = MP.matrix([MP.diff(height, tuple(at), order) for order in orders])
-        bend = MP.matrix(
-            [[MP.diff(height, tuple(at), list(map(sum, zip(a, b, strict=True)))) for a in orders] for b in orders]
-        )
-        if (
-            not MP.isfinite(MP.mnorm(bend) + MP.norm(slope) + height(*at))
-            or max(MP.eigsy(bend, eigvals_only=True)) >= 0
-        ):
+        bend = MP.matrix([[MP.diff(height, tuple(at), list(map(add, a, b))) for a in orders] for b in orders])
+        is_defined = MP.isfinite(MP.mnorm(bend) + MP.norm(slope) + height(*at))
+        if not is_defined or max(MP.eigsy(bend, eigvals_only=True)) >= 0:
             break
         try:
             at -= (step := MP.lu_solve(bend, slope))

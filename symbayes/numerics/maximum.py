@@ -1,7 +1,7 @@
 """Where a positive function of one variable is highest: exactly if its slope has simple roots, or else by search."""
 
 import math
-from collections.abc import Callable
+from itertools import compress
 
 import sympy as sp
 
@@ -14,7 +14,7 @@ from symbayes.algebra.statistics import Kernel
 from symbayes.algebra.support import Support
 from symbayes.errors import ModelError, UndecidedError
 from symbayes.numerics.evaluate import compiled, evaluate
-from symbayes.numerics.integrals import Breakpoints, as_float, grid, number, quick_integrand
+from symbayes.numerics.integrals import Breakpoints, as_float, grid, number, quick_integrand, real_values
 from symbayes.numerics.search import between, highest
 from symbayes.terms.building import substitute
 from symbayes.terms.derived import Derived, Rule, derive
@@ -42,12 +42,13 @@ class PeakSearch:
         self.coarse = shape.has(sp.Integral) or any(len(entry.args[1]) > 300 for entry in shape.atoms(DataElement))
         self._exact = None if self.coarse else lambda value: compiled(shape)({x: value})
         lo, hi, breakpoints = float(self.lo), float(self.hi), Breakpoints(shape, x)
-        self.breaks = breakpoints.known_breaks({})
-        found = peaks.of(shape, x, lo, hi, support.discrete, tuple(map(float, self.breaks)), weighted)
+        self.breaks = real_values(breakpoints.breaks, {})
+        span = peaks.Span(peaks.Axis(x, support.discrete), lo, hi, tuple(map(float, self.breaks)))
+        found = peaks.of(shape, span, weighted)
         if found.doubt:
             raise UndecidedError(f"its highest point cannot be found: {found.doubt}")
         self.breaks += breakpoints.hidden_breaks({}, lo, hi, found)
-        hints = [float(hint) for hint in (*found.hints, *breakpoints.vertices({})[:20]) if lo < hint < hi]
+        hints = [float(x) for x in (*found.hints, *real_values(breakpoints.vertices, {})[:20]) if lo < x < hi]
         points = grid(lo, hi, [*hints, *map(float, self.breaks)])
         if self.coarse:
             points = sorted({*points[:: len(points) // 150], *hints})
@@ -101,21 +102,19 @@ class PeakSearch:
         if self.support.discrete:
             while b - a > 2:
                 middle = MP.floor((a + b) / 2)
-                a, b = (
-                    (middle, b)
-                    if self.height(middle + 1) > self.height(middle) + _TIE
-                    else (a, middle + 1 if middle + 1 < b else middle)
-                )
+                if self.height(middle + 1) > self.height(middle) + _TIE:
+                    a = middle
+                else:
+                    b = middle + 1 if middle + 1 < b else middle
             best = max(range(int(a), int(b) + 1), key=lambda p: self.height(MP.mpf(p)) - _TIE * (p - a))
             return MP.mpf(best), self.height(MP.mpf(best))
         place = highest(self.height, a, b, 1e-7 if self.coarse else 1e-24)
         close = (b - a) * (1e-6 if self.coarse else 1e-22)
+        steps = (1e-6, 1e-9) if self.coarse else (1e-20, 1e-30)
         for corner in (self.lo, self.hi, *self.breaks):
             if abs(place - corner) <= close:
                 inward = (b - a) * (1 if corner < b else -1)
-                near, nearer = (
-                    self.height(corner + inward * s) for s in ((1e-6, 1e-9) if self.coarse else (1e-20, 1e-30))
-                )
+                near, nearer = (self.height(corner + inward * step) for step in steps)
                 return corner, MP.inf if nearer > near + 1e-3 else nearer
         place = self._polished(place, a, b) if self.coarse else place
         return (MP.zero if abs(place) < close * 1e-3 * (1 if self.coarse else 1e4) else place), self.height(place)
@@ -125,9 +124,12 @@ class PeakSearch:
         step = min(place - a, b - place) / 4
         while self.height(place) - self.height(place + step) > 2e-4:
             step /= 2
-        slope: Callable[[Number], Number] = lambda x: sum(  # noqa: E731
-            weight * (self.height(x + k * step) - self.height(x - k * step)) for k, weight in ((1, 45), (2, -9), (3, 1))
-        )
+
+        def slope(x: Number) -> Number:
+            return sum(
+                w * (self.height(x + k * step) - self.height(x - k * step)) for k, w in enumerate((45, -9, 1), 1)
+            )
+
         left, right = slope(place - step), slope(place + step)
         return between(slope, place - step, place + step, left, right, 1e-11) if left > 0 > right else place
 
@@ -153,10 +155,8 @@ def argmax(expr: sp.Expr, x: sp.Expr, support: Support, known: Assumptions) -> D
     if (shape.free_symbols - {z}) or support.lo.free_symbols or support.hi.free_symbols:
         return _symbolic(kernel, slope, turns and turns.giving(level))
     smooth = all(statistic.kind in ("line", "power", "quadratic") for statistic in kernel.statistics)
-    turn = (
-        {x: level[0]} if smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2] else None
-    )
-    if turn and slope is not None and known.sign(substitute(slope.diff(x), turn)) == NEGATIVE:
+    is_single = smooth and len(level) == 1 and level[0].is_Rational and level[0] not in support[:2]
+    if is_single and slope is not None and known.sign(substitute(slope.diff(x), {x: level[0]})) == NEGATIVE:
         return derive(level, Rule.MAXIMUM, of=expr)  # the only turn is a peak
     return derive(_searched(shape, z, support, level), Rule.MAXIMUM, of=expr)
 
@@ -185,25 +185,17 @@ def _agrees(a: Number, b: Number) -> bool:
 
 def _among(expr: sp.Expr, x: sp.Expr, values: tuple[sp.Expr, ...], known: Assumptions) -> Derived[list[sp.Expr]]:
     heights = [substitute(expr, {x: value}) for value in values]
-    return derive([values[k] for k in greatest(heights, known)], Rule.MAXIMUM, of=expr)
-
-
-def greatest(heights: list[sp.Expr], known: Assumptions) -> list[int]:
-    """The positions of the largest of some expressions."""
     if not any(height.free_symbols for height in heights):
-        numbers = [number(height) for height in heights]
-        best = max(numbers)
-        return [k for k, found in enumerate(numbers) if found >= best - abs(best) * _TIE]
-    found = [k for k, height in enumerate(heights) if all(known.at_most(other, height) for other in heights)]
-    if not found:
+        best = max(numbers := [number(height) for height in heights])
+        is_highest = [found >= best - abs(best) * _TIE for found in numbers]
+    elif not any(is_highest := [all(known.at_most(other, height) for other in heights) for height in heights]):
         raise UndecidedError("which value is highest depends on the values of the symbols")
-    return found
+    return derive(list(compress(values, is_highest)), Rule.MAXIMUM, of=expr)
 
 
 def _slope(kernel: Kernel) -> sp.Expr | None:
     """The derivative of the kernel's logarithm, over one denominator."""
-    x, z = kernel.x, sp.Dummy(real=True)
-    logarithm = sp.Add(*(c * statistic.function(x) for statistic, c in kernel.statistics.items()))
+    x, z, logarithm = kernel.x, sp.Dummy(real=True), kernel.logarithm()
     if len(kernel.statistics) > 4 or logarithm.has(sp.Integral, DataElement, sp.Abs) or sp.count_ops(logarithm) > 120:
         return None
     slope = substitute(logarithm, {x: z}).diff(z)
@@ -213,12 +205,8 @@ def _slope(kernel: Kernel) -> sp.Expr | None:
 def _symbolic(kernel: Kernel, slope: sp.Expr | None, level: Roots) -> Derived[list[sp.Expr]]:
     """The only level point, if the kernel may fall away from it."""
     x, known, (lo, hi, _, _) = kernel.x, kernel.outer, kernel.support
-    if (
-        slope is not None
-        and level
-        and len(level.value) == 1
-        and not depends(root := tidy(known.refined(level.value[0])), x)
-    ):
+    root = tidy(known.refined(level.value[0])) if level and len(level.value) == 1 else x
+    if slope is not None and level and not depends(root, x):
         # At an end where a factor vanishes the formula needs a proviso; at any other, the peak stops at the end.
         singular = {ZERO, *(line.at for line in kernel.of_kind("line"))} if kernel.of_kind("line") else set()
         tests = [relation(kind, root, end) for kind, end in ((sp.Ge, lo), (sp.Le, hi)) if end in singular]
