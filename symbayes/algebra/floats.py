@@ -17,6 +17,7 @@ from symbayes.terms.notation import Indicator, Marked, Rounded
 MP = mpmath.mp.clone()  # private, so that the caller's precision is neither used nor changed
 MP.dps = 50
 MOST_TERMS = 200_000
+_WORK_OF_A_TERM = 4
 _LARGEST_EXPONENT_BITS = 200
 
 Number = Any  # an MP.mpf, whose class exists only at run time
@@ -290,7 +291,12 @@ class Compiler:
 
         def at(point: Point) -> Callable[[Any], Number]:
             outer = Bound(point, {name: value(point) for name, value in constants.items()}) if constants else point
-            return lambda value: run(Bound(outer, {variable: value}))
+
+            def term(value: Any) -> Number:
+                spend(_WORK_OF_A_TERM)
+                return run(Bound(outer, {variable: value}))
+
+            return term
 
         return at
 

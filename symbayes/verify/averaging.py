@@ -9,6 +9,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 from sympy.core.function import AppliedUndef
 
 from symbayes.algebra.floats import MP, Bound, Compiled, Number, Point, total
+from symbayes.budget import spend
 from symbayes.errors import UndecidedError
 from symbayes.numerics.evaluate import CalculusCompiler
 from symbayes.terms.probability import AuxiliaryDensity, Covariance, Expectation, Probability, Term, Variance, parts_of
@@ -61,6 +62,7 @@ class _AbstractCompiler(CalculusCompiler):
             if key not in space.memory or any(sp.IndexedBase(label) not in space.outcomes[0] for label in labels):
                 outcomes = zip(space.weights, (Bound(point, outcome) for outcome in space.outcomes), strict=True)
                 pairs = [(weight, there) for weight, there in outcomes if given(point, there)]
+                spend(len(space.weights))
                 terms = [weight * quantity(point, there) for weight, there in pairs]
                 space.memory[key] = total(terms) / MP.fsum(weight for weight, _ in pairs)
             return space.memory[key]

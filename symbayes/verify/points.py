@@ -13,6 +13,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.floats import MP, Bound, UndefinedError, to_number, whole
+from symbayes.budget import spend
 from symbayes.errors import LimitError, UndecidedError
 from symbayes.numerics.evaluate import compiled
 from symbayes.terms.names import is_count, is_generic, is_often_a_probability, is_positive_by_custom
@@ -144,6 +145,7 @@ class Point(dict[Any, Any]):
                 raise _Busy
             if len(self.drawn) > _MOST_VALUES:
                 raise LimitError(f"{owner} is too long to try out")
+            spend(10)
             self._busy.add(key)
             try:
                 if owner in self.ranges.totals and len(index) == 1:

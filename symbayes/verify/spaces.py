@@ -12,7 +12,7 @@ from fractions import Fraction
 import sympy as sp
 
 from symbayes.algebra.floats import MP, Number, to_number
-from symbayes.budget import remembered
+from symbayes.budget import remembered, spend
 from symbayes.context.graph import reachable
 from symbayes.errors import UndecidedError
 from symbayes.terms.symbols import name_of
@@ -101,6 +101,7 @@ def _tilt(weights: list[Number], lines: list[list[Number]]) -> list[Number]:
         if all(abs(gap) < 1e-38 for gap in gaps):
             return weights
         weighted = [[weight * x for weight, x in zip(weights, line, strict=True)] for line in lines]
+        spend(len(weights) * (len(lines) + 2) ** 2 // 2 + len(lines) ** 3)
         curvature = MP.matrix([[MP.fdot(a, b) for b in lines] for a in weighted]) + MP.eye(len(lines)) * MP.mpf(1e-22)
         step = list(MP.lu_solve(curvature, MP.matrix(gaps)))
         pushes = [MP.fdot(step, column) for column in zip(*lines, strict=True)]
@@ -133,6 +134,7 @@ def random_space(spec: SpaceSpec, trial: int) -> Space:
         for variable, options in values.items():
             inherited = tuple(picked[parent] for parent in parents[variable])
             weight *= chances(seeds[variable], inherited, len(options))[picked[variable]]
+        spend(3 * len(values))
         rows.append(tuple(to_number(values[variable][pick]) for variable, pick in picked.items()))
         weights.append(to_number(weight))
     return Space(spec.variables, rows, weights)

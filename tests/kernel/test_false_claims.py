@@ -15,7 +15,6 @@ from symbayes.families import (
     Density,
     Dirichlet,
     Discrete,
-    DiscreteUniform,
     Exponential,
     Gamma,
     Geometric,
@@ -25,6 +24,7 @@ from symbayes.families import (
     Poisson,
     Uniform,
 )
+from symbayes.families.discrete import DiscreteUniform
 from symbayes.infer.certificates import propose
 from symbayes.kernel.integrals import Part
 from symbayes.kernel.prove import prove
