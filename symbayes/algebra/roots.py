@@ -76,7 +76,8 @@ def _where_positive(
         if piece.is_empty(known):
             continue
         probe = overlap if overlap.lo.is_number and overlap.hi.is_number else Support(lo, hi)
-        sign = known.sign(substitute(excess, {x: probe.middle()}))
+        height = substitute(excess, {x: probe.middle()})
+        sign = known.sign(sp.expand(height) if height.free_symbols and sp.count_ops(height) < 40 else height)
         if sign not in (POSITIVE, NEGATIVE, ZERO):
             return None
         if sign == POSITIVE or (sign == ZERO and not strict):

@@ -55,6 +55,7 @@ TERMS = [
         E(d**3),
         E(E(k, u)),
     ),
+    P([y, k]),
     *(P(sp.Eq(g, 2)), E(s), Mode(s), E(f), E(t**-3), E(t) + 1, E(t, (t,)), E(sp.exp(-(w**2)) * w)),
 ]
 UNTRUSTED = tuple(f"symbayes.{name}" for name in ("calculus", "infer", "families", "numerics", "algebra.roots"))
