@@ -21,8 +21,8 @@ def without_antiderivatives(left: sp.Expr, right: sp.Expr) -> tuple[sp.Expr, sp.
     """An integral with no limits is an antiderivative if its variable is left over: then the slopes must agree."""
     both = sp.Tuple(left, right)
     open_ended = [node for node in both.atoms(sp.Integral) if len(node.limits[-1]) == 1]
+    if not open_ended or both.has(Term, NamedDensity, AuxiliaryDensity):
+        return left, right
     outside = both.xreplace(dict.fromkeys(open_ended, sp.Dummy()))
-    for variable in sorted({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str):
-        if not both.has(Term, NamedDensity, AuxiliaryDensity):
-            return left.diff(variable), right.diff(variable)
-    return left, right
+    variable = min({node.variables[-1] for node in open_ended} & outside.free_symbols, key=str, default=None)
+    return (left, right) if variable is None else (left.diff(variable), right.diff(variable))

@@ -8,6 +8,7 @@ from itertools import pairwise
 import sympy as sp
 
 from symbayes.algebra.floats import MP, Number
+from symbayes.budget import spend
 from symbayes.numerics.clenshaw_curtis import FINE, AccuracyError, Integrand, Peaks, Precision
 from symbayes.numerics.quadrature import Area
 from symbayes.terms.series import DataElement
@@ -44,6 +45,7 @@ class Series:
         self.found = peaks._replace(doubt="", breaks=())
         self.window = 512 if precision is FINE else 2048
         self.terms: dict[int, tuple[float, Number]] = {}
+        self._highest: Number = -math.inf
         self.value = self.size = self.scale = precision.number(0)
         marks = (self.lo, self.hi, *peaks.breaks)
         anchors = {round(x) for x in marks if self.lo <= x <= self.hi and not math.isinf(x)}
@@ -75,14 +77,15 @@ class Series:
         if fresh:
             signs, logs = self.function([self.precision.number(k) for k in fresh])
             self.terms.update(zip(fresh, zip(signs, logs, strict=True), strict=True))
-            finite = (value for _, value in self.terms.values() if -math.inf < value < math.inf)
-            self.scale = max(finite, default=self.scale)
+            self._highest = max([self._highest, *(value for value in logs if value < math.inf)])
+            self.scale = self._highest if self._highest > -math.inf else self.scale
 
     def _scan(self, anchors: set[int], hints: Sequence[Number]) -> None:
         steps = [0, *(round(1.6**k) for k in range(73))]
         self._compute([*(a + side * step for a in anchors for side in (-1, 1) for step in steps), *map(round, hints)])
         for _ in range(60):
             known, size = sorted(self.terms), len(self.terms)
+            spend(size if self.precision is FINE else size // 10)
             for peak in self.peaks:
                 at = known.index(peak)
                 beside = known[max(at - 1, 0) : at + 2]
