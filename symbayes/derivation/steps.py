@@ -1,6 +1,7 @@
 """A step and its verdict, and a chain of steps."""
 
-from collections.abc import Iterable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 
@@ -77,7 +78,12 @@ class Step:
     relation: Relation
     expression: sp.Basic
     reason: Words
-    verdict: Verdict
+    certify: Callable[[], Verdict] = field(repr=False, compare=False)
+
+    @functools.cached_property
+    def verdict(self) -> Verdict:
+        """A row is known to hold when it is added. A page does not show which are proved, so the kernel waits."""
+        return self.certify()
 
 
 @dataclass(frozen=True)

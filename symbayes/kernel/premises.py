@@ -80,7 +80,7 @@ def hides_a_parameter(sides: sp.Tuple, known: Substitution) -> bool:
 def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:
     """Refuse a step that would be judged with something held fixed that is not. The solver is held to this too."""
     for name, value in known.transformed.items():
-        if unknowns(value) & unknowns(sides) and not sides.has(Term):
+        if unknowns(value) & known.facts.variables <= unknowns(sides) and not sides.has(Term):
             raise UndecidedError(f"{name} is defined by the other symbols, which cannot stay fixed as it moves")
     for term in sides.atoms(Term):
         model = Dependence(known.model, term)
@@ -89,7 +89,7 @@ def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:
                 raise UndecidedError(f"it is not clear which components of {name_of(variable)} are given")
         for law in (model.laws[part] for part in parts_of(term) if part in model.laws):
             size = sp.Tuple(law.count or 1, law.distribution.total if law.distribution.is_vector else 1)
-            if not model.covers(term.given, model.variables(size)):
+            if not model.covers(term.given, model.variables(size) & model.laws.keys()):
                 raise UndecidedError(f"the length or the total of {law.name} is random")
         for item in term.atoms(sp.Indexed):
             if item.base not in model.random and model.variables(item) - model.variables(*item.indices):

@@ -1,5 +1,6 @@
 """A chain that is written a step at a time. The verifier sees each step as it is added."""
 
+import functools
 import math
 from collections.abc import Iterable
 from decimal import Decimal
@@ -18,7 +19,7 @@ from symbayes.terms.building import substitute
 from symbayes.terms.notation import Rounded, exact, plain
 from symbayes.terms.probability import Probability
 from symbayes.terms.relations import Claim, Relation
-from symbayes.verify.step import verify
+from symbayes.verify.step import certified, screened
 
 Word: TypeAlias = str | sp.Basic | Claim
 
@@ -59,14 +60,15 @@ class Calculation:
         if not over and isinstance(start := plain(self.start), Probability):
             over = start.parts
         facts = self._facts_for(expression)
-        verdict = verify(_meant(self.last, sign), sign, _meant(expression, sign), facts, tuple(over))
+        question = (Claim(_meant(self.last, sign), sign, _meant(expression, sign)), facts, tuple(over))
+        verdict = screened(*question)
         if not verdict.holds:
             step = f"step {len(self.steps) + 1}, {text(self.last)} {sign} {text(expression)},"
             if verdict.status is Status.WRONG:
                 raise FalseStepError(f"{step} is false: {verdict.message}", verdict.counterexample)
             raise UndecidedError(f"{step} could not be decided: {verdict.message}")
         self.facts = facts
-        self.steps += (Step(sign, expression, reason, verdict),)
+        self.steps += (Step(sign, expression, reason, functools.partial(certified, verdict, *question)),)
         return self
 
     def equals(self, expression: sp.Basic, *reason: Word) -> Self:

@@ -58,18 +58,23 @@ def verify(
     left: sp.Basic, relation: Relation, right: sp.Basic, facts: Context | None = None, over: Iterable[sp.Basic] = ()
 ) -> Verdict:
     """Whether `left RELATION right` holds under the facts. `over` are the variables that a ∝ is about."""
-    with _ONE_AT_A_TIME:
-        return _remembered(left, Relation(relation), right, facts or Context(), tuple(over))
+    return _remembered(Claim(left, Relation(relation), right), facts or Context(), tuple(over))
 
 
 @remembered(1024)
-def _remembered(left: sp.Basic, sign: Relation, right: sp.Basic, facts: Context, over: Variables) -> Verdict:
-    sides = sp.Tuple(left, right)
+def _remembered(claim: Claim, facts: Context, over: Variables) -> Verdict:
+    return certified(screened(claim, facts, over), claim, facts, over)
+
+
+@remembered(1024)
+def screened(claim: Claim, facts: Context, over: Variables) -> Verdict:
+    """The verdict of the solver and the trials, which is at best `confirmed`."""
+    sides = sp.Tuple(claim.left, claim.right)
     if reason := _not_numbers(sp.Tuple(sides, *facts.values.values())):
         return unchecked(reason)
     try:
-        with budget(STEP):
-            verdict = _verdict(plain(left), sign, plain(right), facts, over)
+        with _ONE_AT_A_TIME, budget(STEP):
+            verdict = _verdict(plain(claim.left), claim.relation, plain(claim.right), facts, over)
             clash = _contradiction((*facts.conditions, *implied_conditions(sides))) if verdict.holds else None
     except LimitError as error:
         return Verdict(Status.UNCHECKED, str(error), reason=Reason.OVER_BUDGET)
@@ -77,12 +82,17 @@ def _remembered(left: sp.Basic, sign: Relation, right: sp.Basic, facts: Context,
         return unchecked(str(error))
     if clash is not None and (clash is sp.false or clash.has(*unknowns(sides))):
         return unchecked(f"the stated ranges contradict {text(clash)}, so they would prove anything")
+    return verdict
+
+
+def certified(verdict: Verdict, claim: Claim, facts: Context, over: Variables) -> Verdict:
+    """That verdict with the facts that it rests on, and `proved` if the kernel makes the theorem."""
     if verdict.reason is Reason.NO_CERTIFICATE:
-        with suppress(SymbayesError), budget(CERTIFICATE):
-            if theorem := prove(Claim(left, sign, right), facts, over, propose):
+        with _ONE_AT_A_TIME, suppress(SymbayesError), budget(CERTIFICATE):
+            if theorem := prove(claim, facts, over, propose):
                 message = "by " + (", ".join(theorem.rules) or "algebra") + _provided(theorem.conditions)
                 return Verdict(Status.PROVED, message, theorem=theorem, facts=theorem.facts)
-    return replace(verdict, facts=bearing_on(sides, facts))
+    return replace(verdict, facts=bearing_on(sp.Tuple(claim.left, claim.right), facts))
 
 
 def _not_numbers(expr: sp.Basic) -> str:

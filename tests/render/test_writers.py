@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from functools import partial
 from html import unescape
 
 import pytest
@@ -20,7 +21,7 @@ AWKWARD = r"50% of R&D_costs <b> $x$ \input{a} #1 ~ ^ -- [é] Łódź"
 
 
 def chain(start, *rows, relation=Relation.EQUAL):
-    steps = (Step(relation, expr, tuple(reason), Verdict(Status.CONFIRMED)) for expr, *reason in rows)
+    steps = (Step(relation, expr, tuple(reason), partial(Verdict, Status.CONFIRMED)) for expr, *reason in rows)
     return Display(Chain(start, tuple(steps)))
 
 
