@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from symbayes.errors import LimitError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Result = TypeVar("Result")
 
 
 class Allowance(NamedTuple):
@@ -28,8 +30,8 @@ ASK = Allowance(10_000_000, 180)
 
 
 class _Meter(threading.local):
-    spent = 0
-    ceiling = float("inf")
+    spent = forgotten = 0
+    ceiling = math.inf
 
 
 class _Spent(BaseException):
@@ -51,9 +53,25 @@ def remembered(size: int) -> Callable[[Function], Function]:
 
 
 def forget() -> None:
-    """Empty those caches, so that the work for a file does not depend on which files its process had before."""
     for cache in _caches:
         cache.cache_clear()
+    _meter.forgotten = _meter.spent
+
+
+def as_if_first(work: Callable[[], Result]) -> Result:
+    """What some work gives with empty caches, so that a file's verdicts do not depend on the files before it.
+
+    While all the work since they were emptied is within the smallest allowance, no limit can tell the difference.
+    """
+    if _meter.spent > _meter.forgotten:
+        _meter.ceiling = _meter.forgotten + CERTIFICATE.work
+        try:
+            return work()
+        except _Spent:
+            forget()
+        finally:
+            _meter.ceiling = math.inf
+    return work()
 
 
 def spend(work: int = 1) -> None:

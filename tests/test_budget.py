@@ -66,3 +66,20 @@ def test_running_out_of_work_is_a_reason_of_its_own(monkeypatch):
     verdict = step.verify(*HARD)
     forget()
     assert (verdict.status, verdict.reason) == (Status.UNCHECKED, Reason.OVER_BUDGET)
+
+
+def test_earlier_files_cannot_pay_for_a_later_one():
+    @budgets.remembered(4)
+    def costly(work):
+        spend(work)
+
+    def file(*works):
+        try:
+            with budget(budgets.CERTIFICATE):
+                return [costly(work) for work in works]
+        except LimitError:
+            return "over"
+
+    part = budgets.CERTIFICATE.work * 2 // 3
+    forget()
+    assert [budgets.as_if_first(lambda w=w: file(*w)) for w in ([part], [part, part + 1])] == [[None], "over"]

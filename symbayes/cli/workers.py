@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
-from symbayes.budget import forget
+from symbayes.budget import as_if_first
 from symbayes.cli.output import explain, is_terminal
 
 Result = TypeVar("Result")
@@ -45,9 +45,8 @@ def each(
 
 
 def _attempt(work: Callable[[str], Result], failure: Failure[Result], name: str) -> Result:
-    forget()
     try:
-        return work(name)
+        return as_if_first(lambda: work(name))
     except Exception as error:
         return failure(name, explain(error))
 
