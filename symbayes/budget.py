@@ -22,11 +22,10 @@ class Allowance(NamedTuple):
     seconds: float
 
 
-CERTIFICATE = Allowance(200_000, 10)
-HINT = Allowance(300_000, 15)
-STEP = Allowance(1_000_000, 40)
+STEP = HINT = Allowance(1_000_000, 40)  # the smallest
 STATEMENT = Allowance(3 * STEP.work, 2 * STEP.seconds)
 ASK = Allowance(10_000_000, 180)
+_MOST_REPEATED = 150_000  # the work that is lost when a file has to be begun again
 
 
 class _Meter(threading.local):
@@ -64,7 +63,7 @@ def as_if_first(work: Callable[[], Result]) -> Result:
     While all the work since they were emptied is within the smallest allowance, no limit can tell the difference.
     """
     if _meter.spent > _meter.forgotten:
-        _meter.ceiling = _meter.forgotten + CERTIFICATE.work
+        _meter.ceiling = min(_meter.forgotten + STEP.work, _meter.spent + _MOST_REPEATED)
         try:
             return work()
         except _Spent:

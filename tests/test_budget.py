@@ -75,11 +75,11 @@ def test_earlier_files_cannot_pay_for_a_later_one():
 
     def file(*works):
         try:
-            with budget(budgets.CERTIFICATE):
+            with budget(budgets.STEP):
                 return [costly(work) for work in works]
         except LimitError:
             return "over"
 
-    part = budgets.CERTIFICATE.work * 2 // 3
+    part = budgets.STEP.work * 2 // 3
     forget()
     assert [budgets.as_if_first(lambda w=w: file(*w)) for w in ([part], [part, part + 1])] == [[None], "over"]

@@ -13,7 +13,7 @@ from sympy.logic.boolalg import Boolean
 
 from symbayes.algebra.assumptions import Assumptions, contradiction
 from symbayes.algebra.derivatives import without_antiderivatives
-from symbayes.budget import CERTIFICATE, STEP, budget, remembered
+from symbayes.budget import STEP, budget, remembered
 from symbayes.context.context import Context
 from symbayes.context.ranges import implied_conditions
 from symbayes.context.relevance import bearing_on
@@ -88,7 +88,7 @@ def screened(claim: Claim, facts: Context, over: Variables) -> Verdict:
 def certified(verdict: Verdict, claim: Claim, facts: Context, over: Variables) -> Verdict:
     """That verdict with the facts that it rests on, and `proved` if the kernel makes the theorem."""
     if verdict.reason is Reason.NO_CERTIFICATE:
-        with _ONE_AT_A_TIME, suppress(SymbayesError), budget(CERTIFICATE):
+        with _ONE_AT_A_TIME, suppress(SymbayesError), budget(STEP):
             if theorem := prove(claim, facts, over, propose):
                 message = "by " + (", ".join(theorem.rules) or "algebra") + _provided(theorem.conditions)
                 return Verdict(Status.PROVED, message, theorem=theorem, facts=theorem.facts)
