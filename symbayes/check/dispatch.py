@@ -10,7 +10,6 @@ from symbayes.check.inequalities import inequality, stated_range
 from symbayes.check.naming import definition
 from symbayes.check.question import Question, assumed
 from symbayes.derivation.steps import Status, Verdict, unchecked
-from symbayes.errors import SymbayesError
 from symbayes.families import Distribution
 from symbayes.read.latex.conditions import Counting
 from symbayes.terms.notation import Rounded, exact
@@ -30,10 +29,8 @@ def check_step(chain: ChainState, k: int) -> tuple[Question | None, Verdict]:
         with budget(STATEMENT):
             question = chain.question_in_turn(k)
             verdict = _labelled(chain, question) if chain.entry.statement.label else _verdict(chain, k, question)
-    except SymbayesError as error:
-        verdict = unchecked(str(error))
     except Exception as error:
-        verdict = unchecked(chain.knowledge.readings.passage.failed(chain.entry, error))
+        verdict = unchecked(chain.knowledge.readings.passage.reason(chain.entry, error))
     chain.is_off_model |= verdict.status in (Status.WRONG, Status.UNCHECKED)
     chain.verdicts.append(verdict)
     chain.last_question = question

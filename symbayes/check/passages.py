@@ -78,16 +78,18 @@ class Passage:
         self.faults.append(f"line {entry.maths.line}: {message}")
         return message
 
+    def reason(self, entry: Entry, error: Exception) -> str:
+        """Why work on a statement stopped. An error that is not a refusal is a failure of our own."""
+        return str(error) if isinstance(error, SymbayesError) else self.failed(entry, error)
+
     @contextmanager
     def guarded(self, entry: Entry, allowance: Allowance) -> Iterator[None]:
         """Work on one statement, whose failure must not cost the others their verdicts."""
         try:
             with budget(allowance):
                 yield
-        except SymbayesError:
-            pass
         except Exception as error:
-            self.failed(entry, error)
+            self.reason(entry, error)
 
     def mentioned(self, words: str) -> list[Entry]:
         return [self.entries[int(number)] for number in _FORMULA.findall(words)]
@@ -136,7 +138,7 @@ def _passage(pieces: list[Piece]) -> Passage:
         else:
             chunks.append(_formula(piece, passage))
     passage.text = " ".join("".join(chunks).split())
-    promote_words(entry.statement for entry in passage.entries)
+    promote_words([entry.statement for entry in passage.entries])
     _place(passage)
     return passage
 

@@ -11,10 +11,10 @@ from symbayes.check import cues
 from symbayes.check.conventions import stated_conventions
 from symbayes.check.passages import Entry, Passage
 from symbayes.check.roles import Roles, find_roles, items_of
-from symbayes.errors import ReadError, SymbayesError
+from symbayes.errors import ReadError
 from symbayes.families import Distribution
 from symbayes.read.latex import series
-from symbayes.read.latex.base import Omission
+from symbayes.read.latex.base import Omission, Role
 from symbayes.read.latex.laws import CONVENTIONS
 from symbayes.read.latex.matrices import NOT_CHECKED, is_vector_law, vectors_by_range
 from symbayes.read.latex.nodes import Nodes, spelling, split_at
@@ -48,7 +48,7 @@ class Readings:
         self.passage, self.defaults = passage, defaults
         self.mentioned = passage.mentioned
         has_matrices = bool(cues.MATRICES.search(passage.text))
-        self.vocabulary = survey((entry.statement for entry in passage.entries), has_matrices)
+        self.vocabulary = survey([entry.statement for entry in passage.entries], has_matrices)
         self._said_vectors = self._vectors_in_scope()
         self.conventions = list(stated_conventions(passage))
         self.relied_on: set[str] = set()
@@ -70,9 +70,8 @@ class Readings:
             names = {name for name in (scopes[-1] if scopes else ()) if name[0].isupper() or "§§" not in sentence}
             for entry in self.mentioned(sentence):
                 names.update(vectors_by_range(entry.statement))
-            shapes = (e for e in self.mentioned(sentence) if _is_shape(e.statement.sides[0]))
-            for shape in shapes:
-                sentence = sentence.replace(f"⟦{shape.number}⟧", "matrix")
+                if _is_shape(entry.statement.sides[0]):
+                    sentence = sentence.replace(f"⟦{entry.number}⟧", "matrix")
             for found in cues.SAID_VECTOR.finditer(sentence):
                 for entry in self.mentioned("".join(filter(None, found.groups()))):
                     items = split_at(entry.statement.sides[0], ",")
@@ -111,9 +110,9 @@ class Readings:
         before, after = signs[k - 1] if k else "", signs[k] if k < len(signs) else ""
         names = [spelling(side[:1]) for side in sides]
         is_law = before == "~" or (k > 1 and signs[0] == "~" and names[k] == names[1])  # x ~ Ga(1 + 2, 3) = Ga(3, 3)
-        role = "law" if is_law else "set" if before == "∈" else ""
+        role = Role.LAW if is_law else Role.SET if before == "∈" else Role.VALUE
         if "⊥" in (before, after) or (after == "~" and not k):
-            role = "subject"
+            role = Role.SUBJECT
         vocabulary = replace(self.vocabulary, said_vectors=self._said_vectors[entry.sentence])
         if before == "~" and is_vector_law(sides[0], sides[k], vocabulary.matrices, vocabulary.said_vectors):
             raise ReadError(NOT_CHECKED)
@@ -125,10 +124,8 @@ class Readings:
             try:
                 with budget(STEP):
                     side = self.read(entry, k, conventions) if nodes else "one side of the relation is missing"
-            except SymbayesError as error:
-                side = str(error)
             except Exception as error:
-                side = self.passage.failed(entry, error)
+                side = self.passage.reason(entry, error)
             self.relied_on |= getattr(side, "relies_on", set())
             yield side
 

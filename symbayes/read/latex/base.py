@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, auto
 from typing import NamedTuple, TypeVar
 
 import sympy as sp
@@ -18,11 +18,11 @@ from symbayes.read.latex.vocabulary import Vocabulary
 Option = TypeVar("Option")
 
 
-class Role(StrEnum):
-    VALUE = ""
-    SUBJECT = "subject"  # before a ~
-    LAW = "law"  # after a ~
-    SET = "set"  # after ∈
+class Role(Enum):
+    VALUE = auto()
+    SUBJECT = auto()  # before a ~
+    LAW = auto()  # after a ~
+    SET = auto()  # after ∈
 
 
 class Subscript(NamedTuple):

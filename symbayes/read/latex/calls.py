@@ -13,6 +13,7 @@ from symbayes.read.latex.arithmetic import WrittenFactor
 from symbayes.read.latex.base import BaseReader
 from symbayes.read.latex.matrices import NOT_CHECKED
 from symbayes.read.latex.nodes import EDGE, Kind, Node, Nodes, has_relation, has_sign, spelling, split_at
+from symbayes.read.latex.vocabulary import DENSITY_LETTERS
 from symbayes.read.notation import ELEMENTARY
 from symbayes.terms.building import build
 from symbayes.terms.probability import (
@@ -28,7 +29,6 @@ from symbayes.terms.probability import (
 )
 from symbayes.terms.series import Largest, Smallest
 
-DENSITY_LETTERS = ("p", "P", "pi")
 _NOT_DENSITIES = ("L", "l", "ell", "I", "J", "Q", "R", "H", "F", "S", "M")
 _BRACKETS = ("()", "[]", "{}")
 _ELEMENTARY = ELEMENTARY | {"sign": sp.sign, "sgn": sp.sign, "arctan": sp.atan, "arcsin": sp.asin, "arccos": sp.acos}

@@ -14,7 +14,7 @@ from symbayes.read.latex.matrices import NOT_CHECKED, has_matrix_algebra, is_inn
 from symbayes.read.latex.nodes import Kind, Node, Nodes, has_relation, has_sign, spelling, walk
 from symbayes.read.latex.signs import CLOSERS
 from symbayes.read.latex.statements import as_word
-from symbayes.read.latex.vocabulary import Vocabulary, stem
+from symbayes.read.latex.vocabulary import DENSITY_LETTERS, Vocabulary, stem
 from symbayes.terms.building import build, number
 from symbayes.terms.notation import Rounded
 from symbayes.terms.probability import Term
@@ -38,9 +38,7 @@ class ParsedSide:
     points: frozenset[sp.Basic] = frozenset()  # the X of each P(X = 2), with a capital P
 
 
-def read_side(
-    nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: str = Role.VALUE
-) -> ParsedSide:
+def read_side(nodes: Nodes, vocabulary: Vocabulary, conventions: Mapping[str, str], role: Role) -> ParsedSide:
     readings: dict[sp.Basic, None] = {}
     pending: list[dict[str, int]] = [{}]
     guessed, relies_on = False, frozenset[str]()
@@ -50,7 +48,7 @@ def read_side(
             break
         reader = Reader(vocabulary, conventions, dict(choices))
         try:
-            readings[reader.side(nodes, Role(role))] = None
+            readings[reader.side(nodes, role)] = None
         except ReadError:
             if not attempt:
                 raise
@@ -147,7 +145,7 @@ class Reader(BaseReader):
         value, rest = calls.call(self, nodes) or self._simple(nodes)
         self.has_terms = self.has_terms or isinstance(value, Term)
         while rest and rest[0].is_sign("!", "%"):
-            if has_sign(rest[:1], "!") and has_sign(rest[1:2], "!"):
+            if rest[0].is_sign("!") and has_sign(rest[1:2], "!"):
                 raise ReadError("a double factorial is not checked")
             value = arithmetic.apply("#!", value) if rest[0].text == "!" else _percentage(value)
             value, rest = self.raised(value, rest[0]), rest[1:]
@@ -200,12 +198,13 @@ class Reader(BaseReader):
     def _number(self, node: Node, rest: Nodes) -> tuple[sp.Expr, Nodes]:
         value = number(node.text)
         mantissa, _, exponent = node.text.lower().partition("e")
+        has_fraction = rest and rest[0].text == "frac" and all(spelling(part).isdecimal() for part in rest[0].parts)
         if "." in mantissa:
             unit = sp.Integer(10) ** (int(exponent or 0) - len(mantissa.partition(".")[2]))
             if rest and rest[0].is_sign("…"):  # cut off, not rounded
                 return Rounded(value + unit / 4, unit * 3 / 2), rest[1:]
             value = Rounded(value, unit)
-        elif not node.sup and _opens_with_plain_fraction(rest) and self.choose("mixed number", rest[:1], [False, True]):
+        elif not node.sup and has_fraction and self.choose("mixed number", rest[:1], [False, True]):
             return value + self._compound(rest[0]), rest[1:]
         if node.sub or (rest and rest[0].kind is Kind.NUMBER and not (node.sup or rest[0].style)):
             raise ReadError(f"the number {node.text} runs into what follows it")
@@ -217,7 +216,7 @@ class Reader(BaseReader):
         is_constant = name not in self.vocabulary.subjects | self.vocabulary.not_constants
         if name == "e" and is_plain and (node.sup or is_constant):
             return build(sp.exp, self.expression(node.sup)) if node.sup else sp.E
-        if name in self.vocabulary.functions and node.text not in calls.DENSITY_LETTERS and not node.sup:
+        if name in self.vocabulary.functions and node.text not in DENSITY_LETTERS and not node.sup:
             return calls.applied(self, node, self.vocabulary.functions[name])
         if name == "pi" and is_plain and is_constant:
             return self.raised(sp.pi, node)
@@ -231,7 +230,3 @@ def _percentage(value: sp.Expr) -> sp.Expr:
     if isinstance(value, Rounded):
         return Rounded(value.value / 100, value.unit / 100)
     return Rounded(value / 100, sp.Rational(1, 100)) if value.is_Integer else value / 100
-
-
-def _opens_with_plain_fraction(nodes: Nodes) -> bool:
-    return bool(nodes) and nodes[0].text == "frac" and all(spelling(part).isdecimal() for part in nodes[0].parts)

@@ -11,6 +11,7 @@ from symbayes.read.latex.nodes import EDGE, Kind, Node, Nodes, has_sign, levels,
 from symbayes.read.latex.signs import names_in
 from symbayes.read.latex.statements import WrittenStatement
 
+DENSITY_LETTERS = ("p", "P", "pi")
 _FUNCTION_LETTERS = names_in("f g h F G H L l ell I J M q u S R m phi varphi psi w T K k Q U")
 _SQUARED = ("sigma", "s", "tau")
 
@@ -64,9 +65,8 @@ class Vocabulary:
         return name not in self.bare and (node.kind is Kind.WORD or node.text in _FUNCTION_LETTERS or node.primes > 0)
 
 
-def survey(statements: Iterable[WrittenStatement], matrix_words: bool = False) -> Vocabulary:
+def survey(statements: list[WrittenStatement], matrix_words: bool = False) -> Vocabulary:
     """`matrix_words` says that the text speaks of matrices, so that an italic T is a transpose."""
-    statements = list(statements)
     runs = [level for statement in statements for side in statement.sides for level in levels(side)]
     vocabulary = Vocabulary(matrices=matrices_by_use(runs, matrix_words))
     vocabulary.has_angles = any("mises" in node.text.lower() for run in runs for node in run)
@@ -176,7 +176,7 @@ def _find_calls(run: Nodes, vocabulary: Vocabulary) -> None:
         if after.is_bracket("()", "[]"):
             if has_sign(after.inner, "∣"):
                 vocabulary.densities.add(node.text)
-            if node.text in ("p", "P", "pi", "f"):
+            if node.text in (*DENSITY_LETTERS, "f"):
                 vocabulary.squares.update(_squared_names(split_at(after.inner, ",", "∣", ";"), vocabulary))
             continue
         vocabulary.bare.add(vocabulary.parts_of(node)[0])
@@ -210,7 +210,7 @@ def _find_heads(statement: WrittenStatement, vocabulary: Vocabulary) -> None:
             vocabulary.vectors.add(stem(head[0]))
     elif len(head) == 2 and head[0].is_name and head[1].is_bracket("()", "[]") and statement.relation in ("=", "∝"):
         arguments = split_at(head[1].inner, "∣", ";")[0]
-        is_density = head[0].text in ("p", "P", "pi") and not (head[0].sub or head[0].accent)
+        is_density = head[0].text in DENSITY_LETTERS and not (head[0].sub or head[0].accent)
         if not is_density and all(len(item) == 1 and item[0].kind is Kind.LETTER for item in split_at(arguments, ",")):
             vocabulary.functions.setdefault(vocabulary.parts_of(head[0])[0].replace("prime", ""), arguments)
 

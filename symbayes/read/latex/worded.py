@@ -1,7 +1,7 @@
 """Variables that are named by a word. In `θ^{heads}` the word is a power, and in `θ^{MAP}` it is a label."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 from symbayes.read.latex.nodes import EDGE, Kind, Node, Nodes, has_sign, levels
@@ -9,9 +9,8 @@ from symbayes.read.latex.signs import WORDS
 from symbayes.read.latex.statements import WrittenStatement
 
 
-def promote_words(statements: Iterable[WrittenStatement], every_word: bool = False) -> None:
+def promote_words(statements: list[WrittenStatement], every_word: bool = False) -> None:
     """Make a letter of each word that has a distribution, is a parameter of one, or is a term of a sum."""
-    statements = list(statements)
     words: set[str] = set()
     for statement in statements:
         runs = [run for side in statement.sides for run in levels(side)]
