@@ -4,9 +4,8 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symbayes.algebra.equality import equal
-from symbayes.check import model
 from symbayes.check.knowledge import Knowledge
-from symbayes.check.model import is_conclusion
+from symbayes.check.model import is_conclusion, state_law
 from symbayes.context.facts import Law
 from symbayes.context.ranges import conditions_of
 from symbayes.errors import SymbayesError
@@ -43,7 +42,7 @@ def state_density(knowledge: Knowledge, head: Probability, relation: Relation, f
             knowledge.stated.conclude(variable, law, head.given)
             knowledge.named.discard((name_of(variable), frozenset(head.given)))
         else:
-            model.state_law(knowledge, variable, law, sure=True)
+            state_law(knowledge, variable, law, sure=True)
     return True
 
 

@@ -6,11 +6,11 @@ import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
 from symbayes.algebra.roots import where
-from symbayes.check import cues, model
+from symbayes.check import cues
 from symbayes.check.chains import ChainState
 from symbayes.check.equations import equation
 from symbayes.check.inequalities import is_named_set
-from symbayes.check.model import is_conclusion
+from symbayes.check.model import is_conclusion, state_law
 from symbayes.check.question import Question, assumed
 from symbayes.check.roles import items_of
 from symbayes.derivation.steps import Verdict, unchecked
@@ -47,7 +47,7 @@ def stated_or_claimed(chain: ChainState, question: Question | None) -> Verdict:
     is_sure = not question.right.guessed and not _holds_in_part(chain)
     for variable in filter(is_variable, variables):
         own = _truncated(chain, variable, law)
-        model.state_law(knowledge, variable, own, sure=is_sure and own is law)
+        state_law(knowledge, variable, own, sure=is_sure and own is law)
     return _MODEL
 
 
@@ -55,9 +55,8 @@ def _holds_in_part(chain: ChainState) -> bool:
     """Whether a law is only "for i ≤ k", or one component of a mixture."""
     entry, readings = chain.entry, chain.knowledge.readings
     bounds = (e for e in readings.mentioned(entry.tail)[:1] if len(e.signs) == 1 and e.signs[0] in "<>≤≥")
-    return any(is_component_index(readings.head(e)) for e in bounds) or bool(
-        cues.MIXING.search(entry.lead + entry.tail)
-    )
+    is_mixed = bool(cues.MIXING.search(entry.lead + entry.tail))
+    return any(is_component_index(readings.head(e)) for e in bounds) or is_mixed
 
 
 def _truncated(chain: ChainState, variable: sp.Basic, law: Distribution) -> Distribution:

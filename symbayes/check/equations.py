@@ -56,10 +56,8 @@ def equation(chain: ChainState, k: int, question: Question) -> Verdict:
 def between_lists(chain: ChainState, question: Question) -> Verdict:
     left, _, right = question.first
     if isinstance(left, sp.Tuple) and isinstance(right, sp.Tuple) and len(left) == len(right):
-        alone = replace(question, earlier=())
-        pairs = [
-            replace(alone, left=ParsedSide((a,)), right=ParsedSide((b,))) for a, b in zip(left, right, strict=True)
-        ]
+        sides = ((ParsedSide((a,)), ParsedSide((b,))) for a, b in zip(left, right, strict=True))
+        pairs = [replace(question, left=a, right=b, earlier=()) for a, b in sides]
         verdicts = [equation(chain, 0 if is_variable(pair.lhs) else 1, pair) for pair in pairs]
         chain.defined = None
         return worst(verdicts)

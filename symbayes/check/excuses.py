@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symbayes.check import cues, guesses
+from symbayes.check import cues
 from symbayes.check.decimals import is_lone_decimal, new_numbers, with_decimals
-from symbayes.check.guesses import FailedStep
+from symbayes.check.guesses import FailedStep, is_mistyped
 from symbayes.derivation.steps import Status
 from symbayes.render.formula import text
 from symbayes.terms.notation import Rounded, exact
@@ -39,7 +39,7 @@ def _on_one_side(step: FailedStep) -> str:
     """Words may relate a symbol that only one side has to the others, or give its value."""
     question, gap, right = step.question, step.gap, exact(step.question.rhs)
     unrelated = (gap.appeared | gap.vanished) - step.knowledge.modelled
-    if gap.appeared and unrelated and not guesses.is_mistyped(step):
+    if gap.appeared and unrelated and not is_mistyped(step):
         return f"nothing stated relates {_sorted(unrelated)} to the other side"
     lost = gap.vanished - step.knowledge.laws.keys()
     if lost & step.facts.variables or any(not isinstance(item, sp.Symbol | sp.IndexedBase) for item in lost):

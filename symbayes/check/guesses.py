@@ -105,10 +105,8 @@ def without_constants(question: Question, knowledge: Knowledge) -> Question | No
 def _logarithmic(step: FailedStep) -> Iterator[Verdict]:
     """Between log densities, a ∝ often means equal up to an added constant."""
     head = step.question.head
-    is_log = head is not None and (
-        head.has(sp.log) or (isinstance(head, AppliedUndef) and names.is_log_density_name(head))
-    )
-    if is_log and step.question.relation is Relation.PROPORTIONAL:
+    is_named_log = isinstance(head, AppliedUndef) and names.is_log_density_name(head)
+    if step.question.relation is Relation.PROPORTIONAL and head is not None and (head.has(sp.log) or is_named_log):
         yield from _noted(step.question.mapped(exponential).ask(step.facts), "it holds up to an added constant")
 
 
@@ -154,12 +152,8 @@ def _statistics(expr: sp.Basic, vanished: frozenset[sp.Basic]) -> Iterator[sp.Ex
             yield from (sp.Sum(component**2, limits), Largest(component, limits), Smallest(component, limits))
     yield from (node for node in series if isinstance(node, sp.Sum))
     for lost, kept in itertools.product(sorted(vanished, key=str), sorted(unknowns(expr), key=str)):
-        if (
-            lost.is_Symbol
-            and kept.is_Symbol
-            and lost != kept
-            and (names.may_be_count(lost) or names.may_be_count(kept))
-        ):
+        has_count = names.may_be_count(lost) or names.may_be_count(kept)
+        if lost.is_Symbol and kept.is_Symbol and lost != kept and has_count:
             yield lost - kept if names.is_sample_size(lost) else kept - lost
     if len(scalars := [item for item in vanished if item.is_Symbol]) == 2:
         yield sp.Add(*scalars)
@@ -233,16 +227,14 @@ def _independences_tried(about: Iterable[sp.Basic], facts: Context) -> Iterator[
 
 def needed_independence(question: Question, facts: Context, about: Iterable[sp.Basic] = ()) -> tuple[Independent, ...]:
     tried = itertools.islice(_independences_tried(about or question.both, facts), 2 * _MOST_GUESSES)
-    holds = (guess for guess in tried if question.ask(facts.supposing(*guess)).holds)
-    return next(holds, ())
+    return next((guess for guess in tried if question.ask(facts.supposing(*guess)).holds), ())
 
 
 def _unsaid_independence(step: FailedStep) -> Iterator[Verdict]:
     knowledge, both = step.knowledge, step.question.both
     variables = random_variables([both], step.facts)
-    customary = any(map(names.is_new_observation, variables)) or any(
-        map(names.is_lower_case, both.atoms(sp.IndexedBase))
-    )
+    vectors = both.atoms(sp.IndexedBase)
+    customary = any(map(names.is_new_observation, variables)) or any(map(names.is_lower_case, vectors))
     invoked = cues.INDEPENDENT.search(" ".join(step.entry.statement.remarks.values())) and not knowledge.independences
     vague = knowledge.vague_independence or cues.STRUCTURED.search(step.prose)
     unspoken = not knowledge.independences and not knowledge.denies_independence
@@ -251,10 +243,9 @@ def _unsaid_independence(step: FailedStep) -> Iterator[Verdict]:
         return
     needed = needed_independence(step.question, step.facts)
     # No custom makes a new observation independent of the old ones outright.
-    outright = any(not s.given and any(map(names.is_new_observation, unknowns(s))) for s in needed) and not (
-        vague or invoked
-    )
-    if needed and not outright and (expected or all(map(_is_between_data, needed))):
+    outright = any(not s.given and any(map(names.is_new_observation, unknowns(s))) for s in needed)
+    is_allowed = vague or invoked or not outright
+    if needed and is_allowed and (expected or all(map(_is_between_data, needed))):
         yield unchecked(f"it holds if {listed(needed)}, which the text does not state in so many words")
     elif vague and len(variables) > 2 and (knowledge.vague_independence or not knowledge.independences):
         yield unchecked("it relies on independences that the text does not state precisely")

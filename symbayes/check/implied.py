@@ -10,13 +10,7 @@ from symbayes.check.passages import Entry
 from symbayes.check.roles import outside_terms, unknowns_in
 from symbayes.context.facts import Law
 from symbayes.read.latex.events import REST
-from symbayes.terms.names import (
-    is_data_name,
-    is_named_after,
-    is_new_observation,
-    is_new_observation_of,
-    is_plain_likelihood,
-)
+from symbayes.terms import names
 from symbayes.terms.probability import Expectation, Probability, Term, Variance, parts_of, without_terms
 from symbayes.terms.symbols import is_variable, unknowns
 
@@ -27,7 +21,7 @@ def add_implied(knowledge: Knowledge, entry: Entry) -> None:
     sides = knowledge.readings.expressions(entry)
     laws = list(reversed(knowledge.laws.values()))
     for item in sorted(sides.atoms(sp.Symbol) - knowledge.laws.keys() - knowledge.stated.values.keys(), key=str):
-        law = next((law for law in laws if is_new_observation_of(item, law.name)), None)
+        law = next((law for law in laws if names.is_new_observation_of(item, law.name)), None)
         is_sample = law and not law.distribution.has(sp.Indexed) and not law.distribution.is_vector
         if law and is_sample and law.name not in knowledge.parameters:
             knowledge.laws[item] = Law(item, law.distribution)
@@ -43,33 +37,34 @@ def add_implied(knowledge: Knowledge, entry: Entry) -> None:
 def _name_the_next(knowledge: Knowledge, entry: Entry) -> None:
     """After ten observations, y_11 is a new one. So is the first y of p(y | y_1, ..., y_n)."""
     readings, sides = knowledge.readings, knowledge.readings.expressions(entry)
-    names: dict[sp.Basic, sp.Basic] = {}
+    changes: dict[sp.Basic, sp.Basic] = {}
     predicted: dict[Term, Term] = {}
     for vector in sides.atoms(sp.IndexedBase):
         new, length = sp.Symbol(f"{vector.name}_new"), readings.length_of(vector)
         count = knowledge.stated.values.get(length, length)
         if count.is_Integer and sides.has(Term):
-            names[vector[count + 1]] = new
+            changes[vector[count + 1]] = new
         if any(vector in term.parts and vector in term.given for term in sides.atoms(Probability)):
-            names |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and is_named_after(s, vector)}
+            changes |= {s: new for s in sides.atoms(sp.Symbol) if s.is_finite and names.is_named_after(s, vector)}
             predicted |= {p: Probability(new, p.given) for p in sides.atoms(Probability) if p.parts == (vector,)}
     readings.change_terms(entry, lambda term: predicted.get(term, term))
-    readings.change_sides(entry, lambda side: side.xreplace(names))
+    readings.change_sides(entry, lambda side: side.xreplace(changes))
 
 
 def _name_the_likelihood(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
     """An L(θ) that the text never defines is the model's likelihood, in a chain that ignores constants."""
-    calls = [f for f in sides.atoms(AppliedUndef) if is_plain_likelihood(f) and f.func not in knowledge.stated.values]
+    likelihoods = filter(names.is_plain_likelihood, sides.atoms(AppliedUndef))
+    calls = [call for call in likelihoods if call.func not in knowledge.stated.values]
     if calls and knowledge.data and isinstance(sides[0], Probability) and entry.signs[0] == "∝":
         parameters = set(knowledge.parameters)
-        names = {call: Probability(knowledge.data, call.args) for call in calls if set(call.args) == parameters}
-        knowledge.readings.change_sides(entry, lambda side: side.xreplace(names))
+        changes = {call: Probability(knowledge.data, call.args) for call in calls if set(call.args) == parameters}
+        knowledge.readings.change_sides(entry, lambda side: side.xreplace(changes))
 
 
 def _name_the_data(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
     """After a bar, "rest" is the other variables, and a D that has no other meaning is the observed ones."""
     named = {part for term in sides.atoms(Term) for part in parts_of(term)}
-    variables = [name for name in knowledge.laws if not is_new_observation(name)]
+    variables = [name for name in knowledge.laws if not names.is_new_observation(name)]
 
     def given_the_rest(term: Term) -> Term:
         rest = [v for v in variables if not term.args[0].has(v)]
@@ -77,11 +72,11 @@ def _name_the_data(knowledge: Knowledge, entry: Entry, sides: sp.Tuple) -> None:
 
     if REST in named and len(variables) > 1:
         knowledge.readings.change_terms(entry, given_the_rest)
-    words = {part for part in named if is_variable(part) and is_data_name(part)} - knowledge.stated.values.keys()
+    words = {v for v in named if is_variable(v) and names.is_data_name(v)} - knowledge.stated.values.keys()
     if not words or not (words := words - knowledge.modelled - outside_terms(sides)):
         return
     targets = unknowns_in(sides.atoms(Term))
-    predicts = any(map(is_new_observation, targets))
+    predicts = any(map(names.is_new_observation, targets))
     data = [name for name in knowledge.data if predicts or knowledge.ancestors(name) & targets]
 
     def renamed(parts: sp.Basic) -> sp.Basic:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from symbayes.check import guesses, presumptions
+from symbayes.check import presumptions
 from symbayes.check.decimals import new_numbers, with_decimals
 from symbayes.check.excuses import doubt, excuse
-from symbayes.check.guesses import FailedStep
+from symbayes.check.guesses import FailedStep, other_reading, without_constants
 from symbayes.check.knowledge import Knowledge
 from symbayes.check.passages import Entry
 from symbayes.check.question import Question
@@ -33,7 +33,7 @@ def rule(question: Question, entry: Entry, knowledge: Knowledge) -> Ruling:
     verdict = with_decimals(knowledge, question, facts := knowledge.facts())
     if verdict.holds:
         ruling = Ruling(_in_general(question, knowledge, facts) or verdict)
-    elif loosened := guesses.without_constants(question, knowledge):
+    elif loosened := without_constants(question, knowledge):
         ruling = rule(loosened, entry, knowledge)
         if ruling.verdict.holds:
             ruling = replace(ruling, verdict=replace(ruling.verdict, message="it holds up to a constant"))
@@ -52,7 +52,7 @@ def _on_failure(question: Question, entry: Entry, knowledge: Knowledge, verdict:
         return Ruling(replace(own, message=message), on_own_terms=True)
     failure = FailedStep(question, entry, knowledge, facts)
     gap, is_wrong = failure.gap, verdict.status is Status.WRONG
-    if (is_wrong or gap) and (found := guesses.other_reading(failure)):
+    if (is_wrong or gap) and (found := other_reading(failure)):
         return Ruling(found)
     reason = excuse(failure) if is_wrong else verdict.message
     if reason and own is not verdict and own.status is Status.WRONG and not excuse(replace(failure, facts=carried)):

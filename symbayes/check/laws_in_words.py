@@ -35,9 +35,7 @@ def take_in(sentence: str, knowledge: Knowledge) -> None:
     readings = knowledge.readings
     entries = (entry for entry in readings.mentioned(sentence) if not entry.signs)
     alone = ((sentence.index(f"⟦{entry.number}⟧"), readings.sides(entry)[0]) for entry in entries)
-    found = [
-        (at, side) for at, side in alone if isinstance(side, ParsedSide) and isinstance(side.readings[0], Distribution)
-    ]
+    found = [(at, s) for at, s in alone if isinstance(s, ParsedSide) and isinstance(s.readings[0], Distribution)]
     if not found:
         for named in cues.FAMILY.finditer(sentence):
             is_statement = not readings.has_law(sentence) or _LINK.search(sentence[: named.start()])

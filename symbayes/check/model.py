@@ -10,8 +10,8 @@ from symbayes.check.roles import unknowns_in
 from symbayes.context.context import Context
 from symbayes.context.facts import Law, Origin, Source
 from symbayes.families import Distribution
-from symbayes.read.latex import series
 from symbayes.read.latex.events import REST
+from symbayes.read.notation import INDEX
 from symbayes.terms import names
 from symbayes.terms.probability import Expectation, Probability, Term, parts_of
 from symbayes.terms.series import SERIES
@@ -36,23 +36,20 @@ def seed(knowledge: Knowledge, model: Context | None) -> None:
         same_case = [vector for vector in either_case if names.share_initial([mean, vector])]
         for vector in set(same_case or either_case) - tables:
             count = knowledge.laws[vector].count if vector in knowledge.laws else readings.length_of(vector)
-            knowledge.stated.values[mean] = sp.Sum(vector[series.INDEX], (series.INDEX, 1, count)) / count
+            knowledge.stated.values[mean] = sp.Sum(vector[INDEX], (INDEX, 1, count)) / count
 
 
 def state_law(knowledge: Knowledge, variable: sp.Basic, law: Distribution, sure: bool) -> None:
     count = None
     if isinstance(variable, sp.IndexedBase) and not law.is_vector:
-        variable = variable[series.INDEX]
+        variable = variable[INDEX]
     if isinstance(variable, sp.Indexed):
         if variable.rank > 1 or not variable.indices[0].is_Symbol:
             knowledge.doubt_law(variable.base)
             return
         count = knowledge.readings.length(variable.base.name, variable.base.name.lower(), variable.indices[0].name)
-    if (
-        knowledge.parents(variable)
-        and names.is_new_observation(variable)
-        and not unknowns(law) & set(knowledge.parameters)
-    ):
+    is_predicted = knowledge.parents(variable) and names.is_new_observation(variable)
+    if is_predicted and not unknowns(law) & set(knowledge.parameters):
         knowledge.plug_ins.add(variable)
     knowledge.set_law(Law(variable, law, count))
     if (observed := knowledge.early.pop(variable, None)) is not None and unknowns(law):
@@ -113,7 +110,7 @@ def takes_value(knowledge: Knowledge, key: sp.Basic, value: sp.Basic) -> bool:
 def state_independence(knowledge: Knowledge, question: Question) -> bool:
     """Take `p(a, b | c) = p(a | c) p(b | c)` and its like for the independence that they express."""
     both = question.both
-    outside = unknowns(both.xreplace(dict.fromkeys(both.atoms(Term), sp.S.One))) - {series.INDEX}
+    outside = unknowns(both.xreplace(dict.fromkeys(both.atoms(Term), sp.S.One))) - {INDEX}
     if (outside and not both.has(sp.Product)) or not all(side.has(Probability) for side in both):
         return False
     needed = guesses.needed_independence(question, knowledge.facts())

@@ -38,8 +38,7 @@ class Roles:
     def applied(self, expr: sp.Basic, chain: Iterable[sp.Basic] = ()) -> sp.Basic:
         """The expression with one name for each variable. `chain` holds the other sides of its statement."""
         sides = sp.Tuple(expr, *chain)
-        apart = {value for value, variable in self.aliases.items() if _both_needed(value, variable, sides)}
-        aliases = {value: variable for value, variable in self.aliases.items() if value not in apart}
+        aliases = {old: new for old, new in self.aliases.items() if not _both_needed(old, new, sides)}
         return self._tidied(expr, aliases)
 
     def _tidied(self, expr: sp.Basic, aliases: dict[sp.Basic, sp.Basic]) -> sp.Basic:
@@ -134,15 +133,12 @@ def _find_events(roles: Roles, usage: _Usage, quantities: set[sp.Basic]) -> None
     named = {part for part in usage.parts if is_variable(part) and name_of(part) not in quantities}
     ones = (event.lhs for event in usage.parts if isinstance(event, sp.Eq) and event.rhs == 1)
     vectors = {part.base for part in (*named, *ones) if isinstance(part, sp.Indexed)} - quantities
-    roles.cases = {
-        vector for vector in vectors if names.is_list_of_cases(vector) and _is_one_at_a_time(vector, usage.terms)
-    }
+    roles.cases = {v for v in vectors if names.is_list_of_cases(v) and _is_one_at_a_time(v, usage.terms)}
     roles.events = {part for part in named - usage.bound if part.is_Symbol and names.may_be_event(part)}
     has_numbers = any(isinstance(chain[0], Probability) and chain[-1].is_number for chain in usage.chains)
     if not (has_numbers or usage.compared & roles.events or usage.everything.has(sp.Or)):
-        roles.events = (
-            set() if usage.everything.has(sp.Integral) else set(filter(names.is_usually_an_event, roles.events))
-        )
+        usual = set(filter(names.is_usually_an_event, roles.events))
+        roles.events = set() if usage.everything.has(sp.Integral) else usual
     roles.random |= {sp.Symbol(base.name, finite=True) for base in roles.cases}
     roles.random -= roles.cases
 

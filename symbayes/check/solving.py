@@ -89,8 +89,7 @@ class Solving:
 
     def _forget_what_is_solved_for(self, entry: Entry, present: frozenset[sp.Basic]) -> None:
         """In `4p = 3 ⇒ p = 0.75`, any number that p had before is over."""
-        later = self._after(entry, 5)
-        implied = itertools.takewhile(lambda other: "⇒" in other.statement.intro, later)
+        implied = itertools.takewhile(lambda other: "⇒" in other.statement.intro, self._after(entry, 5))
         heads = {spelling(other.statement.sides[0]) for other in implied}
         values = self.knowledge.stated.values
         for item in present & values.keys():

@@ -171,11 +171,9 @@ class Entries:
             if not entry.bare or not isinstance(entry.source, sp.Basic):
                 continue
             if name := min(names_of(filter(is_random, leaves(entry.source))) - stated, default=""):
+                fix = f"give {name} itself as a prior, and write the function where it is used"
                 with entry.in_place():
-                    raise ReadError(
-                        f"it is a function of the random variable {name}, and no density; "
-                        f"give {name} itself as a prior, and write the function where it is used"
-                    )
+                    raise ReadError(f"it is a function of the random variable {name}, and no density; {fix}")
 
     def _join_squares(self) -> None:
         """`sigma2` is the square of `sigma`. Whichever has a law or a value stands for both."""

@@ -95,10 +95,8 @@ class _Distributions:
             case ast.Constant(value=1) | ast.BinOp(op=ast.Pow(), right=ast.Constant(value=2)):
                 return
         second = self._syntax.quote(node).strip('"')
-        raise ReadError(
-            f"the second argument of {name} is a variance in books and a standard deviation in software; "
-            f"write var={second}, sd={second} or precision={second}"
-        )
+        fault = f"the second argument of {name} is a variance in books and a standard deviation in software"
+        raise ReadError(f"{fault}; write var={second}, sd={second} or precision={second}")
 
     def _density(self, args: list[ast.expr], keywords: dict[str, ast.expr]) -> Distribution:
         words = ("expr", "lo", "hi")
