@@ -22,8 +22,8 @@ class Allowance(NamedTuple):
     seconds: float
 
 
-STEP = HINT = Allowance(1_000_000, 40)  # the smallest
-STATEMENT = Allowance(3 * STEP.work, 2 * STEP.seconds)
+STEP = HINT = Allowance(2_000_000, 60)  # the smallest
+STATEMENT = Allowance(2 * STEP.work, 2 * STEP.seconds)
 ASK = Allowance(10_000_000, 180)
 _MOST_REPEATED = 150_000  # the work that is lost when a file has to be begun again
 

@@ -53,7 +53,8 @@ def _moving_part(variable: sp.Basic, expr: sp.Basic) -> sp.Basic:
     """A component stands for its whole vector unless it is told apart from the others by a number."""
     if isinstance(variable, sp.Indexed):
         others = {variable} | {part for part in expr.atoms(sp.Indexed) if part.base == variable.base}
-        if all(index.is_Integer for part in others for index in part.indices):
+        has_whole = expr.xreplace(dict.fromkeys(others, sp.Dummy())).has(variable.base)
+        if not has_whole and all(index.is_Integer for part in others for index in part.indices):
             return variable
         variable = variable.base
     return variable.label if isinstance(variable, sp.IndexedBase) else variable

@@ -54,7 +54,8 @@ def _check_passage(passage: Passage, model: Context | None, conventions: dict[st
         for convention in CONVENTIONS[family]:
             if convention != conventions.get(family, CONVENTIONS[family][0]) and any(map(_rests_on_a_law, best)):
                 trial = Walk(passage, model, {**conventions, family: convention}, explain=False).findings
-                if _faults(trial) < _faults(best) and _held(trial) >= _held(best):
+                is_as_tested = _assumed(trial) <= _assumed(best)  # a claim that fails may pass for a new statement
+                if is_as_tested and _faults(trial) < _faults(best) and _held(trial) >= _held(best):
                     conventions[family] = convention
                     best = Walk(passage, model, conventions).findings
     conventions |= stated
@@ -69,6 +70,10 @@ def _rests_on_a_law(finding: Finding) -> bool:
 def _faults(findings: list[Finding]) -> list[int]:
     """The wrong steps, so arranged that a reading which goes wrong later, or not at all, compares as smaller."""
     return [-k for k, finding in enumerate(findings) if finding.verdict is Status.WRONG]
+
+
+def _assumed(findings: list[Finding]) -> int:
+    return sum(finding.verdict is Status.ASSUMED for finding in findings)
 
 
 def _held(findings: list[Finding]) -> int:

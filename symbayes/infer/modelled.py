@@ -17,6 +17,7 @@ from symbayes.infer import inference
 from symbayes.infer.operators import Provided, closed
 from symbayes.infer.queries import prepared, without_data
 from symbayes.infer.supports import ranged
+from symbayes.kernel.rules.independence import Dependence
 from symbayes.terms.building import rebuilt, substitute
 from symbayes.terms.notation import Indicator
 from symbayes.terms.probability import Covariance, Expectation, Mode, NamedDensity, Probability, Term, Variance
@@ -74,7 +75,8 @@ def _term(term: Term, model: Context) -> sp.Basic:
         bodies = (_valued(body, without_data(model, averaged)) for body in term.args[:-1])
         term = rebuilt(term, (*(closed(body, model.conditions).value for body in bodies), term.given))
         fixed = {part.lhs if isinstance(part, sp.Eq) else part for part in term.given}
-        is_fixed = isinstance(term, Expectation | Variance) and unknowns(term.expr) & model.variables <= fixed
+        graph = Dependence(model, term)
+        is_fixed = isinstance(term, Expectation | Variance) and graph.covers(fixed, graph.variables(term.expr))
         if is_fixed and not term.expr.has(Term):
             known = substitute(term.expr, dict(part.args for part in term.given if isinstance(part, sp.Eq)))
             return known if isinstance(term, Expectation) else sp.S.Zero

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symbayes.context.context import Context
+from symbayes.errors import UndecidedError
 from symbayes.terms.notation import Indicator
 from symbayes.terms.probability import Term
 
@@ -11,11 +12,8 @@ def with_diagonals(expr: sp.Basic, facts: Context) -> sp.Basic:
     """The expression with each such term written as its two cases."""
     if not (expr.has(sp.Sum) and expr.has(Term)):
         return expr
-    described = sp.Tuple(
-        *facts.independences,
-        *(key for key in facts.values if isinstance(key, sp.Basic)),
-        *(law.name for law in facts.laws),
-    )
+    valued = (key for key in facts.values if isinstance(key, sp.Basic))
+    described = sp.Tuple(*facts.independences, *valued, *(law.name for law in facts.laws))
     cases = {}
     for total in expr.atoms(sp.Sum):
         for term in total.function.atoms(Term):
@@ -30,6 +28,8 @@ def with_diagonals(expr: sp.Basic, facts: Context) -> sp.Basic:
 def _two_indices(term: Term, described: sp.Tuple) -> list[sp.Basic]:
     components = [item for item in term.atoms(sp.Indexed) if item.rank == 1 and described.has(item.base)]
     indices = sorted({item.indices[0] for item in components} & term.free_symbols, key=str)
+    if len(indices) > 2:
+        raise UndecidedError("a sum meets a term with three indices, any two of which may be equal")
     return indices if len(indices) == 2 else []
 
 

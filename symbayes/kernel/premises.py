@@ -14,7 +14,7 @@ from symbayes.kernel.rules.independence import Dependence
 from symbayes.kernel.substitution import Substitution
 from symbayes.terms.building import renamed_apart
 from symbayes.terms.notation import Indicator
-from symbayes.terms.probability import Probability, Term, parts_of
+from symbayes.terms.probability import Probability, Term, parts_of, without_terms
 from symbayes.terms.series import SERIES
 from symbayes.terms.symbols import name_of, unknowns
 
@@ -69,23 +69,29 @@ def variables_of_proportion(left: sp.Basic, over: tuple[sp.Basic, ...]) -> tuple
 
 
 def hides_a_parameter(sides: sp.Tuple, known: Substitution) -> bool:
-    """Whether a term depends, through a law, on a constant that the step moves and the term does not show."""
+    """Whether a term depends, through a law, on a constant that the step moves."""
     operators = sides.atoms(sp.Derivative, sp.Subs, ExprWithLimits)
     moving = {*known.over, *(variable for node in operators for variable in node.variables)} & known.parameters
     terms = sides.atoms(Term)
     moving -= known.facts.variables.union(*map(parts_of, terms))
-    return bool(moving) and any(ancestors(unknowns(term), known.model) & (moving - unknowns(term)) for term in terms)
+    return bool(moving) and any(ancestors(unknowns(term), known.model) & moving for term in terms)
 
 
 def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:
     """Refuse a step that would be judged with something held fixed that is not. The solver is held to this too."""
-    for name, value in known.transformed.items():
-        if unknowns(value) & known.facts.variables <= unknowns(sides) and not sides.has(Term):
+    for name in known.facts.values.keys() & set(known.over):
+        behind = unknowns(known.facts.values[name])
+        behind = behind & known.facts.variables if len(behind) > 1 else behind
+        if behind and behind <= unknowns(without_terms(sides)):
             raise UndecidedError(f"{name} is defined by the other symbols, which cannot stay fixed as it moves")
+    last = {limit[0]: limit[-1] for series in sides.atoms(*SERIES) for limit in series.limits}
     for term in sides.atoms(Term):
         model = Dependence(known.model, term)
-        for variable in model.variables(*term.args[:-1]):
-            if name_of(variable) in term.given and model.may_be_beyond(variable):
+        for variable in model.variables(*term.args[:-1]) | {part for part in parts_of(term) if part.is_Indexed}:
+            runs_past = model.is_beyond(
+                final := variable.xreplace(last) if variable.is_Indexed else variable
+            ) and not model.is_beyond(variable)
+            if name_of(variable) in term.given and (runs_past or model.may_be_beyond(final)):
                 raise UndecidedError(f"it is not clear which components of {name_of(variable)} are given")
         for law in (model.laws[part] for part in parts_of(term) if part in model.laws):
             size = sp.Tuple(law.count or 1, law.distribution.total if law.distribution.is_vector else 1)

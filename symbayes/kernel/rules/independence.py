@@ -7,9 +7,10 @@ from itertools import combinations
 import sympy as sp
 from sympy.concrete.expr_with_limits import ExprWithLimits
 
+from symbayes.algebra.assumptions import Assumptions
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
-from symbayes.terms.names import is_running
+from symbayes.terms.names import is_generic, is_running
 from symbayes.terms.probability import MutuallyIndependent, Probability, Term
 from symbayes.terms.symbols import is_variable, name_of
 
@@ -74,17 +75,22 @@ class Dependence:
 
     def is_beyond(self, component: sp.Basic) -> bool:
         """y[n + 1] is not among the n observations y."""
-        return self._in_plate(component) and bool(self._excess(component).is_positive)
+        return self._in_plate(component) and self._ranges.positive(self._excess(component))
 
     def may_be_beyond(self, component: sp.Basic) -> bool:
         return not (self._is_within(component) or self.is_beyond(component))
 
     def _is_within(self, component: sp.Basic) -> bool:
-        """y[2], y[i] and y[n - 1] are taken to be among them, and y[2n] is not."""
+        """y[2], y[i] and y[n - 1] are taken to be among them, and y[2n] and y[m] are not."""
         if not self._in_plate(component):
             return True
-        excess, index = self._excess(component), component.indices[0]
-        return bool(excess.is_nonpositive or (index.as_coeff_Add()[1].is_Atom and not excess.is_positive))
+        excess, index = self._excess(component), component.indices[0].as_coeff_Add()[1]
+        is_any = index.is_Number or index.is_Dummy or is_generic(index)
+        return self._ranges.nonnegative(-excess) or (is_any and not self.is_beyond(component))
+
+    @cached_property
+    def _ranges(self) -> Assumptions:
+        return Assumptions(self.facts.conditions)
 
     def _excess(self, component: sp.Indexed) -> sp.Expr:
         return (component.indices[0] - self.laws[component.base].count).xreplace(dict(self.facts.values))

@@ -64,6 +64,9 @@ class Joints(Dependence):
                 self.use("the sum rule")
                 first, others = part.args[0], sp.Or(*part.args[1:])
                 return self.joint([*rest, first]) + self.joint([*rest, others]) - self.joint([*rest, first, others])
+            law = self.laws.get(name_of(part.lhs)) if isinstance(part, sp.Ne) else None
+            if law and not law.distribution.discrete:
+                continue  # its opposite would be read as a density
             if isinstance(part, sp.Not | sp.Ne | sp.Gt | sp.Ge):
                 self.use("the sum rule")
                 return self.joint(rest) - self.joint([*rest, sp.Not(part)])
@@ -121,13 +124,13 @@ class Joints(Dependence):
         if not ends:
             return []
         is_whole = not law or all(point.is_Integer for point in law.distribution.support.points)
-        if not is_whole and ends != (-sp.oo, sp.oo):
+        has_fraction = discrete and any(end.is_Rational and not end.is_Integer for end in ends)
+        if has_fraction or (not is_whole and ends != (-sp.oo, sp.oo)):
             return None
         if len(ends) != 2 or self.variables(*ends) or Assumptions(self.facts.conditions).positive(ends[0] - ends[1]):
             return None
-        stated = [
-            c.canonical.weak for c in self.parts(self.facts.conditions) if isinstance(c, sp.Le | sp.Lt | sp.Ge | sp.Gt)
-        ]
+        ranges = () if law else self.parts(self.facts.conditions)  # a law's own support is all that counts
+        stated = [c.canonical.weak for c in ranges if isinstance(c, sp.Le | sp.Lt | sp.Ge | sp.Gt)]
         support = (law.distribution.support.lo, law.distribution.support.hi) if law else (-sp.oo, sp.oo)
         events = (sp.Ge(variable, ends[0], evaluate=False), sp.Le(variable, ends[1], evaluate=False))
         sides = zip(ends, support, (-1, 1), strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symbayes.algebra.assumptions import Assumptions
+from symbayes.context.graph import ancestors
 from symbayes.errors import LimitError
 from symbayes.kernel.rules.joints import INDEX, OTHER_INDEX, Joints
 from symbayes.terms.building import build
@@ -291,7 +292,9 @@ class Rewriter(Joints):
         moving = sp.Mul(*(factor for factor in sp.Mul.make_args(weight) if variable in self.variables(factor)))
         rest = [part for part in parts if part != variable]
         is_weight = not moving.has(Probability) and self._is_known(moving, parts)
-        if not densities or not is_weight or variable in self.variables(*rest):
+        above = (self.laws.get(name) for name in {variable, *ancestors([variable], self.facts)})
+        has_total = rest or all(law.distribution.proper for law in above if law)
+        if not (densities and is_weight and has_total) or variable in self.variables(*rest):
             return None
         self.use("the sum rule" if moving == 1 else "the definition of expectation")
         if moving == 1:
