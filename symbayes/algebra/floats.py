@@ -162,7 +162,7 @@ class Compiler:
         function = getattr(type(expr), "numeric", None) or _FUNCTIONS.get(type(expr))
         if function:
             args = [self.compile(arg) for arg in expr.args]
-            work = 3 if type(expr) in _ELEMENTARY else 40
+            work = 3 if type(expr) in _ELEMENTARY else 15
 
             def call(point: Point) -> Number:
                 spend(work)
