@@ -74,7 +74,7 @@ def _both_needed(value: sp.Basic, variable: sp.Basic, sides: sp.Tuple) -> bool:
     if not isinstance(value, sp.Symbol):
         return False
     pair = {value, variable}
-    events = (event for event in sides.atoms(sp.Rel) if value in unknowns(event))
+    events = (event for event in sides.atoms(sp.Rel) if {value} < unknowns(event))
     if any(not isinstance(event, sp.Eq) or set(event.args) != pair for event in events):
         return True
     needed = {value} if names.is_capital(variable) and names.is_one_letter(variable) else pair

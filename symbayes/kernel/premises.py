@@ -84,6 +84,11 @@ def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:
         behind = behind & known.facts.variables if len(behind) > 1 else behind
         if behind and behind <= unknowns(without_terms(sides)):
             raise UndecidedError(f"{name} is defined by the other symbols, which cannot stay fixed as it moves")
+    improper = {law.name for law in known.model.laws if not law.distribution.proper}
+    for density in (total.function for total in sides.atoms(sp.Integral, sp.Sum)):
+        behind = unknowns(density) | ancestors(unknowns(density), known.model)
+        if isinstance(density, Probability) and not density.given and behind & improper:
+            raise UndecidedError("under an improper prior, a density need not have a finite total")
     last = {limit[0]: limit[-1] for series in sides.atoms(*SERIES) for limit in series.limits}
     for term in sides.atoms(Term):
         model = Dependence(known.model, term)
