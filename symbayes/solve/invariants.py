@@ -10,6 +10,7 @@ from symbayes.algebra.floats import MP, Number
 from symbayes.algebra.support import Support
 from symbayes.errors import UndecidedError
 from symbayes.numerics.integrals import number
+from symbayes.read.problem.model import AskKind
 
 _TOLERANCE = 1e-9
 _RANGES = {
@@ -20,7 +21,7 @@ _RANGES = {
 _LOCATIONS = ("E", "mode", "median", "quantile", "interval", "hdi")
 
 
-def within_range(kind: str, value: Number, support: Support | None) -> Number:
+def within_range(kind: AskKind, value: Number, support: Support | None) -> Number:
     """The value of an ask, without the rounding error that takes it past an end. `support` is that of its quantity."""
     allowed = _RANGES.get(kind) or (support if kind in _LOCATIONS else None)
     if allowed is None or MP.isnan(value) or allowed.lo.free_symbols or allowed.hi.free_symbols:

@@ -14,7 +14,7 @@ from symbayes.errors import ModelError
 from symbayes.families import Distribution
 from symbayes.read.problem import make_problem, with_data
 from symbayes.read.problem.asks import read_ask, with_components
-from symbayes.read.problem.model import Ask, Problem
+from symbayes.read.problem.model import Ask, AskKind, Problem, Stage
 from symbayes.render.formula import latex
 from symbayes.solve.answers import Answer, answered, shortened
 from symbayes.solve.censoring import require_kept, uncensored
@@ -208,12 +208,12 @@ class Posterior:
             raise ModelError(f"there are several unknowns; name one of {', '.join(map(str, self.problem.unknowns))}")
         return self.problem.unknowns[0] if of is None else of
 
-    def _summary(self, kind: str) -> sp.Basic:
+    def _summary(self, kind: AskKind) -> sp.Basic:
         """A summary of the unknown, or a Tuple with that of each."""
         found = [self._asked(kind, self.setting.model.laws[name].variable) for name in self.problem.unknowns]
         return found[0] if len(found) == 1 else sp.Tuple(*found)
 
-    def _asked(self, kind: str, *args: object, stage: str = "posterior") -> sp.Basic:
+    def _asked(self, kind: AskKind, *args: object, stage: Stage = "posterior") -> sp.Basic:
         if any(isinstance(arg, str) for arg in args):
             ask = read_ask(f"{kind}({', '.join(map(str, args))})", self.problem)
             return self.answer(replace(ask, stage=stage)).result

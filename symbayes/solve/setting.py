@@ -18,6 +18,7 @@ from symbayes.infer.naming import ImpossibleError, ImproperError, require_proper
 from symbayes.infer.network import Variable
 from symbayes.numerics.integrals import DimensionError, as_float, is_numerical, number
 from symbayes.read.problem import Problem
+from symbayes.read.problem.model import Stage
 from symbayes.solve import validity
 from symbayes.terms.derived import Derived, Rule, derive
 from symbayes.terms.notation import Indicator, Inert, plain
@@ -70,7 +71,7 @@ class Setting:
             self.model.known = self.model.known.given(*self.provisos)
         return self.model.known
 
-    def given(self, stage: str) -> Given:
+    def given(self, stage: Stage) -> Given:
         if stage == "prior":
             return Given()
         return self.data if stage == "posterior" else self._plugged_in
@@ -130,7 +131,7 @@ class Setting:
             return derive(Joint(self.problem.unknowns, ()), Rule.GIVEN, *chain.values())
         return derive(Joint(list(chain), [law.value for law in chain.values()]), Rule.PRODUCT, *chain.values())
 
-    def conditional(self, variable: Variable, stage: str = "posterior") -> Derived[Distribution]:
+    def conditional(self, variable: Variable, stage: Stage = "posterior") -> Derived[Distribution]:
         """The distribution of an unknown, or of one component of it, given all the others."""
         variable = self.model.laws[variable].variable if variable in self.model.laws else variable
         others = [unknown for unknown in self.problem.unknowns if unknown != variable]
@@ -140,7 +141,7 @@ class Setting:
 
 
 @contextmanager
-def explained(stage: str) -> Iterator[None]:
+def explained(stage: Stage) -> Iterator[None]:
     """Say which distribution an error is about, and where to turn when an integral has too many dimensions."""
     try:
         yield

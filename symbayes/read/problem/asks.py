@@ -3,6 +3,7 @@
 import ast
 import re
 from difflib import get_close_matches
+from typing import cast
 
 import sympy as sp
 from sympy.core.symbol import Str
@@ -10,7 +11,7 @@ from sympy.core.symbol import Str
 from symbayes.errors import ReadError, SymbayesError
 from symbayes.read.expression import Syntax, identifier, plain_text, quoted, suggestion
 from symbayes.read.notation import INDEX
-from symbayes.read.problem.model import Ask, Problem
+from symbayes.read.problem.model import Ask, AskKind, Problem, Stage
 from symbayes.read.problem.names import leaves, names_of, renamed, running_parts
 from symbayes.terms.names import is_prediction
 
@@ -40,12 +41,13 @@ def read_ask(text: str, problem: Problem) -> Ask:
 
 def _read(text: str, problem: Problem) -> Ask:
     syntax = Syntax(_as_python(text, problem))
-    kind, nodes = _call(syntax.root)
-    stage = "posterior"
-    if kind in _STAGES:
+    called, nodes = _call(syntax.root)
+    stage: Stage = "posterior"
+    if called in _STAGES:
         if len(nodes) != 1 or _call(nodes[0])[0] in _STAGES:
-            raise ReadError(f"{kind} takes one ask, as in {kind}(E(theta))")
-        stage, (kind, nodes) = kind, _call(nodes[0])
+            raise ReadError(f"{called} takes one ask, as in {called}(E(theta))")
+        stage, (called, nodes) = cast(Stage, called), _call(nodes[0])
+    kind = cast(AskKind, called)
     if kind == "bayes_factor" and all(isinstance(node, ast.Name | ast.Constant) for node in nodes):
         return Ask(text, kind, _labels([syntax.quote(node).strip('"') for node in nodes], problem), stage)
     if kind == "pseudocounts" and not nodes and len(problem.unknowns) == 1:

@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import sympy as sp
 
 from symbayes.context.context import Context
 from symbayes.context.facts import Law
 from symbayes.terms.notation import Indicator
+
+Moment = Literal["E", "Var", "SD", "Cov", "Corr"]
+Location = Literal["mode", "median", "mle", "quantile", "interval", "hdi"]
+AskKind = Literal[Moment, Location, "P", "density", "conditional", "evidence", "bayes_factor", "pseudocounts", ""]
+Stage = Literal["posterior", "prior", "plugin"]
 
 
 class Formula(NamedTuple):
@@ -21,7 +26,7 @@ class Formula(NamedTuple):
 
 @dataclass(frozen=True)
 class Ask:
-    """One question. `kind` is the name that it calls, and `stage` is `posterior`, `prior` or `plugin`.
+    """One question. `kind` is the name that it calls.
 
     | kind                                      | args                                        |
     |-------------------------------------------|---------------------------------------------|
@@ -38,9 +43,9 @@ class Ask:
     """
 
     text: str
-    kind: str = ""
+    kind: AskKind = ""
     args: tuple[sp.Basic, ...] = ()
-    stage: str = "posterior"
+    stage: Stage = "posterior"
     error: str = ""
 
 
