@@ -73,8 +73,8 @@ def hides_a_parameter(sides: sp.Tuple, known: Substitution) -> bool:
     operators = sides.atoms(sp.Derivative, sp.Subs, ExprWithLimits)
     moving = {*known.over, *(variable for node in operators for variable in node.variables)} & known.parameters
     terms = sides.atoms(Term)
-    moving -= known.facts.variables.union(*map(parts_of, terms))
-    return bool(moving) and any(ancestors(unknowns(term), known.model) & moving for term in terms)
+    moving -= known.facts.variables.union(*(set(parts_of(term)) - set(term.given) for term in terms))
+    return bool(moving) and any(ancestors(unknowns(term), known.model) & moving - set(term.given) for term in terms)
 
 
 def require_well_posed(sides: sp.Tuple, known: Substitution) -> None:

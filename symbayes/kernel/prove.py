@@ -97,7 +97,7 @@ def holds_exactly(sides: Pair, sign: Relation, over: tuple[sp.Basic, ...], condi
 def rules_that_show(sides: Pair, sign: Relation, known: Substitution) -> tuple[str, ...] | None:
     """The rules of probability under which the relation holds exactly, if it does."""
     (left, first), (right, second) = (normal_form(side, known.model) for side in sides)
-    if hides_a_parameter(sp.Tuple(*sides, left, right), known):
+    if hides_a_parameter(sp.Tuple(*sides), known) or hides_a_parameter(sp.Tuple(*sides, left, right), known):
         return None
     has_edge = sp.Tuple(*sides).has(Indicator)
     conditions = tuple(c for c in known.conditions if len(unknowns(c)) < 2 or not has_edge)

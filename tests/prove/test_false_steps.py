@@ -55,6 +55,8 @@ STEPS = [
     case(P(y[1], theta), "∝", P(y[1], theta) * P(y), "poisn", over=[y[1]]),
     # m^3 + 6m against m^4 + 12m^2 + 12
     case(E(m * x**3), "∝", E(m * x**4), "norm", over=[m]),
+    # the ratio is m^3 + 3m
+    case(P(x, m), "∝", P(x, m) * E(theta**3), "norm", over=[m]),
     # 47 against 3m^3 + 18m
     case(Sum(E(m * x**3), (m, 1, 2)), "=", 3 * E(x**3 + m) - 3 * m, "norm"),
     # 1 against 1 - 3/2, by the density convention
